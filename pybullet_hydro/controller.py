@@ -1,7 +1,6 @@
 """`attach`, and the controller that it returns."""
 
 import difflib
-import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from types import TracebackType
@@ -9,25 +8,24 @@ from typing import Any
 
 import pybullet as p
 
+from pybullet_hydro.arguments import check_air, checked_waters, floater_of, link_index
 from pybullet_hydro.bullet import drawing, saving
 from pybullet_hydro.bullet import hook as hooks
 from pybullet_hydro.bullet.clients import client_id
 from pybullet_hydro.bullet.floater import MAX_TRIANGLES, Floater
-from pybullet_hydro.bullet.frames import require_link
 from pybullet_hydro.bullet.stepper import Stepper
 from pybullet_hydro.bullet.world import World
-from pybullet_hydro.core.checks import Floats, finite, named_options, vector, whole_number
+from pybullet_hydro.core.checks import Floats, finite, named_options, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.devices.device import Device
-from pybullet_hydro.devices.drivetrain.device import Drivetrain
-from pybullet_hydro.devices.mooring import Mooring
-from pybullet_hydro.drive_handles import MountedDrivetrain
 from pybullet_hydro.engine.settings import Settings
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.geometry.hull import as_hull
-from pybullet_hydro.handles import Carriage, MooredLine, Mount, checked_commands, free_motions, start_moving
+from pybullet_hydro.handles.carriage import Carriage, put_on_carriage
+from pybullet_hydro.handles.mount import Mount, checked_commands
+from pybullet_hydro.handles.mounting import mount_device
 from pybullet_hydro.report import Report, make_report
 
 _SETTABLE = ("time", "waters", "air", "commands")
@@ -54,8 +52,8 @@ def attach(
         auto: Whether every link that can move feels the water, also in bodies made later.
         hook: Whether `stepSimulation` applies the forces. If not, call `apply` or `step`.
     """
-    number, checked = client_id(client), _checked_waters("attach", waters) if waters else None
-    _check_air(air)
+    number, checked = client_id(client), checked_waters("attach", waters) if waters else None
+    check_air(air)
     if (earlier := _attached.get(number)) is not None:
         # One with no hook does not hear of a disconnection, so it holds its client only through its bodies.
         if earlier._is_hooked or earlier._world.census.has_survivors():
@@ -100,7 +98,7 @@ class Controller:
 
     @waters.setter
     def waters(self, value: Water | Iterable[Water]) -> None:
-        self._live().set_waters(_checked_waters("waters", value))
+        self._live().set_waters(checked_waters("waters", value))
 
     @property
     def air(self) -> Air | None:
@@ -108,7 +106,7 @@ class Controller:
 
     @air.setter
     def air(self, value: Air | None) -> None:
-        _check_air(value)
+        check_air(value)
         self._live().set_fluids(self.waters, value)
 
     @named_options
@@ -144,10 +142,10 @@ class Controller:
         settings = Settings.checked(forces, added_mass, displaced_volume, buoyancy_center)
         limit = None if max_triangles is None else whole_number("max_triangles", max_triangles, 4)
         world.pick_up_axis()
-        own_waters = None if waters is None else _checked_waters("add", waters, world.up)
-        _check_air(air)
+        own_waters = None if waters is None else checked_waters("add", waters, world.up)
+        check_air(air)
         solid = None if mesh is None else as_hull(mesh, max_triangles=limit)._solid
-        choices = floater.choices.adding(floater.links, _index(link), settings, solid)
+        choices = floater.choices.adding(floater.links, link_index(link), settings, solid)
         if max_triangles is not _AS_BEFORE:
             links = choices.settings if link is None else [link + 1]
             choices = replace(choices, max_triangles=choices.max_triangles | dict.fromkeys(links, limit))
@@ -163,29 +161,12 @@ class Controller:
     def remove(self, body: int, link: int | None = None) -> None:
         """Keep a body, or one of its links, dry until it is added again."""
         floater = self._floater(body, link)
-        self._world.choose(floater, floater.choices.removing(_index(link)))
+        self._world.choose(floater, floater.choices.removing(link_index(link)))
 
     @named_options
     def mount(self, body: int, device: Device, link: int = -1, *, name: str | None = None) -> Mount:
         """Put a device on a link, and return its handle. `name` is the one that reports give it."""
-        if not isinstance(device, Device):
-            raise InputError(f"mount takes a device, such as Thruster(...) or Foil(...), not {device!r:.80}.")
-        if name is not None and not (isinstance(name, str) and name):
-            raise InputError(f"A device's name must be some text, not {name!r:.80}.")
-        link = -1 if link is None else link
-        floater, world, name = self._floater(body, link), self._world, name or device._name
-        link = int(link)
-        kind: type[Mount]
-        if isinstance(device, Mooring):
-            to = None if device.anchor_body is None else self._floater(device.anchor_body, device.anchor_link)
-            world.pick_up_axis()
-            mounted, kind = world.mounts.moor(floater, link + 1, device, name, world.up, to), MooredLine
-        elif isinstance(device, Drivetrain):
-            mounted, kind = world.mounts.power(floater, link + 1, device, name), MountedDrivetrain
-        else:
-            mounted, kind = world.mounts.mount(floater, link + 1, device, name), Mount
-        world.repack()
-        return kind(world, mounted, self._refreshed, device)
+        return mount_device(self._live(), body, link, device, name, self._refreshed)
 
     def unmount(self, handle: Mount | Carriage) -> None:
         """Take a device off. The commands of those mounted later move up."""
@@ -222,16 +203,7 @@ class Controller:
                 level, along the present heading of the base's x axis.
             velocity: The carriage's, in world axes. The body has it at once, with its wake fully grown.
         """
-        floater, world = self._floater(body, None), self._world
-        is_free, drive = free_motions(free), vector("velocity", velocity)
-        world.reread_masses(floater.body)
-        world.pick_up_axis()
-        if not floater.floats_free:
-            raise InputError(f"Body {body} has a fixed base, which no carriage can move. Give it a mass.")
-        start_moving(world, floater, is_free, drive)
-        fields = {"is_free": is_free, "drive": (*drive, 0, 0, 0), "direction": (1, 0, 0), "axis": (0, 1, 0)}
-        world.repack()
-        return Carriage(world, world.mounts.hold(floater, fields), self._refreshed)
+        return put_on_carriage(self._world, self._floater(body, None), free, velocity, self._refreshed)
 
     def apply(self) -> None:
         """Apply the forces for the next step, unless that has been done."""
@@ -250,7 +222,7 @@ class Controller:
             world.repack()
         floater.is_asked_for = True
         self._stepper.refresh(floater.body)
-        return make_report(world, floater, _index(link))
+        return make_report(world, floater, link_index(link))
 
     def reset(self, body: int | None = None) -> None:
         """Forget history and commands, refloat swamped boats and restart the clocks, of all or one body."""
@@ -330,38 +302,4 @@ class Controller:
         return self._world.census.floaters.values()
 
     def _floater(self, body: Any, link: Any) -> Floater:
-        world = self._live()
-        for name, value in (("body", body), ("link", -1 if link is None else link)):
-            if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-                raise InputError(f"{name} must be a whole number, as PyBullet gives it, not {value!r:.80}.")
-        world.take_census(only=int(body))
-        floater = world.census.floaters.get(body)
-        if floater is None or (link is not None and link + 1 not in floater.links):
-            require_link(world.client, int(body), -1 if link is None else int(link))
-            raise InputError(f"Body {body} is a soft body; only rigid and jointed bodies can feel the water.")
-        return floater
-
-
-def _index(link: int | None) -> int | None:
-    """Return the engine's number for one of PyBullet's links."""
-    return None if link is None else int(link) + 1
-
-
-def _checked_waters(name: str, value: Any, up: str | None = None) -> tuple[Water, ...]:
-    waters = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    for water in waters:
-        if not isinstance(water, Water):
-            raise InputError(
-                f"{name} takes Water objects, not {water!r:.80}. A level or waves go inside one, as in "
-                "Water(1.5) or Water(Waves.regular(0.2, 4)); a client goes to client=, and air to air=."
-            )
-    if len({water.up for water in waters} | ({up} if up else set())) > 1:
-        raise InputError(
-            f'{name}: all waters of a client must share its up axis; give each the same up="y" or "z".'
-        )
-    return waters
-
-
-def _check_air(air: Any) -> None:
-    if air is not None and not isinstance(air, Air):
-        raise InputError(f"air must be an Air, such as hydro.Air(wind=(5, 0, 0)), or None, not {air!r:.80}.")
+        return floater_of(self._live(), body, link)

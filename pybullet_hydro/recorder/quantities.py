@@ -12,7 +12,8 @@ from pybullet_hydro.controller import Controller
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.fluids.axes import FLUID_AXES
-from pybullet_hydro.handles import Carriage, Mount
+from pybullet_hydro.handles.carriage import Carriage
+from pybullet_hydro.handles.mount import Mount
 
 _XYZ = ("x", "y", "z")
 _RENAMED = {

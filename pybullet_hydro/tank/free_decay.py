@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.checks import Floats, at_least, finite, named_options, whole_number
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.handles import MOTIONS
+from pybullet_hydro.handles.carriage import MOTIONS
 from pybullet_hydro.tank.findings import Column, Findings, as_table
 from pybullet_hydro.tank.model import Model, chosen_forces, chosen_motions, require_possible
 

@@ -19,7 +19,7 @@ from pybullet_hydro.fluids.waves import Waves
 from pybullet_hydro.forces import defaults
 from pybullet_hydro.geometry.hull import Hull, as_hull
 from pybullet_hydro.geometry.placement import Placement, quaternion_of
-from pybullet_hydro.handles import MOTIONS, Carriage, free_motions
+from pybullet_hydro.handles.carriage import MOTIONS, Carriage, free_motions
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.loading import put_afloat

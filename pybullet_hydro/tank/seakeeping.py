@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pybullet_hydro.core.checks import Floats, at_least, finite, named_options, positive
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids.waves import Waves
-from pybullet_hydro.handles import MOTIONS
+from pybullet_hydro.handles.carriage import MOTIONS
 from pybullet_hydro.tank.findings import Column, Findings, as_table
 from pybullet_hydro.tank.free_decay import RESTORED, let_go, usual_offset
 from pybullet_hydro.tank.model import GRAVITY, Model, chosen_forces, chosen_motions, require_possible

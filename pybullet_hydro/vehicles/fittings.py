@@ -16,7 +16,7 @@ Color = tuple[int, int, int]
 WHITE, CREAM, SILVER, GRAY = (250, 250, 247), (240, 230, 205), (200, 205, 212), (125, 132, 140)
 BLACK, GLASS, NAVY, BLUE = (42, 44, 50), (45, 75, 100), (28, 52, 105), (30, 135, 225)
 RED, OXIDE, ORANGE, YELLOW = (220, 45, 40), (150, 50, 42), (255, 115, 25), (255, 208, 30)
-TEAK, BRONZE, GREEN = (200, 150, 95), (205, 160, 70), (40, 170, 90)
+TEAK, BRONZE = (200, 150, 95), (205, 160, 70)
 
 
 def paint(color: Color, *meshes: Any) -> Any:

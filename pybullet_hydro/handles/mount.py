@@ -1,4 +1,4 @@
-"""What `mount` and `hold` return."""
+"""The handle of a mounted device."""
 
 import difflib
 import math
@@ -7,23 +7,20 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import pybullet as p
 
-from pybullet_hydro.bullet.floater import Floater
 from pybullet_hydro.bullet.inspection import evaluate_devices
-from pybullet_hydro.bullet.mounts import Mounted, world_point
+from pybullet_hydro.bullet.mounts import Mounted
 from pybullet_hydro.bullet.world import World
-from pybullet_hydro.core.checks import Floats, vector, whole_number
+from pybullet_hydro.core.checks import Floats, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.mooring import line_shape
 from pybullet_hydro.fluids.axes import to_world
 
-MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 Refresh = Callable[[int], World]  # Brings the world up to date for one body.
 
 
-class _Handle:
+class Handle:
     def __init__(self, world: World, mounted: Mounted, refresh: Refresh) -> None:
         vars(self).update(_world=world, _mounted=mounted, _refresh=refresh)
         mounted.handle = self
@@ -43,7 +40,7 @@ class _Handle:
             )
 
 
-class Mount(_Handle):
+class Mount(Handle):
     """A mounted device. Its commands and its read-outs are attributes.
 
     Read-outs are for the present pose, velocity and command, as a report is.
@@ -119,57 +116,11 @@ class Mount(_Handle):
 
 
 class MooredLine(Mount):
+    """A mounted `Mooring`."""
+
     def points(self, count: int = 33) -> Floats:
         """Return world points along the line, from the anchor to the fairlead."""
         return to_world(line_shape(self._evaluated(), whole_number("count", count, 2)), self._world.up)
-
-
-class Carriage(_Handle):
-    """It holds a body. All is in world axes, and about the base's centre of mass."""
-
-    @property
-    def force(self) -> Floats:
-        """What it applied to the body in the last step, so positive along the tow against a resistance."""
-        return self._field("borne")[:3].copy()
-
-    @property
-    def torque(self) -> Floats:
-        return self._field("borne")[3:].copy()
-
-    @property
-    def velocity(self) -> Floats:
-        """A new one is reached in the next step. What lies along a free motion does nothing."""
-        return self._field("drive")[:3].copy()
-
-    @velocity.setter
-    def velocity(self, value: Any) -> None:
-        self._field("drive")[:3] = vector("velocity", value)
-
-    @property
-    def angular_velocity(self) -> Floats:
-        return self._field("drive")[3:].copy()
-
-    @angular_velocity.setter
-    def angular_velocity(self, value: Any) -> None:
-        self._field("drive")[3:] = vector("angular_velocity", value)
-
-    def release(self) -> None:
-        """Let the body go, with the velocity that it has."""
-        if self._mounted.is_mounted:
-            self._world.mounts.drop([self._mounted])
-            self._world.repack()
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name not in ("velocity", "angular_velocity"):
-            raise InputError(f"A carriage has no {name} to set. It has velocity and angular_velocity.")
-        super().__setattr__(name, value)
-
-    def __repr__(self) -> str:
-        return f"<carriage of body {self.body}>"
-
-    def _field(self, name: str) -> Floats:
-        self._require_mounted()
-        return self._mounted.fitting.row[name][0]
 
 
 def checked_commands(value: Any, count: int) -> Floats:
@@ -180,27 +131,3 @@ def checked_commands(value: Any, count: int) -> Floats:
     if np.isnan(commands).any():
         raise InputError(f"commands[{np.isnan(commands).argmax()}] would be NaN; each must be a number.")
     return commands
-
-
-def start_moving(world: World, floater: Floater, is_free: list[bool], velocity: tuple[float, ...]) -> None:
-    """Give a body a carriage's velocity along the rails that hold it."""
-    up, origin = to_world((0.0, 0.0, 1.0), world.up), world_point(floater, 0, (0.0, 0.0, 0.0))
-    bow, side = (world_point(floater, 0, unit) - origin for unit in np.eye(3)[:2])
-    sway = np.cross(up, bow) if abs(up @ bow) < 1.0 - 1e-12 else side
-    sway /= np.linalg.norm(sway)
-    held = np.array([np.cross(sway, up), sway, up])[np.logical_not(is_free[:3])]
-    if np.linalg.norm(held @ velocity) < 1e-9 * np.linalg.norm(velocity):
-        raise InputError(f"The velocity {velocity} is along a motion that is free, so it would do nothing.")
-    linear, angular = p.getBaseVelocity(floater.body, world.client)
-    change = held.T @ held @ np.subtract(velocity, linear)
-    if change.any():
-        p.resetBaseVelocity(floater.body, (linear + change).tolist(), angular, world.client)
-        world.start_afresh([floater])
-
-
-def free_motions(free: Any) -> list[bool]:
-    names = [free] if isinstance(free, str) or not isinstance(free, Iterable) else list(free)
-    for name in names:
-        if not isinstance(name, str) or name not in MOTIONS:
-            raise InputError(f"free names motions from {', '.join(MOTIONS)}, not {name!r:.80}.")
-    return [motion in names for motion in MOTIONS]

@@ -9,7 +9,7 @@ from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.drivetrain.device import Drivetrain, readouts_of, units_of
 from pybullet_hydro.engine.rigging import DriveFitting
-from pybullet_hydro.handles import Mount, checked_commands
+from pybullet_hydro.handles.mount import Mount, checked_commands
 
 
 class MountedDrivetrain(Mount):

@@ -1,0 +1,1 @@
+"""What `mount` and `hold` return, and the making of each."""
