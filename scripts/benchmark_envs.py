@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import pybullet as p
-from benchmark import floor_loop, spheres
+from benchmarking.worlds import floor_loop, spheres
 from check_envs import NAMES
 
 from pybullet_hydro.envs.fleet import STEPS_PER_ACTION
