@@ -9,9 +9,10 @@ from pybullet_hydro.bullet.callables import user_forces
 from pybullet_hydro.bullet.floater import Floater
 from pybullet_hydro.bullet.inspection import (
     Inspection,
-    evaluate_devices,
     inspect,
     link_reading,
+    read_present,
+    refresh_far_ends,
 )
 from pybullet_hydro.bullet.mounts import unused_name
 from pybullet_hydro.bullet.world import World
@@ -21,7 +22,7 @@ from pybullet_hydro.engine.guards import guard_names
 from pybullet_hydro.fluids.axes import to_world
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """In SI units and world axes, with torques about the centre of mass of the link, or of the base.
 
@@ -50,32 +51,36 @@ class Report:
 
 def make_report(world: World, floater: Floater, link: int | None) -> Report:
     """The world must be refreshed. `link` is numbered as in the engine, or None for the whole body."""
+    refresh_far_ends(world, floater)
     assert floater.tables is not None
     about, plans = link or 0, floater.tables.plans[: floater.tables.stepped]
     parts = [index for index, plan in enumerate(plans) if link is None or link in plan.members]
     if link is not None and any(plans[index].members != {link} for index in parts):
         found = _share_of_link(world, floater, link)
     else:
-        _read(world, floater)
+        read_present(world, floater)
         found = inspect(world, floater, about, parts)
     reading, wrenches = link_reading(world, floater, about), found.wrenches
+    devices = list(_device_wrenches(world, floater, link))
     for force in user_forces(world, floater, link):
         wrench = force.wrench()
         wrench[3:] += np.cross(force.state.position - reading[:3], wrench[:3])
         wrenches[force.name] = wrenches.get(force.name, 0.0) + wrench
-    for name, wrench in _device_wrenches(world, floater, link):
+    for name, wrench in devices:
         wrenches[unused_name(name, wrenches)] = wrench
     total = np.add.reduce(list(wrenches.values()))
+    position, orientation = floater.link_frame(about, reading)
     return Report(
-        found.volume,
-        found.wetted_area,
-        found.center_of_buoyancy if found.volume > 0.0 else None,
-        *floater.link_frame(about, reading),
-        found.relative_velocity,
-        total[:3],
-        total[3:],
-        {name: (wrench[:3], wrench[3:]) for name, wrench in wrenches.items()},
-        guard_names(found.guards),
+        volume=found.volume,
+        wetted_area=found.wetted_area,
+        center_of_buoyancy=found.center_of_buoyancy if found.volume > 0.0 else None,
+        position=position,
+        orientation=orientation,
+        relative_velocity=found.relative_velocity,
+        force=total[:3],
+        torque=total[3:],
+        components={name: (wrench[:3], wrench[3:]) for name, wrench in wrenches.items()},
+        guards=guard_names(found.guards),
     )
 
 
@@ -86,17 +91,11 @@ def _device_wrenches(world: World, floater: Floater, link: int | None) -> Iterat
         if link in (None, each.fitting.link) and each.fitting.kind != CARRIAGE
     ]
     if chosen:
-        evaluate_devices(world, floater)
         arm = link_reading(world, floater, link or 0)[:3] - link_reading(world, floater, 0)[:3]
     for each in chosen:
         wrench = np.sum([fitting.row["wrench"][0, :6] for fitting in each.fittings], axis=0)
         force, torque = to_world(wrench.reshape(2, 3), world.up)
         yield each.name, np.concatenate([force, torque - np.cross(arm, force) if link else torque])
-
-
-def _read(world: World, floater: Floater) -> None:
-    world.read_alone(floater)
-    world.packed.sample_currents(world.members[floater.body])
 
 
 def _share_of_link(world: World, floater: Floater, link: int) -> Inspection:
@@ -120,7 +119,7 @@ def _share_of_link(world: World, floater: Floater, link: int) -> Inspection:
     for column in (tables.parts["wake"], tables.parts["is_swamped"]):
         for member, parts in lone.items():
             column[parts.start : parts.stop] = column[holders[member]]
-    _read(world, floater)
+    read_present(world, floater)
     own, together = inspect(world, floater, link, lone[link]), inspect(world, floater, link, whole)
     apart = inspect(world, floater, link, [index for parts in lone.values() for index in parts])
     share = own.wetted_area / apart.wetted_area if apart.wetted_area > 0.0 else 1.0 / len(lone)

@@ -34,23 +34,32 @@ def link_reading(world: World, floater: Floater, link: int) -> Floats:
     return world.packed.world.readings[first : first + READINGS_PER_LINK].copy()
 
 
-def evaluate_devices(world: World, floater: Floater) -> None:
-    """Bring the wrenches and read-outs in the rows of a body's devices up to the present."""
+def refresh_far_ends(world: World, floater: Floater) -> None:
+    """Bring the bodies at the other ends of its lines up to date, which may pack the world anew."""
     for each in world.mounts.on(floater):
         if each.other_end is not None:
             world.refresh(each.other_end.floater.body)
-    # Only now, since a refresh casts off the lines of a body that has gone.
+
+
+def read_present(world: World, floater: Floater) -> None:
+    """Read a body, and those at the ends of its lines. A refresh has cast off any that have gone."""
     ends = [each.other_end.floater for each in world.mounts.on(floater) if each.other_end is not None]
     for body in dict.fromkeys([floater, *ends]):
         world.read_alone(body)
     world.packed.sample_currents(world.members[floater.body])
+
+
+def evaluate_devices(world: World, floater: Floater) -> None:
+    """Bring the wrenches and read-outs in the rows of a body's devices up to the present."""
+    refresh_far_ends(world, floater)
+    read_present(world, floater)
     _evaluate(world, floater, 0, ())
 
 
 def inspect(
     world: World, floater: Floater, link: int, parts: Sequence[int], *, sampled: bool = False
 ) -> Inspection:
-    """The body's readings must be current."""
+    """The body's readings must be current. The rows of its devices are evaluated too."""
     found, tables = _evaluate(world, floater, link, parts, sampled=sampled), floater.tables
     assert tables is not None
     if sampled or floater.floats_free or tables.row["is_fresh"][0]:

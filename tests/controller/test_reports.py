@@ -213,3 +213,23 @@ def test_the_links_reports_add_up_to_the_bodys(build, options):
         own = np.array([each.components.get(name, np.zeros((2, 3))) for each in links])
         own[:, 1] += np.cross(np.subtract(centers, centers[0]), own[:, 0])
         np.testing.assert_allclose(own.sum(axis=0), wrench, atol=1e-6, err_msg=name)
+
+
+def test_a_report_samples_the_current_once_and_its_devices_agree_with_their_handles():
+    calls = []
+
+    def current(points, time):
+        calls.append(time)
+        return np.broadcast_to((1.0, 0, 0), points.shape)
+
+    body, sim = barge(), hydro.attach(hydro.Water(current=current))
+    sim.report(body), calls.clear()
+    sim.report(body)
+    bare = len(calls)
+    screw = hydro.Thruster(position=(-1, 0, -0.6), direction=(-1, 0, 0), max_thrust=100, diameter=0.1)
+    handle = sim.mount(body, screw)
+    handle.command = 0.5
+    sim.report(body), calls.clear()
+    force = sim.report(body).components["thruster"][0]
+    assert len(calls) == bare > 0
+    assert 0 < -force[0] == handle.thrust < 50
