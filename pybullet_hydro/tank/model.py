@@ -64,10 +64,10 @@ class Model:
                 f"The hull floats at {math.degrees(heel):.0f} degrees of heel and {math.degrees(trim):.0f} "
                 "of trim, and is tested so. If it should be upright, check its centre of mass and up axis."
             )
-        length, beam = afloat.immersion.waterline_extents
+        length, beam = _bulk(afloat)
         if beam > _BROADSIDE * length:
             warn(
-                f"The hull's waterline is {beam:.3g} m along y and only {length:.3g} m along x, so it is "
+                f"The bulk of the hull is {beam:.3g} m along y and only {length:.3g} m along x, so it is "
                 "tested broadside. If it is a boat, turn its bow to +x; the command has --turn for that."
             )
         forces = tuple(forces) if isinstance(forces, Iterator) else forces
@@ -194,6 +194,16 @@ class Run:
         (x, y, z), orientation = p.getBasePositionAndOrientation(self.body, self.sim.client)
         turn = np.reshape(p.getMatrixFromQuaternion(orientation), (3, 3)) @ self._rest.T
         return np.array([x, y, z - self._height, *heel_and_trim(turn), math.atan2(turn[1, 0], turn[0, 0])])
+
+
+def _bulk(afloat: Afloat) -> Floats:
+    """Return the length and beam of a box whose volume is spread as the hull's, so that oars hardly count.
+
+    Twin hulls are spread wider than they reach, and are cut to their reach.
+    """
+    solid, level = afloat.slicer.solid, afloat.immersion.rotation[:2]
+    spread = np.sqrt(12.0 * np.diag(level @ solid.covariance @ level.T))
+    return np.minimum(spread, np.ptp(solid.vertices @ level.T, axis=0))
 
 
 def require_possible(speed: float) -> None:

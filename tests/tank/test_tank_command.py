@@ -70,6 +70,15 @@ def test_tow_and_waves_give_json_in_si_units(command):
     )
 
 
+def test_oars_do_not_hide_that_a_boat_lies_along_y_and_a_square_catamaran_does_not_seem_to(command):
+    box = trimesh.creation.box
+    trimesh.boolean.union([box((1, 2, 0.5)), box((2.4, 0.06, 0.06))]).export("oars.stl")
+    assert "broadside" in command("tow oars.stl --mass 500 --speeds 1")[2]
+    floats = [box((2, 0.2, 0.5)).apply_translation((0, y, 0)) for y in (-0.9, 0.9)]
+    trimesh.util.concatenate(floats).export("twins.stl")
+    assert command("tow twins.stl --mass 200 --speeds 1")[::2] == (0, "")
+
+
 def test_a_hull_that_lies_along_y_is_noticed_and_can_be_turned(command):
     trimesh.creation.box((1, 2, 0.5)).export("across.stl")
     assert "broadside" in command("tow across.stl --mass 500 --speeds 1")[2]
