@@ -12,6 +12,7 @@ import pybullet as p
 
 from pybullet_hydro.bullet.display import SKY
 from pybullet_hydro.bullet.drawing.subject import Subject
+from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.bullet.timer import Timer
 from pybullet_hydro.controller import Controller
 from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
@@ -95,7 +96,8 @@ class _Backdrop:
 
     def renew(self) -> None:
         sim, client = self._sim, self._client
-        camera = p.getDebugVisualizerCamera(client)
+        if (camera := window_camera(client)) is None:
+            return
         distance = camera[10]
         eye = np.array(camera[11]) - distance * np.array(camera[5])
         water = next((each for each in sim.waters if eye[2] < each.height(eye, sim.time)), None)

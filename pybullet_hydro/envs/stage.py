@@ -10,6 +10,7 @@ import pybullet as p
 
 import pybullet_hydro as hydro
 from pybullet_hydro.bullet.display import BACKGROUND, display_problem
+from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.envs.fleet import Fleet, Setup, disconnect
 from pybullet_hydro.envs.member import launched
@@ -82,11 +83,12 @@ class Stage:
     def _show(self, sim: hydro.Controller, fleet: Fleet) -> None:
         is_new, azimuth = self._episode is not fleet.members[0].episode, self._arrange(sim, fleet, 0)
         # Otherwise `show` follows from where the user has dragged the camera, if the window tells that.
-        if is_new or p.getDebugVisualizerCamera(sim.client)[10] == 0.0:
+        can_follow = window_camera(sim.client) is not None
+        if is_new or not can_follow:
             yaw, pitch = math.degrees(azimuth) + 90.0, -math.degrees(_ELEVATION)
             target = fleet.state.position[0].tolist()
             p.resetDebugVisualizerCamera(_WIDE_LENS * self._distance, yaw, pitch, target, sim.client)
-        sim.show(follow=self._body)
+        sim.show(follow=self._body if can_follow else None)
 
     def _arrange(self, sim: hydro.Controller, fleet: Fleet, index: int) -> float:
         """Copy one vehicle and its episode here, and return the azimuth at which the camera should stand."""

@@ -45,6 +45,28 @@ sim.detach()
 with open("found.json", "w") as file:
     json.dump(found | {"bodies": p.getNumBodies()}, file)
 """
+# PyBullet will not tell where this window's camera is, so the screen must.
+SECOND_CLIENT_SCRIPT = """
+import time, numpy as np, pybullet as p, pybullet_hydro as hydro
+from PIL import ImageGrab
+first, client = p.connect(p.DIRECT), p.connect(p.GUI, options="--width=160 --height=120")
+p.disconnect(first)
+for feature in (p.COV_ENABLE_GUI, p.COV_ENABLE_SHADOWS):
+    p.configureDebugVisualizer(feature, 0, physicsClientId=client)
+p.setGravity(0, 0, -9.81, client)
+shape = p.createCollisionShape(p.GEOM_SPHERE, radius=1, physicsClientId=client)
+ball = p.createMultiBody(500, shape, basePosition=(300, 0, 0.5), physicsClientId=client)
+p.changeVisualShape(ball, -1, rgbaColor=(1, 0, 0, 1), physicsClientId=client)
+hydro.attach(client=client).show(follow=ball)
+p.getCameraImage(8, 8, physicsClientId=client)
+for _ in range(100):
+    time.sleep(0.1)
+    red, green, _ = np.asarray(ImageGrab.grab(), int)[40:80, 60:100].transpose(2, 0, 1)
+    if (red > green + 100).mean() > 0.5:
+        break
+else:
+    raise SystemExit("The ball is not in the middle of the window.")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -151,3 +173,8 @@ def test_a_window_shows_the_water_around_a_far_body(display):
     assert found["target"][0] == pytest.approx(10_000, abs=1)
     assert abs(found["error"]) < 0.02 * 0.6
     assert (found["contacts"], found["bodies"]) == (0, 1)
+
+
+def test_a_window_follows_on_a_client_other_than_the_first(display):
+    run = subprocess.run([sys.executable, "-c", SECOND_CLIENT_SCRIPT], env=display, timeout=600)
+    assert run.returncode == 0

@@ -11,7 +11,7 @@ from pybullet_hydro.bullet.drawing.marks import Marks, strokes
 from pybullet_hydro.bullet.drawing.painting import paint
 from pybullet_hydro.bullet.drawing.props import Prop
 from pybullet_hydro.bullet.drawing.subject import Subject
-from pybullet_hydro.bullet.drawing.window import Window
+from pybullet_hydro.bullet.drawing.window import Window, window_camera
 from pybullet_hydro.bullet.world import World
 from pybullet_hydro.render.frame import Frame
 
@@ -68,7 +68,9 @@ class _Drawing:
         (width, height, *layers), client = image, self._world.client
         lenses: Any = call.get("viewMatrix"), call.get("projectionMatrix")
         if lenses[0] is None or lenses[1] is None:
-            lenses = p.getDebugVisualizerCamera(client)[2:4]
+            if (camera := window_camera(client)) is None:
+                return image
+            lenses = camera[2:4]
         if not width * height or not all(
             abs(np.linalg.det(np.reshape(each, (4, 4)))) > 0.0 for each in lenses
         ):

@@ -1,5 +1,7 @@
 """Keeps PyBullet's window up to date: the waters, the lines, and a camera that follows."""
 
+from typing import Any
+
 import numpy as np
 import pybullet as p
 
@@ -12,6 +14,13 @@ from pybullet_hydro.render.strokes import Stroke
 _LINE_WIDTH = 2.0  # Pixels.
 _MOST_LINES = 2000
 _NOWHERE = (0.0, 0.0, 0.0)
+_YAW, _PITCH, _DISTANCE = 50.0, -35.0, 1.5  # PyBullet's own first angles [deg]; and in the body's lengths.
+
+
+def window_camera(client: int) -> tuple[Any, ...] | None:
+    """Return `getDebugVisualizerCamera`, if it can be had: it asks client 0, whichever it is given."""
+    camera = p.getDebugVisualizerCamera() if client == 0 else None
+    return camera if camera is not None and camera[10] > 0.0 else None
 
 
 class Window:
@@ -34,10 +43,10 @@ class Window:
             sheet.draw(subject.center, subject.size, time)
         self._draw_lines(strokes, subject.world.up)
         if subject.body is not None:
-            yaw, pitch, distance = p.getDebugVisualizerCamera(self._client)[8:11]  # As the user left them.
-            if distance > 0.0:
-                target = to_world(subject.target(distance), subject.world.up).tolist()
-                p.resetDebugVisualizerCamera(distance, yaw, pitch, target, self._client)
+            camera = window_camera(self._client)  # As the user left it.
+            yaw, pitch, distance = camera[8:11] if camera else (_YAW, _PITCH, _DISTANCE * subject.size)
+            target = to_world(subject.target(distance), subject.world.up).tolist()
+            p.resetDebugVisualizerCamera(distance, yaw, pitch, target, self._client)
 
     def erase(self) -> None:
         while self._sheets:
