@@ -18,6 +18,7 @@ _MOST_BODIES = 3  # A heap of like bodies need not each be named.
 _FLOOR_WIDTH = 10.0  # A fixed body this wide [m] is a floor; a narrower one may be a pier.
 _SKIN = 0.002  # PyBullet's collision margin [m].
 _GRAVITY_MISMATCH = 0.05
+_TRIM = 1.025  # Sea water over fresh: a submersible that is neutral in one is this heavy in the other.
 
 
 class Cautions:
@@ -73,7 +74,11 @@ class Cautions:
             parts = tables.parts[: tables.stepped]
             volume = float(parts["volume"] * parts["solidities"][:, 0] @ parts["lifts"])
             size = float(np.ptp(parts["ends"], axis=1).max())
-            if problem := mass_problem(name, floater.tree.mass, volume, size, sea.fluids[0].density):
+            mass, density = floater.tree.mass, sea.fluids[0].density
+            # One whose volume is stated, and so near its weight, has been ballasted and is no mistake.
+            is_stated = any(each.displaced_volume for each in floater.choices.settings.values())
+            is_trimmed = is_stated and density * volume <= mass <= _TRIM * density * volume
+            if not is_trimmed and (problem := mass_problem(name, mass, volume, size, density)):
                 self._once("mass", problem, _MOST_BODIES)
 
     def check_floor(self, floaters: Collection[Floater], waters: Sequence[Water], up: str) -> None:

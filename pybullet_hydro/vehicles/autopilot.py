@@ -30,7 +30,9 @@ class Autopilot:
         if not (mixer.controls[SURGE] and mixer.controls[YAW]):
             raise InputError(
                 "The autopilot needs actuators that drive the vehicle along its x axis and turn it, and "
-                "this one has none for " + ("turning." if mixer.controls[SURGE] else "driving.")
+                "this one has none for "
+                + ("turning." if mixer.controls[SURGE] else "driving.")
+                + " It cannot use a drivetrain; command that by drive."
             )
         self._navigator, self._mixer, self._inertia, self._length = navigator, mixer, inertia, length
         self._full_errors = np.repeat([0.5 * length, _FULL_ANGLE], 3)

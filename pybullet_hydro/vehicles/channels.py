@@ -10,6 +10,8 @@ import numpy as np
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.ballast import Ballast
+from pybullet_hydro.devices.device import Slot
+from pybullet_hydro.devices.drivetrain.device import Drivetrain
 from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.devices.propeller import Propeller
 from pybullet_hydro.devices.thruster import Thruster
@@ -25,7 +27,7 @@ class Channel:
 
     Attributes:
         kind: A "thrust" pushes at any speed. A "foil" gives its forces at 1 m/s, and a "swivel" at full
-            thrust. A "tank" is no use to the autopilot.
+            thrust. A "manual" one, a tank or a drivetrain's part, is no use to the autopilot.
         direction: Of the force, in the device's link frame.
         forces: In water of a given density, at 41 even steps of the action [N].
         lag: Roughly how long the force takes to follow [s].
@@ -34,7 +36,7 @@ class Channel:
     name: str
     handle: Any
     attribute: str
-    kind: Literal["thrust", "foil", "swivel", "tank"]
+    kind: Literal["thrust", "foil", "swivel", "manual"]
     reach: float
     middle: float = 0.0
     direction: Any = (0.0, 0.0, 0.0)
@@ -58,7 +60,9 @@ def channels_of(handle: Any) -> list[Channel]:
     if isinstance(device, Foil) and device.max_angle > 0.0:
         return [_foil(handle, device)]
     if isinstance(device, Ballast):
-        return [Channel(handle.name, handle, "command", "tank", reach=0.5, middle=0.5)]
+        return [Channel(handle.name, handle, "command", "manual", reach=0.5, middle=0.5)]
+    if isinstance(device, Drivetrain):
+        return [_part(handle, slot) for slot in device._slots()]
     return []
 
 
@@ -109,6 +113,11 @@ def _foil(handle: Any, device: Any) -> Channel:
     across = _unit(np.cross(device.span_axis, device.chord_axis))  # Where the leading edge swings to.
     lag = 0.25 * min(reach, _STALL) / device.rate
     return Channel(handle.name, handle, "command", "foil", reach, 0.0, across, lambda rho: rho * lifts, lag)
+
+
+def _part(handle: Any, slot: Slot) -> Channel:
+    name, reach = f"{handle.name}_{slot.name.removesuffix('.command')}", 0.5 * (slot.high - slot.low)
+    return Channel(name, handle, slot.name, "manual", reach, slot.low + reach)
 
 
 def _unit(vector: Any) -> Floats:

@@ -70,4 +70,6 @@ def launch(
     except Exception:
         p.removeBody(body, physicsClientId=sim.client)
         raise
-    return Vehicle(sim, body, handles[: len(actuators)], length=design.mesh.extents[0], settings=settings)
+    return Vehicle(
+        sim, body, actuators=handles[: len(actuators)], length=design.mesh.extents[0], settings=settings
+    )

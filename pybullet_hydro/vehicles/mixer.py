@@ -38,6 +38,8 @@ class Mixer:
         self._limits = [(float(forces[0]), float(forces[-1])) for forces, _ in self._curves]
         self._spans = np.array([high - low for low, high in self._limits])
         for column, channel in zip(self._effects.T, channels, strict=True):
+            if channel.kind == "manual":
+                continue
             frame = navigator.link_frame(channel.handle.link)
             column[:3] = frame.rotation @ channel.direction
             column[3:] = np.cross(frame.points(np.array(channel.handle.device.position)), column[:3])
@@ -91,7 +93,7 @@ class Mixer:
             forces = [force + share * extra for force, extra in zip(forces, more, strict=True)]
             shares.append(min(share, 1.0))
         actions = [
-            channel.get() if channel.kind == "tank" else np.interp(force, *curve)
+            channel.get() if channel.kind == "manual" else np.interp(force, *curve)
             for channel, force, curve in zip(self._channels, forces, self._curves, strict=True)
         ]
         return np.array(actions), _RANKS @ shares

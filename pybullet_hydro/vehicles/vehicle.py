@@ -22,7 +22,6 @@ from pybullet_hydro.core.checks import (
     whole_number,
 )
 from pybullet_hydro.core.errors import HydroError, InputError
-from pybullet_hydro.devices.drivetrain.device import Drivetrain
 from pybullet_hydro.vehicles.autopilot import Autopilot
 from pybullet_hydro.vehicles.channels import channels_of
 from pybullet_hydro.vehicles.mixer import Mixer
@@ -44,7 +43,8 @@ class Vehicle:
         sim: The controller.
         body: PyBullet's id.
         actuators: Handles from `sim.mount`, in the order of their actions. A steerable thruster takes two:
-            thrust, then angle. By default all that is mounted on the body and can be commanded.
+            thrust, then angle. A drivetrain takes one for each of its commands. By default all that is
+            mounted on the body and can be commanded.
         length: From bow to stern [m], which scales the autopilot. By default the collision shapes'.
         settings: The keywords that `sim.add` was given for the body.
 
@@ -57,8 +57,8 @@ class Vehicle:
         self,
         sim: Controller,
         body: int,
-        actuators: Iterable[Any] | None = None,
         *,
+        actuators: Iterable[Any] | None = None,
         length: float | None = None,
         settings: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
@@ -74,11 +74,6 @@ class Vehicle:
                 raise InputError(
                     f"Vehicle's actuators must be handles that sim.mount({body}, ...) returned, and "
                     f"{handle!r:.80} is not."
-                )
-            if isinstance(handle.device, Drivetrain):
-                raise InputError(
-                    f"A drivetrain has no actions. Leave {handle.name!r} out of Vehicle's actuators, and "
-                    "command its parts yourself."
                 )
             if not channels_of(handle):
                 raise InputError(f"{handle.name!r} takes no command. Leave it out of Vehicle's actuators.")

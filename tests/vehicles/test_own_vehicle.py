@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pybullet as p
@@ -161,8 +162,39 @@ def test_actions_span_each_actuators_range(tank):
     assert barge.action_names == ("pod", "pod_steering", "screw", "rudder", "tank")
     barge.drive([0.5, -0.5, 7, -1, -0.5])
     assert world.sim.commands == pytest.approx([0.5, -0.4, 0, 30, -0.5, 0.25])
-    Vehicle(world.sim, body, [barge.devices["tank"], barge.devices["screw"]]).drive([1, -0.1])
+    Vehicle(world.sim, body, actuators=[barge.devices["tank"], barge.devices["screw"]]).drive([1, -0.1])
     assert world.sim.commands == pytest.approx([0.5, -0.4, 0, -3, -0.5, 1])
+
+
+def test_a_drivetrains_parts_have_actions_that_the_autopilot_leaves_alone(tank):
+    world, parts = tank(), hydro.drivetrain
+    boat = otter(world.sim)
+    winch = {
+        "motor": parts.Motor("a", stall_torque=1, free_speed=9, inertia=1),
+        "clutch": parts.Clutch("a", "b", max_torque=2),
+        "drum": parts.Shaft("c", inertia=1),
+        "gearbox": parts.Gear("b", "c", ratio=[-2, 0, 2]),
+    }
+    handle = world.sim.mount(boat.body, hydro.Drivetrain(winch), name="winch")
+    boat = Vehicle(world.sim, boat.body)
+    assert boat.action_names[2:] == ("winch_motor", "winch_clutch", "winch_gearbox")
+    boat.drive([0, 0, -0.5, 0.5, 1])
+    assert handle.command == pytest.approx([-0.5, 0.75, 2])
+    actions = boat.steer(0, 1)
+    assert min(actions[:2]) > 0 and actions[2:] == pytest.approx([-0.5, 0.5, 1])
+
+
+def test_a_trimmed_submersible_is_not_warned_of_but_a_heavy_one_is(tank):
+    world = tank()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        rov = bluerov2(world.sim)  # 13.5 kg in 13.4 litres.
+        world.sim.step()
+    with pytest.warns(hydro.HydroWarning, match="will sink"):
+        world.sim.add(
+            hydro.spawn(hydro.vehicles.glider_mesh(), mass=13.5, client=world.client), displaced_volume=0.013
+        )
+    assert world.sim.report(rov.body).volume == pytest.approx(0.0134)
 
 
 def test_the_rov_reaches_a_point_and_a_heading_and_starts_afresh_after_a_reset(tank):
@@ -186,18 +218,32 @@ def test_the_rov_reaches_a_point_and_a_heading_and_starts_afresh_after_a_reset(t
         (otter, lambda boat: boat.steer(0, 1, z=-3), "to dive with"),
         (otter, lambda boat: boat.keep_station([1]), r"\(x, y\)"),
         (otter, lambda boat: boat.keep_station((1, 1), heading=0), "sideways"),
-        (otter, lambda boat: Vehicle(boat.sim, boat.body, boat.actuators * 2), "twice"),
-        (otter, lambda boat: Vehicle(boat.sim, boat.body, [boat.actuators[0].device]), "sim.mount"),
-        (otter, lambda boat: Vehicle(boat.sim, boat.body, [boat.devices["port_skeg"]]), "no command"),
-        (otter, lambda boat: Vehicle(boat.sim, boat.body, boat.actuators[:1]).steer(0, 1), "turning"),
-        (otter, lambda boat: Vehicle(boat.sim, boat.body, []).steer(0, 1), "driving"),
+        (otter, lambda boat: Vehicle(boat.sim, boat.body, actuators=boat.actuators * 2), "twice"),
+        (otter, lambda boat: Vehicle(boat.sim, boat.body, actuators=[boat.actuators[0].device]), "sim.mount"),
+        (
+            otter,
+            lambda boat: Vehicle(boat.sim, boat.body, actuators=[boat.devices["port_skeg"]]),
+            "no command",
+        ),
+        (
+            otter,
+            lambda boat: Vehicle(boat.sim, boat.body, actuators=boat.actuators[:1]).steer(0, 1),
+            "turning",
+        ),
+        (otter, lambda boat: Vehicle(boat.sim, boat.body, actuators=[]).steer(0, 1), "driving"),
         (otter, lambda boat: Vehicle(boat.sim, 99), "99"),
         (
             otter,
-            lambda boat: Vehicle(boat.sim, boat.body, [boat.sim.mount(0, hydro.Propeller(**SCREW))]),
+            lambda boat: Vehicle(
+                boat.sim, boat.body, actuators=[boat.sim.mount(0, hydro.Propeller(**SCREW))]
+            ),
             "max_rate",
         ),
-        (otter, lambda boat: Vehicle(boat.sim, boat.body, [boat.sim.mount(0, DRIVE)]), "command its parts"),
+        (
+            otter,
+            lambda boat: Vehicle(boat.sim, boat.body, actuators=[boat.sim.mount(0, DRIVE)]).steer(0, 1),
+            "drivetrain",
+        ),
         (remus100, lambda auv: auv.steer(0, -1), "astern"),
         (remus100, lambda auv: auv.keep_station((0, 0)), "only while it moves"),
     ],
