@@ -5,10 +5,11 @@ its place in the fleet.
 """
 
 import contextlib
+import math
 import struct
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,11 @@ from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.envs.conditions import Sea, Variation
 from pybullet_hydro.envs.member import Episode, Launch, Member, launched
 from pybullet_hydro.envs.sensors import Instruments
-from pybullet_hydro.envs.state import GRAVITY, NAMES, State, times
+from pybullet_hydro.envs.state import GRAVITY, NAMES, State, arrays_of, observed, times
 from pybullet_hydro.envs.task import Task, Verdict, check_fields, drawn
 
 TIME_STEP, STEPS_PER_ACTION = 1.0 / 32.0, 4  # With a power of two, every clock counts exactly.
+ACTION_SECONDS = TIME_STEP * STEPS_PER_ACTION
 BOUND = 100.0  # On observations. PyBullet limits velocities to the same.
 _EFFORT = 0.05  # The cost of a second at full actions: a twentieth of what a task pays in one, or less.
 _WEIGHT = np.array([0.0, 0.0, GRAVITY])
@@ -41,7 +43,7 @@ class Setup:
     variation: Variation | None = None
     sensors: Iterable[Any] = ()
     time_step: float = TIME_STEP
-    steps_per_action: int = STEPS_PER_ACTION
+    steps_per_action: Any = None  # A whole number, once built.
 
     def __post_init__(self) -> None:
         for name, is_right, what in (
@@ -53,6 +55,10 @@ class Setup:
             if not is_right:
                 raise InputError(f"An environment's {name} must be {what}; not {getattr(self, name)!r:.80}.")
         check_fields(self, positive, "time_step")
+        if self.steps_per_action is None:  # An action, and so an episode, lasts as long at any step.
+            steps = max(math.ceil(ACTION_SECONDS / self.time_step - 1e-6), 1)
+            object.__setattr__(self, "steps_per_action", steps)
+            object.__setattr__(self, "time_step", ACTION_SECONDS / steps)
         check_fields(self, whole_number, "steps_per_action", minimum=1)
 
     @property
@@ -140,7 +146,7 @@ class Fleet:
         rows = np.fromiter(generators, np.int64)
         self.steps[rows], self._actions[rows] = 0, 0.0
         fresh, self._velocities[rows] = self._read(rows, None)
-        for whole, part in zip(self.state, fresh, strict=True):
+        for whole, part in zip(arrays_of(self.state), arrays_of(fresh), strict=True):
             whole[rows] = part
         self._is_begun = True
         return self._observe(fresh, rows)
@@ -162,7 +168,7 @@ class Fleet:
         before, (self.state, self._velocities) = self.state, self._read(slice(None), self._velocities)
         verdict = self.task.judge(before, self.state, self.goals, seconds)
         effort = _EFFORT * seconds / len(self.action_names) * (self._actions**2).sum(axis=1)
-        return self._observe(self.state, slice(None)), verdict._replace(reward=verdict.reward - effort)
+        return self._observe(self.state, slice(None)), replace(verdict, reward=verdict.reward - effort)
 
     def baseline(self) -> Any:
         self.require_begun()
@@ -202,7 +208,7 @@ class Fleet:
                 f"{type(self.task).__name__}.observe must return a row for each vehicle and a column for "
                 f"each of its observation_names, not shape {np.shape(own)}."
             )
-        observations = np.concatenate([own, *seen.columns(), self._actions[rows]], axis=1)
+        observations = np.concatenate([own, *observed(seen), self._actions[rows]], axis=1)
         return observations.clip(-BOUND, BOUND).astype(np.float32)
 
 

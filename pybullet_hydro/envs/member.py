@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pybullet as p
@@ -17,7 +18,8 @@ from pybullet_hydro.vehicles import Vehicle
 Launch = Callable[[hydro.Controller], Vehicle]
 
 
-class Episode(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Episode:
     """What was drawn. `mass`, `drag` and `thrust` are factors; the last has one for each action."""
 
     water: hydro.Water

@@ -14,7 +14,7 @@ import numpy as np
 
 from pybullet_hydro.core.checks import Floats, at_least, named_options, positive
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.state import GRAVITY, State, times
+from pybullet_hydro.envs.state import GRAVITY, State, arrays_of, times
 from pybullet_hydro.envs.task import check_fields
 
 
@@ -163,7 +163,7 @@ class Instruments:
         """`truth` and `steps` are of the vehicles in `rows` alone."""
         if not self._sensors:
             return truth
-        seen, kept, start = State(*(each.copy() for each in truth)), self._kept[rows], 0
+        seen, kept, start = State(*(each.copy() for each in arrays_of(truth))), self._kept[rows], 0
         chosen = np.arange(len(self._kept))[rows].tolist()
         noise = np.array([self._streams[index].standard_normal(kept.shape[1]) for index in chosen])
         for sensor in self._sensors:

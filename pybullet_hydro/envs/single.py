@@ -7,8 +7,9 @@ from gymnasium.utils import EzPickle
 
 import pybullet_hydro as hydro
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.fleet import STEPS_PER_ACTION, TIME_STEP, Fleet, Setup
+from pybullet_hydro.envs.fleet import ACTION_SECONDS, Fleet, Setup
 from pybullet_hydro.envs.member import Episode
+from pybullet_hydro.envs.presets import parts_of
 from pybullet_hydro.envs.stage import RENDER_MODES, Stage
 from pybullet_hydro.vehicles import Vehicle
 
@@ -17,23 +18,25 @@ class MarineEnv(gymnasium.Env[Any, Any], EzPickle):
     """A vehicle at a task in a sea. As is usual in Gymnasium, `make` adds the time limit.
 
     Args:
+        preset: Such as "BoatWaypoint-v0": that environment's parts, for those that are not given.
         vehicle: A function that takes a controller, makes one body in its client, and returns a `Vehicle`.
         task: Such as `Waypoint()`.
         sea: A `Sea`, or any function from a NumPy generator to (water, air or None).
         variation: A `Variation`, or None for the vehicle as designed.
         sensors: Any of `Imu()`, `DepthSensor()`, `Dvl()` and `Gnss()`. With none, observations are true.
-        time_step, steps_per_action: PyBullet's step [s], and how many of them an action lasts.
+        time_step: PyBullet's step [s]. Given alone, it is shortened until whole steps fill an action's 1/8 s.
+        steps_per_action: For actions of another length. A time limit counts actions, whatever their length.
         render_mode: "rgb_array", "human" or None.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
         "render_modes": RENDER_MODES,
-        "render_fps": round(1.0 / (TIME_STEP * STEPS_PER_ACTION)),
+        "render_fps": round(1.0 / ACTION_SECONDS),
     }
 
-    def __init__(self, *, render_mode: str | None = None, **parts: Any) -> None:
-        EzPickle.__init__(self, render_mode=render_mode, **parts)
-        setup = Setup(**parts)
+    def __init__(self, *, preset: str | None = None, render_mode: str | None = None, **parts: Any) -> None:
+        EzPickle.__init__(self, preset=preset, render_mode=render_mode, **parts)
+        setup = Setup(**parts_of(preset) | parts)
         self._stage, self._fleet = Stage(setup, render_mode), Fleet(setup, 1)
         self.render_mode, self.metadata = render_mode, self.metadata | self._stage.metadata
         self.action_space, self.observation_space = self._fleet.action_space, self._fleet.observation_space

@@ -1,6 +1,7 @@
 """Where a batch of vehicles is, and how it moves."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ NAMES = (
 )
 
 
-class State(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class State:
     """Of each vehicle's base, at its centre of mass, with one row for each. Link axes: x forward, z up.
 
     Attributes:
@@ -39,12 +41,14 @@ class State(NamedTuple):
     def is_capsized(self) -> Any:
         return self.rotation[:, 2, 2] < 0.0
 
-    def rows(self, chosen: Any) -> "State":
-        return State(*(each[chosen] for each in self))
 
-    def columns(self) -> list[Floats]:
-        """Return what every task observes, in the order of `NAMES`."""
-        return [self.velocity, self.angular_velocity, self.rotation[:, 2], self.load]
+def arrays_of(state: State) -> tuple[Floats, ...]:
+    return state.position, state.rotation, state.velocity, state.angular_velocity, state.load
+
+
+def observed(state: State) -> list[Floats]:
+    """Return what every task observes, in the order of `NAMES`."""
+    return [state.velocity, state.angular_velocity, state.rotation[:, 2], state.load]
 
 
 def unturned(vectors: Floats, angles: Floats) -> Floats:

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, at_least, finite_array
+from pybullet_hydro.core.checks import Floats, at_least, finite_array, named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.state import State
 from pybullet_hydro.vehicles import Vehicle
@@ -16,7 +17,9 @@ PRIZE = 10.0  # For success, and against failure: about a third of what progress
 MARKER = (1.0, 0.35, 0.05)
 
 
-class Start(NamedTuple):
+@named_options
+@dataclass(frozen=True)
+class Start:
     """A vehicle starts over the origin, upright.
 
     Attributes:
@@ -26,11 +29,13 @@ class Start(NamedTuple):
     """
 
     heading: float
+    _: KW_ONLY
     z: float | None = None
     speed: float = 0.0
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Verdict:
     """Arrays with one entry for each vehicle. `error` is how far it is from where it should be [m]."""
 
     reward: Floats
@@ -39,11 +44,14 @@ class Verdict(NamedTuple):
     error: Floats
 
 
-class Mark(NamedTuple):
+@named_options
+@dataclass(frozen=True, eq=False)
+class Mark:
     """A thing to draw, which nothing touches: a ball of this radius, or a box of these three half sides."""
 
     position: Sequence[float]
     size: float | tuple[float, float, float]
+    _: KW_ONLY
     heading: float = 0.0
     color: tuple[float, float, float] = MARKER
 

@@ -71,7 +71,7 @@ class Docking(Task):
         bearing = heading + drawn(random, (-_APPROACH, _APPROACH))
         rise = 0.25 * drawn(random, (-_APPROACH, _APPROACH))
         level = distance * math.cos(rise)
-        start = Start(any_angle(random), z - distance * math.sin(rise))
+        start = Start(any_angle(random), z=z - distance * math.sin(rise))
         return start, (level * math.cos(bearing), level * math.sin(bearing), z, heading, 0.0)
 
     def observe(self, state: State, goals: Floats) -> Floats:
@@ -115,7 +115,10 @@ class Docking(Task):
         boxes += [((x, 0.0, half), (bar, half, bar)) for x in (-half, 0.0)]
         boxes += [((0.0, y, z), (half, bar, bar)) for y in sides for z in (0.0, half)]
         places = goal[:3] + unturned(np.array([place for place, _ in boxes]), -goal[3:4])
-        return [Mark(at, size, heading, (1.0, 0.8, 0.1)) for at, (_, size) in zip(places, boxes, strict=True)]
+        return [
+            Mark(at, size, heading=heading, color=(1.0, 0.8, 0.1))
+            for at, (_, size) in zip(places, boxes, strict=True)
+        ]
 
 
 @named_options
@@ -164,7 +167,9 @@ class PathFollowing(Task):
         bends = sideways, -drawn(random, self.downward)
         wavenumbers = [math.tau / drawn(random, self.wavelength) for _ in bends]
         start = Start(
-            heading + drawn(random, (-0.2, 0.2)), z + self.radius * drawn(random, (-0.25, 0.25)), self.speed
+            heading + drawn(random, (-0.2, 0.2)),
+            z=z + self.radius * drawn(random, (-0.25, 0.25)),
+            speed=self.speed,
         )
         return start, (heading, z, *bends, *wavenumbers)
 

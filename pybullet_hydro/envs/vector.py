@@ -14,6 +14,7 @@ from pybullet_hydro.core.checks import whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.envs.fleet import Fleet, Setup
 from pybullet_hydro.envs.member import Episode
+from pybullet_hydro.envs.presets import parts_of
 from pybullet_hydro.envs.single import MarineEnv, refuse_options
 from pybullet_hydro.envs.stage import Stage
 from pybullet_hydro.vehicles import Vehicle
@@ -33,12 +34,13 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
         self,
         num_envs: int = 1,
         *,
+        preset: str | None = None,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         **parts: Any,
     ) -> None:
-        self.num_envs, setup = whole_number("num_envs", num_envs, 1), Setup(**parts)
+        self.num_envs, setup = whole_number("num_envs", num_envs, 1), Setup(**parts_of(preset) | parts)
         self._limit = (
             np.inf if max_episode_steps is None else whole_number("max_episode_steps", max_episode_steps, 1)
         )

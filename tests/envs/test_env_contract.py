@@ -68,6 +68,31 @@ def test_a_pickled_environment_is_made_anew():
         assert np.array_equal(rollout(copy, 2), rollout(env, 2))
 
 
+def test_a_spec_survives_json():
+    with make("RovDocking", time_step=1 / 16) as env:
+        spec = gym.envs.registration.EnvSpec.from_json(env.spec.to_json())
+        with gym.make(spec) as copy:
+            assert copy.spec.max_episode_steps == 8 * 45
+            assert np.array_equal(rollout(copy, 2), rollout(env, 2))
+
+
+@pytest.mark.parametrize(
+    ("rates", "step", "seconds"),
+    [
+        ({"time_step": 1 / 240}, 1 / 240, 1 / 8),
+        ({"time_step": 1 / 60}, 1 / 64, 1 / 8),
+        ({"time_step": 1 / 60, "steps_per_action": 3}, 1 / 60, 1 / 20),
+    ],
+)
+def test_an_action_keeps_its_length_at_any_step_unless_its_steps_are_given(rates, step, seconds):
+    with make(vehicle=puck, **rates) as env:
+        env.reset(seed=0)
+        sim, start = env.unwrapped.sim, env.unwrapped.sim.time
+        env.step([0])
+        assert sim.time - start == pytest.approx(seconds)
+        assert p.getPhysicsEngineParameters(sim.client)["fixedTimeStep"] == pytest.approx(step)
+
+
 def test_the_time_limit_truncates_after_sixty_seconds():
     with make() as env:
         env.reset(seed=0)
@@ -129,6 +154,7 @@ def forgetful(sim):
         ({"sensors": ["imu"]}, "list such as"),
         ({"sensors": [envs.Imu(), envs.Imu()]}, "two of one kind"),
         ({"time_step": 0}, "time_step"),
+        ({"preset": "Boat"}, "BoatWaypoint-v0"),
         ({"sensor": []}, "Did you mean 'sensors'"),
     ],
 )
