@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from pybullet_hydro import drivetrain as drivetrain
     from pybullet_hydro import tank as tank
     from pybullet_hydro import vehicles as vehicles
+    from pybullet_hydro.bullet.saving import SavedState as SavedState
     from pybullet_hydro.bullet.spawn import spawn as spawn
     from pybullet_hydro.controller import Controller as Controller
     from pybullet_hydro.controller import attach as attach
@@ -53,6 +54,7 @@ _HOMES = {
     "attach": "controller",
     "Controller": "controller",
     "Report": "report",
+    "SavedState": "bullet.saving",
     "Camera": "pictures.camera",
     "Recorder": "recorder.recorder",
     "spawn": "bullet.spawn",

@@ -1,7 +1,7 @@
 """The water's state: saved, restored or forgotten."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,16 @@ _VERSION = 1
 _CLOCK = ("time", "last_step")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SavedState:
     """What `Controller.save` returns. It can be pickled, and restored any number of times."""
 
     version: int
-    clock: dict[str, float]
-    bodies: dict[int, dict[str, Any]]
+    _clock: dict[str, float] = field(repr=False)
+    _bodies: dict[int, dict[str, Any]] = field(repr=False)
+
+
+SavedState.__module__ = "pybullet_hydro"  # A pickle holds this name, so it must be the public one.
 
 
 def save(world: World) -> SavedState:
@@ -50,16 +53,16 @@ def checked_state(state: Any) -> SavedState:
 def restore(world: World, state: SavedState) -> None:
     """The world must be refreshed. A body that the state lacks, or holds built otherwise, starts afresh."""
     for body, floater in world.census.floaters.items():
-        if body not in state.bodies or body not in world.members:
+        if body not in state._bodies or body not in world.members:
             forget(world, [floater])
         elif floater.tables is not None:
-            floater.tables.restore(state.bodies[body])
-            world.mounts.restore(floater, state.bodies[body]["devices"])
-            motors = state.bodies[body]["motors"]
+            floater.tables.restore(state._bodies[body])
+            world.mounts.restore(floater, state._bodies[body]["devices"])
+            motors = state._bodies[body]["motors"]
             fits = np.shape(motors) == world.motor_readings(floater).shape
             world.motor_forces[floater] = motors if fits else 0.0
     for name in _CLOCK:
-        world.clock[name] = state.clock[name]
+        world.clock[name] = state._clock[name]
 
 
 def forget(world: World, floaters: Iterable[Floater]) -> None:
