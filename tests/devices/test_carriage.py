@@ -73,6 +73,17 @@ def test_surge_is_along_the_heading(tank):
     np.testing.assert_allclose(carriage.force, (-250, 250, 0), atol=1e-3)
 
 
+@pytest.mark.parametrize("attitude", [(20, 30, 45), (0, 90, 45)], ids=["leaning", "on end"])
+def test_the_body_starts_with_the_velocity_that_the_rails_then_keep(tank, attitude):
+    water = tank()
+    body = neutral_ball(water, forces=(), added_mass=None)
+    water.call(p.resetBasePositionAndOrientation, body, (0, 0, -20), turned(*attitude))
+    water.sim.hold(body, free="sway", velocity=(1, 0, 0))
+    for _ in range(2):
+        np.testing.assert_allclose(water.velocity(body), (0.5, 0.5, 0), atol=1e-6)
+        water.run(0.1)
+
+
 def test_it_holds_a_jointed_body_by_its_base(tank):
     water = tank()
     ball = water.shape(p.GEOM_SPHERE, radius=0.05)
