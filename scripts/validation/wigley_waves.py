@@ -8,6 +8,7 @@ import trimesh
 
 import pybullet_hydro as hydro
 from validation._seakeeping import basin, harmonic, record, table
+from validation._wigley import wigley
 from validation.comparison import Comparison
 
 SOURCE = "Journee (1992), measured"
@@ -18,20 +19,7 @@ LABELS = {"heave": "heave / a", "pitch": "pitch / (2 pi a / L)"}
 
 
 def wigley_iii() -> trimesh.Trimesh:
-    """Return the hull with upright sides above its waterline, at z = 0, and the volume that carries it."""
-    u, z = np.linspace(-1, 1, 41), np.append(np.linspace(-DRAFT, 0, 9), DRAFT)
-    half = 0.5 * BEAM * np.outer((1 - u**2) * (1 + 0.2 * u**2), 1 - (np.minimum(z, 0) / DRAFT) ** 2)
-    x, z = np.meshgrid(0.5 * LENGTH * u, z, indexing="ij")
-    vertices = np.vstack([np.column_stack([x.ravel(), side * half.ravel(), z.ravel()]) for side in (1, -1)])
-    port = np.arange(half.size).reshape(half.shape)
-    ring = np.hstack([port, port[:, ::-1] + half.size])
-    a, b, c, d = ring[:-1, :-1], ring[:-1, 1:], ring[1:, 1:], ring[1:, :-1]
-    mirrored = ((np.arange(a.shape[0]) >= 20)[:, None] ^ (np.arange(a.shape[1]) >= 9))[..., None]
-    first = np.where(mirrored, np.stack([a, b, d], -1), np.stack([a, b, c], -1))
-    second = np.where(mirrored, np.stack([b, c, d], -1), np.stack([a, c, d], -1))
-    mesh = trimesh.Trimesh(vertices, np.vstack([first.reshape(-1, 3), second.reshape(-1, 3)]))
-    mesh.update_faces(mesh.nondegenerate_faces() & (np.abs(mesh.triangles[:, :, 1]).max(axis=1) > 0))
-    return mesh
+    return wigley(LENGTH, BEAM, DRAFT, fullness=0.2)
 
 
 def response(

@@ -3,8 +3,9 @@ import pybullet as p
 import pytest
 import trimesh
 from reference import data_file, data_table
-from rig import RHO, G, turned, wigley
+from rig import RHO, G, turned
 from scipy.spatial.transform import Rotation
+from validation._wigley import wigley
 
 import pybullet_hydro as hydro
 

@@ -2,7 +2,8 @@ import numpy as np
 import pybullet as p
 import pytest
 from reference import data_table
-from rig import RHO, G, harmonic, turned, wigley
+from rig import RHO, G, harmonic, turned
+from validation._wigley import wigley
 
 import pybullet_hydro as hydro
 from pybullet_hydro import Water, Waves

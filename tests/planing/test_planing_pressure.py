@@ -4,8 +4,9 @@ import numpy as np
 import pybullet as p
 import pytest
 import trimesh
-from rig import RHO, G, spheroid, turned, wigley
+from rig import RHO, G, spheroid, turned
 from scipy.spatial.transform import Rotation
+from validation._wigley import wigley
 from validation.planing import Prism
 
 import pybullet_hydro as hydro

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import trimesh
 from reference import data_file, data_table
-from rig import RHO, G, wigley
+from rig import RHO, G
 from towing import abreast, afloat, lofted, towed
+from validation._wigley import wigley
 
 import pybullet_hydro as hydro
 

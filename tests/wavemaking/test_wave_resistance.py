@@ -4,8 +4,9 @@ import numpy as np
 import pybullet as p
 import pytest
 import trimesh
-from rig import RHO, G, spheroid, turned, wigley
+from rig import RHO, G, spheroid, turned
 from towing import abreast, afloat, lofted
+from validation._wigley import wigley
 
 import pybullet_hydro as hydro
 

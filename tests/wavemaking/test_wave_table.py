@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 from reference import data_table
-from rig import wigley
+from validation._wigley import wigley
 
 from pybullet_hydro.forces import michell
 from pybullet_hydro.forces.hull_profiles import CELLS, Profiles
