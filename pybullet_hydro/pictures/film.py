@@ -12,21 +12,17 @@ from pybullet_hydro.render.frame import Pixels
 
 
 class Film:
-    """A context manager, from `Camera.record`. After an error or Ctrl-C it leaves an older film as it was.
-
-    Attributes:
-        frames: How many it has taken.
-    """
+    """A context manager, from `Camera.record`. After an error or Ctrl-C it leaves an older film as it was."""
 
     def __init__(
         self, world: World, shoot: Callable[[], Pixels], path: Any, fps: float, speed: float
     ) -> None:
         self._world, self._shoot, self._interval = world, shoot, speed / fps
         self._writer = writer_for(path, fps)
-        self.frames = 0
+        self._has_begun = False
 
     def __enter__(self) -> "Film":
-        if self.frames:
+        if self._has_begun:
             raise HydroError("This film has been made. Call record again for another.")
         try:
             self._take(1)
@@ -51,4 +47,4 @@ class Film:
         pixels = self._shoot()
         for _ in range(count):
             self._writer.add(pixels)
-            self.frames += 1
+        self._has_begun = True

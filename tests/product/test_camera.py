@@ -88,7 +88,7 @@ def test_a_gif_holds_the_cameras_pictures_and_lasts_as_long_as_the_run(tmp_path,
     red_barge(position=(0, 0, 0.5))
     sim = hydro.attach(hook=hook)
     camera = hydro.Camera(sim, **SMALL)
-    with camera.record(tmp_path / "run.gif", fps=30, speed=2) as film:
+    with camera.record(tmp_path / "run.gif", fps=30, speed=2):
         for _ in range(240):
             sim.step()
     last = camera.image().astype(int)
@@ -98,7 +98,7 @@ def test_a_gif_holds_the_cameras_pictures_and_lasts_as_long_as_the_run(tmp_path,
             (each.info["duration"], np.array(each.convert("RGB"))) for each in ImageSequence.Iterator(gif)
         ]
         assert gif.info["loop"] == 0
-    assert len(frames) == film.frames == 16
+    assert len(frames) == 16
     assert sum(duration for duration, _ in frames) == 530
     assert np.abs(frames[-1][1] - last).mean() < 2 < np.abs(frames[0][1] - last).mean()
     assert [path.name for path in tmp_path.iterdir()] == ["run.gif"]
