@@ -1,10 +1,14 @@
 """The one numba wrapper: `kernel` and `inline` for inner functions, `entry` for those that Python calls."""
 
+import atexit
+import contextlib
 import functools
 import hashlib
 import os
 import re
+import shutil
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -24,6 +28,7 @@ Table: TypeAlias = Any  # A structured array.
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from pybullet_hydro\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _EPOCH = 1e9
+_IMPORTED = time.time()
 # Fused multiply-add is the only liberty taken, so NaN and infinity keep their meaning.
 _ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 # Without the runtime a kernel cannot allocate, and passing an array costs no atomic reference count.
@@ -46,7 +51,7 @@ def entry(function: Function) -> Function:
     if copy is not None:
         function.__code__ = function.__code__.replace(co_filename=str(copy))
     dispatcher = numba.njit(cache=copy is not None, **_ARITHMETIC, **ENTRY_OPTIONS)(function)
-    if copy is not None:
+    if not numba.config.DISABLE_JIT:
         compile_once(dispatcher)
     return cast(Function, dispatcher)
 
@@ -83,19 +88,26 @@ def cache_root() -> Path:
 
 def source_digest(module: str) -> str:
     """Return a hash of a module of ours and of all that it imports from the package at its top level."""
-    digest, seen, waiting = hashlib.sha256(), set(), [module.removeprefix("pybullet_hydro.")]
+    return hashlib.sha256(b"".join(_read_module(name)[0] for name in _sources(module))).hexdigest()[:20]
+
+
+def _sources(module: str) -> list[str]:
+    found: dict[str, None] = {}
+    waiting = [module.removeprefix("pybullet_hydro.")]
     while waiting:
-        if (name := waiting.pop()) not in seen:
-            seen.add(name)
-            source, imports = _read_module(name)
-            digest.update(source)
-            waiting.extend(imports)
-    return digest.hexdigest()[:20]
+        if (name := waiting.pop()) not in found:
+            found[name] = None
+            waiting.extend(_read_module(name)[1])
+    return list(found)
+
+
+def _path(name: str) -> Path:
+    return _ROOT.joinpath(*name.split(".")).with_suffix(".py")
 
 
 @functools.cache
 def _read_module(name: str) -> tuple[bytes, list[str]]:
-    path = _ROOT.joinpath(*name.split(".")).with_suffix(".py")
+    path = _path(name)
     source = path.read_bytes() if path.is_file() else b""
     imports = []
     for parent, members in _IMPORT.findall(source):
@@ -105,39 +117,57 @@ def _read_module(name: str) -> tuple[bytes, list[str]]:
     return source, imports
 
 
+def _runs_its_sources(module: str) -> bool:
+    """After an upgrade under a running program, or with no source files, their hash names other code."""
+    for name in _sources(module):
+        with contextlib.suppress(OSError):  # A folder has no such file.
+            if _IMPORTED < _path(name).stat().st_mtime <= time.time():
+                return False
+    return _path(module.removeprefix("pybullet_hydro.")).is_file()
+
+
 def _cached_source(module: str) -> Path | None:
     """Return a copy of the module's file, in a folder that is named for all of its sources.
 
     numba keeps an entry beside its file and notices edits only there. So with the copy it never serves stale
     code, and every install of the same sources shares one compile.
     """
-    if (
-        numba.config.DISABLE_JIT
-        or not module.startswith("pybullet_hydro.")
-        or not _kernel_cache_is_writable()
-    ):
+    if numba.config.DISABLE_JIT or not module.startswith("pybullet_hydro.") or not _runs_its_sources(module):
         return None
-    folder = cache_root() / "kernels" / f"{source_digest(module)}-{numba.__version__}"
     name = module.removeprefix("pybullet_hydro.")
-    if not (copy := folder / f"{name}.py").exists():
-        folder.mkdir(exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-            draft.write(_read_module(name)[0])
-        os.utime(draft.name, (_EPOCH, _EPOCH))  # Older versions of numba compare the file's time.
-        os.replace(draft.name, copy)
+    copy = cache_root() / "kernels" / f"{source_digest(module)}-{numba.__version__}" / f"{name}.py"
+    try:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=copy.parent).close()
+        if not copy.exists():
+            draft = copy.with_suffix(f".{os.urandom(8).hex()}")
+            draft.write_bytes(_read_module(name)[0])
+            os.utime(draft, (_EPOCH, _EPOCH))  # Older versions of numba compare the file's time.
+            os.replace(draft, copy)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            return _borrowed(copy)
+        _warn_unwritable(cache_root(), error.strerror)
+        return None
     return copy
 
 
+def _borrowed(copy: Path) -> Path:
+    """numba reads no cache that it cannot write to, so one that came filled, as in an image, is copied."""
+    if not (compiled := list((copy.parent / "__pycache__").glob("*.nb?"))):
+        raise FileNotFoundError(copy)
+    own = Path(tempfile.mkdtemp(prefix="pybullet-hydro-"))
+    atexit.register(shutil.rmtree, own, ignore_errors=True)
+    (own / "__pycache__").mkdir()
+    for file in (copy, *compiled):
+        shutil.copyfile(file, own / file.relative_to(copy.parent))
+    os.utime(own / copy.name, (_EPOCH, _EPOCH))
+    return own / copy.name
+
+
 @functools.cache
-def _kernel_cache_is_writable() -> bool:
-    folder = cache_root() / "kernels"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        warn(
-            f"Cannot write to {folder} ({error.strerror}), so every start compiles the kernels again. "
-            "Set PYBULLET_HYDRO_CACHE to a writable folder."
-        )
-        return False
-    return True
+def _warn_unwritable(folder: Path, cause: str | None) -> None:
+    warn(
+        f"Cannot write to {folder} ({cause}), so every start compiles the kernels again. "
+        "Set PYBULLET_HYDRO_CACHE to a writable folder."
+    )

@@ -42,6 +42,7 @@ def test_kernels_give_the_same_motion_uncompiled_and_a_second_process_finds_them
     np.testing.assert_allclose(compiled, plain, rtol=1e-7)
     assert hits == 1
     assert len(run.signatures) == 1
+    assert run.is_announced
 
 
 def test_an_edit_to_any_source_of_a_kernel_moves_its_cache(monkeypatch):
