@@ -19,6 +19,7 @@ from benchmarking.tables import at_most, print_table
 from benchmarking.worlds import icosphere, spawn_copy
 
 COPIES = 1000
+_MORE = 5
 LIMIT = 100  # [kB]
 _STATM = Path("/proc/self/statm")
 
@@ -52,8 +53,9 @@ def _grow(*, is_wet: bool, is_traced: bool) -> dict[str, float]:
         p.stepSimulation(client)
     held = tracemalloc.get_traced_memory()[0] if is_traced else _resident() - before
     tracemalloc.stop()
-    one_more = min(add([1 + COPIES + k]) for k in range(3))
-    return {"bytes": held / COPIES, "making": making / COPIES, "one more": one_more}
+    one_more = min(add([1 + COPIES + k]) for k in range(_MORE))
+    later = (_resident() - before) / (COPIES + _MORE)
+    return {"bytes": held / COPIES, "later": later, "making": making / COPIES, "one more": one_more}
 
 
 def run(rounds: int) -> None:
@@ -63,8 +65,10 @@ def run(rounds: int) -> None:
         for words in ([], ["wet"], ["traced"], ["wet", "traced"])
     )
 
-    def memory(name: str, without: dict[str, float], within: dict[str, float]) -> list[str]:
-        low, high = without["bytes"] / 1e3, within["bytes"] / 1e3
+    def memory(
+        name: str, without: dict[str, float], within: dict[str, float], key: str = "bytes"
+    ) -> list[str]:
+        low, high = without[key] / 1e3, within[key] / 1e3
         return [
             name,
             *(f"{each:.1f} kB" for each in (low, high, high - low)),
@@ -74,6 +78,10 @@ def run(rounds: int) -> None:
     def duration(name: str, key: str) -> list[str]:
         return [name, *(f"{1e3 * each:.2f} ms" for each in (bare[key], wet[key], wet[key] - bare[key])), ""]
 
+    resident = [
+        memory("Resident memory, each", bare, wet),
+        memory(f"The same after {_MORE} more were added singly", bare, wet, "later"),
+    ]
     print_table(
         [
             f"{COPIES:,} further copies of 320 triangles",
@@ -83,7 +91,7 @@ def run(rounds: int) -> None:
             "At most",
         ],
         [
-            *([memory("Resident memory, each", bare, wet)] if _STATM.exists() else []),
+            *(resident if _STATM.exists() else []),
             memory("Memory that `tracemalloc` sees, each", bare_traced, wet_traced),
             duration("Spawning and the first step, each", "making"),
             duration("One more body then, and its first step", "one more"),
