@@ -54,7 +54,7 @@ class Skin:
 
     def form(self, feature_length: float, *, refine: bool) -> "Form":
         """Return it split finely enough for drag, if asked, and for waves of this length."""
-        edge = math.sqrt(_COARSEST * _area(self.hull) / self.joined) if refine else math.inf
+        edge = math.sqrt(_COARSEST * self._hull_area / self.joined) if refine else math.inf
         more = _DRAG_TRIANGLES * self.joined
         if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
             edge, more = _rounded_down(feature_length / _PER_WAVELENGTH), _WAVE_TRIANGLES
@@ -63,6 +63,10 @@ class Skin:
                 self._forms.clear()
             self._forms[edge, more] = Form(self, edge, more)
         return self._forms[edge, more]
+
+    @functools.cached_property
+    def _hull_area(self) -> float:
+        return _area(self.hull)
 
     @functools.cached_property
     def _longest_edge(self) -> float:
