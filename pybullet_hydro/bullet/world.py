@@ -16,6 +16,7 @@ from pybullet_hydro.bullet.mounts import Mounts
 from pybullet_hydro.bullet.pushes import Pushes
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.errors import HydroError, InputError
+from pybullet_hydro.core.heap import give_back
 from pybullet_hydro.core.jit import table
 from pybullet_hydro.engine.layout import CLOCK, READINGS_PER_LINK
 from pybullet_hydro.engine.packing import Packed, Sea
@@ -266,6 +267,7 @@ class World:
         self._output, self._newly_wet = arrays.output.view("u1").data, self.clock["newly_wet"].data
         self._calls = original("applyExternalForce"), original("applyExternalTorque"), p.LINK_FRAME
         self._is_packed = True
+        give_back(arrays.parts.nbytes + arrays.models.nbytes)  # The rows from which these were copied.
 
     def _free_the_newly_wet(self) -> None:
         """PyBullet's damping would pass for drag, and a sleeping body ignores forces."""
