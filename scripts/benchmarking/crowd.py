@@ -1,7 +1,5 @@
 """What further copies of a hull cost in memory and in time to make. Each world grows in its own process."""
 
-import contextlib
-import ctypes
 import gc
 import json
 import mmap
@@ -17,6 +15,7 @@ import pybullet_hydro as hydro
 from benchmarking.processes import run_python
 from benchmarking.tables import at_most, print_table
 from benchmarking.worlds import icosphere, spawn_copy
+from pybullet_hydro.core.heap import give_back
 
 COPIES = 1000
 _MORE = 5
@@ -28,7 +27,7 @@ def _resident() -> int:
     return int(_STATM.read_text().split()[1]) * mmap.PAGESIZE if _STATM.exists() else 0
 
 
-def _grow(*, is_wet: bool, is_traced: bool) -> dict[str, float]:
+def _grow(copies: int, *, is_wet: bool, is_traced: bool) -> dict[str, float]:
     """Give a world of one body its copies, and then a few more one by one. Return bytes and seconds."""
     client, hull = p.connect(p.DIRECT), hydro.Hull(icosphere(2))
     p.setGravity(0, 0, -9.81, client)
@@ -44,26 +43,27 @@ def _grow(*, is_wet: bool, is_traced: bool) -> dict[str, float]:
 
     add([0])
     gc.collect()
-    with contextlib.suppress(AttributeError, OSError, TypeError):  # Only glibc has it.
-        ctypes.CDLL(None).malloc_trim(0)  # Else the copies would move, unseen, into what the start freed.
+    give_back(sys.maxsize)  # Else the copies would move, unseen, into what the start freed.
     if is_traced:
         tracemalloc.start()
-    before, making = _resident(), add(range(1, 1 + COPIES))
+    before, making = _resident(), add(range(1, 1 + copies))
     for _ in range(10):
         p.stepSimulation(client)
     held = tracemalloc.get_traced_memory()[0] if is_traced else _resident() - before
     tracemalloc.stop()
-    one_more = min(add([1 + COPIES + k]) for k in range(_MORE))
-    later = (_resident() - before) / (COPIES + _MORE)
-    return {"bytes": held / COPIES, "later": later, "making": making / COPIES, "one more": one_more}
+    one_more = min(add([1 + copies + k]) for k in range(_MORE))
+    later = (_resident() - before) / (copies + _MORE)
+    return {"bytes": held / copies, "later": later, "making": making / copies, "one more": one_more}
+
+
+def grown(*flags: str, copies: int = COPIES) -> dict[str, float]:
+    """Return the figures of a world that is "wet" or not, and "traced" or not."""
+    return json.loads(run_python("-m", __name__, str(copies), *flags))
 
 
 def run(rounds: int) -> None:
     """Memory does not vary from run to run, so there is one round."""
-    bare, wet, bare_traced, wet_traced = (
-        json.loads(run_python("-m", __name__, *words))
-        for words in ([], ["wet"], ["traced"], ["wet", "traced"])
-    )
+    bare, wet, bare_traced, wet_traced = grown(), grown("wet"), grown("traced"), grown("wet", "traced")
 
     def memory(
         name: str, without: dict[str, float], within: dict[str, float], key: str = "bytes"
@@ -100,4 +100,4 @@ def run(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    print(json.dumps(_grow(is_wet="wet" in sys.argv, is_traced="traced" in sys.argv)))
+    print(json.dumps(_grow(int(sys.argv[1]), is_wet="wet" in sys.argv, is_traced="traced" in sys.argv)))

@@ -1,12 +1,13 @@
 """That the benchmark's measurements work. No time is judged."""
 
+import platform
 import sys
 
 import benchmark
 import numba
 import numpy as np
 import pytest
-from benchmarking import peers, tables, vectors, worlds
+from benchmarking import crowd, peers, tables, vectors, worlds
 
 from pybullet_hydro.core.lanes import load, splat, total
 
@@ -43,6 +44,13 @@ def test_an_absent_peer_is_skipped_with_the_command_that_installs_it(monkeypatch
     printed = capsys.readouterr().out
     assert "| trimesh" in printed
     assert "install lxdyn mujoco" in printed
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Resident memory is the allocator's doing.")
+def test_a_further_copy_of_a_hull_takes_under_100_kb():
+    bare, wet = crowd.grown(copies=200), crowd.grown("wet", copies=200)
+    assert 1e3 < wet["bytes"] - bare["bytes"] < 100e3
+    assert 1e3 < wet["later"] - bare["later"] < 100e3
 
 
 def test_a_ball_has_the_triangles_that_were_asked_for():
