@@ -31,6 +31,9 @@ def shoot(eye, target=(0, 0, 0), *, top=(0, 0, 1), lens=None, size=(96, 64)):
     view = p.computeViewMatrix(eye, target, top)
     lens = lens or p.computeProjectionMatrixFOV(50, size[0] / size[1], 0.5, 500)
     width, height, colors, depths, mask = p.getCameraImage(*size, view, lens)
+    # A PyBullet that pip has built from source gives flat tuples.
+    colors = np.reshape(colors, (height, width, 4))
+    depths, mask = np.reshape(depths, (height, width)), np.reshape(mask, (height, width))
     x, y = np.meshgrid(np.arange(width) / width, np.arange(height)[::-1] / height)
     clip = np.dstack([2 * x - 1, 2 * y - 1, 2 * depths.astype(float) - 1, np.ones_like(x)])
     points = clip @ np.linalg.inv(np.reshape(view, (4, 4)) @ np.reshape(lens, (4, 4)))

@@ -34,7 +34,7 @@ for _ in range(100):
     if corner[2] > 1.5 * corner[0]:
         break
 view = p.computeViewMatrix((10_003, 2, 5), (10_003, 2, 0), (0, 1, 0))
-depth = p.getCameraImage(8, 8, view, p.computeProjectionMatrixFOV(1, 1, 1, 10))[3][3, 4]
+depth = np.reshape(p.getCameraImage(8, 8, view, p.computeProjectionMatrixFOV(1, 1, 1, 10))[3], (8, 8))[3, 4]
 found = {
     "corner": corner,
     "target": p.getDebugVisualizerCamera()[11],
