@@ -69,6 +69,12 @@ class Flood:
         self, name: str, proceed: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]
     ) -> Any:
         with self._lock:
+            if name == "connect":
+                number = proceed(*args, **options)
+                # One with no hook has not heard that its client went, and would pass for the script's water.
+                if (earlier := controller._attached.get(number)) is not None:
+                    earlier.detach()
+                return number
             if name not in _ID_PLACES:
                 return proceed(*args, **options)
             place = _ID_PLACES[name]

@@ -49,6 +49,16 @@ for _ in range(2):
         print(p.getBasePositionAndOrientation(box)[0][2])
     p.disconnect()
 """,
+    "after_its_own_water": """
+import pybullet as p, pybullet_hydro as hydro
+p.connect(p.DIRECT)
+hydro.attach(hook=False)
+p.disconnect()
+p.connect(p.DIRECT)
+box = build(p)
+for _ in range(1200): p.stepSimulation()
+print(p.getBasePositionAndOrientation(box)[0][2])
+""",
     "y_up": """
 import pybullet as p
 p.connect(p.DIRECT)
