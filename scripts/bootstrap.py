@@ -20,7 +20,7 @@ VENV = ROOT / ".venv"
 TOOLS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = TOOLS / ("python.exe" if os.name == "nt" else "python")
 STAMP = VENV / "bootstrap.stamp"
-OLDEST, NEWEST_WITH_WHEEL = (3, 10), (3, 11)  # Of Python; the wheel is PyBullet's.
+OLDEST, NEWEST_WITH_WHEEL, NEWEST = (3, 10), (3, 11), (3, 14)  # Of Python; the wheel is PyBullet's.
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Compiles the step, for which both test workers would otherwise wait.
 WARM_UP = """
@@ -46,8 +46,8 @@ def base_python():
         for other in filter(None, map(shutil.which, ("python3.11", "python3.10"))):
             if call(other, "-c", "import ensurepip", stderr=subprocess.DEVNULL) == 0:
                 return other
-    if sys.version_info[:2] < OLDEST:
-        sys.exit("bootstrap: pybullet-hydro needs Python 3.10 or later. Run this script with a newer one.")
+    if not OLDEST <= sys.version_info[:2] <= NEWEST:
+        sys.exit("bootstrap: pybullet-hydro needs Python 3.10 to 3.14. Run this script with one of those.")
     return sys.executable
 
 
