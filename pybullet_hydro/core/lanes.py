@@ -14,8 +14,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
 
+from pybullet_hydro.core.intrinsics import INT, define, define_arithmetic, row_address, shuffle, vector_type
 from pybullet_hydro.core.jit import inline
 
 LANES = 8
@@ -130,66 +130,10 @@ def where3(mask: Mask, chosen: Lanes3, other: Lanes3) -> Lanes3:
 
 # The rest teaches numba the functions above.
 
-_INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 _BITS = ir.VectorType(ir.IntType(1), LANES)
-
-
-class _LanesType(types.Type):
-    pass
-
-
-class _MaskType(types.Type):
-    pass
-
-
-_lanes, _mask = _LanesType("Lanes"), _MaskType("Mask")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
-register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _BITS))
-
-
-def _define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Callable[..., Any]) -> None:
-    """Make `function` compile to `emit(builder, *values)` for arguments of the classes in a pattern."""
-
-    def typer(*kinds: Any) -> Any:
-        contiguous = all(getattr(kind, "layout", "C") == "C" for kind in kinds)
-        return result if contiguous and any(all(map(isinstance, kinds, each)) for each in patterns) else None
-
-    by_count = {1: lambda a: typer(a), 2: lambda a, b: typer(a, b), 3: lambda a, b, c: typer(a, b, c)}
-    type_callable(function)(lambda context: by_count[len(patterns[0])])
-    for pattern in patterns:
-
-        def lower(context: Any, builder: Any, signature: Any, values: Any, pattern: Any = pattern) -> Any:
-            operands = [
-                _operand(context, builder, *each)
-                for each in zip(pattern, signature.args, values, strict=True)
-            ]
-            outcome = emit(builder, *operands)
-            return context.get_dummy_value() if result is types.none else outcome
-
-        lower_builtin(function, *pattern)(lower)
-
-
-def _operand(context: Any, builder: Any, expected: Any, kind: Any, value: Any) -> Any:
-    """Arrays become pointers, indices 64-bit integers, and other numbers fill all lanes."""
-    if expected is types.Array:
-        return context.make_array(kind)(context, builder, value).data
-    if expected is types.Integer:
-        return context.cast(builder, value, kind, types.int64)
-    if expected is types.Number:
-        number = context.cast(builder, value, kind, types.float64)
-        first = builder.insert_element(_FLOATS(ir.Undefined), number, _INT(0))
-        return _shuffle(builder, first, [0] * LANES)
-    return value
-
-
-def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(value, value, ir.VectorType(_INT, len(order))(order))
-
-
-def _address(builder: Any, data: Any, row: Any, vector: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(LANES))]), vector.as_pointer())
+LANES_TYPE, _mask = vector_type("Lanes", _FLOATS), vector_type("Mask", _BITS)
 
 
 def _gather(builder: Any, data: Any, indices: Any, row: Any) -> Any:
@@ -197,7 +141,7 @@ def _gather(builder: Any, data: Any, indices: Any, row: Any) -> Any:
     value, start = _FLOATS(ir.Undefined), builder.mul(row, row.type(LANES))
     for k in range(LANES):
         index = builder.load(builder.gep(indices, [builder.add(start, row.type(k))]))
-        value = builder.insert_element(value, builder.load(builder.gep(data, [index])), _INT(k))
+        value = builder.insert_element(value, builder.load(builder.gep(data, [index])), INT(k))
     return value
 
 
@@ -205,8 +149,8 @@ def _reduce(combine: Callable[..., Any]) -> Callable[..., Any]:
     def emit(builder: Any, value: Any) -> Any:
         while (count := value.type.count) > 1:
             low, high = list(range(count // 2)), list(range(count // 2, count))
-            value = combine(builder, _shuffle(builder, value, low), _shuffle(builder, value, high))
-        return builder.extract_element(value, _INT(0))
+            value = combine(builder, shuffle(builder, value, low), shuffle(builder, value, high))
+        return builder.extract_element(value, INT(0))
 
     return emit
 
@@ -228,55 +172,45 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
 
 
 def _register() -> None:
-    one, array, index, number = [(_LanesType,)], types.Array, types.Integer, types.Number
-    pairs = [(_LanesType, _LanesType), (_LanesType, number), (number, _LanesType)]
-    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-        for function in (getattr(operator, name), getattr(operator, f"i{name}")):
-            _define(
-                function,
-                _lanes,
-                pairs,
-                lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=["contract"]),
-            )
+    lanes, mask = type(LANES_TYPE), type(_mask)
+    one, array, index, number = [(lanes,)], types.Array, types.Integer, types.Number
+    pairs = define_arithmetic(LANES_TYPE, {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"})
     for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
-        _define(getattr(operator, name), _mask, pairs, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y))
+        define(getattr(operator, name), _mask, pairs, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y))
     for name in ("and_", "or_", "xor"):
-        _define(
-            getattr(operator, name), _mask, [(_MaskType,) * 2], lambda b, x, y, n=name: getattr(b, n)(x, y)
-        )
-    _define(operator.invert, _mask, [(_MaskType,)], lambda b, x: b.xor(x, _BITS([1] * LANES)))
-    _define(operator.neg, _lanes, one, lambda b, x: b.fneg(x))
-    _define(abs, _lanes, one, _llvm("fabs"))
-    _define(sqrt, _lanes, one, _llvm("sqrt"))
-    _define(nearest_integer, _lanes, one, _llvm("rint"))
-    _define(power_of_two, _lanes, one, _power_of_two)
-    _define(splat, _lanes, [(number,)], lambda b, x: x)
-    _define(load, _lanes, [(array, index)], lambda b, a, r: b.load(_address(b, a, r, _FLOATS), align=8))
-    _define(
+        define(getattr(operator, name), _mask, [(mask,) * 2], lambda b, x, y, n=name: getattr(b, n)(x, y))
+    define(operator.invert, _mask, [(mask,)], lambda b, x: b.xor(x, _BITS([1] * LANES)))
+    define(abs, LANES_TYPE, one, _llvm("fabs"))
+    define(sqrt, LANES_TYPE, one, _llvm("sqrt"))
+    define(nearest_integer, LANES_TYPE, one, _llvm("rint"))
+    define(power_of_two, LANES_TYPE, one, _power_of_two)
+    define(splat, LANES_TYPE, [(number,)], lambda b, x: x)
+    define(load, LANES_TYPE, [(array, index)], lambda b, a, r: b.load(row_address(b, a, r, _FLOATS), align=8))
+    define(
         store,
         types.none,
-        [(array, index, _LanesType)],
-        lambda b, a, r, x: b.store(x, _address(b, a, r, _FLOATS), align=8),
+        [(array, index, lanes)],
+        lambda b, a, r, x: b.store(x, row_address(b, a, r, _FLOATS), align=8),
     )
-    _define(gather, _lanes, [(array, array, index)], _gather)
-    _define(lane, types.float64, [(_LanesType, index)], lambda b, x, k: b.extract_element(x, k))
-    _define(
+    define(gather, LANES_TYPE, [(array, array, index)], _gather)
+    define(lane, types.float64, [(lanes, index)], lambda b, x, k: b.extract_element(x, k))
+    define(
         with_lane,
-        _lanes,
-        [(_LanesType, index, number)],
-        lambda b, x, k, y: b.insert_element(x, b.extract_element(y, _INT(0)), k),
+        LANES_TYPE,
+        [(lanes, index, number)],
+        lambda b, x, k, y: b.insert_element(x, b.extract_element(y, INT(0)), k),
     )
-    choices = [(_MaskType, *pair) for pair in [*pairs, (number, number)]]
-    _define(where, _lanes, choices, lambda b, m, x, y: b.select(m, x, y))
+    choices = [(mask, *pair) for pair in [*pairs, (number, number)]]
+    define(where, LANES_TYPE, choices, lambda b, m, x, y: b.select(m, x, y))
     bits = ir.IntType(LANES)
-    _define(
+    define(
         any_lane,
         types.boolean,
-        [(_MaskType,)],
+        [(mask,)],
         lambda b, m: b.icmp_unsigned("!=", b.bitcast(m, bits), bits(0)),
     )
-    _define(total, types.float64, one, _reduce(lambda b, x, y: b.fadd(x, y)))
-    _define(highest, types.float64, one, _reduce(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)))
+    define(total, types.float64, one, _reduce(lambda b, x, y: b.fadd(x, y)))
+    define(highest, types.float64, one, _reduce(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)))
 
 
 _register()

@@ -1,0 +1,83 @@
+"""Teaches numba a vector type, and functions that are single LLVM instructions."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+INT = ir.IntType(32)
+
+
+def vector_type(name: str, vector: Any) -> Any:
+    """Return the one instance of a new numba type that is held as this LLVM vector."""
+    kind = type(name, (types.Type,), {"vector": vector, "__module__": __name__})
+    globals()[name] = kind  # Where the cache's pickles look for it.
+    register_model(kind)(lambda manager, each: models.PrimitiveModel(manager, each, vector))
+    return kind(name)
+
+
+def define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Callable[..., Any]) -> None:
+    """Make `function` compile to `emit(builder, *values)` for arguments of the classes in a pattern.
+
+    Arrays become pointers and indices 64-bit integers. Other numbers fill all lanes of the result's type, or
+    of the vector that they are compared with.
+    """
+
+    def typer(*kinds: Any) -> Any:
+        contiguous = all(getattr(kind, "layout", "C") == "C" for kind in kinds)
+        return result if contiguous and any(all(map(isinstance, kinds, each)) for each in patterns) else None
+
+    by_count = {1: lambda a: typer(a), 2: lambda a, b: typer(a, b), 3: lambda a, b, c: typer(a, b, c)}
+    type_callable(function)(lambda context: by_count[len(patterns[0])])
+    for pattern in patterns:
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any, pattern: Any = pattern) -> Any:
+            operands = []
+            for expected, kind, value in zip(pattern, signature.args, values, strict=True):
+                if expected is types.Array:
+                    value = context.make_array(kind)(context, builder, value).data
+                elif expected is types.Integer:
+                    value = context.cast(builder, value, kind, types.int64)
+                elif expected is types.Number:
+                    number = context.cast(builder, value, kind, types.float64)
+                    value = broadcast(builder, number, _float_vector((result, *pattern)))
+                operands.append(value)
+            outcome = emit(builder, *operands)
+            return context.get_dummy_value() if result is types.none else outcome
+
+        lower_builtin(function, *pattern)(lower)
+
+
+def define_arithmetic(kind: Any, instructions: dict[str, str]) -> list[tuple[Any, ...]]:
+    """Define operators, by name, on two vectors or a vector and a number. Return those patterns."""
+    own = type(kind)
+    pairs: list[tuple[Any, ...]] = [(own, own), (own, types.Number), (types.Number, own)]
+    for name, instruction in instructions.items():
+        for function in (getattr(operator, name), getattr(operator, f"i{name}")):
+            define(
+                function, kind, pairs, lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=["contract"])
+            )
+    define(operator.neg, kind, [(own,)], lambda b, x: b.fneg(x))
+    return pairs
+
+
+def broadcast(builder: Any, number: Any, vector: Any) -> Any:
+    if number.type != vector.element:
+        number = builder.fptrunc(number, vector.element)
+    return shuffle(builder, builder.insert_element(vector(ir.Undefined), number, INT(0)), [0] * vector.count)
+
+
+def shuffle(builder: Any, value: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(value, value, ir.VectorType(INT, len(order))(order))
+
+
+def row_address(builder: Any, data: Any, row: Any, vector: Any) -> Any:
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
+
+
+def _float_vector(kinds: tuple[Any, ...]) -> Any:
+    vectors = [kind.vector for kind in kinds if hasattr(kind, "vector")]
+    return next(vector for vector in vectors if not isinstance(vector.element, ir.IntType))
