@@ -12,7 +12,6 @@ from pybullet_hydro.core.jit import Table, table
 from pybullet_hydro.core.lanes import LANES
 from pybullet_hydro.engine.layout import READINGS_PER_LINK, SAMPLE
 from pybullet_hydro.engine.readout import PART_COMPONENTS, TOTALS
-from pybullet_hydro.engine.step import run
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def read_present(world: World, floater: Floater) -> None:
     """Read a body, and those at the ends of its lines. A refresh has cast off any that have gone."""
     ends = [each.other_end.floater for each in world.mounts.on(floater) if each.other_end is not None]
     for body in dict.fromkeys([floater, *ends]):
-        world.read_alone(body)
+        world.exchange.read_alone(body)
     world.packed.sample_currents(world.members[floater.body])
 
 
@@ -91,8 +90,8 @@ def _evaluate(
         capacity = int(tables.parts["faces"].sum()) * LANES if sampled else 0
         while True:  # A triangle that lies in several fluids gives several patches.
             world.clock["samples"] = 0
-            arrays = arrays._replace(samples=table(capacity, SAMPLE)) if capacity else arrays
-            count = run(index, *arrays)
+            samples = table(capacity, SAMPLE) if capacity else arrays.samples
+            count = world.packed.evaluate(index, samples if capacity else None)
             if not 0 < capacity == world.clock["samples"][0]:
                 break
             capacity *= 2
@@ -100,14 +99,14 @@ def _evaluate(
         for raw, saved in zip(touched, kept, strict=True):
             raw[:] = saved
     if count < 0:
-        raise world.not_finite(-1 - count)
+        raise world.exchange.not_finite(-1 - count)
     rows = arrays.output["wrench"][:count].copy()
     wrenches, each_row = {name: np.zeros(6) for name in PART_COMPONENTS}, iter(rows[TOTALS:])
     for part in sorted(parts):
         settings = tables.plans[part].settings
         for name in (*PART_COMPONENTS, *settings.names[: len(settings.models)]):
             wrenches[name] = wrenches[name] + next(each_row) if name in wrenches else next(each_row)
-    samples = arrays.samples[: world.clock["samples"][0]]
+    samples = samples[: world.clock["samples"][0]]
     return Inspection(
         float(rows[0, 0]), float(rows[0, 1]), rows[1, :3], rows[1, 3:], wrenches, samples, int(rows[0, 3])
     )

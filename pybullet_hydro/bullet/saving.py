@@ -28,12 +28,12 @@ SavedState.__module__ = "pybullet_hydro"  # A pickle holds this name, so it must
 
 def save(world: World) -> SavedState:
     """The world must be refreshed."""
-    world.reader.read()
+    world.exchange.reader.read()
     bodies = {}
     for body in world.members:
         floater = world.census.floaters[body]
         assert floater.tables is not None
-        motors = world.motor_readings(floater).copy()
+        motors = world.exchange.motor_readings(floater).copy()
         motors[:] = world.motor_forces.get(floater, motors)
         bodies[body] = floater.tables.saved() | {"motors": motors, "devices": world.mounts.saved(floater)}
     return SavedState(_VERSION, {name: float(world.clock[name][0]) for name in _CLOCK}, bodies)
@@ -59,7 +59,7 @@ def restore(world: World, state: SavedState) -> None:
             floater.tables.restore(state._bodies[body])
             world.mounts.restore(floater, state._bodies[body]["devices"])
             motors = state._bodies[body]["motors"]
-            fits = np.shape(motors) == world.motor_readings(floater).shape
+            fits = np.shape(motors) == world.exchange.motor_readings(floater).shape
             world.motor_forces[floater] = motors if fits else 0.0
     for name in _CLOCK:
         world.clock[name] = state._clock[name]

@@ -33,7 +33,7 @@ class Stepper:
     def before_step(self) -> None:
         if not self._is_applied:
             self._world.refresh()
-            self._world.reader.read(True)
+            self._world.exchange.reader.read(True)
             self._apply()
 
     def after_step(self) -> None:
@@ -56,7 +56,7 @@ class Stepper:
     def _apply_once(self) -> bool:
         """Apply the forces, unless they are waiting for their step. Return whether they were not."""
         self.refresh()
-        self._world.reader.read()
+        self._world.exchange.reader.read()
         if self._is_applied and self._footprint is not None:
             before, self._footprint = self._footprint, Footprint(self._world)
             if not self._footprint.follows_step(before, sees_steps=self._sees_steps):
@@ -73,7 +73,9 @@ class Stepper:
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
         else:
-            world.apply(self._pushes)
+            if world.motor_forces:
+                world.recall_motor_forces()
+            world.exchange.apply(self._pushes)
         self._is_applied = True
 
     def _apply_with_user_code(self) -> None:
@@ -85,7 +87,7 @@ class Stepper:
         wrenches = [force.wrench().tolist() for force in forces]
         world.refresh()  # They may have made, removed or added bodies.
         if world.packed.world is not arrays:
-            world.reader.read()
+            world.exchange.reader.read()
             world.packed.sample_currents()
         pushes, calls = self._pushes.copy(), []
         for force, wrench in zip(forces, wrenches, strict=True):
@@ -94,7 +96,8 @@ class Stepper:
                 pushes.add_force(body, link, wrench[:3], point, p.WORLD_FRAME)
                 pushes.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
-        world.apply(pushes)
+        world.recall_motor_forces()
+        world.exchange.apply(pushes)
         for body, link, wrench, point in calls:
             hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
             hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)

@@ -1,7 +1,5 @@
-"""One PyBullet client and its water: keeps the engine's tables in line with it, and applies the forces."""
+"""One PyBullet client and its water: keeps the engine's tables in line with it."""
 
-import math
-import struct
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,34 +7,23 @@ import pybullet as p
 
 from pybullet_hydro.bullet.cautions import Cautions
 from pybullet_hydro.bullet.census import Census
+from pybullet_hydro.bullet.exchange import Exchange
 from pybullet_hydro.bullet.floater import Choices, Floater
-from pybullet_hydro.bullet.hook import original
-from pybullet_hydro.bullet.links import Reader
 from pybullet_hydro.bullet.mounts import Mounts
-from pybullet_hydro.bullet.pushes import Pushes
+from pybullet_hydro.bullet.parameters import checked_gravity_and_step, up_axis_of
 from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.core.heap import give_back
 from pybullet_hydro.core.jit import table
-from pybullet_hydro.engine.layout import CLOCK, READINGS_PER_LINK
+from pybullet_hydro.engine.history import SPEED_CAP
+from pybullet_hydro.engine.layout import CLOCK
 from pybullet_hydro.engine.packing import Packed, Sea
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves import Waves
 
-_WRENCHES = struct.Struct("6d2q")  # A row of `OUTPUT`.
-_CENTER = (0.0, 0.0, 0.0)
-_PLUMB = 1e-6  # How far gravity may lean [rad].
-_FASTEST = 100.0  # PyBullet's limit [m/s]. A body that is let go faster meets the water a step late.
-_FREED = {
-    "linearDamping": 0.0,
-    "angularDamping": 0.0,
-    "activationState": p.ACTIVATION_STATE_DISABLE_SLEEPING,
-}
-
 
 class World:
-    """`refresh` makes `packed`, `members` and `reader` fit the client as it is now."""
+    """`refresh` makes `packed`, `members` and `exchange` fit the client as it is now."""
 
     def __init__(self, client: int, waters: tuple[Water, ...] | None, air: Air | None, *, auto: bool) -> None:
         self.client = client
@@ -51,6 +38,7 @@ class World:
         self.members: dict[int, int] = {}  # A body's index in the tables, by its id.
         self.with_callables: list[Floater] = []
         self.packed: Packed
+        self.exchange: Exchange
         self.up = "z"
         self._follows_gravity = waters is None
         self._parameters: dict[str, Any] = {}
@@ -71,11 +59,10 @@ class World:
 
     def pick_up_axis(self) -> None:
         """It is the waters' own; or for a bare `attach`, and with no water, the one that gravity implies."""
-        gravity, up = _gravity(p.getPhysicsEngineParameters(self.client)), self.up
         if self.waters and not self._follows_gravity:
             up = self.waters[0].up
-        elif any(gravity):
-            up = "y" if -gravity[1] > abs(gravity[2]) else "z"
+        else:
+            up = up_axis_of(p.getPhysicsEngineParameters(self.client)) or self.up
         if up != self.up:
             self.up, self.clock["y_up"], self._parameters = up, up == "y", {}
             self.waters = (Water(up=up),) if self._follows_gravity else self.waters
@@ -104,7 +91,8 @@ class World:
         """With `only`, the other bodies may be left out of date."""
         if (parameters := p.getPhysicsEngineParameters(self.client)) != self._parameters:
             self._configure(parameters)
-        self.take_census(only)
+        if only is not None or not self.census.is_current():
+            self.take_census(only)
         while self.changed_masses:
             self.reread_masses(self.changed_masses.pop())
         if self._is_ready and self.packed.has_heightfields and self.packed.refresh_heights():
@@ -134,54 +122,12 @@ class World:
             elif floater.tables is not None and floater.tables.radiates:
                 self._is_ready = False
 
-    def read_alone(self, floater: Floater) -> None:
-        if floater.body not in self._lone_readers:
-            arrays, index = self.packed.world, self.members[floater.body]
-            starts = [*arrays.bodies["first_reading"][index : index + 2], len(arrays.readings)]
-            own = arrays.readings[starts[0] : starts[1]]
-            self._lone_readers[floater.body] = Reader(self.client, [(floater.body, floater.tree)], own)
-        self._lone_readers[floater.body].read()
-
-    def motor_readings(self, floater: Floater) -> Floats:
-        """Return a view of the forces of the body's motors among the readings."""
-        assert floater.tables is not None
-        row = floater.tables.row[0]
-        first = row["first_reading"] + READINGS_PER_LINK * row["links"]
-        return self.packed.world.readings[first : first + row["axes"] - 6]
-
-    def apply(self, pushes: Pushes) -> None:
-        """Run the compiled step on the readings, and hand its wrenches to PyBullet."""
-        client = self.client
+    def recall_motor_forces(self) -> None:
+        """Put those that were restored in place of the ones just read."""
         while self.motor_forces:
             floater, forces = self.motor_forces.popitem()
             if self.census.floaters.get(floater.body) is floater and floater.body in self.members:
-                self.motor_readings(floater)[:] = forces
-        if pushes.pending:
-            pushes.write(self.census.floaters)
-        count = self.packed.step()
-        if pushes.written:
-            pushes.erase()
-        if count < 0:
-            raise self.not_finite(-1 - count)
-        if self._newly_wet[0]:
-            self._free_the_newly_wet()
-        push, twist, frame = self._calls
-        for x, y, z, rx, ry, rz, body, link in _WRENCHES.iter_unpack(self._output[: count * _WRENCHES.size]):
-            push(body, link, (x, y, z), _CENTER, frame, client)
-            twist(body, link, (rx, ry, rz), frame, client)
-
-    def not_finite(self, index: int) -> HydroError:
-        if index >= len(self.members):
-            slot = index - len(self.members)
-            return InputError(
-                f"commands[{slot}], for {self.mounts.owner_of(slot).handle!r}, is NaN, so no water force was "
-                "applied. Set it to a number, or call reset()."
-            )
-        return HydroError(
-            f"Body {list(self.members)[index]}'s pose, velocity or force is not finite, so no water force "
-            "was applied. Look for a NaN or an infinity in what your script gives it, or for a joint that "
-            "moves a link with no mass; then reset or remove the body."
-        )
+                self.exchange.motor_readings(floater)[:] = forces
 
     def start_afresh(self, floaters: Iterable[Floater]) -> None:
         for floater in floaters:
@@ -205,20 +151,11 @@ class World:
 
     def _configure(self, parameters: dict[str, Any]) -> None:
         self.pick_up_axis()
-        gravity = _gravity(parameters)
-        strength = math.hypot(*gravity)
-        leaning = [each + strength * (name == self.up) for name, each in zip("xyz", gravity, strict=True)]
-        if not math.hypot(*leaning) <= _PLUMB * strength < math.inf:
-            raise HydroError(
-                f"PyBullet's gravity is {gravity}, but the water's up axis is {self.up}, so gravity must "
-                f'point along -{self.up}. Set it so, or give each Water the right up="y" or "z".'
-            )
-        if not 0.0 < parameters["fixedTimeStep"] < math.inf:
-            raise HydroError(f"PyBullet's time step is {parameters['fixedTimeStep']}; set a positive one.")
+        strength, step = checked_gravity_and_step(parameters, self.up)
         clock = self.clock[0]
-        if clock["gravity"] != strength or clock["step"] != parameters["fixedTimeStep"]:
+        if clock["gravity"] != strength or clock["step"] != step:
             self._checked_seas, self._is_ready = set(), False
-        clock["gravity"], clock["step"] = strength, parameters["fixedTimeStep"]
+        clock["gravity"], clock["step"] = strength, step
         clock["last_step"] = clock["last_step"] or clock["step"]
         clock["host_substeps"] = max(parameters["numSubSteps"], 1)
         self._parameters = parameters
@@ -244,8 +181,8 @@ class World:
             self._pack_bodies(floaters)
         self.packed.fill(seas, self.up)
         if not self.with_callables:
-            fall = _FASTEST * float(self.clock["step"][0])
-            self.reader.pass_over(self.packed.dry_heights(fall), "xyz".index(self.up))
+            fall = SPEED_CAP * float(self.clock["step"][0])  # One let go faster meets the water a step late.
+            self.exchange.reader.pass_over(self.packed.dry_heights(fall), "xyz".index(self.up))
         self._is_ready = True
         unchecked, self._checked_seas = set(seas) - self._checked_seas, set(seas)
         for sea in unchecked:
@@ -259,28 +196,8 @@ class World:
             [one for mounted in self.mounts.on(each) for one in mounted.fittings] for each in floaters
         ]
         self.packed = Packed(self.clock, tables, fittings, self.mounts.commands)
-        self.members = {floater.body: index for index, floater in enumerate(floaters)}
-        arrays = self.packed.world
-        self.reader = Reader(self.client, [(each.body, each.tree) for each in floaters], arrays.readings)
-        self._lone_readers: dict[int, Reader] = {}
+        self.exchange = Exchange(self.client, self.packed, floaters, self.mounts)
+        self.members, arrays = self.exchange.members, self.packed.world
         self.with_callables = [each for each in floaters if each.has_callables]
-        self._output, self._newly_wet = arrays.output.view("u1").data, self.clock["newly_wet"].data
-        self._calls = original("applyExternalForce"), original("applyExternalTorque"), p.LINK_FRAME
         self._is_packed = True
         give_back(arrays.parts.nbytes + arrays.models.nbytes)  # The rows from which these were copied.
-
-    def _free_the_newly_wet(self) -> None:
-        """PyBullet's damping would pass for drag, and a sleeping body ignores forces."""
-        self.clock["newly_wet"] = 0
-        for body, is_wet in zip(self.members, self.packed.world.bodies["has_been_wet"].tolist(), strict=True):
-            floater = self.census.floaters[body]
-            if is_wet and not floater.is_freed:
-                floater.is_freed = True
-                # In one call, waking would come last and let a rigid body sleep again.
-                wake = {"activationState": p.ACTIVATION_STATE_WAKE_UP}
-                original("changeDynamics")(body, -1, **wake, physicsClientId=self.client)
-                original("changeDynamics")(body, -1, **_FREED, physicsClientId=self.client)
-
-
-def _gravity(parameters: dict[str, Any]) -> tuple[float, ...]:
-    return tuple(parameters[f"gravityAcceleration{axis}"] for axis in "XYZ")

@@ -30,19 +30,16 @@ from pybullet_hydro.core.vectors import (
     velocity_at,
 )
 from pybullet_hydro.engine.layout import GIVEN_MASS, LOWER, SHARES, UPPER, World
+from pybullet_hydro.engine.surface import supply_sheets
 from pybullet_hydro.engine.up_axis import vector_out
 from pybullet_hydro.forces.footprint import footprint_of
 from pybullet_hydro.forces.model import PRESSURE
 from pybullet_hydro.forces.planing import find_planing
 from pybullet_hydro.forces.slamming import pile_up, plunge_of
 from pybullet_hydro.forces.table import add_patch_forces
-from pybullet_hydro.wetting.flow import (
-    add_whole_shapes,
-    normal_flow,
-    wet_shape,
-    wetting_flux,
-)
-from pybullet_hydro.wetting.layout import Layer, Placed, one_of
+from pybullet_hydro.wetting.flow import normal_flow, wetting_flux
+from pybullet_hydro.wetting.layout import SHAPE_ROWS, Layer, Placed, one_of
+from pybullet_hydro.wetting.sums import wet_shape
 
 
 @kernel
@@ -60,14 +57,14 @@ def add_flow(
         _try_planing(world, part, models, placed, layer)
     faces = world.faces[part.first_face : part.first_face + part.faces]
     drag, power = add_patch_forces(
-        models, part, placed, layer, faces, patches, world.clock[0].step, world.data
+        models, part, placed, layer, faces, patches, scratch.whole, world.clock[0].step, world.data
     )
     accumulate(scratch.drag, drag)
     scratch.power += power
     scratch.slope += power / (layer.speed * layer.speed + TINY)
 
     wet_shape(patches, layer.blocks, scratch.matrix)
-    add_whole_shapes(faces, patches, layer.blocks, scratch.matrix)
+    add_matrix(scratch.matrix, 1.0, scratch.whole[SHAPE_ROWS:])
     room = _add_mesh_mass(part, placed, layer, patches, scratch)
     if is_densest:
         _try_pile_up(world, part, placed, layer, room)
@@ -134,6 +131,7 @@ def _try_planing(world: World, part: Row, models: Table, placed: Placed, layer: 
     faces, sheets = world.faces[part.first_face : part.first_face + part.faces], world.sheets
     for index in range(len(models)):
         if models[index].kind == PRESSURE:
+            supply_sheets(world, faces)
             buoyant = part.lifts * part.solidities[1 if part.is_swamped else 0]
             work = sheets[UPPER], sheets[SHARES], sheets[LOWER]
             find_planing(part, placed, layer, footprint, faces, world.patches, work, buoyant)
@@ -148,6 +146,7 @@ def _try_pile_up(world: World, part: Row, placed: Placed, layer: Layer, room: fl
         world.faces[part.first_face : part.first_face + part.faces],
         world.patches[: layer.blocks],
     )
+    supply_sheets(world, faces)
     heave, sheets = as_lanes((placed.axes[2], ZERO)), (world.sheets[UPPER], world.sheets[SHARES])
     wetting = _mass_changes(part, placed, layer, patches, world.scratch[0].transform, room, heave)[0]
     part.pile_up += plunge * pile_up(

@@ -12,7 +12,9 @@ import numpy as np
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Table, record
 from pybullet_hydro.core.matrices import COLUMN, MATRIX
+from pybullet_hydro.fluids.layout import FOCUS_WORK
 from pybullet_hydro.wetting.immersion import IMMERSION_FIELDS, SETTING_FIELDS, SHAPE_FIELDS
+from pybullet_hydro.wetting.layout import SUMS
 
 _NUMBER, _INDEX, _FLAG = (np.float64,), (np.int64,), (np.bool_,)
 _VECTOR, _QUATERNION, _SIX, _ROTATION = (
@@ -228,6 +230,8 @@ PART_STATE = (
 SCRATCH = record(
     ("matrix", *MATRIX),
     ("transform", *MATRIX),
+    ("whole", *SUMS),  # Of the layer's wholly wet blocks.
+    ("focus_work", *FOCUS_WORK),
     ("fit", *MATRIX),  # Sums over all fluids, from which their best rigid motion follows.
     ("fit_velocity", *COLUMN),
     ("fit_acceleration", *COLUMN),
@@ -236,6 +240,10 @@ SCRATCH = record(
     ("power", *_NUMBER),
     ("slope", *_NUMBER),
     ("is_sampled", *_FLAG),  # Some fluid's flow is not uniform, or there are several.
+    ("lacks_sheets", *_FLAG),  # The layer was clipped without them, under this `Surface`:
+    ("is_plane", *_FLAG),
+    ("depth_at_origin", *_NUMBER),
+    ("depth_gradient", *_VECTOR),
 )
 
 # A wrench for PyBullet, in the link's COM frame; or a row of a report.

@@ -14,6 +14,7 @@ from pybullet_hydro.core.jit import Table, concatenated, table
 from pybullet_hydro.core.lanes import LANES
 from pybullet_hydro.engine import layout
 from pybullet_hydro.engine.body_tables import BodyTables
+from pybullet_hydro.engine.directory import directory_of
 from pybullet_hydro.engine.readout import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.rigging import Fitting, pack_devices, pack_drives
 from pybullet_hydro.engine.step import run
@@ -118,15 +119,21 @@ class Packed:
         data = concatenated([data, np.zeros(size - len(data)), *self._model_tables])
         self.world.models["tables"] = size + self._table_starts
         self.world = self.world._replace(fluids=fluids, data=data)
+        self._directory = directory_of(self.world)
         self.has_heightfields, self.has_functions = bool(self._heightfields), bool(self._functions)
         self.step: Callable[[], int] = self._first_step
 
     def _first_step(self) -> int:
-        """Later steps go straight to the machine code: numba's check of the types takes microseconds."""
-        count, signatures = run(layout.STEP, *self.world), getattr(run, "signatures", [])
+        """Later steps go straight to the machine code, past numba's check of the types."""
+        count, signatures = run(layout.STEP, self._directory.handle), getattr(run, "signatures", [])
         compiled = cast(Any, run).get_overload(signatures[0]) if len(signatures) == 1 else run
-        self.step = functools.partial(compiled, layout.STEP, *self.world)
+        self.step = functools.partial(compiled, layout.STEP, self._directory.handle)
         return count
+
+    def evaluate(self, body: int, samples: Table | None = None) -> int:
+        """Write the report of the body with this index to `output`, and its wet patches to `samples`."""
+        directory = self._directory if samples is None else directory_of(self.world._replace(samples=samples))
+        return run(body, directory.handle)
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""

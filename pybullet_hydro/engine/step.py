@@ -1,9 +1,10 @@
 """The one compiled call: a step of every body, or the report of one."""
 
 import math
+from typing import Any
 
 from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, entry, inline, kernel
+from pybullet_hydro.core.jit import Row, entry, inline, kernel
 from pybullet_hydro.core.lanes import load, splat, store
 from pybullet_hydro.core.matrices import accumulate
 from pybullet_hydro.core.vectors import (
@@ -22,6 +23,7 @@ from pybullet_hydro.core.vectors import (
 from pybullet_hydro.engine.assemble import assemble, forget_water, remember_parts, retake_turning
 from pybullet_hydro.engine.carriage import bear, is_carried, let_go, take_hold
 from pybullet_hydro.engine.devices import apply_devices, command_devices
+from pybullet_hydro.engine.directory import world_at
 from pybullet_hydro.engine.drives import turn_drives
 from pybullet_hydro.engine.energy import (
     move_keeping_energy,
@@ -52,43 +54,12 @@ _BRISK_TURN = 2e-3  # In a substep [rad]. Below it, first order errs by under 1%
 
 
 @entry
-def run(
-    task: int,
-    clock: Table,
-    bodies: Table,
-    links: Table,
-    axes: Table,
-    parts: Table,
-    models: Table,
-    faces: Table,
-    points: Table,
-    fluids: Table,
-    data: Floats,
-    readings: Floats,
-    output: Table,
-    scratch: Table,
-    sheets: Floats,
-    patches: Table,
-    samples: Table,
-    devices: Table,
-    device_data: Floats,
-    commands: Floats,
-    drives: Table,
-) -> int:
+def run(task: int, handle: Any) -> int:
     """Return the number of rows written to `output`; or, if body i is not finite, -1 - i.
 
-    If command k is a NaN, i is k beyond the last body.
-
-    The arrays are those of a `World`: passed one by one they cost a third of what the tuple would.
+    If command k is a NaN, i is k beyond the last body. `handle` is that of a world's `Directory`.
     """
-    return _run(
-        task,
-        World(
-            clock, bodies, links, axes, parts, models, faces, points,
-            fluids, data, readings, output, scratch, sheets, patches, samples,
-            devices, device_data, commands, drives,
-        ),
-    )  # fmt: skip
+    return _run(task, world_at(handle))
 
 
 @inline

@@ -42,12 +42,15 @@ HEIGHT_DEGREE, FLOW_DEGREE = 2 * LANES - 1, 9  # The greatest. Beyond them, dire
 STRETCH_ALLOWANCE = 1.15  # How much a sphere may grow when it is sheared by a slope of up to 0.28.
 FOCUS_TIME, FOCUS_RADIUS, FOCUS_CENTER = 0, 1, 2  # The centre's z is its stretched depth.
 FOCUS_HEIGHT_DEGREE, FOCUS_HEIGHT_COUNT, FOCUS_FLOW_DEGREE, FOCUS_FLOW_COUNT = 5, 6, 7, 8
-_HARMONIC_TABLE = (FLOW_DEGREE + 1) * (FLOW_DEGREE + 2) * LANES
-FOCUS_DRIFT = 2 * LANES  # The steady velocity along x and along y, by powers of depth.
+FOCUS_PER_REACH = 9
+_MONOMIALS = (HEIGHT_DEGREE + 1) * (HEIGHT_DEGREE + 2) // 2  # A whole number of rows.
+_HARMONIC_TABLE = (FLOW_DEGREE + 1) * (FLOW_DEGREE + 2) // 2 * LANES  # Two rows of `Singles` for each.
+FOCUS_DRIFT = 2 * LANES  # The steady velocity along x and along y, by powers of depth over the reach.
 FOCUS_HEIGHTS = FOCUS_DRIFT + 2 * LANES
-FOCUS_FLOW = FOCUS_HEIGHTS + (HEIGHT_DEGREE + 1) ** 2
+FOCUS_FLOW = FOCUS_HEIGHTS + _MONOMIALS
 FOCUS_LIFT = FOCUS_FLOW + _HARMONIC_TABLE  # The vertical displacement and strain, where the bed is felt.
 FOCUS_SIZE = FOCUS_LIFT + _HARMONIC_TABLE
+FOCUS_WORK = (np.float64, (_MONOMIALS, LANES))  # The room that making it needs.
 # Then the trains, the largest first: a header, and the components from the longest to the shortest.
 TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_SIZE = range(4)  # The first TRAIN_SHOAL components feel the bed.
 (

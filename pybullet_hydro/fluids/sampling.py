@@ -6,7 +6,7 @@ In a random sea, `wave_focus.focus` first makes both several times quicker aroun
 import math
 
 from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, kernel
+from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.lanes import Lanes, Lanes3, splat, splat3, where
 from pybullet_hydro.core.vectors import ZERO, add, get3
 from pybullet_hydro.fluids import layout
@@ -29,7 +29,7 @@ def surface_height(fluid: Row, data: Floats, time: float, x: Lanes, y: Lanes) ->
     return look_up_surface(fluid, data, x, y)[0]
 
 
-@kernel
+@inline
 def sample_flow(
     fluid: Row, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
 ) -> tuple[Lanes3, Lanes, Lanes3]:

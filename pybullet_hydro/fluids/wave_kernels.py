@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.elementary import cos_turns, rough_exp2, rough_sin_cos_turns
-from pybullet_hydro.core.jit import Row, inline
+from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.lanes import Lanes, Lanes3, highest, splat
-from pybullet_hydro.core.vectors import add_scaled
+from pybullet_hydro.core.vectors import add_scaled, scale
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.wave_series import near_elevation, near_sums
 from pybullet_hydro.fluids.wave_terms import DIED_AWAY, Sums, component, depth_profiles, phase, stretched
@@ -43,24 +43,31 @@ def wave_flow(
     train = fluid.surface_start + layout.FOCUS_SIZE
     grown = grown_share(data[train + layout.TRAIN_RAMP], time)
     done, near = near_sums(fluid, data, time, place, 0.5 * grown * share)
-    zero = splat(0.0)
-    sums = _add_sums(((zero, zero, zero), (zero, zero, zero), (zero, zero, zero), zero), grown, near)
-    for _ in range(fluid.trains):
-        grown, count = (
-            grown_share(data[train + layout.TRAIN_RAMP], time),
-            int(data[train + layout.TRAIN_COUNT]),
-        )
-        shoal, steady = int(data[train + layout.TRAIN_SHOAL]), 0.5 * grown * share
-        if done < shoal:
-            sums = _add_sums(sums, grown, _shoal_sums(data, (train, done, shoal), time, place, steady, fluid))
-        sums = _add_sums(sums, grown, _deep_sums(data, (train, max(done, shoal), count), time, place, steady))
-        train, done = component(train, count), 0
+    sums = scale(grown, near[0]), scale(grown, near[1]), scale(grown, near[2]), grown * near[3]
+    if done < data[train + layout.TRAIN_COUNT] or fluid.trains > 1:
+        sums = _add_sums(sums, 1.0, _direct_sums(fluid, data, time, place, share, done))
     # The water at a depth has risen by less than stretching shifts it. Taking the excess back gives the
     # true second-order pressure at the frequency of wave groups and below.
     (head, rise, bend), velocity, (push_x, push_y, lift), strain = sums
     excess = elevation * share - lift
     upward = -stretch * (rise + excess * bend + (elevation * per_depth - strain) * rise)
     return velocity, head + excess * rise, (push_x, push_y, upward)
+
+
+@kernel
+def _direct_sums(fluid: Row, data: Floats, time: float, place: Lanes3, share: Lanes, done: int) -> Sums:
+    """Sum all components but the first train's first `done`."""
+    train, zero = fluid.surface_start + layout.FOCUS_SIZE, splat(0.0)
+    sums = (zero, zero, zero), (zero, zero, zero), (zero, zero, zero), zero
+    for _ in range(fluid.trains):
+        count, shoal = int(data[train + layout.TRAIN_COUNT]), int(data[train + layout.TRAIN_SHOAL])
+        grown = grown_share(data[train + layout.TRAIN_RAMP], time)
+        steady = 0.5 * grown * share
+        if done < shoal:
+            sums = _add_sums(sums, grown, _shoal_sums(data, (train, done, shoal), time, place, steady, fluid))
+        sums = _add_sums(sums, grown, _deep_sums(data, (train, max(done, shoal), count), time, place, steady))
+        train, done = component(train, count), 0
+    return sums
 
 
 @inline
@@ -101,7 +108,9 @@ def _shoal_sums(data: Floats, span: Span, time: float, place: Lanes3, steady: La
         if data[at + layout.HALVINGS] * top < DIED_AWAY:
             break
         sin, cos = rough_sin_cos_turns(phase(data, at, time, x, y))
-        cosh, sinh = depth_profiles(data, at, zeta, fluid.depth)
+        cosh, sinh = depth_profiles(
+            data[at + layout.HALVINGS], data[at + layout.BED_SHARE], zeta, fluid.depth
+        )
         along = cosh * cos + data[at + layout.STEEPNESS] * steady * sinh
         head = head + data[at + layout.AMPLITUDE] * (cosh * cos)
         rise = rise + data[at + layout.STEEPNESS] * (sinh * cos)

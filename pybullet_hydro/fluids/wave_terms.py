@@ -1,11 +1,12 @@
 """The pieces of one wave component, shared by the direct sums and their series."""
 
+import math
 from typing import TypeAlias
 
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.elementary import rough_exp2
 from pybullet_hydro.core.jit import Row, inline
-from pybullet_hydro.core.lanes import Lanes, Lanes3, maximum, minimum
+from pybullet_hydro.core.lanes import Lanes, Lanes3, maximum, minimum, splat
 from pybullet_hydro.fluids import layout
 
 # Linear sums at the stretched depth, as three triples: the head and its first two vertical derivatives;
@@ -39,13 +40,14 @@ def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
 @inline
 def stretched(fluid: Row, z: Lanes, height: Lanes) -> tuple[Lanes, Lanes]:
     """Return Wheeler's zeta, which runs from zero at the surface to minus the depth, and d zeta / dz."""
+    if fluid.depth == math.inf:
+        return minimum(z - height, 0.0), splat(1.0)
     stretch = 1.0 / maximum(1.0 + (height - fluid.level) * (1.0 / fluid.depth), _THINNEST)
     return maximum(minimum((z - height) * stretch, 0.0), -fluid.depth), stretch
 
 
 @inline
-def depth_profiles(data: Floats, at: int, zeta: Lanes, depth: float) -> tuple[Lanes, Lanes]:
-    """Return cosh k(zeta + h) and sinh k(zeta + h), both over cosh kh."""
-    halvings, share = data[at + layout.HALVINGS], data[at + layout.BED_SHARE]
+def depth_profiles(halvings: Lanes, share: Lanes, zeta: Lanes, depth: float) -> tuple[Lanes, Lanes]:
+    """Return cosh k(zeta + h) and sinh k(zeta + h), both over cosh kh, given `HALVINGS` and `BED_SHARE`."""
     direct, mirrored = rough_exp2(halvings * zeta), rough_exp2(halvings * (-2.0 * depth - zeta))
     return share * (direct + mirrored), share * (direct - mirrored)

@@ -13,8 +13,9 @@ from pybullet_hydro.core.vectors import TINY, add_scaled, add_scaled6, cross, do
 from pybullet_hydro.forces.model import LIFT, Shape, Site
 from pybullet_hydro.forces.per_axis import PerAxis, coefficient
 from pybullet_hydro.wetting.blocks import by_face
-from pybullet_hydro.wetting.flow import no_sum, total6, wet_shape
+from pybullet_hydro.wetting.flow import no_sum, total6
 from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.sums import wet_shape
 
 FIELDS = (
     ("felt", *COLUMN),  # 1 for each motion that the flow notices, and 0 for spin about an axis of revolution.

@@ -41,11 +41,10 @@ from pybullet_hydro.core.vectors import (
 from pybullet_hydro.forces.model import PRESSURE, Force, Site
 from pybullet_hydro.wetting.flow import no_sum, total6
 from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.sums import Shadows, wet_shadows
 
 # Mean pressure coefficients on the front and the back of a square plate, whose Cd is 1.1 to 1.2.
 _FRONT, _BACK = 0.8, 0.3
-# Flow follows a stern that tapers at under 20 degrees, and always leaves one steeper than 45 (as sines).
-_ATTACHED, _SEPARATED = 0.35, 0.7
 # Behind a round shape the wake needs about two diameters of travel to form.
 _WAKE_DIAMETERS = 2.0
 # The steep share of a cylinder's back, the bluffest round shape. Any more is from edges, which shed at once.
@@ -92,16 +91,19 @@ class PressureSuction(Force):
 
 
 @kernel
-def form_drag(part: Row, placed: Placed, layer: Layer, patches: Table, grown: float) -> tuple[Six, float]:
+def form_drag(
+    part: Row, placed: Placed, layer: Layer, patches: Table, whole: Floats, grown: float
+) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cp S |vn| vn on each patch, and the power that it takes.
 
     Each component of a normal is scaled by the cube root of its axis's weight, so drag along an axis
-    is in proportion to that weight and the power is never negative.
+    is in proportion to that weight and the power is never negative. `whole` is from `sum_whole_blocks`.
     """
+    shadows = wet_shadows(patches[: layer.blocks], whole)
     weights = (
-        _axis_weight(layer, patches, 0, grown),
-        _axis_weight(layer, patches, 1, grown),
-        _axis_weight(layer, patches, 2, grown),
+        _axis_weight(layer, shadows, 0, grown),
+        _axis_weight(layer, shadows, 1, grown),
+        _axis_weight(layer, shadows, 2, grown),
     )
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
@@ -135,19 +137,11 @@ def _drained_depth(part: Row, placed: Placed, layer: Layer) -> float:
     return 0.5 * _BACK * headway / (placed.gravity + TINY)
 
 
-@kernel
-def _axis_weight(layer: Layer, patches: Table, axis: int, grown: float) -> float:
+@inline
+def _axis_weight(layer: Layer, shadows: Shadows, axis: int, grown: float) -> float:
     """Return the cube root of the share of the lee side, seen along a principal axis, that is steep."""
-    both, signed, steep_both, steep_signed = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
-    for index in range(layer.blocks):
-        cosine = load(patches[index].normal, axis)
-        shadow = cosine * load(patches[index].exposed, 0)
-        steep = minimum(maximum((abs(cosine) - _ATTACHED) * (1.0 / (_SEPARATED - _ATTACHED)), 0.0), 1.0)
-        both += abs(shadow)
-        signed += shadow
-        steep_both += steep * abs(shadow)
-        steep_signed += steep * shadow
-    areas, steeps = (total(both), total(signed)), (total(steep_both), total(steep_signed))
+    areas = shadows.both[0][axis], shadows.signed[0][axis]
+    steeps = shadows.both[1][axis], shadows.signed[1][axis]
     forward = 0.5 + 0.5 * layer.velocity[axis] / (layer.speed + TINY)
     share = forward * _steep_share(areas, steeps, 1.0) + (1.0 - forward) * _steep_share(areas, steeps, -1.0)
     sharp = min(max((share - _ROUND) / (1.0 - _ROUND), 0.0), 1.0)

@@ -57,6 +57,7 @@ def add_patch_forces(
     layer: Layer,
     faces: Table,
     patches: Table,
+    whole: Floats,
     step: float,
     data: Floats,
 ) -> tuple[Lanes, float]:
@@ -68,7 +69,7 @@ def add_patch_forces(
             own, taken = friction(model, part, layer, patches)
         elif model.kind == PRESSURE:
             grown = 1.0 if is_fresh else wake_growth(part, placed.axes, placed.sinking)
-            own, taken = form_drag(part, placed, layer, patches, grown)
+            own, taken = form_drag(part, placed, layer, patches, whole, grown)
         elif model.kind == KERNER_PRESSURE and layer.is_water:
             own, taken = kerner_pressure(model, layer, patches)
         elif model.kind == KERNER_SLAMMING and layer.is_water:

@@ -13,7 +13,6 @@ from pybullet_hydro.engine.loads import FIT_TO_MEAN
 from pybullet_hydro.engine.packing import Packed, Sea
 from pybullet_hydro.engine.plan import PartPlan
 from pybullet_hydro.engine.settings import Settings
-from pybullet_hydro.engine.step import run
 from pybullet_hydro.engine.tree import Link, Tree
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.geometry.placement import IDENTITY, Placement, quaternion_of
@@ -33,7 +32,7 @@ class Probe:
         packed.fill([Sea.of([Water(density=1.0)], None, "z", has_own_clock=False)], "z")
         pose = Placement(skin.axes, skin.hull.centroid).after(frame).inverse()
         packed.world.readings[:7] = *pose.offset, *quaternion_of(pose.rotation)
-        run(0, *packed.world)
+        packed.evaluate(0)
         part = tables.parts[0]
         self.added_mass: Floats = part["mesh_mass"][:, :6].copy()
         self.volume, self.waterplane = float(part["wet_volume"]), float(part["waterplane"][0])

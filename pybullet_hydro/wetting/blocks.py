@@ -6,7 +6,8 @@ from pybullet_hydro.core.checks import Floats, Ints
 from pybullet_hydro.core.jit import Table, table
 from pybullet_hydro.core.lanes import LANES
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.wetting.layout import FACE, POINTS
+from pybullet_hydro.wetting.layout import FACE, MOMENT_ROWS, POINTS, SHADOW_ROWS, SHAPE_ROWS
+from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED
 
 _PAIRS = [0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]  # Of axes, in a symmetric tensor's six numbers.
 
@@ -34,17 +35,30 @@ def face_blocks(solid: Solid, exposed: Floats) -> Table:
     for name, values in columns.items():
         blocks[name] = values.reshape(len(blocks), LANES, -1).swapaxes(1, 2).reshape(blocks[name].shape)
     _add_sums(blocks)
+    _add_boxes(blocks, corners)
     return blocks
 
 
 def _add_sums(blocks: Table) -> None:
     center, normal, area = blocks["center"], blocks["normal"], blocks["area"][:, None]
+    sums, exposed = blocks["sums"], blocks["exposed"][:, None]
     motion = np.concatenate([normal, np.cross(center, normal, axis=1)], axis=1)
-    blocks["shape_sum"][:, :, :6] = (motion * blocks["exposed"][:, None]) @ motion.swapaxes(1, 2)
+    sums[:, SHAPE_ROWS:MOMENT_ROWS, :6] = (motion * exposed) @ motion.swapaxes(1, 2)
     first = np.concatenate([area, area * center], axis=1)
     second = blocks["spread"] + area * center[:, _PAIRS[0]] * center[:, _PAIRS[1]]
-    blocks["moments"][:, 0::2, :4] = normal @ first.swapaxes(1, 2)
-    blocks["moments"][:, 1::2, :6] = normal @ second.swapaxes(1, 2)
+    sums[:, MOMENT_ROWS:SHADOW_ROWS:2, :4] = normal @ first.swapaxes(1, 2)
+    sums[:, MOMENT_ROWS + 1 : SHADOW_ROWS : 2, :6] = normal @ second.swapaxes(1, 2)
+    steep = np.clip((np.abs(normal) - ATTACHED) / (SEPARATED - ATTACHED), 0.0, 1.0)
+    shadows = np.concatenate([normal * exposed, steep * normal * exposed], axis=1)
+    sums[:, SHADOW_ROWS, :6], sums[:, SHADOW_ROWS + 1, :6] = np.abs(shadows).sum(axis=2), shadows.sum(axis=2)
+    sums[:] = sums.cumsum(axis=0)
+
+
+def _add_boxes(blocks: Table, corners: Floats) -> None:
+    corners = corners.reshape(len(blocks), -1, 3)
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    # The margin leaves a face that lies in the surface, but for rounding, to the exact test.
+    blocks["middle"], blocks["extent"] = 0.5 * (low + high), 0.5 * (high - low) + 1e-9 * np.abs(corners).max()
 
 
 def by_face(blocks: Table, name: str) -> Floats:

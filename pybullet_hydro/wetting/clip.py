@@ -18,9 +18,17 @@ from pybullet_hydro.core.lanes import (
     where,
     where3,
 )
-from pybullet_hydro.core.vectors import TINY, add, add_scaled, cross, dot, scale, sub
-from pybullet_hydro.wetting.depths import corner, corner_depths, deepest_of, positive_share, shallowest_of
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.core.vectors import TINY, Vec, add, add_scaled, cross, dot, get3, norm, scale, sub
+from pybullet_hydro.wetting.depths import (
+    at_corners,
+    corner,
+    corner_depths,
+    deepest_of,
+    positive_share,
+    shallowest_of,
+    under_plane,
+)
+from pybullet_hydro.wetting.layout import Placed, Surface
 
 _SLIVER = 1e-13  # What is left of a triangle when a tip this near to all of it is dry is only rounding.
 _ROUNDING = 1e-9  # A difference of two areas that is less than this share of them is none.
@@ -29,38 +37,87 @@ _ROUNDING = 1e-9  # A difference of two areas that is less than this share of th
 @kernel
 def clip(faces: Table, sheet: Floats, shares: Floats, placed: Placed, patches: Table) -> int:
     """Write what lies below the surface in `sheet` to `patches`, and return the number of blocks."""
-    up = placed.axes[2]
-    shift_at_origin = -placed.look * dot(up, placed.sinking[0])
-    shift_gradient = scale(-placed.look, cross(up, placed.sinking[1]))
-    count = 0
+    count, shift = 0, _shift_of(placed)
     for block in range(len(faces)):
-        face, depths = faces[block], corner_depths(sheet, block)
-        shift = shift_at_origin + dot(shift_gradient, load3(face.center))
-        if not any_lane(deepest_of(depths) + maximum(shift, 0.0) > 0.0):
-            continue
-        patch, inside = patches[count], load(shares, block)
-        count += 1
-        patch.block = block
-        patch.is_cut = any_lane(shallowest_of(depths) + minimum(shift, 0.0) <= 0.0)
-        serial = 0 if patch.is_cut or any_lane(inside < 1.0) else face.serial
-        store(patch.depth, 0, (depths[0] + depths[1] + depths[2]) * (1.0 / 3.0))
-        if serial != 0 and patch.copy_of == serial:  # Left from the last step, or from a sister hull.
-            continue
-        patch.copy_of = serial
+        depths, inside = corner_depths(sheet, block), load(shares, block)
+        count += _clip_block(faces[block], block, depths, inside, shift, placed.look, patches[count])
+    return count
+
+
+@kernel
+def clip_in_the_open(
+    faces: Table, surface: Surface, at_points: Floats, placed: Placed, radius: float, patches: Table
+) -> int:
+    """Like `clip`, with no sheet: a block's box tells whether it lies clear of the surface.
+
+    Unless that is plane, `at_points` holds the depths of the vertices.
+    """
+    count, shift, (is_plane, at_origin, gradient) = 0, _shift_of(placed), surface
+    spans, most_shift = (
+        (abs(gradient[0]), abs(gradient[1]), abs(gradient[2])),
+        abs(shift[0]) + radius * norm(shift[1]),
+    )
+    for block in range(len(faces)):
+        face, patch = faces[block], patches[count]
+        middle, reach = (
+            at_origin + dot(gradient, get3(face.middle)),
+            dot(spans, get3(face.extent)) + most_shift,
+        )
+        if is_plane and middle > reach:
+            if patch.copy_of != face.serial:
+                _copy_whole(face, splat(1.0), patch)
+            patch.block, patch.copy_of, patch.is_cut = block, face.serial, False
+            store(patch.depth, 0, at_origin + dot(gradient, load3(patch.center)))
+            count += 1
+        elif middle > -reach:
+            depths = under_plane(face, at_origin, gradient) if is_plane else at_corners(face, at_points)
+            count += _clip_block(face, block, depths, splat(1.0), shift, placed.look, patch)
+    return count
+
+
+@inline
+def _shift_of(placed: Placed) -> tuple[float, Vec]:
+    """Return how much deeper the origin is at the time `placed.look`, and the gradient of that."""
+    up = placed.axes[2]
+    return -placed.look * dot(up, placed.sinking[0]), scale(-placed.look, cross(up, placed.sinking[1]))
+
+
+@inline
+def _clip_block(
+    face: Row, block: int, depths: Lanes3, inside: Lanes, sinking: tuple[float, Vec], look: float, patch: Row
+) -> int:
+    """Return 1 if any of the block is wet, or has a gain, and so was written to the patch."""
+    shift = sinking[0] + dot(sinking[1], load3(face.center))
+    if not any_lane(deepest_of(depths) + maximum(shift, 0.0) > 0.0):
+        return 0
+    patch.block, patch.is_cut = block, any_lane(shallowest_of(depths) + minimum(shift, 0.0) <= 0.0)
+    serial = 0 if patch.is_cut or any_lane(inside < 1.0) else face.serial
+    if patch.is_cut:
+        wet = _cut(face, depths, inside, patch)
+        other = positive_share(add(depths, (shift, shift, shift))) * inside
         store3(patch.normal, load3(face.normal))
-        if patch.is_cut:
-            wet = _cut(face, depths, inside, patch)
-            other = positive_share(add(depths, (shift, shift, shift))) * inside
-            store(patch.gain, 0, math.copysign(1.0, placed.look) * (other - wet) * load(face.exposed, 0))
-        else:
-            wet = inside
-            store3(patch.center, load3(face.center))
-            store(patch.gain, 0, splat(0.0))
-            for i in range(6):
-                store(patch.spread, i, inside * load(face.spread, i))
+        store(patch.gain, 0, math.copysign(1.0, look) * (other - wet) * load(face.exposed, 0))
         store(patch.area, 0, wet * load(face.area, 0))
         store(patch.exposed, 0, wet * load(face.exposed, 0))
-    return count
+    else:
+        store(patch.depth, 0, (depths[0] + depths[1] + depths[2]) * (1.0 / 3.0))
+        if (
+            serial == 0 or patch.copy_of != serial
+        ):  # Else it is left from the last step, or from a sister hull.
+            _copy_whole(face, inside, patch)
+    patch.copy_of = serial
+    return 1
+
+
+@inline
+def _copy_whole(face: Row, inside: Lanes, patch: Row) -> None:
+    store3(patch.normal, load3(face.normal))
+    store3(patch.center, load3(face.center))
+    store(patch.gain, 0, splat(0.0))
+    for i in range(6):
+        store(patch.spread, i, inside * load(face.spread, i))
+    store(patch.area, 0, inside * load(face.area, 0))
+    store(patch.exposed, 0, inside * load(face.exposed, 0))
 
 
 @inline

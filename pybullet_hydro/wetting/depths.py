@@ -8,6 +8,7 @@ import math
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.lanes import (
+    LANES,
     Lanes,
     Lanes3,
     any_lane,
@@ -19,6 +20,7 @@ from pybullet_hydro.core.lanes import (
     minimum,
     splat,
     store,
+    store3,
     where,
 )
 from pybullet_hydro.core.vectors import Vec, add, dot, rotate, scale
@@ -36,6 +38,21 @@ def corner(face: Row, index: int) -> Lanes3:
 @inline
 def corner_depths(sheet: Floats, block: int) -> Lanes3:
     return load(sheet, 3 * block), load(sheet, 3 * block + 1), load(sheet, 3 * block + 2)
+
+
+@inline
+def under_plane(face: Row, at_origin: float, gradient: Vec) -> Lanes3:
+    a, b, c = corner(face, 0), corner(face, 1), corner(face, 2)
+    return at_origin + dot(gradient, a), at_origin + dot(gradient, b), at_origin + dot(gradient, c)
+
+
+@inline
+def at_corners(face: Row, at_points: Floats) -> Lanes3:
+    return (
+        gather(at_points, face.vertex, 0),
+        gather(at_points, face.vertex, 1),
+        gather(at_points, face.vertex, 2),
+    )
 
 
 @inline
@@ -59,27 +76,33 @@ def positive_share(values: Lanes3) -> Lanes:
 
 
 @kernel
-def plane_depths(faces: Table, at_origin: float, gradient: Vec, sheet: Floats) -> float:
-    """Fill `sheet` with a depth that is linear in position. Return the greatest."""
-    deepest = splat(-math.inf)
+def plane_depths(faces: Table, at_origin: float, gradient: Vec, sheet: Floats) -> None:
+    """Fill `sheet` with a depth that is linear in position."""
     for block in range(len(faces)):
-        for index in range(3):
-            depth = at_origin + dot(gradient, corner(faces[block], index))
-            store(sheet, 3 * block + index, depth)
-            deepest = maximum(deepest, depth)
-    return highest(deepest)
+        store3(sheet[3 * LANES * block :], under_plane(faces[block], at_origin, gradient))
 
 
 @kernel
-def point_depths(points: Table, placed: Placed, fluid: Row, data: Floats, depths: Floats) -> float:
-    """Fill `depths` with those of `points` below a surface of any kind. Return the greatest."""
-    deepest = splat(_NO_WATER)
+def farthest_along(points: Table, direction: Vec) -> float:
+    farthest = splat(-math.inf)
+    for row in range(len(points)):
+        farthest = maximum(farthest, dot(direction, load3(points[row].position)))
+    return highest(farthest)
+
+
+@kernel
+def point_depths(
+    points: Table, placed: Placed, fluid: Row, data: Floats, depths: Floats
+) -> tuple[float, float]:
+    """Fill `depths` with those of `points` below any surface. Return the greatest, and the crest's height."""
+    deepest, crest = splat(_NO_WATER), splat(_NO_WATER)
     for row in range(len(points)):
         x, y, z = add(placed.origin, rotate(placed.axes, load3(points[row].position)))
-        depth = maximum(surface_height(fluid, data, placed.time, x, y) - z, _NO_WATER)
+        height = surface_height(fluid, data, placed.time, x, y)
+        depth = maximum(height - z, _NO_WATER)
         store(depths, row, depth)
-        deepest = maximum(deepest, depth)
-    return highest(deepest)
+        deepest, crest = maximum(deepest, depth), maximum(crest, height)
+    return highest(deepest), highest(crest)
 
 
 @kernel
@@ -90,8 +113,7 @@ def spread_to_corners(faces: Table, depths: Floats, sheet: Floats, shares: Float
     """
     crossed = False
     for block in range(len(faces)):
-        vertex = faces[block].vertex
-        found = gather(depths, vertex, 0), gather(depths, vertex, 1), gather(depths, vertex, 2)
+        found = at_corners(faces[block], depths)
         if any_lane(shallowest_of(found) <= _NO_WATER):
             crossed, within, deepest = True, splat(0.0), deepest_of(found)
             for index in range(3):

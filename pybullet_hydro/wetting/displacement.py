@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Table, kernel
 from pybullet_hydro.core.lanes import lane, load, load3, splat, splat3, total, total3
 from pybullet_hydro.core.matrices import as_six
@@ -18,7 +19,7 @@ from pybullet_hydro.core.vectors import (
     rotate,
 )
 from pybullet_hydro.wetting.clip import spread_of, symmetric_times
-from pybullet_hydro.wetting.layout import one_of
+from pybullet_hydro.wetting.layout import MOMENT_ROWS, Surface
 
 
 class Displacement(NamedTuple):
@@ -30,25 +31,24 @@ class Displacement(NamedTuple):
 
 
 @kernel
-def displacement(
-    faces: Table, patches: Table, axes: Rotation, depth_gradient: Vec, is_plane: bool
-) -> Displacement:
+def displacement(patches: Table, whole: Floats, axes: Rotation, surface: Surface) -> Displacement:
     """Exact for a plane surface, because depth is linear over each patch.
 
-    Under one that `is_plane`, wholly wet blocks need only their sums.
+    Under one that is plane, wholly wet blocks need only their sums, which are in `whole`.
     """
-    east, north, up = axes
+    (east, north, up), depth_gradient = axes, surface.gradient
+    at_origin = surface.at_origin if surface.is_plane else 0.0
     plane, plane_second, column = splat3(ZERO), splat3(ZERO), splat3(ZERO)
     heights = splat(0.0)
     spread = splat3(ZERO), splat3(ZERO)
-    whole_first, whole_second, at_origin = splat(0.0), splat(0.0), 0.0
+    whole_first, whole_second = splat(0.0), splat(0.0)
+    if surface.is_plane:
+        for axis in range(3):
+            whole_first -= up[axis] * load(whole, MOMENT_ROWS + 2 * axis)
+            whole_second -= up[axis] * load(whole, MOMENT_ROWS + 2 * axis + 1)
     for index in range(len(patches)):
         patch = patches[index]
-        if is_plane and patch.copy_of != 0:
-            moments = faces[patch.block].moments
-            whole_first -= dot(up, (load(moments, 0), load(moments, 2), load(moments, 4)))
-            whole_second -= dot(up, (load(moments, 1), load(moments, 3), load(moments, 5)))
-            at_origin = patch.depth[0] - dot(depth_gradient, one_of(patch.center, 0))
+        if surface.is_plane and patch.copy_of != 0:
             continue
         downward = -dot(up, load3(patch.normal))
         area, depth = downward * load(patch.area, 0), load(patch.depth, 0)

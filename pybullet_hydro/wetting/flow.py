@@ -1,10 +1,9 @@
-"""The flow past the wet patches, and the sums over them from which added mass follows.
+"""The flow past the wet patches, and the sums of it from which added mass follows.
 
 A patch's N = (n, r x n) turns a twist into the patch's velocity along its normal.
 """
 
 import math
-from typing import Any
 
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Row, Table, inline, kernel
@@ -58,13 +57,6 @@ def normal_motion(patch: Row) -> tuple[Lanes3, Lanes3]:
 
 
 @kernel
-def set_uniform_flow(patches: Table, count: int, relative: Six) -> None:
-    for index in range(count):
-        patch = patches[index]
-        store3(patch.velocity, velocity_at(relative, load3(patch.center)))
-
-
-@kernel
 def set_sampled_flow(
     patches: Table, placed: Placed, fluid: Row, data: Floats, lattice: int, capped: bool
 ) -> None:
@@ -84,10 +76,14 @@ def set_sampled_flow(
 
 
 @kernel
-def describe_layer(patches: Table, count: int, fluid: Row) -> Layer:
+def describe_layer(patches: Table, count: int, fluid: Row, is_uniform: bool, relative: Six) -> Layer:
+    """In a flow that `is_uniform`, first set the patches' velocities from the hull's twist through it."""
     area, squares, velocities = splat(0.0), splat(0.0), splat3(ZERO)
     for index in range(count):
-        exposed, velocity = load(patches[index].exposed, 0), load3(patches[index].velocity)
+        patch = patches[index]
+        if is_uniform:
+            store3(patch.velocity, velocity_at(relative, load3(patch.center)))
+        exposed, velocity = load(patch.exposed, 0), load3(patch.velocity)
         area += exposed
         squares += exposed * dot(velocity, velocity)
         velocities = add_scaled(velocities, exposed, velocity)
@@ -102,56 +98,6 @@ def describe_layer(patches: Table, count: int, fluid: Row) -> Layer:
         mean,
         speed,
         fluid.lowest,
-    )
-
-
-@kernel
-def wet_shape(patches: Table, count: int, matrix: Any) -> None:
-    """Set `matrix` to the sum of S N N^T, but for the blocks that `add_whole_shapes` has ready."""
-    linear, angular = no_sum(), no_sum()  # Symmetric: (xx, yy, zz), (yz, zx, xy).
-    mixed = splat3(ZERO), splat3(ZERO), splat3(ZERO)
-    for index in range(count):
-        if patches[index].copy_of != 0:
-            continue
-        exposed = load(patches[index].exposed, 0)
-        normal, lever = normal_motion(patches[index])
-        weighted = scale(exposed, normal)
-        linear = _add_symmetric(linear, weighted, normal)
-        angular = _add_symmetric(angular, scale(exposed, lever), lever)
-        mixed = (
-            add_scaled(mixed[0], weighted[0], lever),
-            add_scaled(mixed[1], weighted[1], lever),
-            add_scaled(mixed[2], weighted[2], lever),
-        )
-    x, y, z = total3(mixed[0]), total3(mixed[1]), total3(mixed[2])
-    (xx, yy, zz), (yz, zx, xy) = total6(linear)
-    store(matrix, 0, as_lanes(((xx, xy, zx), x)))
-    store(matrix, 1, as_lanes(((xy, yy, yz), y)))
-    store(matrix, 2, as_lanes(((zx, yz, zz), z)))
-    (xx, yy, zz), (yz, zx, xy) = total6(angular)
-    store(matrix, 3, as_lanes(((x[0], y[0], z[0]), (xx, xy, zx))))
-    store(matrix, 4, as_lanes(((x[1], y[1], z[1]), (xy, yy, yz))))
-    store(matrix, 5, as_lanes(((x[2], y[2], z[2]), (zx, yz, zz))))
-
-
-@kernel
-def add_whole_shapes(faces: Table, patches: Table, count: int, matrix: Any) -> None:
-    linear, angular = load3(matrix), load3(matrix[3:])
-    for index in range(count):
-        if patches[index].copy_of != 0:
-            shape = faces[patches[index].block].shape_sum
-            linear, angular = (
-                add(linear, load3(shape)),
-                add(angular, (load(shape, 3), load(shape, 4), load(shape, 5))),
-            )
-    store3(matrix, linear)
-    store3(matrix[3:], angular)
-
-
-@inline
-def _add_symmetric(sums: tuple[Lanes3, Lanes3], a: Lanes3, b: Lanes3) -> tuple[Lanes3, Lanes3]:
-    return add(sums[0], (a[0] * b[0], a[1] * b[1], a[2] * b[2])), add(
-        sums[1], (a[1] * b[2], a[2] * b[0], a[0] * b[1])
     )
 
 

@@ -21,15 +21,22 @@ _SURFACE = (
     ("spread", np.float64, _SIX),  # Second moments of area about the centre: xx, yy, zz, yz, zx, xy.
 )
 
+# Rows of sums over whole faces.
+SHAPE_ROWS = 0  # Six: the exposed S N N^T.
+MOMENT_ROWS = 6  # Two for each component of n dS: its integrals with (1, r), then with r r.
+SHADOW_ROWS = 12  # Two, as `Shadows` has them: the unsigned areas, then the signed ones.
+SUM_ROWS = 14
+SUMS = (np.float64, (SUM_ROWS, LANES))
+
 FACE = record(
     *_SURFACE,
     ("corners", np.float64, (9, LANES)),
     ("vertex", np.int64, _THREE),  # Of each corner, counted within the hull's own points.
-    # Sums over the block, which serve while it is wholly wet.
-    ("shape_sum", np.float64, _SIX),  # The exposed S N N^T.
-    ("moments", np.float64, _SIX),  # For each component of n dS: its integrals with (1, r), then with r r.
+    ("sums", *SUMS),  # Over this block and all before it in its hull.
+    ("middle", np.float64, (3,)),  # Of the box that holds the block,
+    ("extent", np.float64, (3,)),  # and its half sides.
     ("serial", np.int64),  # From 1 on, in the whole world.
-    ("_padding", np.uint8, (56,)),
+    ("_padding", np.uint8, (8,)),
 )
 
 # Eight points: a hull's vertices, or its rim.
@@ -46,7 +53,7 @@ PATCH = record(
     ("block", np.int64),
     ("copy_of", np.int64),  # The serial of the faces whose whole surface it holds, or 0.
     ("is_cut", np.bool_),  # Whether any lane may be partly wet, or have a gain.
-    ("_padding", np.uint8, (47,)),  # To a whole number of cache lines.
+    ("_padding", np.uint8, (111,)),  # To an odd number of cache lines, so that a field uses all of a cache.
 )
 
 
@@ -60,6 +67,14 @@ class Placed(NamedTuple):
     look: float  # How far ahead in time, or if negative how far back, `gain` looks.
     time: float
     gravity: float
+
+
+class Surface(NamedTuple):
+    """Depth under a fluid's surface, as far as it is linear in position."""
+
+    is_plane: bool
+    at_origin: float  # Of any other surface, a bound from above.
+    gradient: Vec
 
 
 class Layer(NamedTuple):

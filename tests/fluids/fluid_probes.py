@@ -6,6 +6,7 @@ import numpy as np
 
 from pybullet_hydro.core.jit import entry
 from pybullet_hydro.core.lanes import LANES, load3, store, store3
+from pybullet_hydro.fluids.layout import FOCUS_WORK
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
 from pybullet_hydro.fluids.tables import pack
 from pybullet_hydro.fluids.wave_focus import focus
@@ -25,8 +26,12 @@ def _sample_block(rows, index, data, time, points, lattice, out):
 
 
 @entry
-def focus_on(rows, index, data, time, center, radius):
-    focus(rows[index], data, time, center, radius, 640)
+def _focus(rows, index, data, time, center, radius, work):
+    focus(rows[index], data, time, center, radius, 640, work)
+
+
+def focus_on(*arguments):
+    _focus(*arguments, np.full(FOCUS_WORK[1], np.nan))
 
 
 def sample_packed(packed, points, time=0.0, *, index=0, lattice=0):

@@ -1,0 +1,32 @@
+"""What the water needs of PyBullet's gravity and time step."""
+
+import math
+from typing import Any
+
+from pybullet_hydro.core.errors import HydroError
+
+_PLUMB = 1e-6  # How far gravity may lean [rad].
+
+
+def up_axis_of(parameters: dict[str, Any]) -> str | None:
+    """Return the one that gravity implies, if there is any."""
+    gravity = _gravity(parameters)
+    return ("y" if -gravity[1] > abs(gravity[2]) else "z") if any(gravity) else None
+
+
+def checked_gravity_and_step(parameters: dict[str, Any], up: str) -> tuple[float, float]:
+    gravity = _gravity(parameters)
+    strength = math.hypot(*gravity)
+    leaning = [each + strength * (name == up) for name, each in zip("xyz", gravity, strict=True)]
+    if not math.hypot(*leaning) <= _PLUMB * strength < math.inf:
+        raise HydroError(
+            f"PyBullet's gravity is {gravity}, but the water's up axis is {up}, so gravity must "
+            f'point along -{up}. Set it so, or give each Water the right up="y" or "z".'
+        )
+    if not 0.0 < parameters["fixedTimeStep"] < math.inf:
+        raise HydroError(f"PyBullet's time step is {parameters['fixedTimeStep']}; set a positive one.")
+    return strength, parameters["fixedTimeStep"]
+
+
+def _gravity(parameters: dict[str, Any]) -> tuple[float, ...]:
+    return tuple(parameters[f"gravityAcceleration{axis}"] for axis in "XYZ")

@@ -1,0 +1,107 @@
+"""Sums over the wet patches that depend on their shape alone. Wholly wet blocks have theirs ready."""
+
+from typing import Any, NamedTuple
+
+from pybullet_hydro.core.jit import Table, inline, kernel
+from pybullet_hydro.core.lanes import (
+    Lanes,
+    Lanes3,
+    load,
+    load3,
+    maximum,
+    minimum,
+    splat,
+    splat3,
+    store,
+    total3,
+)
+from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.vectors import ZERO, Six, add, add6, add_scaled, scale
+from pybullet_hydro.wetting.flow import no_sum, normal_motion, total6
+from pybullet_hydro.wetting.layout import SHADOW_ROWS, SUM_ROWS
+
+# Flow follows a stern that tapers at under 20 degrees, and always leaves one steeper than 45 (as sines).
+ATTACHED, SEPARATED = 0.35, 0.7
+
+
+class Shadows(NamedTuple):
+    """The exposed area seen along each axis of the hull, and then the steep part of it."""
+
+    both: Six  # From in front and from behind, added.
+    signed: Six  # From in front, less from behind.
+
+
+@kernel
+def sum_whole_blocks(faces: Table, patches: Table, sums: Any) -> None:
+    """Set `sums` to those of the wholly wet blocks. A run of neighbours costs one difference."""
+    for row in range(SUM_ROWS):
+        store(sums, row, splat(0.0))
+    index = 0
+    while index < len(patches):
+        if patches[index].copy_of != 0:
+            first = patches[index].block
+            while index + 1 < len(patches) and patches[index + 1].copy_of == patches[index].copy_of + 1:
+                index += 1
+            through, before = faces[patches[index].block].sums, faces[max(first - 1, 0)].sums
+            has_before = 1.0 if first > 0 else 0.0
+            for row in range(SUM_ROWS):
+                store(sums, row, load(sums, row) + (load(through, row) - has_before * load(before, row)))
+        index += 1
+
+
+@kernel
+def wet_shape(patches: Table, count: int, matrix: Any) -> None:
+    """Set `matrix` to the sum of S N N^T, but for the blocks that `sum_whole_blocks` covers."""
+    linear, angular = no_sum(), no_sum()  # Symmetric: (xx, yy, zz), (yz, zx, xy).
+    mixed = splat3(ZERO), splat3(ZERO), splat3(ZERO)
+    for index in range(count):
+        if patches[index].copy_of != 0:
+            continue
+        exposed = load(patches[index].exposed, 0)
+        normal, lever = normal_motion(patches[index])
+        weighted = scale(exposed, normal)
+        linear = _add_symmetric(linear, weighted, normal)
+        angular = _add_symmetric(angular, scale(exposed, lever), lever)
+        mixed = (
+            add_scaled(mixed[0], weighted[0], lever),
+            add_scaled(mixed[1], weighted[1], lever),
+            add_scaled(mixed[2], weighted[2], lever),
+        )
+    x, y, z = total3(mixed[0]), total3(mixed[1]), total3(mixed[2])
+    (xx, yy, zz), (yz, zx, xy) = total6(linear)
+    store(matrix, 0, as_lanes(((xx, xy, zx), x)))
+    store(matrix, 1, as_lanes(((xy, yy, yz), y)))
+    store(matrix, 2, as_lanes(((zx, yz, zz), z)))
+    (xx, yy, zz), (yz, zx, xy) = total6(angular)
+    store(matrix, 3, as_lanes(((x[0], y[0], z[0]), (xx, xy, zx))))
+    store(matrix, 4, as_lanes(((x[1], y[1], z[1]), (xy, yy, yz))))
+    store(matrix, 5, as_lanes(((x[2], y[2], z[2]), (zx, yz, zz))))
+
+
+@inline
+def _add_symmetric(sums: tuple[Lanes3, Lanes3], a: Lanes3, b: Lanes3) -> tuple[Lanes3, Lanes3]:
+    return add(sums[0], (a[0] * b[0], a[1] * b[1], a[2] * b[2])), add(
+        sums[1], (a[1] * b[2], a[2] * b[0], a[0] * b[1])
+    )
+
+
+@kernel
+def wet_shadows(patches: Table, whole: Any) -> Shadows:
+    """`whole` holds the sums of the wholly wet blocks."""
+    both, signed = no_sum(), no_sum()
+    for index in range(len(patches)):
+        if patches[index].copy_of == 0:
+            normal = load3(patches[index].normal)
+            x, y, z = scale(load(patches[index].exposed, 0), normal)
+            steep = x * _steepness(normal[0]), y * _steepness(normal[1]), z * _steepness(normal[2])
+            both = add6(both, ((abs(x), abs(y), abs(z)), (abs(steep[0]), abs(steep[1]), abs(steep[2]))))
+            signed = add6(signed, ((x, y, z), steep))
+    return Shadows(
+        add6(total6(both), as_six(load(whole, SHADOW_ROWS))),
+        add6(total6(signed), as_six(load(whole, SHADOW_ROWS + 1))),
+    )
+
+
+@inline
+def _steepness(cosine: Lanes) -> Lanes:
+    return minimum(maximum((abs(cosine) - ATTACHED) * (1.0 / (SEPARATED - ATTACHED)), 0.0), 1.0)
