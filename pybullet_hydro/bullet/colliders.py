@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.memo import Memo, digest
 from pybullet_hydro.bullet.mesh_files import locate, stamp
 from pybullet_hydro.bullet.parts import PRIMITIVES, Part, recognise
 from pybullet_hydro.bullet.probing import Prober, directions
 from pybullet_hydro.bullet.quiet import quietly
 from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.geometry.memo import Memo, digest
 
 BODY_TYPE = 10  # In getDynamicsInfo.
 RIGID_BODY, MULTIBODY, SOFT_BODY = 1, 2, 3

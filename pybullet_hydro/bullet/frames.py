@@ -14,13 +14,13 @@ from pybullet_hydro.bullet.colliders import (
     Collider,
     read_visuals,
 )
-from pybullet_hydro.bullet.memo import Memo
 from pybullet_hydro.bullet.mesh_files import MeshFile
 from pybullet_hydro.bullet.parts import BOX_TURNS, PRIMITIVES, Part, cylinder_behind, reach
 from pybullet_hydro.bullet.probing import Prober, directions
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.errors import InputError, MeshError
 from pybullet_hydro.geometry.booleans import convex_hull
+from pybullet_hydro.geometry.memo import Memo
 from pybullet_hydro.geometry.placement import IDENTITY, Placement, quaternion_of
 
 _FIT = 3e-4  # Of the size: about twice the error in the vertices of PyBullet's hulls.

@@ -9,7 +9,6 @@ import pybullet as p
 
 from pybullet_hydro.bullet.colliders import Collider
 from pybullet_hydro.bullet.frames import collider_frame
-from pybullet_hydro.bullet.memo import Memo
 from pybullet_hydro.bullet.mesh_files import (
     MeshFile,
     are_vertices,
@@ -23,6 +22,7 @@ from pybullet_hydro.bullet.shape_axes import primitive_source, unnamed_mesh_axes
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.booleans import convex_hull, reduce, union
+from pybullet_hydro.geometry.memo import Memo
 from pybullet_hydro.geometry.prepare import prepare
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.sources import Source

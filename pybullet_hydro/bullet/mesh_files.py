@@ -8,12 +8,12 @@ import numpy as np
 import pybullet_data
 from numpy.typing import NDArray
 
-from pybullet_hydro.bullet.memo import Memo
 from pybullet_hydro.bullet.parts import Part
 from pybullet_hydro.bullet.probing import directions
 from pybullet_hydro.core.checks import Floats, Ints
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.load import load_triangles
+from pybullet_hydro.geometry.memo import Memo
 from pybullet_hydro.geometry.placement import IDENTITY, Placement
 from pybullet_hydro.geometry.prepare import prepare
 from pybullet_hydro.geometry.solid import Solid

@@ -11,12 +11,12 @@ import pybullet as p
 from pybullet_hydro.bullet.colliders import BODY_TYPE, SOFT_BODY, Collider, read_visuals
 from pybullet_hydro.bullet.frames import inertial_frame, require_link
 from pybullet_hydro.bullet.link_solids import LinkSolid, link_solid, shared
-from pybullet_hydro.bullet.memo import Memo
 from pybullet_hydro.bullet.overlaps import LinkShape, resolve_overlaps
 from pybullet_hydro.bullet.placement import Joint, read_joints
 from pybullet_hydro.bullet.probing import Prober
 from pybullet_hydro.bullet.spawned import spawned_solid
 from pybullet_hydro.core.errors import warn
+from pybullet_hydro.geometry.memo import Memo
 from pybullet_hydro.geometry.placement import IDENTITY, Placement
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.sources import Source

@@ -4,15 +4,18 @@ import functools
 import math
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Table
+from pybullet_hydro.core.lanes import LANES
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.forces.roll_table import roll_table
 from pybullet_hydro.forces.wave_table import wave_table
 from pybullet_hydro.geometry.added_mass import added_mass
+from pybullet_hydro.geometry.memo import Memo
 from pybullet_hydro.geometry.placement import Placement
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
@@ -28,6 +31,10 @@ _PER_WAVELENGTH = 10.0
 _WAVE_TRIANGLES = 4096
 # A disc on the surface carries (4 / 3) rho a^3, the most for its area.
 _DISC = 4.0 / 3.0 / math.pi**1.5
+
+# A form lives while a body has it, and for the next episode while it is among these: some 50 MB.
+_TABLES = 700  # The memory of a form's tables, in triangles.
+_recent: Memo["Form"] = Memo(lambda form: _TABLES + LANES * len(form.faces), most=150_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +53,8 @@ class Skin:
         return principal_axes(self.hull)
 
     @functools.cached_property
-    def _forms(self) -> dict[tuple[float, int], "Form"]:
-        return {}
+    def _forms(self) -> WeakValueDictionary[tuple[float, int], "Form"]:
+        return WeakValueDictionary()
 
     def in_own_frame(self, solid: Solid) -> Solid:
         return solid.transformed(self.axes.T, -self.axes.T @ self.hull.centroid)
@@ -58,11 +65,8 @@ class Skin:
         more = _DRAG_TRIANGLES * self.joined
         if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
             edge, more = _rounded_down(feature_length / _PER_WAVELENGTH), _WAVE_TRIANGLES
-        if (edge, more) not in self._forms:
-            if len(self._forms) > 3:
-                self._forms.clear()
-            self._forms[edge, more] = Form(self, edge, more)
-        return self._forms[edge, more]
+        form = self._forms[edge, more] = self._forms.get((edge, more)) or Form(self, edge, more)
+        return _recent.get(form, lambda: form)
 
     @functools.cached_property
     def _hull_area(self) -> float:

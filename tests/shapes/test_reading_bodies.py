@@ -10,12 +10,11 @@ import pytest
 import shape_models as m
 from pybullet_utils.bullet_client import BulletClient
 
-from pybullet_hydro.bullet import memo
 from pybullet_hydro.bullet.clients import client_id
 from pybullet_hydro.bullet.frames import inertial_frame
 from pybullet_hydro.bullet.shapes import read_shapes
 from pybullet_hydro.core.errors import HydroWarning, InputError
-from pybullet_hydro.geometry import primitives
+from pybullet_hydro.geometry import memo, primitives
 
 CUBE = m.collision(m.box(1, 1, 1))
 

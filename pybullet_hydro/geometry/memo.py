@@ -16,8 +16,8 @@ _MAX_TRIANGLES = 1_000_000  # Some 40 MB a memo.
 class Memo(Generic[Value]):
     """The most recently used values, up to a total number of triangles."""
 
-    def __init__(self, triangles: Callable[[Value], int]) -> None:
-        self._triangles = triangles
+    def __init__(self, triangles: Callable[[Value], int], most: int | None = None) -> None:
+        self._triangles, self._most = triangles, most
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
         self._total = 0
         self._lock = threading.RLock()
@@ -29,7 +29,7 @@ class Memo(Generic[Value]):
                 self._entries[key] = value, _ENTRY_OVERHEAD + self._triangles(value)
                 self._total += self._entries[key][1]
             self._entries.move_to_end(key)
-            while self._total > _MAX_TRIANGLES and len(self._entries) > 1:
+            while self._total > (self._most or _MAX_TRIANGLES) and len(self._entries) > 1:
                 self._total -= self._entries.popitem(last=False)[1][1]
             return self._entries[key][0]
 
