@@ -14,7 +14,7 @@ from pybullet_hydro.bullet.parameters import checked_gravity_and_step, up_axis_o
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.heap import give_back
 from pybullet_hydro.core.jit import table
-from pybullet_hydro.engine.history import SPEED_CAP
+from pybullet_hydro.engine.host import SPEED_CAP
 from pybullet_hydro.engine.layout import CLOCK
 from pybullet_hydro.engine.packing import Packed, Sea
 from pybullet_hydro.fluids.air import Air

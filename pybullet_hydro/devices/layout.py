@@ -70,6 +70,10 @@ DEVICE = record(
     ("far_velocity", *_VECTOR),
     ("horizontal", *_NUMBER),  # The catenary's tension at the near end.
     ("vertical", *_NUMBER),
+    ("tension", *_NUMBER),  # In the last solve; infinite until there has been one.
+    ("hanging", *_NUMBER),  # The potentials of its weight and of its stretch,
+    ("elastic", *_NUMBER),
+    ("released", *_NUMBER),  # and the work of its weight and its far end in the substep, or of a carriage.
     # Carriages.
     ("is_free", np.int64, (6,)),
     ("is_anchored", *_FLAG),
@@ -84,6 +88,7 @@ DEVICE_STATE = (
     "level",
     "angle",
     "mass",
+    "tension",
     "is_anchored",
     "drive",
     "borne",

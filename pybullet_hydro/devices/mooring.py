@@ -33,6 +33,7 @@ from pybullet_hydro.devices.layout import LINE, Seat, push, resist
 
 MOST_STRETCH = 1.5  # Nylon, the most elastic of ropes, has parted well before this.
 _CROSS_FLOW = 1.2  # The drag coefficient of a smooth cylinder.
+_TAUT = 1e3  # At this many times its weight in tension, a line is a parabola to a part in a million.
 UNITS = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
@@ -92,6 +93,7 @@ class Mooring(Device):
             "weight": self.weight,
             "stiffness": self.stiffness,
             "diameter": self.diameter or 0.0,
+            "tension": math.inf,
         }
 
 
@@ -122,6 +124,28 @@ def _hanging(device: Row) -> float:
     if device.has_seabed:
         return min(max(device.vertical, 0.0) / device.weight, device.length)
     return device.length
+
+
+@kernel
+def potentials(device: Row, reach: Vec) -> tuple[float, float]:
+    """Return those of the line's weight, from its far end's level, and of its stretch, as last solved.
+
+    Their sum is H x + V z less the integral of T + T^2 / 2 EA along the line.
+    """
+    length, weight, horizontal, top = device.length, device.weight, device.horizontal, device.vertical
+    x, z, tension = math.hypot(reach[0], reach[1]), reach[2], math.hypot(horizontal, top)
+    if weight == 0.0 or (device.has_seabed and z <= 1e-12 * length):
+        return 0.0, 0.5 * tension * tension * length / device.stiffness
+    hanging = _hanging(device)
+    foot = top - weight * hanging
+    squares = horizontal**2 * length + hanging * (top * top + top * foot + foot * foot) / 3.0
+    elastic = 0.5 * squares / device.stiffness
+    if tension > _TAUT * abs(weight) * length:  # A parabola, where the sum would lose all its digits.
+        sag = weight * (hanging * horizontal) ** 2 / (12.0 * tension**3)
+        return weight * hanging * (0.5 * z - sag), elastic
+    turn = math.asinh(top / (horizontal + TINY)) - math.asinh(foot / (horizontal + TINY))
+    pulled = 0.5 * (top * tension - foot * math.hypot(horizontal, foot) + horizontal**2 * turn) / weight
+    return horizontal * (x - length + hanging) + top * z - pulled - 2.0 * elastic, elastic
 
 
 @inline

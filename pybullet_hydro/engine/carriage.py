@@ -85,15 +85,18 @@ def take_hold(body: Body, clock: Row, is_fresh: bool) -> None:
 @kernel
 def bear(body: Body, clock: Row) -> None:
     """Add the wrench that the locked axes have given in the substep just solved."""
-    reaction, borne = splat(0.0), splat(0.0)
+    reaction, borne, work = splat(0.0), splat(0.0), 0.0
     for index in range(len(body.links)):
         link = body.links[index]
         reaction += times(link.system, load(link.change, 0)) - load(link.impulse, 0)
     for k in range(6):
         axis, motion = body.axes[k], load(body.axes[k].motion, 0)
         if not body.devices[0].is_free[k]:
-            borne += (total(motion * reaction) - axis.impulse) * motion
+            impulse = total(motion * reaction) - axis.impulse
+            borne += impulse * motion
+            work += max(impulse * (axis.rate + axis.change), 0.0)
     carriage = body.devices[0]
+    carriage.released = work
     put6(
         carriage.borne,
         add_scaled6(get6(carriage.borne), 1.0 / clock.step, six_out(clock.y_up, as_six(borne))),

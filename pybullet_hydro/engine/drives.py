@@ -14,11 +14,16 @@ from pybullet_hydro.engine.solve import solve, solve_with_motors
 
 
 @kernel
-def turn_drives(world: World, body: Body, duration: float) -> None:
-    """All else must be in the links' equations by now."""
+def drive_joints(world: World, body: Body) -> None:
+    """Give the joints the torques that their drivetrains last had."""
     for index in range(len(body.devices)):
         device = body.devices[index]
         _drive_joints(body, world.drives[device.first_drive : device.first_drive + device.drives])
+
+
+@kernel
+def turn_drives(world: World, body: Body, duration: float) -> None:
+    """All else must be in the links' equations by now."""
     for index in range(len(body.devices)):
         device = body.devices[index]
         if device.kind == DRIVETRAIN:
@@ -94,3 +99,4 @@ def _turn_screw(body: Body, drive: Drive, row: Row, duration: float) -> None:
     push = scale(thrust - screw.readouts[0], ahead)
     twist = add_scaled(cross(get3(screw.disc), push), screw.twisting * (torque - screw.readouts[1]), ahead)
     accumulate(link.impulse, as_lanes((push, twist)))
+    accumulate(screw.wrench, (1.0 / duration) * as_lanes((push, twist)))

@@ -43,7 +43,7 @@ def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
             move(body, duration)
         return
     frame, pivot = _reference_velocities(body)
-    error = duration * _turning_power(body, frame) - _kinetic_energy(body, frame, pivot)[0]
+    error = duration * turning_power(body, frame) - _kinetic_energy(body, frame, pivot)[0]
     move(body, duration)
     energy, slope = _kinetic_energy(body, frame, pivot)
     error += energy
@@ -91,13 +91,19 @@ def undo_work_of_lift(body: Body, duration: float) -> None:
     # A fixed base is not slowed to the water's speed, and the flow past it counts as motion.
     frame = flow if body.row[0].floats_free else as_six(load(body.links[0].twist, 0))[0]
     passing = 0.5 * body.row[0].mass * dot(sub(flow, frame), sub(flow, frame))
-    after = _kinetic_energy(body, frame, frame)[0] - duration * _turning_power(body, frame)
+    after = _kinetic_energy(body, frame, frame)[0] - duration * turning_power(body, frame)
     for index in range(len(body.links)):
         accumulate(body.links[index].twist, -load(body.links[index].change, 0))
     # Drag may already have taken much of that work, so it is a share of the most that the body had.
     most = max(after, _kinetic_energy(body, frame, frame)[0] + work) + passing
     factor = math.sqrt(1.0 - work / max(most, work))
     note(body, ENERGY, work > NOTICEABLE * most)
+    slow_down(body, frame, factor)
+
+
+@kernel
+def slow_down(body: Body, frame: Vec, factor: float) -> None:
+    """Scale the motion of a substep that is solved, but has not yet moved the body."""
     _scale_motion(body, frame, factor)
     for index in range(len(body.links)):  # The work of the turning terms shrinks with the energy.
         for column in (body.links[index].change, body.links[index].turning):
@@ -105,7 +111,7 @@ def undo_work_of_lift(body: Body, duration: float) -> None:
 
 
 @kernel
-def _turning_power(body: Body, frame: Vec) -> float:
+def turning_power(body: Body, frame: Vec) -> float:
     """Return the mean power of the velocity-product terms in the substep just solved."""
     power = 0.0
     for index in range(len(body.links)):

@@ -13,10 +13,13 @@ GUARDS = (
     "motor_load",
     "joint_load",
     "line",
+    "landing",
+    "budget",
 )
-SUBSTEPS, TURNING, ENERGY, SPEED_LIMIT, MOTOR_FORCE, MOTOR_CHATTER, MOTOR_LOAD, JOINT_LOAD, SOFT_LINE = (
-    1 << bit for bit in range(len(GUARDS))
-)
+(
+    SUBSTEPS, TURNING, ENERGY, SPEED_LIMIT, MOTOR_FORCE, MOTOR_CHATTER, MOTOR_LOAD, JOINT_LOAD, SOFT_LINE,
+    LANDING, BUDGET,
+) = (1 << bit for bit in range(len(GUARDS)))  # fmt: skip
 NOTICEABLE = 0.01  # A guard that changes what it guards by a smaller share goes unmentioned.
 
 

@@ -4,8 +4,6 @@ PyBullet knows only the body's own mass. So what it adds unseen, by a contact or
 be shared with the water that the body carries. A pose or a velocity that the user reset is not momentum.
 """
 
-import math
-
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.lanes import load, splat, store
@@ -22,23 +20,25 @@ from pybullet_hydro.core.vectors import (
     sub,
     turn_between,
 )
-from pybullet_hydro.engine.guards import MOTOR_CHATTER, NOTICEABLE, note
-from pybullet_hydro.engine.kinematics import direction_of, spread_changes
-from pybullet_hydro.engine.layout import READINGS_PER_LINK, Body
-from pybullet_hydro.engine.solve import SAME_FORCE, is_held, momentum_of, reaction_along, solve, sum_reactions
+from pybullet_hydro.engine.accounts import CHANGE, kinetic_of
+from pybullet_hydro.engine.budget import credit_surprise
+from pybullet_hydro.engine.host import MOST_TURN, SPEED_CAP, is_at_cap
+from pybullet_hydro.engine.kinematics import direction_of, fastest_spin, go_back, read_state, spread_changes
+from pybullet_hydro.engine.layout import Body
+from pybullet_hydro.engine.motors import find_stale_motors, watch_for_chatter
+from pybullet_hydro.engine.solve import is_held, momentum_of, reaction_along, solve, sum_reactions
 
 # The estimate of unseen forces takes this share of each surprise: the most at which it does not overshoot.
 _LEARNING = 0.25
-_MOST_TURN = 0.25 * math.pi  # PyBullet cuts short a greater turn in one of its steps,
-_FAITHFUL_TURN = 0.7  # and this is safely less.
+_FAITHFUL_TURN = 0.7  # Safely less than the turn in a step that PyBullet cuts short.
 _JOLT = 0.02  # A turn [rad] that contacts may make and unmake between PyBullet's own substeps.
-SPEED_CAP = 100.0  # PyBullet's default for each axis [m/s or rad/s].
 _VIOLENT = 0.05  # A surprise that moves an axis this far in a step [rad or m] is a crash, not a load.
 _SAME_RATE = 1e-7
+_FAR_BEYOND = 4.0  # No contact or limit takes back a rate of this many times PyBullet's limit.
 _MOST_LEARNING = 0.5  # With the share above, it stays short of the whole surprise.
-_LEAST_GRIP = 0.01
-_STILL = 1e-5  # A joint's rate that is too slight to matter [rad/s or m/s].
 _ROUNDING = 1e-12
+_MISFIT = 2.0  # A substep's turn changes the energy of a motion by far less than this factor.
+_SLIGHT_TURN = 0.01  # In a step [rad].
 
 
 @kernel
@@ -66,6 +66,7 @@ def was_reset(body: Body, clock: Row) -> bool:
                 slack = blur + 1e-6 * abs(axis.observed)
                 if substeps > 1:  # The rate then varied within the step, by amounts that we cannot see.
                     slack += abs(axis.observed - axis.last_observed) + abs(axis.observed - axis.expected)
+                    slack += axis.sway
                     slack += 0.05 * abs(axis.observed) + clock.gravity * step if axis.slides else _JOLT / step
                 if abs(mean - axis.observed) > slack:
                     return True
@@ -79,22 +80,11 @@ def remember_poses(body: Body) -> None:
         put3(link.last_pivot, get3(link.local_pivot))
         put4(link.last_orientation, get4(link.local_orientation))
     for k in range(len(body.axes)):
-        body.axes[k].last_observed = body.axes[k].observed
-
-
-@kernel
-def read_motors(body: Body, readings: Floats, host_substeps: int) -> None:
-    """PyBullet divides the impulse of its last substep by the length of the whole step."""
-    for k in range(6, len(body.axes)):
         axis = body.axes[k]
-        force = host_substeps * readings[READINGS_PER_LINK * len(body.links) + k - 6] / axis.gearing
-        force, axis.withheld = force + axis.withheld if force != 0.0 else 0.0, 0.0
-        repeats = force != 0.0 and abs(abs(force) - abs(axis.motor)) <= SAME_FORCE * abs(force)
-        if abs(force) > axis.strongest * (1.0 + SAME_FORCE):
-            axis.strongest, axis.is_limit_known = abs(force), False
-        elif repeats or (force != 0.0 and abs(force) >= axis.strongest * (1.0 - SAME_FORCE)):
-            axis.strongest, axis.is_limit_known = abs(force), True
-        axis.motor = force
+        ahead = 2.0 * axis.observed - axis.last_observed
+        is_driving = max(axis.motor * axis.observed, axis.motor * ahead) > 0.0
+        axis.pace = abs(axis.observed) + abs(ahead) if is_driving else 0.0
+        axis.last_observed = axis.observed
 
 
 @inline
@@ -111,6 +101,36 @@ def start_afresh(body: Body) -> None:
 
 
 @kernel
+def go_on_from_limit(body: Body) -> None:
+    """Keep our own rates within PyBullet's limit. Its own are means, which the carried water never had.
+
+    An axis is slowed as by a blow. Alone, a light base's rate may be all that keeps a heavy link still.
+    """
+    is_sane = True
+    for k in range(len(body.axes)):
+        axis = body.axes[k]
+        most = max(abs(axis.observed), SPEED_CAP * axis.gearing)
+        axis.rate += 0.0 if is_at_cap(axis) else axis.observed - axis.expected
+        if not (abs(axis.expected) < _FAR_BEYOND * most and abs(axis.rate) < _FAR_BEYOND * most):
+            axis.rate, is_sane = axis.observed, False
+        axis.change = min(max(axis.rate, -most), most) - axis.rate
+        axis.is_locked = axis.is_fixed or axis.change != 0.0
+        axis.impulse = axis.unseen = axis.felt = axis.gap = 0.0
+    if is_sane:
+        _solve_for_axes(body)
+    for k in range(len(body.axes)):
+        body.axes[k].rate += body.axes[k].change
+
+
+@inline
+def _solve_for_axes(body: Body) -> None:
+    """With the last substep's matrices, as if the axes' impulses had been known then."""
+    for index in range(len(body.links)):
+        store(body.links[index].impulse, 0, splat(0.0))
+    solve(body)
+
+
+@kernel
 def has_run_away(body: Body) -> bool:
     """Return whether PyBullet has cut a rate to its limit. That is no force, and must not be learnt as one.
 
@@ -119,25 +139,24 @@ def has_run_away(body: Body) -> bool:
     fastest, asked = 0.0, 0.0
     for k in range(len(body.axes)):
         axis = body.axes[k]
-        if abs(abs(axis.observed) / axis.gearing - SPEED_CAP) < 1e-6 and abs(axis.expected) > abs(
-            axis.observed
-        ):
+        wanted = max(abs(axis.expected), abs(axis.rate))
+        if is_at_cap(axis) and wanted > abs(axis.observed) * (1.0 + _SAME_RATE):
             return True
-        fastest, asked = max(fastest, abs(axis.observed)), max(asked, abs(axis.expected), abs(axis.rate))
-    return not asked < 4.0 * (fastest + SPEED_CAP)
+        fastest, asked = max(fastest, abs(axis.observed)), max(asked, wanted)
+    return not asked < _FAR_BEYOND * (fastest + SPEED_CAP)
 
 
 @inline
 def was_cut_short(body: Body, step: float) -> bool:
     """Return whether PyBullet's limits on a rate, or on the base's turn in a step, held the body back."""
     spin = norm((body.axes[3].observed, body.axes[4].observed, body.axes[5].observed))
-    return has_run_away(body) or spin * step > _MOST_TURN
+    return has_run_away(body) or spin * step > MOST_TURN
 
 
 @kernel
-def merge_unseen(body: Body, step: float, gravity: float) -> None:
+def merge_unseen(body: Body, clock: Row, readings: Floats) -> None:
     """Share unseen momentum with the carried water, and refine the estimate of the forces behind it."""
-    axes = body.axes
+    row, axes, step = body.row[0], body.axes, clock.last_step
     is_surprised, is_violent, has_motors = False, False, False
     for k in range(len(axes)):
         axis = axes[k]
@@ -145,19 +164,50 @@ def merge_unseen(body: Body, step: float, gravity: float) -> None:
         is_surprised = is_surprised or abs(axis.change) > _ROUNDING * (1.0 + abs(axis.observed))
         is_violent = is_violent or abs(axis.change) * step > _VIOLENT
         has_motors = has_motors or axis.motor != 0.0 or axis.motor_assumed != 0.0
-    _watch_for_chatter(body)
-    if is_surprised:
-        spread_changes(body)
-        _sum_own_momenta(body)
+    watch_for_chatter(body)
+    if not is_surprised:
         for k in range(len(axes)):
-            axes[k].impulse, axes[k].is_locked = reaction_along(body, axes[k]), axes[k].is_fixed
-        for index in range(len(body.links)):
-            store(body.links[index].impulse, 0, splat(0.0))
-        solve(body)  # With the last substep's matrices, as if that momentum had been known then.
+            axes[k].rate += axes[k].change
+        return
+    # The rates changed at the poses of that time. At others, a light link's change would be a great impulse.
+    has_turned = fastest_spin(body) * step > _SLIGHT_TURN
+    if has_turned:
+        go_back(body, 0.5 - 0.5 / clock.host_substeps)
+    spread_changes(body)
+    _sum_own_momenta(body)
+    energy = 0.0
+    for k in range(len(axes)):
+        axes[k].impulse, axes[k].is_locked = reaction_along(body, axes[k]), axes[k].is_fixed
+        energy += 0.5 * axes[k].impulse * axes[k].change
+    if len(axes) > 6:
+        find_stale_motors(body, step)
+    if row.has_budget:
+        credit_surprise(body, step, has_motors)
+    if has_turned and row.is_owed:  # The last substep was nearer to the present poses.
+        read_state(body, readings, clock.y_up)
+    _solve_for_axes(body)
+    if row.is_owed and kinetic_of(body, CHANGE) > _MISFIT * energy:
+        _share_plainly(body, energy)
     for k in range(len(axes)):
         axes[k].rate += axes[k].change
-    if is_surprised:
-        _learn_unseen(body, step, gravity, has_motors, is_violent)
+    _learn_unseen(body, step, clock.gravity, has_motors, is_violent)
+    if has_turned and not row.is_owed:
+        read_state(body, readings, clock.y_up)
+
+
+@kernel
+def _share_plainly(body: Body, energy: float) -> None:
+    """Take as much of PyBullet's change, which has this energy, as the carried water leaves of it.
+
+    Sharing it can only lose energy. Where it gained, PyBullet's pose is not the one of our last matrices.
+    """
+    for k in range(len(body.axes)):
+        body.axes[k].change = body.axes[k].observed - body.axes[k].expected
+    spread_changes(body)
+    share = min(energy / (kinetic_of(body, CHANGE) + TINY), 1.0)
+    for k in range(len(body.axes)):
+        body.axes[k].change *= 1.0 if body.axes[k].is_fixed else share
+    spread_changes(body)
 
 
 @inline
@@ -197,24 +247,6 @@ def _learn_unseen(body: Body, step: float, gravity: float, has_motors: bool, is_
         low, high = min(max(felt, axis.felt), 0.0), max(min(felt, axis.felt), 0.0)
         estimate = axis.unseen + (_LEARNING * reaction_along(body, axis) + further * axis.impulse) / step
         axis.unseen, axis.felt = min(max(estimate, low), high), felt
-
-
-@inline
-def _watch_for_chatter(body: Body) -> None:
-    """Loosen the water's hold on the motors while their joints' rates swing from step to step.
-
-    Where PyBullet's solver has not converged a motor yields to its load, and the load of following that
-    at once, with much water on a light link, would make it yield more the other way.
-    """
-    row, swing, size = body.row[0], 0.0, 0.0
-    for k in range(6, len(body.axes)):
-        axis = body.axes[k]
-        gap = axis.change if axis.motor != 0.0 else 0.0
-        swing, size, axis.gap = swing + gap * axis.gap, size + axis.gap * axis.gap, gap
-    grip = 1.0 - row.chatter
-    grip = max(0.5 * grip, _LEAST_GRIP) if swing < -0.5 * size and size > _STILL**2 else min(1.05 * grip, 1.0)
-    row.chatter = 1.0 - grip
-    note(body, MOTOR_CHATTER, row.chatter > NOTICEABLE)
 
 
 @kernel

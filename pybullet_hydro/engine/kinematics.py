@@ -3,7 +3,7 @@
 import math
 
 from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, inline, kernel
+from pybullet_hydro.core.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.lanes import load, splat, store
 from pybullet_hydro.core.matrices import as_lanes, as_six
 from pybullet_hydro.core.vectors import (
@@ -20,6 +20,7 @@ from pybullet_hydro.core.vectors import (
     get4,
     get6,
     get33,
+    norm,
     put3,
     put4,
     put6,
@@ -30,12 +31,15 @@ from pybullet_hydro.core.vectors import (
     scale,
     sub,
     sub6,
+    turn_between,
     turn_by,
     twist_at,
     unrotate,
 )
 from pybullet_hydro.engine.layout import READINGS_PER_LINK, Body
 from pybullet_hydro.engine.up_axis import orientation_in, six_in, vector_in
+
+_UNAMBIGUOUS_TURN = 2.5  # Short of pi, past which the shortest turn goes the other way.
 
 
 @inline
@@ -48,6 +52,14 @@ def pivot_of(link: Row) -> Vec:
 def direction_of(axis: Row) -> Vec:
     motion = as_six(load(axis.motion, 0))
     return motion[0] if axis.slides else motion[1]
+
+
+@inline
+def group_of(links: Table, index: int) -> int:
+    """Return the first of the links that are fixed together with this one."""
+    while index > 0 and links[index].axes == 0:
+        index = links[index].parent
+    return index
 
 
 @inline
@@ -161,11 +173,41 @@ def move(body: Body, duration: float) -> None:
             put3(link.position, add(get3(link.position), sliding))
             put4(link.orientation, compose(turn_by(turning), get4(link.orientation)))
         else:
-            parent, local = body.links[link.parent], get4(link.local_orientation)
+            local = get4(link.local_orientation)
             put3(link.local_pivot, add(get3(link.local_pivot), rotate(rotation_of(local), sliding)))
             put4(link.local_orientation, compose(local, turn_by(turning)))
-            put4(link.orientation, compose(get4(parent.orientation), get4(link.local_orientation)))
-            pivot = add(get3(parent.position), rotate(get33(parent.rotation), get3(link.local_pivot)))
-            put3(link.position, sub(pivot, rotate(rotation_of(get4(link.orientation)), get3(link.pivot))))
+            _hang(link, body.links[link.parent])
         _place(body, index)
     spread_rates(body)
+
+
+@inline
+def net_turn(body: Body, summed: Vec) -> Vec:
+    """Return the one turn that the base's turns in this step make together, given their sum."""
+    base = body.links[0]
+    if norm(summed) < _UNAMBIGUOUS_TURN:
+        return turn_between(get4(base.last_orientation), get4(base.orientation))
+    return summed
+
+
+@inline
+def _hang(link: Row, parent: Row) -> None:
+    put4(link.orientation, compose(get4(parent.orientation), get4(link.local_orientation)))
+    pivot = add(get3(parent.position), rotate(get33(parent.rotation), get3(link.local_pivot)))
+    put3(link.position, sub(pivot, rotate(rotation_of(get4(link.orientation)), get3(link.pivot))))
+
+
+@kernel
+def go_back(body: Body, share: float) -> None:
+    """Give the links the poses that they had this share of the way through the last step."""
+    for index in range(len(body.links)):
+        link = body.links[index]
+        pivot, orientation = get3(link.last_pivot), get4(link.last_orientation)
+        turn = turn_by(scale(share, turn_between(orientation, get4(link.local_orientation))))
+        put3(link.local_pivot, add_scaled(pivot, share, sub(get3(link.local_pivot), pivot)))
+        put4(link.local_orientation, compose(turn, orientation))
+        if index == 0:
+            put4(link.orientation, get4(link.local_orientation))
+        else:
+            _hang(link, body.links[link.parent])
+        _place(body, index)

@@ -2,6 +2,7 @@
 
 import math
 
+from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.lanes import Lanes, load, splat, store, total
 from pybullet_hydro.core.matrices import accumulate, as_lanes, as_six, assign
@@ -11,72 +12,83 @@ from pybullet_hydro.core.vectors import (
     dot6,
     force_at,
     get3,
-    get4,
+    get6,
     get33,
     norm,
     put6,
     scale,
     sub,
-    turn_between,
     unrotate6,
     wrench_from,
 )
 from pybullet_hydro.engine.assemble import known_wrench, own_turning, set_own_inertia
-from pybullet_hydro.engine.guards import JOINT_LOAD, MOTOR_LOAD, NOTICEABLE, note
-from pybullet_hydro.engine.history import SPEED_CAP
-from pybullet_hydro.engine.kinematics import direction_of, fastest_spin, find_drifts, pivot_of, spread_changes
+from pybullet_hydro.engine.carriage import is_carried
+from pybullet_hydro.engine.guards import JOINT_LOAD, LANDING, MOTOR_LOAD, NOTICEABLE, note
+from pybullet_hydro.engine.host import SPEED_CAP, is_past_cap
+from pybullet_hydro.engine.kinematics import (
+    direction_of,
+    find_drifts,
+    net_turn,
+    pivot_of,
+    spread_changes,
+)
 from pybullet_hydro.engine.layout import Body
+from pybullet_hydro.engine.rehearsal import rehearse
 from pybullet_hydro.engine.solve import is_held, momentum_of, solve
 
 _BRISK_SWING = 0.3  # In a step [rad].
-_UNAMBIGUOUS_TURN = 2.5  # Short of pi, past which the shortest turn goes the other way.
+_SETTLING = 16  # Steps. With ten substeps, the swing of PyBullet's velocity falls to 4% in as many.
 _ROOM, _LEAST_ROOM = 0.9 * SPEED_CAP, 0.1 * SPEED_CAP
+_PROBE = 1.01  # Of PyBullet's limit: asking its substeps for this much shows whether the user has raised it.
+_SLIGHT_TURN = 1e-4  # In a step [rad]. Wrenches then do in PyBullet's substeps what they would in one step.
+_RETREATS = 3  # Each halves the spins that are asked of those substeps.
 _NEGLIGIBLE = 1e-11  # An acceleration [m/s^2] that is only the rounding of a dry link's balance.
 
 
 @inline
 def aim_at_orientation(body: Body) -> None:
-    """Replace the sum of the substeps' turns with the one turn that they make together."""
-    base, axes = body.links[0], body.axes
-    if norm((axes[3].travel, axes[4].travel, axes[5].travel)) < _UNAMBIGUOUS_TURN:
-        axes[3].travel, axes[4].travel, axes[5].travel = turn_between(
-            get4(base.last_orientation), get4(base.orientation)
-        )
+    axes = body.axes
+    axes[3].travel, axes[4].travel, axes[5].travel = net_turn(
+        body, (axes[3].travel, axes[4].travel, axes[5].travel)
+    )
+
+
+@inline
+def keep_aiming(body: Body, has_substeps: bool) -> bool:
+    """Return whether PyBullet's own substeps are to end at our pose, rather than at our velocity.
+
+    That leaves its velocity swinging about ours, and to stop the swing at once would miss a pose. A carriage
+    would do work to make up a miss, so it always aims.
+    """
+    if has_substeps or is_carried(body):
+        body.row[0].aiming = _SETTLING
+    return body.row[0].aiming > 0
 
 
 @kernel
-def land(body: Body, clock: Row, substeps: int, output: Table, count: int) -> int:
+def land(body: Body, clock: Row, readings: Floats, output: Table, count: int) -> int:
     """Append a wrench for each link that needs one, and return the new count of rows in `output`.
 
     The links must be at their poses and twists of the step's start. After one substep PyBullet is given
     our final velocity. After several it is given the one that takes it to our final pose.
     """
     step, host = clock.step, clock.host_substeps
-    calm = max(1.0 - fastest_spin(body) * step / _BRISK_SWING, 0.0)
+    # Over PyBullet's own substeps a force moves the pose less.
+    reach = 2.0 * host / (host + 1.0)
     for k in range(len(body.axes)):
         axis = body.axes[k]
-        axis.expected = axis.rate
-        if substeps > 1:
-            # Over PyBullet's own substeps a force moves the pose less. Making up for that leaves the rate
-            # swinging, which is harmless along a line but feeds the gyroscopic terms of a brisk turn.
-            reach = 1.0 + (host - 1.0) / (host + 1.0) * (1.0 if axis.slides else calm)
-            axis.expected = axis.observed + reach * (axis.travel / step - axis.observed)
-    if len(body.axes) > 6 and _may_strain(body, step / host):
-        _spare_motors(body, step / host)
-    for k in range(len(body.axes)):
-        body.axes[k].change = body.axes[k].expected - body.axes[k].observed
-    spread_changes(body)
-    find_drifts(body)
-    for index in range(len(body.links)):
-        link = body.links[index]
-        needed = momentum_of(link, load(link.change, 0)) * (1.0 / step) - own_turning(link)
-        joint = _joint_wrench(body, link, step, host)
-        store(link.impulse, 0, needed - known_wrench(link, clock.gravity) - joint)
-        if index > 0:
-            accumulate(body.links[link.parent].impulse, joint)
+        axis.aim, axis.is_gripped, axis.sway = axis.rate, k >= 6 and axis.is_locked, 0.0
+        if body.row[0].is_owed and not axis.is_gripped:  # A motor keeps its own rate, whatever we ask.
+            axis.aim = axis.observed + reach * (axis.travel / step - axis.observed)
+        if host > 1 and not is_past_cap(axis):
+            most = _PROBE * SPEED_CAP * axis.gearing
+            axis.aim = min(max(axis.aim, -most), most)
+    _find_wrenches(body, clock, 1.0)
+    if host > 1 and _most_turn(body, step) > _SLIGHT_TURN:
+        _fit_to_substeps(body, clock, readings)
     for index in range(0 if body.row[0].floats_free else 1, len(body.links)):
         link = body.links[index]
-        wrench = wrench_from(as_six(load(link.impulse, 0)), scale(-1.0, get3(link.arm)))
+        wrench = get6(link.given)
         size = dot6(wrench, wrench)
         if not size < math.inf:
             return -1
@@ -85,6 +97,74 @@ def land(body: Body, clock: Row, substeps: int, output: Table, count: int) -> in
             output[count].host[0], output[count].host[1] = link.host[0], link.host[1]
             count += 1
     return count
+
+
+@kernel
+def _find_wrenches(body: Body, clock: Row, turning: float) -> None:
+    """Find those that reach each axis's `aim` in one step. They undo this share of the turning terms."""
+    step, host = clock.step, clock.host_substeps
+    for k in range(len(body.axes)):
+        body.axes[k].expected, body.axes[k].withheld = body.axes[k].aim, 0.0
+    if len(body.axes) > 6 and _may_strain(body, step / host):
+        _spare_motors(body, step / host)
+    for k in range(len(body.axes)):
+        body.axes[k].change = body.axes[k].expected - body.axes[k].observed
+    spread_changes(body)
+    find_drifts(body)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        needed = momentum_of(link, load(link.change, 0)) * (1.0 / step) - turning * own_turning(link)
+        joint = _joint_wrench(body, link, step, host)
+        store(link.impulse, 0, needed - known_wrench(link, clock.gravity) - joint)
+        if index > 0:
+            accumulate(body.links[link.parent].impulse, joint)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        put6(link.given, wrench_from(as_six(load(link.impulse, 0)), scale(-1.0, get3(link.arm))))
+
+
+@inline
+def _most_turn(body: Body, step: float) -> float:
+    fastest = 0.0
+    for k in range(3, len(body.axes)):
+        axis = body.axes[k]
+        fastest = fastest if axis.slides else max(fastest, abs(axis.aim), abs(axis.observed))
+    return fastest * step
+
+
+@kernel
+def _fit_to_substeps(body: Body, clock: Row, readings: Floats) -> None:
+    """Where no steady wrench takes PyBullet's own substeps to our pose, ask for our spins, then for less."""
+    is_owed = body.row[0].is_owed
+    for retreat in range(_RETREATS + 2):
+        if rehearse(body, clock, readings, is_owed and retreat == 0):
+            return
+        if retreat > _RETREATS:
+            _land_base(body, clock)
+            return
+        note(body, LANDING, is_owed or retreat > 0)
+        for k in range(3, len(body.axes)):
+            axis = body.axes[k]
+            if not (axis.slides or axis.is_gripped or axis.is_fixed):
+                mean = axis.travel / clock.step if is_owed else axis.rate
+                most = math.inf if is_past_cap(axis) else SPEED_CAP * axis.gearing
+                axis.aim = min(max(mean, -most), most) * 0.5**retreat
+        # Over a wide turn the turning terms average out, and to undo those of its start is a poor guess.
+        _find_wrenches(body, clock, 0.0)
+
+
+@inline
+def _land_base(body: Body, clock: Row) -> None:
+    """Bring at least the base to its place. An even acceleration, like gravity's, disturbs no link's turn."""
+    step, reach = clock.step, 2.0 * clock.host_substeps / (clock.host_substeps + 1.0)
+    for k in range(3):
+        axis = body.axes[k]
+        if not axis.is_fixed:
+            change = reach * (axis.travel - axis.best_played) / step
+            axis.expected += change
+            axis.sway = abs(axis.travel / step - axis.expected)
+            for index in range(len(body.links)):
+                body.links[index].given[k] += body.links[index].mass * change / step
 
 
 @inline

@@ -69,6 +69,14 @@ BODY = record(
     ("final_energy", *_NUMBER),  # Kinetic, at the end of our own substeps.
     ("chatter", *_NUMBER),  # From 0 to 1: how far the carried water is let lag behind motors that ring.
     ("guards", *_INDEX),  # Those that acted in the last step.
+    ("is_moored", *_FLAG),  # A line to a fixed point is in this substep's solve.
+    ("watch", *_INDEX),  # For how many more steps its energy is kept to a budget.
+    ("aiming", *_INDEX),  # For how many more steps PyBullet's own substeps are taken to our final pose.
+    ("has_budget", *_FLAG),  # The next four are those of the last substep.
+    ("ceiling", *_NUMBER),  # The most energy that it may have.
+    ("kinetic", *_NUMBER),
+    ("potential", *_NUMBER),
+    ("books", *_VECTOR),  # Sums of all that its energy depends on, but for its pose and motion.
 )
 BODY_STATE = (
     "own_time",
@@ -79,6 +87,13 @@ BODY_STATE = (
     "chatter",
     "final_energy",
     "guards",
+    "watch",
+    "aiming",
+    "has_budget",
+    "ceiling",
+    "kinetic",
+    "potential",
+    "books",
 )
 
 LINK = record(
@@ -92,6 +107,7 @@ LINK = record(
     ("reaction", *COLUMN),  # The impulse that its joint passes to it in a substep,
     ("joint_impulse", *COLUMN),  # and in the step.
     ("turning", *COLUMN),  # The wrench of all velocity-product terms.
+    ("unmoored", *COLUMN),  # What its change would be with no line.
     ("host", np.int64, (2,)),  # PyBullet's body id and link index.
     ("parent", *_INDEX),  # Within the body; -1 for the base, which comes first.
     ("first_axis", *_INDEX),
@@ -111,6 +127,9 @@ LINK = record(
     ("motion", *_SIX),  # Of its centre of mass, at the end of the last step,
     ("acceleration", *_SIX),  # and the rate at which that changed over the step.
     ("push", *_SIX),  # The user's wrench, at its centre of mass.
+    ("given", *_SIX),  # Ours for PyBullet, likewise.
+    ("best", *_SIX),  # The best that a rehearsal has found, and what that still lacks.
+    ("amends", *_SIX),
     # The user's calls in PyBullet's axes: world force, its moment about the world's origin, then link axes.
     ("pushes", np.float64, (12,)),
 )
@@ -127,16 +146,26 @@ AXIS = record(
     ("was_fixed", *_FLAG),  # Before a carriage took hold for the step.
     ("is_checked", *_FLAG),  # Its travel in a step is its rate times the step, so a jump shows.
     ("is_locked", *_FLAG),  # In this solve its change is given.
+    ("is_gripped", *_FLAG),  # Its motor held it to the end of the step.
     ("rate", *_NUMBER),  # Of the body together with the water it carries.
     ("observed", *_NUMBER),  # PyBullet's.
     ("last_observed", *_NUMBER),
-    ("expected", *_NUMBER),  # What PyBullet's would be, had nothing unseen acted.
+    ("aim", *_NUMBER),  # What PyBullet's is meant to be,
+    ("expected", *_NUMBER),  # and what it would be, had nothing unseen acted.
+    ("played", *_NUMBER),  # Its travel through PyBullet's own substeps, in a rehearsal,
+    ("best_played", *_NUMBER),  # that in the best one,
+    ("sway", *_NUMBER),  # and how far its mean rate was from its last.
+    ("kept_rate", *_NUMBER),  # Its rate, while a rehearsal has another.
+    ("pace", *_NUMBER),  # A bound on PyBullet's in this step; or 0 if its motor only brakes.
     ("unseen", *_NUMBER),  # An estimate of forces such as contacts.
     ("felt", *_NUMBER),  # What they really were in the last step.
     ("pushed", *_NUMBER),  # The user's torque or force on a joint.
     ("driven", *_NUMBER),  # A drivetrain's.
     ("motor", *_NUMBER),  # Its motor's force in the last step,
     ("motor_assumed", *_NUMBER),  # and what the solve had counted on.
+    ("reading", *_NUMBER),  # What PyBullet last gave as that force,
+    ("is_repeated", *_FLAG),  # whether it gave just the same before,
+    ("is_stale", *_FLAG),  # and whether the motor is off all the same.
     ("withheld", *_NUMBER),  # Of that, what our wrenches gave in the motor's place.
     ("strongest", *_NUMBER),  # The most that the motor has given,
     ("is_limit_known", *_FLAG),  # and whether that is its limit.
@@ -156,6 +185,9 @@ AXIS_STATE = (
     "motor",
     "motor_assumed",
     "withheld",
+    "reading",
+    "is_stale",
+    "sway",
     "strongest",
     "is_limit_known",
 )

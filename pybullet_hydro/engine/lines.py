@@ -29,13 +29,15 @@ from pybullet_hydro.core.vectors import (
     unrotate,
 )
 from pybullet_hydro.devices.layout import LINE, LINE_END, Seat, resist
-from pybullet_hydro.devices.mooring import UNITS, stretch, travel
+from pybullet_hydro.devices.mooring import UNITS, potentials, stretch, travel
 from pybullet_hydro.engine.guards import NOTICEABLE, SOFT_LINE, note
+from pybullet_hydro.engine.kinematics import group_of
 from pybullet_hydro.engine.layout import READINGS_PER_LINK, Body, World
 from pybullet_hydro.engine.solve import solve, solve_with_motors
 from pybullet_hydro.engine.up_axis import orientation_in, six_in, vector_in
 
 _ITERATIONS, _CLOSE = 12, 0.05  # What is left of the error in a tension goes to the implicit solve.
+_HEADROOM = 1.5  # Other lines and the turning terms move the body after a line's tension is found.
 
 
 @kernel
@@ -51,6 +53,7 @@ def find_far_end(world: World, device: Row) -> None:
         return
     other = world.devices[device.partner]
     near, far = _seat(world, device), _seat(world, other)
+    has_moved = far.point != get3(device.far)
     put3(device.far, far.point)
     put3(device.far_velocity, far.twist[0])
     reach = sub(near.point, far.point)
@@ -58,6 +61,8 @@ def find_far_end(world: World, device: Row) -> None:
     mobilities = _mobility(world, device, near.point, along), _mobility(world, other, far.point, along)
     device.is_shared = min(mobilities) > 0.0
     if not device.is_shared:
+        if has_moved:  # Whoever moved that end may have stretched the line.
+            device.tension = math.inf
         return
     moved = sub(travel(near, near.arm, clock.step), travel(far, far.arm, clock.step))
     pull, (stiffness, direction, upward) = stretch(device, add(reach, moved))
@@ -79,7 +84,7 @@ def seat_of(body: Body, device: Row) -> Seat:
 
 
 @kernel
-def pull_lines(body: Body, late: float, duration: float, step: float) -> None:
+def pull_lines(body: Body, late: float, duration: float, step: float, is_fresh: bool) -> None:
     """All other forces must be in the links' equations by now. The substep begins `late` in the step."""
     for index in range(len(body.devices)):
         device = body.devices[index]
@@ -91,12 +96,20 @@ def pull_lines(body: Body, late: float, duration: float, step: float) -> None:
             note(body, SOFT_LINE, device.firmness < 1.0 - NOTICEABLE)
             pull = get3(device.pull)
             accumulate(link.impulse, duration * as_lanes(force_at(pull, seat.arm)))
-            tension = norm(pull)
+            tension = device.tension = norm(pull)
         else:
             moved = add_scaled(travel(seat, lever, duration), -(late + duration), get3(device.far_velocity))
-            tension = _pull_implicitly(
-                body, device, seat.arm, add(sub(seat.point, get3(device.far)), moved), duration, step
+            reach = sub(seat.point, get3(device.far))
+            device.hanging, elastic = potentials(device, reach)
+            # A stretch beyond that of the last solve is PyBullet's miss of our pose, and holds no energy.
+            most = _HEADROOM * device.tension + abs(device.weight) * device.length
+            device.elastic = (
+                elastic if is_fresh else min(elastic, 0.5 * most**2 * device.length / device.stiffness)
             )
+            tension, reach = _pull_implicitly(body, device, seat.arm, add(reach, moved), duration, step)
+            device.released = device.hanging - potentials(device, reach)[0]
+            device.released += tension * duration * norm(get3(device.far_velocity))
+            device.tension = tension
         # Tension also stiffens the link's swing. Like any stiffness K, that is damped by K h / 2.
         damping, spin = 0.5 * duration * tension / (norm(lever) + TINY), seat.twist[1]
         for unit in UNITS:
@@ -106,8 +119,10 @@ def pull_lines(body: Body, late: float, duration: float, step: float) -> None:
 
 
 @inline
-def _pull_implicitly(body: Body, device: Row, arm: Vec, coasted: Vec, duration: float, step: float) -> float:
-    """Add the pull that the line will have after the substep, and return about how great that is.
+def _pull_implicitly(
+    body: Body, device: Row, arm: Vec, coasted: Vec, duration: float, step: float
+) -> tuple[float, Vec]:
+    """Add the pull that the line will have after the substep. Return about how great that is, and its reach.
 
     `coasted` is its reach if the body keeps its velocity. Two solves give the pose with no line and how that
     yields to a pull, and Newton's method the pull that fits its own pose. So a stiff line stops a body at
@@ -115,10 +130,14 @@ def _pull_implicitly(body: Body, device: Row, arm: Vec, coasted: Vec, duration: 
     """
     link = body.links[device.link]
     solve_with_motors(body, duration, step)
+    if not body.row[0].is_moored:
+        body.row[0].is_moored = True
+        for index in range(len(body.links)):
+            store(body.links[index].unmoored, 0, load(body.links[index].change, 0))
     gained = twist_at(as_six(load(link.change, 0)), arm)[0]
     pull, (along, direction, upward) = stretch(device, add_scaled(coasted, duration, gained))
     if norm(pull) == 0.0:
-        return 0.0
+        return 0.0, coasted
     toward, before = scale(1.0 / norm(pull), pull), load(link.impulse, 0)
     accumulate(link.impulse, duration * as_lanes(force_at(pull, arm)))
     solve(body)
@@ -133,7 +152,7 @@ def _pull_implicitly(body: Body, device: Row, arm: Vec, coasted: Vec, duration: 
         coasted = add_scaled(coasted, -spared * (1.0 - device.length / norm(now)), now)
         pull, (along, direction, upward) = stretch(device, add_scaled(coasted, duration, gained))
         if norm(pull) == 0.0:
-            return 0.0
+            return 0.0, coasted
     tension = 0.0
     for _ in range(_ITERATIONS):
         slope = along * dot(direction, toward) * dot(direction, give) + upward * toward[2] * give[2]
@@ -151,7 +170,7 @@ def _pull_implicitly(body: Body, device: Row, arm: Vec, coasted: Vec, duration: 
     sideways = max(tension, 0.0) / max(norm(coasted), device.length) * duration**2
     for unit in UNITS:
         _spring(link, sideways, cross(toward, unit), arm, gained)
-    return max(tension, 0.0)
+    return max(tension, 0.0), add_scaled(coasted, duration, gained)
 
 
 @kernel
@@ -180,6 +199,9 @@ def _seat(world: World, device: Row) -> Seat:
     twist = six_in(
         world.clock[0].y_up, get6(world.readings[_first_reading(world, device.body, device.link) + 7 :])
     )
+    row = world.bodies[device.body]
+    if row.aiming > 0 and row.is_engaged and not row.is_fresh:  # PyBullet's velocity then swings about ours.
+        twist = get6(world.links[row.first_link + device.link].motion)
     return Seat(add(center, arm), arm, twist_at(twist, arm), rotation)
 
 
@@ -188,22 +210,15 @@ def _mobility(world: World, device: Row, point: Vec, along: Vec) -> float:
     """Return a bound on the point's acceleration under a unit pull: the least of any link fixed with it."""
     row = world.bodies[device.body]
     links = world.links[row.first_link : row.first_link + row.links]
-    group, least = _group(links, device.link), math.inf
+    group, least = group_of(links, device.link), math.inf
     if group == 0 and not row.floats_free:
         return 0.0
     for index in range(len(links)):
         link = links[index]
-        if link.mass > 0.0 and _group(links, index) == group:
+        if link.mass > 0.0 and group_of(links, index) == group:
             center, rotation = _pose(world, device.body, index)
             lever, turning = unrotate(rotation, cross(sub(point, center), along)), 0.0
             for k in range(3):
                 turning += lever[k] ** 2 / link.inertia[k] if link.inertia[k] > 0.0 else 0.0
             least = min(least, 1.0 / link.mass + turning)
     return least if least < math.inf else 1.0 / row.mass
-
-
-@inline
-def _group(links: Row, index: int) -> int:
-    while index > 0 and links[index].axes == 0:
-        index = links[index].parent
-    return index

@@ -4,6 +4,8 @@ Each link brings a full 6 x 6 `system` and an `impulse`. The cost is linear in t
 single rigid body is the case of six.
 """
 
+import math
+
 from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.lanes import Lanes, load, splat, store, total
 from pybullet_hydro.core.matrices import accumulate, add_matrix, add_outer, as_lanes, as_six, assign, times
@@ -11,6 +13,7 @@ from pybullet_hydro.core.vectors import (
     TINY,
     Six,
     Vec,
+    dot,
     get3,
     get33,
     rotate,
@@ -20,6 +23,7 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.guards import MOTOR_FORCE, note
+from pybullet_hydro.engine.kinematics import direction_of, group_of
 from pybullet_hydro.engine.layout import Body
 
 _MOTOR_HEADROOM = 2.0  # A motor of unknown limit is trusted with this many times the most that it has given.
@@ -112,21 +116,53 @@ def solve_with_motors(body: Body, duration: float, step: float) -> None:
         axis.impulse = duration * (axis.unseen + axis.pushed / axis.gearing + axis.driven) + axis.supplied
         axis.is_locked = axis.is_fixed or is_held(axis)
         axis.change = (axis.observed - axis.rate) * (1.0 if axis.is_fixed else 1.0 - body.row[0].chatter)
-    while True:
+    solve(body)
+    if len(body.links) == 1:
+        return
+    if _stop_racing(body, step):
         solve(body)
-        if len(body.links) == 1:
+    may_let_go = True  # Once none need, those that were let go may in turn be found to race.
+    while True:
+        _find_holding_impulses(body)
+        may_let_go = may_let_go and (_release_weakest(body, duration, step) or _stop_feeding_lag(body))
+        if not (may_let_go or _stop_racing(body, step)):
             return
-        for index in range(len(body.links)):
-            link = body.links[index]
-            store(link.reaction, 0, times(link.system, load(link.change, 0)) - load(link.impulse, 0))
-        sum_reactions(body)
-        if not (_release_weakest(body, duration, step) or _stop_feeding_lag(body)):
-            return
+        solve(body)
+
+
+@inline
+def _find_holding_impulses(body: Body) -> None:
+    for index in range(len(body.links)):
+        link = body.links[index]
+        store(link.reaction, 0, times(link.system, load(link.change, 0)) - load(link.impulse, 0))
+    sum_reactions(body)
+    for k in range(6, len(body.axes)):
+        axis = body.axes[k]
+        if axis.is_locked:
+            axis.supplied = reaction_along(body, axis) - axis.impulse
+
+
+@inline
+def _stop_racing(body: Body, step: float) -> bool:
+    """Hold the joints that motors at their limits would take far beyond PyBullet's, and return if any.
+
+    Such a motor lets up as it nears its goal, which we cannot know. A light link would be there at once.
+    """
+    found = False
+    for k in range(6, len(body.axes)):
+        axis = body.axes[k]
+        if axis.supplied != 0.0 and not axis.is_locked:
+            sense, most = math.copysign(1.0, axis.supplied), _MOTOR_HEADROOM * axis.pace + _SLIP / step
+            if sense * (axis.rate + axis.change) > most:
+                axis.is_locked, axis.change = True, sense * most - axis.rate
+                axis.impulse, found = axis.impulse - axis.supplied, True
+    note(body, MOTOR_FORCE, found)
+    return found
 
 
 @inline
 def _release_weakest(body: Body, duration: float, step: float) -> bool:
-    """Find the impulses of the motors that hold. Let the most overloaded one go, and return if there is one.
+    """Let the most overloaded of the motors that hold go, and return if there is one.
 
     Only one, since the others may be overloaded merely by trying to help it.
     """
@@ -134,7 +170,6 @@ def _release_weakest(body: Body, duration: float, step: float) -> bool:
     for k in range(6, len(body.axes)):
         axis = body.axes[k]
         if axis.is_locked:
-            axis.supplied = reaction_along(body, axis) - axis.impulse
             most = axis.strongest
             if abs(axis.supplied) > most * duration and not axis.is_limit_known:
                 most += min((_MOTOR_HEADROOM - 1.0) * most, _harmless_force(body, axis, step))
@@ -172,7 +207,10 @@ def _stop_feeding_lag(body: Body) -> bool:
 
 @inline
 def _harmless_force(body: Body, axis: Row, step: float) -> float:
-    """What a motor does not bear acts, in PyBullet, on the first link that has mass, and on no water."""
+    """What a motor does not bear acts, in PyBullet, on the first link that has mass, and on no water.
+
+    A free base yields to it too.
+    """
     index, motion = axis.link, load(axis.motion, 0)
     while (
         body.links[index].mass == 0.0
@@ -180,4 +218,18 @@ def _harmless_force(body: Body, axis: Row, step: float) -> float:
         and body.links[index + 1].parent == index
     ):
         index += 1
-    return total(momentum_of(body.links[index], motion) * motion) * _SLIP / (step * step)
+    mobility = 1.0 / (total(momentum_of(body.links[index], motion) * motion) + TINY)
+    if body.row[0].floats_free and group_of(body.links, body.links[axis.link].parent) == 0:
+        mobility += 1.0 / (_base_inertia(body, axis) + TINY)
+    return _SLIP / (mobility * step * step)
+
+
+@inline
+def _base_inertia(body: Body, axis: Row) -> float:
+    """Return a bound from below on that of the base, and what is fixed to it, along the axis."""
+    inertia, along = 0.0, direction_of(axis)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        if group_of(body.links, index) == 0:
+            inertia += link.mass if axis.slides else dot(along, inertia_times(link, along))
+    return inertia

@@ -7,14 +7,15 @@ from pybullet_hydro.core.lanes import lane, load, total
 from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.vectors import TINY, ZERO, dot, get3, get33, norm, twist_at
 from pybullet_hydro.devices.layout import BALLAST
-from pybullet_hydro.engine.kinematics import fastest_spin
+from pybullet_hydro.engine.kinematics import fastest_spin, group_of
 from pybullet_hydro.engine.layout import Body
 
 MOST_SUBSTEPS = 64
+MOST_HASTE = 2.0  # A substep that ends wanting more than this many in its place is taken again.
 _PHASE = 0.4  # Of any oscillation or rotation in a substep [rad].
 _ENTRY = 0.1  # The depth may change by this share of itself,
 _TOUCH = 0.002  # and from nothing by this share of the size.
-_FALL = 0.2  # Buoyancy alone may move the hull by this share of its depth.
+_FALL = 0.2  # Buoyancy alone may move the hull by this share of its depth; weight, of depth and draft.
 
 
 @kernel
@@ -24,7 +25,8 @@ def substep_rate(part: Row, link: Row, density: float, gravity: float, remaining
     # A step too long for an entry misplaces the hull by the share of its momentum that the water takes.
     carried = density * part.deep_mass
     weight = carried / (part.group_mass + carried + TINY)
-    draft = part.diameter * part.group_mass / (density * part.volume * part.solidities[0] + TINY)
+    thickness = min(part.diameter, 6.0 * part.volume / (part.area + TINY))
+    draft = thickness * part.group_mass / (density * part.volume * part.solidities[0] + TINY)
     touch = min(_TOUCH * part.diameter / (weight + TINY), _ENTRY * draft) + TINY
     rate = 0.0
     if part.deepest <= 0.0:
@@ -35,6 +37,8 @@ def substep_rate(part: Row, link: Row, density: float, gravity: float, remaining
         inertia = part.group_mass + total(times(part.carried, lift) * lift) + TINY
         upthrust = part.lifts * part.solidity * gravity * part.displaced_mass
         rate = max(rate, math.sqrt(upthrust / (inertia * _FALL * (part.deepest + TINY))))
+        falling = max(gravity * part.group_mass - upthrust, 0.0)
+        rate = max(rate, math.sqrt(falling / (inertia * _FALL * (part.deepest + draft + TINY))))
         rate = max(
             rate, _tilt_rate(part), _sinking_speed(part) / (_ENTRY * part.deepest / (weight + TINY) + touch)
         )
@@ -51,17 +55,42 @@ def turning_rate(body: Body) -> float:
     return rate
 
 
+@inline
+def spinning_rate(body: Body) -> float:
+    """Return what the spins need with which the substep just solved would end."""
+    squared = 0.0
+    for index in range(len(body.links)):
+        spin = as_six(load(body.links[index].twist, 0) + load(body.links[index].change, 0))[1]
+        squared = max(squared, dot(spin, spin))
+    return math.sqrt(squared) / _PHASE
+
+
 @kernel
-def tank_rate(body: Body, gravity: float) -> float:
-    """The water in a tank swings about its link's centre of mass, as a pendulum's bob does."""
+def device_rate(body: Body, gravity: float) -> float:
+    """The water in a tank swings about its link's centre of mass like a bob, and a link on its line."""
     squared = 0.0
     for index in range(len(body.devices)):
-        tank = body.devices[index]
-        if tank.kind == BALLAST:
-            arm, moments = norm(get3(tank.position)), body.links[tank.link].inertia
-            inertia = min(moments[0], moments[1], moments[2]) + tank.mass * arm * arm
-            squared += tank.mass * gravity * arm / (inertia + TINY)
+        device = body.devices[index]
+        arm = norm(get3(device.position))
+        if device.kind == BALLAST:
+            moments = body.links[device.link].inertia
+            inertia = min(moments[0], moments[1], moments[2]) + device.mass * arm * arm
+            squared += device.mass * gravity * arm / (inertia + TINY)
+        elif 0.0 < device.tension < math.inf:
+            squared += device.tension * arm / (_least_moment(body, device.link) + TINY)
     return math.sqrt(squared) / _PHASE
+
+
+@inline
+def _least_moment(body: Body, link: int) -> float:
+    """Return a bound on that of the links which are fixed together with this one."""
+    group, least = group_of(body.links, link), 0.0
+    for index in range(len(body.links)):
+        if group_of(body.links, index) == group:
+            moments = body.links[index].inertia
+            least += min(moments[0], moments[1], moments[2])
+    is_held = group == 0 and body.axes[3].is_fixed and body.axes[4].is_fixed and body.axes[5].is_fixed
+    return math.inf if is_held else least
 
 
 @inline

@@ -9,7 +9,14 @@ from pybullet_hydro.engine.layout import AT_POINTS, LOWER, SHARES, UPPER, World
 from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, SLOPE, WAVES
 from pybullet_hydro.fluids.wave_focus import focus
 from pybullet_hydro.wetting.cells import is_near
-from pybullet_hydro.wetting.depths import farthest_along, fill, plane_depths, point_depths, spread_to_corners
+from pybullet_hydro.wetting.depths import (
+    fade_at_edge,
+    farthest_along,
+    fill,
+    plane_depths,
+    point_depths,
+    spread_to_corners,
+)
 from pybullet_hydro.wetting.layout import Placed, Surface, one_of
 
 
@@ -61,7 +68,11 @@ def supply_sheets(world: World, faces: Table) -> bool:
     if scratch.is_plane:
         plane_depths(faces, scratch.depth_at_origin, get3(scratch.depth_gradient), sheets[UPPER])
         return True
-    return not spread_to_corners(faces, sheets[AT_POINTS], sheets[UPPER], sheets[SHARES])
+    if not spread_to_corners(faces, sheets[AT_POINTS], sheets[UPPER], sheets[SHARES]):
+        return True
+    crest = scratch.depth_at_origin, get3(scratch.depth_gradient)
+    fade_at_edge(faces, sheets[AT_POINTS], crest, sheets[UPPER], sheets[SHARES])
+    return False
 
 
 @inline

@@ -14,6 +14,7 @@ from pybullet_hydro.bullet.spawn import spawn
 from pybullet_hydro.controller import Controller, attach
 from pybullet_hydro.core.checks import Floats, positive
 from pybullet_hydro.core.errors import InputError, warn
+from pybullet_hydro.engine.host import SPEED_CAP
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves import Waves
 from pybullet_hydro.forces import defaults
@@ -30,7 +31,6 @@ _NEUTRAL = (
     2e-3  # A metacentric height under this share of the size may be only that of a round hull's facets.
 )
 _BROADSIDE = 1.5  # Beam over length; even a catamaran has less.
-_FASTEST = 100.0  # m/s
 _LEANING = math.radians(20.0)
 
 
@@ -207,9 +207,9 @@ def _bulk(afloat: Afloat) -> Floats:
 
 
 def require_possible(speed: float) -> None:
-    if speed >= _FASTEST:
+    if speed >= SPEED_CAP:
         raise InputError(
-            f"PyBullet moves nothing at {_FASTEST:g} m/s or more. Give less than {speed:.4g} m/s."
+            f"PyBullet moves nothing at {SPEED_CAP:g} m/s or more. Give less than {speed:.4g} m/s."
         )
 
 

@@ -21,9 +21,10 @@ from pybullet_hydro.core.lanes import (
     splat,
     store,
     store3,
+    total,
     where,
 )
-from pybullet_hydro.core.vectors import Vec, add, dot, rotate, scale
+from pybullet_hydro.core.vectors import TINY, Vec, add, dot, rotate, scale
 from pybullet_hydro.fluids.sampling import surface_height
 from pybullet_hydro.wetting.layout import Placed
 
@@ -98,6 +99,9 @@ def point_depths(
     deepest, crest = splat(_NO_WATER), splat(_NO_WATER)
     for row in range(len(points)):
         x, y, z = add(placed.origin, rotate(placed.axes, load3(points[row].position)))
+        # The fluid's walls cut the hull exactly, so the surface goes on level beyond them.
+        x = minimum(maximum(x, fluid.low[0]), fluid.high[0])
+        y = minimum(maximum(y, fluid.low[1]), fluid.high[1])
         height = surface_height(fluid, data, placed.time, x, y)
         depth = maximum(height - z, _NO_WATER)
         store(depths, row, depth)
@@ -124,6 +128,27 @@ def spread_to_corners(faces: Table, depths: Floats, sheet: Floats, shares: Float
             for index in range(3):
                 store(sheet, 3 * block + index, found[index])
     return crossed
+
+
+@kernel
+def fade_at_edge(
+    faces: Table, depths: Floats, crest: tuple[float, Vec], sheet: Floats, shares: Floats
+) -> None:
+    """If a hull across the surface's edge is sunk, wet all of it by the share of it that is within the edge.
+
+    Shares by the triangle leave its top and its bottom unequal, and at depth the pressure on the difference
+    would outweigh its buoyancy. `crest` gives the depth under the highest water over it.
+    """
+    within, area = splat(0.0), splat(TINY)
+    for block in range(len(faces)):
+        found = at_corners(faces[block], depths)
+        for index in range(3):
+            if any_lane((found[index] > _NO_WATER) & (found[index] <= 0.0)):
+                return
+        within += load(shares, block) * load(faces[block].area, 0)
+        area += load(faces[block].area, 0)
+    fill(len(faces), total(within) / total(area), shares)
+    plane_depths(faces, crest[0], crest[1], sheet)
 
 
 @kernel

@@ -79,9 +79,11 @@ def waterplane_of(part: Row, axes: Rotation, normal: Vec) -> Waterplane:
     """`normal` is the surface's, along which the hull heaves."""
     (area, first_x, first_y), (xx, yy, xy) = get6(part.waterplane)
     # Rounding leaves a trace of a waterplane on a closed surface.
-    if area * part.radius <= 1e-12 * part.displaced_mass:
+    if area * part.radius <= 1e-12 * abs(part.displaced_mass):
         area, first_x, first_y, xx, yy, xy = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    per_area = 1.0 / (area + TINY)
+    # Where a wall or an edge cuts the hull, moments may outlast the area. They stay within its reach.
+    least = (abs(first_x) + abs(first_y) + (abs(xx) + abs(yy) + abs(xy)) / part.radius) / part.radius
+    per_area = 1.0 / (max(area, 0.2 * least) + TINY)
     x, y = first_x * per_area, first_y * per_area
     xx, yy, xy = xx * per_area - x * x, yy * per_area - y * y, xy * per_area - x * y
     mean, gap = 0.5 * (xx + yy), math.sqrt(0.25 * (xx - yy) ** 2 + xy * xy)

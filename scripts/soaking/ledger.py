@@ -62,7 +62,7 @@ class Ledger:
         water, up = world.sim.waters[0], "xyz".index(world.up)
         for member in self.members:
             report = world.sim.report(member.body)
-            self.is_cut_short |= "speed_limit" in report.guards
+            self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
             poses = member.poses()

@@ -15,6 +15,7 @@ from soaking.world import Failure, World
 
 MOST_GROWTH = 0.1  # Of the process's peak, as caches fill and the heap fragments.
 MOST_BLOCKS = 20  # Records that wait to be swept come and go by 100 in all. A body's take hundreds each.
+_clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache  # Renamed in 3.13.
 
 
 @contextlib.contextmanager
@@ -58,7 +59,7 @@ def blocks_kept(seed, sims, names=pool.ALL, rounds=8):
             world.forget_saved()
             world.sim.step()
             world.log.clear()
-        sys._clear_type_cache()  # It holds the names of attributes that were looked up.
+        _clear_caches()  # It holds the names of attributes that were looked up.
         gc.collect()
         counts.append(sys.getallocatedblocks())
     return (counts[1] - counts[0]) / rounds

@@ -94,3 +94,20 @@ def test_a_tow_line_too_stiff_for_the_step(tank, stiffness, guards):
     )
     water.launch(tow, (1, 0, 0))
     assert named(water, tug, 0.1) == guards
+
+
+def test_a_spin_that_no_steady_wrench_gives_in_pybullets_substeps(tank):
+    water = tank(rate=30, gravity=0, substeps=4)
+    rod = water.box((0.4, 0.03, 0.015), 0.01, (0, 0, -20), turned(20, 30, 40))
+    water.launch(rod, (20, -10, 10), (30, 50, 80))
+    assert "landing" in named(water, rod, 0.5)
+
+
+def test_a_snap_that_would_add_energy(tank):
+    water, size = tank(rate=30), (0.02, 0.004, 0.002)
+    crumb = water.box(size, 1e-3, (0, 0, -20), turned(20, 30, 40), forces=())
+    line = hydro.Mooring(
+        anchor=(0.02, 0, -20), fairlead=(0.01, 0.002, 0), length=0.1, weight=0, stiffness=1e6
+    )
+    water.sim.mount(crumb, line)
+    assert "budget" in named(water, crumb, 4)

@@ -3,6 +3,7 @@
 import gc
 import math
 import sys
+import weakref
 
 import numpy as np
 import pybullet as p
@@ -11,6 +12,8 @@ import trimesh
 from rig import G
 
 import pybullet_hydro as hydro
+from pybullet_hydro.engine import forms
+from pybullet_hydro.geometry.memo import Memo
 
 DEEP, AHEAD = (0, 0, -20), (1, 0, 0)
 
@@ -152,3 +155,16 @@ def test_a_stiff_line_takes_up_its_stretch_over_a_step_and_not_a_substep(tank):
     water.launch(ball, (0, 0, 0), (0, 0, 90))  # It needs eight substeps.
     water.sim.mount(ball, hydro.Mooring(anchor=(1.01, 0, -20), length=1, weight=0, stiffness=1e10))
     assert 0 < water.run(0.2, lambda: water.velocity(ball)[0]).max() < 1.1 * 0.01 / water.dt
+
+
+def test_the_split_meshes_of_bodies_that_are_gone_do_not_pile_up(tank, monkeypatch):
+    monkeypatch.setattr(forms, "_recent", Memo(lambda form: 100, most=350))
+    water, made = tank(), weakref.WeakSet()
+    for k in range(8):
+        box = water.box((1, 1, 1.0123 + k), 100, added_mass=None)
+        water.sim.step()
+        made.update(water.sim._world.census.floaters[box].tables.forms)
+        water.call(p.removeBody, box)
+    water.sim.step()
+    gc.collect()
+    assert len(made) == 2

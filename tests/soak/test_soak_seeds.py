@@ -1,0 +1,33 @@
+"""Worlds that the soak has failed on: a few of each kind. `PYBULLET_HYDRO_LONG=1` replays them all."""
+
+import os
+
+import pytest
+from soaking import runs
+
+pytestmark = pytest.mark.filterwarnings("ignore::pybullet_hydro.core.errors.HydroWarning")
+
+KINDS = {
+    "a line, with numSubSteps": (1470, 196, 260, 1845, 3016, 3631, 4475, 4577, 4971),
+    "a line on a light link or a tiny body": (893, 290, 2381, 2890, 2925, 3231),
+    "a line in moving water": (2380,),
+    "a fast spin, with numSubSteps": (640, 1517, 3160, 3309),
+    "numSubSteps at the speed limit": (7069, 3840),
+    "motors on light links": (467, 505, 4212),
+    "a contact, where PyBullet's pose is not ours": (4950,),
+    "a light base at the speed limit": (8309,),
+    "a line between free bodies, with numSubSteps": (8921,),
+    "sunk across the surface's edge": (4696,),
+}
+EACH = None if os.environ.get("PYBULLET_HYDRO_LONG") else 1
+
+
+@pytest.fixture(scope="module")
+def sims():
+    with runs.open_clients() as made:
+        yield made
+
+
+@pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in KINDS for seed in KINDS[kind][:EACH]])
+def test_a_world_stays_finite_and_gains_no_energy(sims, kind, seed):
+    assert runs.run_world(seed, sims)[1] is None
