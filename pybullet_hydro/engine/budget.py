@@ -10,7 +10,7 @@ ends. The lower bound may not pass an earlier upper one, which in a linear oscil
 
 import math
 
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.jit import Table, inline, kernel
 from pybullet_hydro.core.lanes import load
 from pybullet_hydro.core.matrices import as_six
 from pybullet_hydro.core.vectors import (
@@ -86,26 +86,37 @@ def keep_to_budget(world: World, body: Body, duration: float) -> None:
     given = _GENEROSITY * work_given(body, duration)
     hanging, elastic, released = line_potentials(body)
     potential, power, hair = potential_of(body, fluids[0].level if is_still else 0.0, gravity)
-    potential, factor = potential + hanging, 1.0
-    if is_still and _is_unchanged(body, fluids[0], gravity) and row.has_budget:
+    is_unchanged = _is_unchanged(body, fluids, gravity)
+    # A stretch that nothing has paid for is PyBullet's miss of our pose, and holds no energy.
+    elastic = min(elastic, row.stored) if is_unchanged else elastic
+    potential, for_lines = (
+        potential + hanging,
+        _room_with_lines(body, duration / world.clock[0].step) + elastic,
+    )
+    if is_still and is_unchanged and row.has_budget:
         row.ceiling = min(row.ceiling, row.kinetic + max(row.potential, potential + elastic))
         row.ceiling = max(row.ceiling, potential)  # A debt would hold the body still.
         gained = max(duration * power + released, 0.0) + given
         factor = _affordable(kinetic / (1.0 + _SLACK), row.ceiling - potential + hair, gained)
         row.ceiling += factor * given
     else:
-        row.ceiling = math.inf
-        if row.is_moored:
-            unmoored = max(kinetic_of(body, BEFORE), kinetic_of(body, UNMOORED))
-            slack = _SLACK * unmoored * duration / world.clock[0].step
-            slack += _LINE_SLACK * min(unmoored, energy_of_flow(body))
-            factor = _affordable(found, unmoored + slack + elastic + hair, max(released, 0.0) + given)
+        row.ceiling, factor = math.inf, _affordable(found, for_lines + hair, max(released, 0.0) + given)
+    row.stored = max(for_lines + factor * (max(released, 0.0) + given) - factor * factor * found, 0.0)
     if factor < 1.0:
         note(body, BUDGET, factor * factor < 1.0 - NOTICEABLE)
         slow_down(body, ZERO, factor)
         for index in range(len(body.devices)):
             body.devices[index].tension *= factor + TINY
     row.has_budget, row.kinetic, row.potential = is_still, factor * factor * kinetic, potential + elastic
+
+
+@inline
+def _room_with_lines(body: Body, share_of_step: float) -> float:
+    """Return the kinetic energy that a moored body could have after the substep if its lines gave none."""
+    if not body.row[0].is_moored:
+        return math.inf
+    unmoored = max(kinetic_of(body, BEFORE), kinetic_of(body, UNMOORED))
+    return unmoored * (1.0 + _SLACK * share_of_step) + _LINE_SLACK * min(unmoored, energy_of_flow(body))
 
 
 @inline
@@ -140,16 +151,17 @@ def _is_still(world: World, body: Body, fluids: Table) -> bool:
 
 
 @inline
-def _is_unchanged(body: Body, water: Row, gravity: float) -> bool:
+def _is_unchanged(body: Body, fluids: Table, gravity: float) -> bool:
     """Return whether the energy is measured as it last was. The user, a pump or a swamping changes that."""
-    row, weights, moments, places = body.row[0], 0.0, 0.0, water.level + len(body.devices)
+    level, density = (fluids[0].level, fluids[0].density) if len(fluids) == 1 else (0.0, 0.0)
+    row, weights, moments, places = body.row[0], 0.0, 0.0, level + len(body.devices)
     for index in range(len(body.links)):
         link = body.links[index]
         weights, moments = weights + link.mass, moments + link.inertia[0] + link.inertia[1] + link.inertia[2]
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active:
-            weights += part.lifts * part.solidities[1 if part.is_swamped else 0] * part.volume * water.density
+            weights += part.lifts * part.solidities[1 if part.is_swamped else 0] * part.volume * density
     for index in range(len(body.devices)):
         device = body.devices[index]
         weights += device.mass + abs(device.weight) * device.length

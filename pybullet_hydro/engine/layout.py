@@ -76,6 +76,7 @@ BODY = record(
     ("ceiling", *_NUMBER),  # The most energy that it may have.
     ("kinetic", *_NUMBER),
     ("potential", *_NUMBER),
+    ("stored", *_NUMBER),  # The most that the stretch of its lines can hold, of what they have taken.
     ("books", *_VECTOR),  # Sums of all that its energy depends on, but for its pose and motion.
 )
 BODY_STATE = (
@@ -93,6 +94,7 @@ BODY_STATE = (
     "ceiling",
     "kinetic",
     "potential",
+    "stored",
     "books",
 )
 

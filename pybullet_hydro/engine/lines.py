@@ -37,7 +37,6 @@ from pybullet_hydro.engine.solve import solve, solve_with_motors
 from pybullet_hydro.engine.up_axis import orientation_in, six_in, vector_in
 
 _ITERATIONS, _CLOSE = 12, 0.05  # What is left of the error in a tension goes to the implicit solve.
-_HEADROOM = 1.5  # Other lines and the turning terms move the body after a line's tension is found.
 
 
 @kernel
@@ -100,12 +99,9 @@ def pull_lines(body: Body, late: float, duration: float, step: float, is_fresh: 
         else:
             moved = add_scaled(travel(seat, lever, duration), -(late + duration), get3(device.far_velocity))
             reach = sub(seat.point, get3(device.far))
-            device.hanging, elastic = potentials(device, reach)
-            # A stretch beyond that of the last solve is PyBullet's miss of our pose, and holds no energy.
-            most = _HEADROOM * device.tension + abs(device.weight) * device.length
-            device.elastic = (
-                elastic if is_fresh else min(elastic, 0.5 * most**2 * device.length / device.stiffness)
-            )
+            device.hanging, device.elastic = potentials(device, reach)
+            if is_fresh or device.tension == math.inf:
+                body.row[0].stored = math.inf
             tension, reach = _pull_implicitly(body, device, seat.arm, add(reach, moved), duration, step)
             device.released = device.hanging - potentials(device, reach)[0]
             device.released += tension * duration * norm(get3(device.far_velocity))
