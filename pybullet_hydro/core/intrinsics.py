@@ -30,8 +30,13 @@ def define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Ca
         contiguous = all(getattr(kind, "layout", "C") == "C" for kind in kinds)
         return result if contiguous and any(all(map(isinstance, kinds, each)) for each in patterns) else None
 
-    by_count = {1: lambda a: typer(a), 2: lambda a, b: typer(a, b), 3: lambda a, b, c: typer(a, b, c)}
-    type_callable(function)(lambda context: by_count[len(patterns[0])])
+    by_count = (
+        lambda a: typer(a),
+        lambda a, b: typer(a, b),
+        lambda a, b, c: typer(a, b, c),
+        lambda a, b, c, d: typer(a, b, c, d),
+    )
+    type_callable(function)(lambda context: by_count[len(patterns[0]) - 1])
     for pattern in patterns:
 
         def lower(context: Any, builder: Any, signature: Any, values: Any, pattern: Any = pattern) -> Any:

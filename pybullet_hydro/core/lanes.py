@@ -2,8 +2,8 @@
 
 Kernels treat a `Lanes` value like a float: `+ - * /` and `abs` work, also with a plain number on
 either side, and a comparison gives a mask for `&`, `|`, `~`, `where` and `any_lane`. LLVM maps them on
-whatever vector unit the machine has. So no loop depends on the auto-vectoriser, and sums are added
-in the same order everywhere. With the compiler off, the NumPy bodies below run instead.
+whatever vector unit the machine has, so no loop depends on the auto-vectoriser. With the compiler off,
+the NumPy bodies below run instead.
 """
 
 import operator
@@ -132,8 +132,6 @@ def where3(mask: Mask, chosen: Lanes3, other: Lanes3) -> Lanes3:
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
-_BITS = ir.VectorType(ir.IntType(1), LANES)
-LANES_TYPE, _mask = vector_type("Lanes", _FLOATS), vector_type("Mask", _BITS)
 
 
 def _gather(builder: Any, data: Any, indices: Any, row: Any) -> Any:
@@ -157,10 +155,8 @@ def _reduce(combine: Callable[..., Any]) -> Callable[..., Any]:
 
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, value: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v8f64"), [value]
-        )
+        kind, full_name = ir.FunctionType(value.type, [value.type]), f"llvm.{name}.v{value.type.count}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), [value])
 
     return emit
 
@@ -171,19 +167,36 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
     return builder.bitcast(builder.shl(biased, _INTEGERS([52] * LANES)), _FLOATS)
 
 
+def float_vector(name: str, width: int) -> Any:
+    """Return a new type of this many floats, with arithmetic, masks and reductions."""
+    bits, word = ir.VectorType(ir.IntType(1), width), ir.IntType(width)
+    kind, mask = vector_type(name, ir.VectorType(ir.DoubleType(), width)), vector_type(f"{name}Mask", bits)
+    one, flags = [(type(kind),)], type(mask)
+    pairs = define_arithmetic(kind, {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"})
+    for each, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+        define(getattr(operator, each), mask, pairs, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y))
+    for each in ("and_", "or_", "xor"):
+        define(getattr(operator, each), mask, [(flags, flags)], lambda b, x, y, n=each: getattr(b, n)(x, y))
+    define(operator.invert, mask, [(flags,)], lambda b, x: b.xor(x, bits([1] * width)))
+    define(abs, kind, one, _llvm("fabs"))
+    define(sqrt, kind, one, _llvm("sqrt"))
+    choices = [(flags, *pair) for pair in [*pairs, (types.Number, types.Number)]]
+    define(where, kind, choices, lambda b, m, x, y: b.select(m, x, y))
+    define(
+        any_lane, types.boolean, [(flags,)], lambda b, m: b.icmp_unsigned("!=", b.bitcast(m, word), word(0))
+    )
+    define(total, types.float64, one, _reduce(lambda b, x, y: b.fadd(x, y)))
+    define(highest, types.float64, one, _reduce(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)))
+    return kind
+
+
+LANES_TYPE = float_vector("Lanes", LANES)
+
+
 def _register() -> None:
-    lanes, mask = type(LANES_TYPE), type(_mask)
-    one, array, index, number = [(lanes,)], types.Array, types.Integer, types.Number
-    pairs = define_arithmetic(LANES_TYPE, {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"})
-    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
-        define(getattr(operator, name), _mask, pairs, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y))
-    for name in ("and_", "or_", "xor"):
-        define(getattr(operator, name), _mask, [(mask,) * 2], lambda b, x, y, n=name: getattr(b, n)(x, y))
-    define(operator.invert, _mask, [(mask,)], lambda b, x: b.xor(x, _BITS([1] * LANES)))
-    define(abs, LANES_TYPE, one, _llvm("fabs"))
-    define(sqrt, LANES_TYPE, one, _llvm("sqrt"))
-    define(nearest_integer, LANES_TYPE, one, _llvm("rint"))
-    define(power_of_two, LANES_TYPE, one, _power_of_two)
+    lanes, array, index, number = type(LANES_TYPE), types.Array, types.Integer, types.Number
+    define(nearest_integer, LANES_TYPE, [(lanes,)], _llvm("rint"))
+    define(power_of_two, LANES_TYPE, [(lanes,)], _power_of_two)
     define(splat, LANES_TYPE, [(number,)], lambda b, x: x)
     define(load, LANES_TYPE, [(array, index)], lambda b, a, r: b.load(row_address(b, a, r, _FLOATS), align=8))
     define(
@@ -200,17 +213,6 @@ def _register() -> None:
         [(lanes, index, number)],
         lambda b, x, k, y: b.insert_element(x, b.extract_element(y, INT(0)), k),
     )
-    choices = [(mask, *pair) for pair in [*pairs, (number, number)]]
-    define(where, LANES_TYPE, choices, lambda b, m, x, y: b.select(m, x, y))
-    bits = ir.IntType(LANES)
-    define(
-        any_lane,
-        types.boolean,
-        [(mask,)],
-        lambda b, m: b.icmp_unsigned("!=", b.bitcast(m, bits), bits(0)),
-    )
-    define(total, types.float64, one, _reduce(lambda b, x, y: b.fadd(x, y)))
-    define(highest, types.float64, one, _reduce(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)))
 
 
 _register()

@@ -56,6 +56,16 @@ def cross(a: Vec, b: Vec) -> Vec:
 
 
 @inline
+def add_cross(c: Vec, a: Vec, b: Vec) -> Vec:
+    """Return c + a x b, in an order that makes six fused operations of it."""
+    return (
+        c[0] + a[1] * b[2] - a[2] * b[1],
+        c[1] + a[2] * b[0] - a[0] * b[2],
+        c[2] + a[0] * b[1] - a[1] * b[0],
+    )
+
+
+@inline
 def norm(a: Vec) -> float:
     return math.sqrt(dot(a, a))
 
@@ -191,8 +201,13 @@ def force_at(force: Vec, arm: Vec) -> Six:
 
 
 @inline
+def add_force_at(wrench: Six, force: Vec, arm: Vec) -> Six:
+    return add(wrench[0], force), add_cross(wrench[1], arm, force)
+
+
+@inline
 def velocity_at(twist: Six, arm: Vec) -> Vec:
-    return add(twist[0], cross(twist[1], arm))
+    return add_cross(twist[0], twist[1], arm)
 
 
 @inline

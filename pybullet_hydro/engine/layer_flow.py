@@ -3,7 +3,7 @@
 import math
 
 from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import LANES, Lanes, total
+from pybullet_hydro.core.lanes import LANES, Lanes, lane3, total
 from pybullet_hydro.core.matrices import (
     accumulate,
     add_matrix,
@@ -25,7 +25,6 @@ from pybullet_hydro.core.vectors import (
     rotate,
     scale,
     sub,
-    sub6,
     unrotate,
     velocity_at,
 )
@@ -37,17 +36,15 @@ from pybullet_hydro.forces.model import PRESSURE
 from pybullet_hydro.forces.planing import find_planing
 from pybullet_hydro.forces.slamming import pile_up, plunge_of
 from pybullet_hydro.forces.table import add_patch_forces
-from pybullet_hydro.wetting.flow import normal_flow, wetting_flux
+from pybullet_hydro.wetting.flow import normal_flow, velocity_of, wetting_flux
 from pybullet_hydro.wetting.layout import SHAPE_ROWS, Layer, Placed, one_of
 from pybullet_hydro.wetting.sums import wet_shape
 
 
 @kernel
-def add_flow(
-    world: World, part: Row, models: Table, placed: Placed, layer: Layer, uniform: tuple[bool, Vec]
-) -> None:
+def add_flow(world: World, part: Row, models: Table, placed: Placed, layer: Layer, current: Vec) -> None:
     """Add one fluid's drag, its added mass, and its share in the fluids' mean motion."""
-    scratch, patches, (is_uniform, current) = world.scratch[0], world.patches, uniform
+    scratch, patches, is_uniform = world.scratch[0], world.patches, layer.is_uniform
     if layer.area <= 0.0:
         return
     if layer.is_water:
@@ -71,7 +68,7 @@ def add_flow(
     add_matrix(scratch.fit, layer.density, scratch.matrix)
     if is_uniform:
         flow = unrotate(placed.axes, current)
-        velocities = times(scratch.matrix, as_lanes(sub6(placed.twist, (flow, ZERO))))
+        velocities = times(scratch.matrix, as_lanes(layer.twist))
     else:
         velocities, accelerations, (acceleration, centers) = normal_flow(patches, layer.blocks)
         flow = sub(velocity_at(placed.twist, scale(1.0 / layer.area, centers)), layer.velocity)
@@ -166,5 +163,8 @@ def _keep_samples(world: World, placed: Placed, layer: Layer) -> None:
                 center = add(placed.origin, rotate(placed.axes, one_of(patch.center, k)))
                 put3(sample.center, vector_out(clock.y_up, center))
                 put3(sample.normal, vector_out(clock.y_up, rotate(placed.axes, one_of(patch.normal, k))))
-                put3(sample.velocity, vector_out(clock.y_up, rotate(placed.axes, one_of(patch.velocity, k))))
+                put3(
+                    sample.velocity,
+                    vector_out(clock.y_up, rotate(placed.axes, lane3(velocity_of(layer, patch), k))),
+                )
                 sample.area, sample.density = patch.exposed[k], layer.density

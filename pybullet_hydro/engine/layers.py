@@ -30,7 +30,7 @@ from pybullet_hydro.engine.surface import find_surface, supply_sheets
 from pybullet_hydro.fluids.layout import FUNCTION, LEVEL, NO_SURFACE, UNIFORM, WAVES
 from pybullet_hydro.forces.wave_pressure import excess_pressure
 from pybullet_hydro.wetting.cells import Cell, is_near, is_walled, lies_in, next_wall
-from pybullet_hydro.wetting.clip import clip, clip_in_the_open, subtract
+from pybullet_hydro.wetting.clip import clip, clip_in_the_open, subtract, supply_depths
 from pybullet_hydro.wetting.depths import (
     keep_between,
     limit_to_ceiling,
@@ -113,6 +113,8 @@ def _sum_cell(world: World, fluids: Table, part: Row, models: Table, placed: Pla
         )
         is_uniform = is_level and fluid.flow == UNIFORM
         if not is_uniform:
+            if scratch.lacks_sheets:
+                supply_depths(upper[:count], surface)
             set_sampled_flow(upper[:count], placed, fluid, world.data, lattice, has_ceiling or is_level)
         # Pressure passes down into denser fluids, but not through a floor.
         for pass_index in range(2):
@@ -128,8 +130,8 @@ def _sum_cell(world: World, fluids: Table, part: Row, models: Table, placed: Pla
                 subtract(upper, count, lower, under, placed)
                 sum_whole_blocks(faces, upper[:count], scratch.whole)
         relative = sub6(placed.twist, (unrotate(placed.axes, get3(fluid.current)), ZERO))
-        layer = describe_layer(upper, count, fluid, is_uniform, relative)
-        add_flow(world, part, models, placed, layer, (is_uniform, get3(fluid.current)))
+        layer = describe_layer(upper[:count], scratch.whole, fluid, surface, is_uniform, relative)
+        add_flow(world, part, models, placed, layer, get3(fluid.current))
 
 
 @inline

@@ -14,7 +14,7 @@ from pybullet_hydro.forces.per_axis import FIELDS as PER_AXIS_FIELDS
 from pybullet_hydro.forces.per_axis import PerAxis, coefficient
 from pybullet_hydro.forces.shadow_table import FIELDS as SHADOW_FIELDS
 from pybullet_hydro.forces.shadow_table import hidden_flux, shadow_table
-from pybullet_hydro.wetting.flow import no_sum, total6
+from pybullet_hydro.wetting.flow import no_sum, total6, velocity_of
 from pybullet_hydro.wetting.layout import Layer, Placed
 
 FIELDS = (
@@ -67,7 +67,7 @@ def drag(
     wrench, power = no_sum(), splat(0.0)
     for index in range(layer.blocks):
         patch = patches[index]
-        velocity = load3(patch.velocity)
+        velocity = velocity_of(layer, patch)
         advance = dot(load3(patch.normal), velocity)
         area, flux = where(advance > 0.0, front, back) * load(patch.exposed, 0), abs(advance)
         if model.shadow_cells > 0:
@@ -100,7 +100,7 @@ def _side_weights(placed: Placed, layer: Layer, patches: Table) -> tuple[float, 
     both, net = splat(0.0), splat(0.0)
     for index in range(layer.blocks):
         patch = patches[index]
-        flux = load(patch.area, 0) * dot(load3(patch.normal), load3(patch.velocity))
+        flux = load(patch.area, 0) * dot(load3(patch.normal), velocity_of(layer, patch))
         both += abs(flux)
         net += flux
     ahead, behind = total(both + net) + TINY, total(both - net) + TINY

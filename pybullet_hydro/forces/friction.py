@@ -11,31 +11,35 @@ from pybullet_hydro.core.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.lanes import (
     any_lane,
     highest,
-    load,
-    load3,
     maximum,
     minimum,
-    splat,
     sqrt,
     total,
     where,
+)
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    take,
+    take3,
+    take6,
+    uniform,
+    zeros6,
 )
 from pybullet_hydro.core.vectors import (
     TINY,
     Six,
     Vec,
+    add_force_at,
     add_scaled,
-    add_scaled6,
     dot,
-    force_at,
     get3,
     norm,
     scale,
     scale6,
 )
 from pybullet_hydro.forces.model import FRICTION, Force, Site
-from pybullet_hydro.wetting.clip import spread_of, symmetric_times
-from pybullet_hydro.wetting.flow import no_sum, total6
+from pybullet_hydro.wetting.clip import symmetric_times
+from pybullet_hydro.wetting.flow import strip_velocity, total6
 from pybullet_hydro.wetting.layout import Layer
 
 FIELDS = (("form_factor", np.float64), ("viscosity", np.float64))  # That of the water last met.
@@ -84,15 +88,17 @@ def friction_coefficient(reynolds: float) -> float:
 @inline
 def _wetted_length(part: Row, layer: Layer, patches: Table, ahead: Vec, ends: tuple[float, float]) -> float:
     """Widen the `ends` of the patches' centres to their edges, which lie sqrt(2) deviations farther out."""
-    bow, stern = splat(ends[1]), splat(ends[0])
+    bow, stern = uniform(ends[1]), uniform(ends[0])
     for index in range(layer.blocks):
         patch = patches[index]
-        station, wet = dot(ahead, load3(patch.center)), load(patch.exposed, 0) > 0.0
-        if any_lane((station > ends[1] - part.patch_reach) | (station < ends[0] + part.patch_reach)):
-            spread = dot(ahead, symmetric_times(spread_of(patch), ahead))
-            reach = minimum(sqrt(2.0 * abs(spread) / (load(patch.area, 0) + TINY)), part.patch_reach)
-            bow = maximum(bow, where(wet, station + reach, bow))
-            stern = minimum(stern, where(wet, station - reach, stern))
+        for strip in range(STRIPS):
+            station = dot(ahead, take3(patch.center, strip))
+            if any_lane((station > ends[1] - part.patch_reach) | (station < ends[0] + part.patch_reach)):
+                spread = dot(ahead, symmetric_times(take6(patch.spread, strip), ahead))
+                reach = sqrt(2.0 * abs(spread) / (take(patch.area, 0, strip) + TINY))
+                reach, wet = minimum(reach, part.patch_reach), take(patch.exposed, 0, strip) > 0.0
+                bow = maximum(bow, where(wet, station + reach, bow))
+                stern = minimum(stern, where(wet, station - reach, stern))
     return highest(bow) + highest(-stern)
 
 
@@ -103,20 +109,21 @@ def friction(model: Row, part: Row, layer: Layer, patches: Table) -> tuple[Six, 
         model.viscosity = layer.viscosity
     headway = norm(layer.velocity)
     ahead = scale(1.0 / (headway + TINY), layer.velocity)
-    wrench, power, bow, stern = no_sum(), splat(0.0), splat(-part.radius), splat(-part.radius)
+    wrench, power, bow, stern = zeros6(), uniform(0.0), uniform(-part.radius), uniform(part.radius)
     for index in range(layer.blocks):
         patch = patches[index]
-        normal, center, velocity = load3(patch.normal), load3(patch.center), load3(patch.velocity)
-        exposed, station = load(patch.exposed, 0), dot(ahead, center)
-        slip = add_scaled(velocity, -dot(velocity, normal), normal)
-        squared = dot(slip, slip)
-        drag = exposed * sqrt(squared)
-        wrench = add_scaled6(wrench, drag, force_at(slip, center))
-        power += drag * squared
-        bow = maximum(bow, where(exposed > 0.0, station, bow))
-        stern = maximum(stern, where(exposed > 0.0, -station, stern))
+        for strip in range(STRIPS):
+            normal, center = take3(patch.normal, strip), take3(patch.center, strip)
+            velocity, exposed = strip_velocity(layer, patch, strip), take(patch.exposed, 0, strip)
+            slip = add_scaled(velocity, -dot(velocity, normal), normal)
+            squared = dot(slip, slip)
+            drag = exposed * sqrt(squared)
+            wrench = add_force_at(wrench, scale(drag, slip), center)
+            power += drag * squared
+            station = where(exposed > 0.0, dot(ahead, center), math.nan)  # Which no comparison chooses.
+            bow, stern = maximum(station, bow), minimum(station, stern)
 
-    along_flow = _wetted_length(part, layer, patches, ahead, (-highest(stern), highest(bow)))
+    along_flow = _wetted_length(part, layer, patches, ahead, (-highest(-stern), highest(bow)))
     # A hull that only spins has no direction of flow, so its own size serves.
     translating = min(headway / (layer.speed + TINY), 1.0) ** 2
     spin_length = math.sqrt(2.0 * (dot(get3(part.gyration), (1.0, 1.0, 1.0))))

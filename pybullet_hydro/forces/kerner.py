@@ -9,7 +9,7 @@ import numpy as np
 
 from pybullet_hydro.core.checks import at_least, positive, vector
 from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import LANES, load
+from pybullet_hydro.core.lanes import LANES, lane3, load
 from pybullet_hydro.core.matrices import as_six
 from pybullet_hydro.core.vectors import (
     ZERO6,
@@ -24,6 +24,7 @@ from pybullet_hydro.core.vectors import (
     velocity_at,
 )
 from pybullet_hydro.forces.model import KERNER_PRESSURE, KERNER_SLAMMING, Force, Site
+from pybullet_hydro.wetting.flow import velocity_of
 from pybullet_hydro.wetting.layout import Layer, one_of
 
 FIELDS = (
@@ -95,8 +96,9 @@ def kerner_pressure(model: Row, layer: Layer, patches: Table) -> tuple[Six, floa
     wrench, power = ZERO6, 0.0
     for index in range(layer.blocks):
         patch = patches[index]
+        velocities = velocity_of(layer, patch)
         for k in range(LANES):
-            normal, velocity = one_of(patch.normal, k), one_of(patch.velocity, k)
+            normal, velocity = one_of(patch.normal, k), lane3(velocities, k)
             speed, advance = norm(velocity), dot(velocity, normal)
             if patch.exposed[k] > 0.0 and abs(advance) > _GRAZING * speed:
                 side, ratio = (0 if advance > 0.0 else 1), speed / model.reference_speed
@@ -111,7 +113,13 @@ def kerner_pressure(model: Row, layer: Layer, patches: Table) -> tuple[Six, floa
 
 @kernel
 def kerner_slamming(
-    model: Row, part: Row, faces: Table, patches: Table, speeding: Six, times: tuple[float, float]
+    model: Row,
+    part: Row,
+    layer: Layer,
+    faces: Table,
+    patches: Table,
+    speeding: Six,
+    times: tuple[float, float],
 ) -> tuple[Six, float]:
     """Return the wrench and the power that it takes.
 
@@ -121,10 +129,11 @@ def kerner_slamming(
     look, step = times
     rate = model.rate if model.rate > 0.0 else 1.0 / step
     wrench, power = ZERO6, 0.0
-    for index in range(len(patches)):
+    for index in range(layer.blocks):
         patch = patches[index]
+        velocities = velocity_of(layer, patch)
         for k in range(LANES):
-            center, velocity, wet = one_of(patch.center, k), one_of(patch.velocity, k), patch.exposed[k]
+            center, velocity, wet = one_of(patch.center, k), lane3(velocities, k), patch.exposed[k]
             advance = dot(velocity, one_of(patch.normal, k))
             if wet > 0.0 and advance > 0.0:
                 wet_before = wet - patch.gain[k] if look < 0.0 else wet

@@ -13,7 +13,7 @@ from pybullet_hydro.core.vectors import TINY, add_scaled, add_scaled6, cross, do
 from pybullet_hydro.forces.model import LIFT, Shape, Site
 from pybullet_hydro.forces.per_axis import PerAxis, coefficient
 from pybullet_hydro.wetting.blocks import by_face
-from pybullet_hydro.wetting.flow import no_sum, total6
+from pybullet_hydro.wetting.flow import no_sum, total6, velocity_of
 from pybullet_hydro.wetting.layout import Layer, Placed
 from pybullet_hydro.wetting.sums import wet_shape
 
@@ -71,7 +71,7 @@ def add_lift(model: Row, part: Row, placed: Placed, layer: Layer, patches: Table
     for index in range(layer.blocks):
         patch = patches[index]
         normal, center = load3(patch.normal), load3(patch.center)
-        velocity = sub(load3(patch.velocity), cross(idle_spin, center))
+        velocity = sub(velocity_of(layer, patch), cross(idle_spin, center))
         advance, squared = dot(normal, velocity), dot(velocity, velocity)
         across = add_scaled(normal, -advance / (squared + TINY), velocity)
         area = where(advance > 0.0, load(patch.exposed, 0), 0.0)

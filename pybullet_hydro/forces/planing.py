@@ -28,6 +28,7 @@ from pybullet_hydro.core.vectors import (
     add_scaled6,
     cross,
     dot,
+    force_at,
     put3,
     scale,
     velocity_at,
@@ -35,8 +36,8 @@ from pybullet_hydro.core.vectors import (
 from pybullet_hydro.forces.footprint import Footprint, shallowness
 from pybullet_hydro.forces.ramp import ramp
 from pybullet_hydro.forces.transom import dry_transom
-from pybullet_hydro.wetting.clip import clip
-from pybullet_hydro.wetting.flow import no_sum, normal_motion, total6
+from pybullet_hydro.wetting.clip import clip, supply_depths
+from pybullet_hydro.wetting.flow import no_sum, total6
 from pybullet_hydro.wetting.layout import Layer, Placed
 from pybullet_hydro.wetting.pile_up import bottom_share, raise_surface, span_at
 
@@ -70,6 +71,8 @@ def find_planing(
     """
     up, (depths, shares, raised), calm = placed.axes[2], sheets, patches[: layer.blocks]
     front, ridden, underside = _survey(part, calm, footprint.ahead, up)
+    if layer.is_uniform:
+        supply_depths(calm, layer.surface)
     transom, transom_force = dry_transom(calm, footprint.ahead, footprint.speed, placed.gravity)
     ridden /= front + TINY
     weight = footprint.haste * ramp(ridden, 0.0, _RIDDEN) * ramp(transom / (front + TINY), _CLOSED, _OPEN)
@@ -182,7 +185,11 @@ def _lift(
         depth = maximum(footprint.draft + footprint.rake * (station - footprint.middle), 0.0)
         pressure = maximum(pressure, (_RELIEF * sternward - 1.0) * placed.gravity * depth)
         pressure += gradient * (station - footprint.middle - center_x)
-        wrench = add_scaled6(wrench, -grip * pressure * load(patch.exposed, 0), normal_motion(patch))
+        wrench = add_scaled6(
+            wrench,
+            -grip * pressure * load(patch.exposed, 0),
+            force_at(load3(patch.normal), load3(patch.center)),
+        )
     return as_lanes(total6(wrench)), total(wet)
 
 
@@ -198,7 +205,9 @@ def _relieve(patches: Table, footprint: Footprint, up: Vec) -> tuple[Lanes, tupl
         normal, station = load3(patch.normal), dot(footprint.ahead, load3(patch.center))
         bottom, depth = bottom_share(-dot(up, normal)), maximum(load(patch.depth, 0), 0.0)
         lost = _RELIEF * _sternward(footprint, station) * bottom * depth
-        wrench = add_scaled6(wrench, lost * load(patch.area, 0), normal_motion(patch))
+        wrench = add_scaled6(
+            wrench, lost * load(patch.area, 0), force_at(load3(patch.normal), load3(patch.center))
+        )
         # Water leaves at the chines, so a side above the bottom is dry, and a skeg below it is not.
         level = maximum(footprint.draft + footprint.rake * (station - footprint.middle), 0.0)
         below = minimum(maximum(4.0 * depth / (level + TINY) - 3.0, 0.0), 1.0)

@@ -11,7 +11,6 @@ from pybullet_hydro.core.lanes import (
     Lanes,
     lane,
     load,
-    load3,
     maximum,
     minimum,
     splat,
@@ -20,11 +19,19 @@ from pybullet_hydro.core.lanes import (
     with_lane,
 )
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    take,
+    take3,
+    uniform,
+    zeros6,
+)
 from pybullet_hydro.core.vectors import (
     TINY,
     Rotation,
     Six,
     Vec,
+    add_force_at,
     add_scaled,
     add_scaled6,
     dot,
@@ -39,7 +46,7 @@ from pybullet_hydro.core.vectors import (
     sub6,
 )
 from pybullet_hydro.forces.model import PRESSURE, Force, Site
-from pybullet_hydro.wetting.flow import no_sum, total6
+from pybullet_hydro.wetting.flow import strip_depth, strip_velocity, total6
 from pybullet_hydro.wetting.layout import Layer, Placed
 from pybullet_hydro.wetting.sums import Shadows, wet_shadows
 
@@ -107,21 +114,24 @@ def form_drag(
     )
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
-    wrench, power, drained = no_sum(), splat(0.0), _drained_depth(part, placed, layer)
+    wrench, power, drained = zeros6(), uniform(0.0), _drained_depth(part, placed, layer)
     per_drained = 1.0 / (drained + TINY)
     for index in range(layer.blocks):
         patch = patches[index]
-        x, y, z = load3(patch.normal)
-        normal = weights[0] * x, weights[1] * y, weights[2] * z
-        advance = dot(normal, load3(patch.velocity))
-        push = load(patch.exposed, 0) * advance * advance
-        if drained > 0.0:  # Fading in about that depth.
-            held = minimum(maximum(load(patch.depth, 0) * per_drained - 0.5, 0.0), 1.0)
-            push *= where(advance > 0.0, _FRONT, -_BACK * held)
-        else:
-            push *= where(advance > 0.0, _FRONT, -_BACK)
-        wrench = add_scaled6(wrench, push, force_at(normal, load3(patch.center)))
-        power += push * advance
+        for strip in range(STRIPS):
+            x, y, z = take3(patch.normal, strip)
+            normal = weights[0] * x, weights[1] * y, weights[2] * z
+            advance, held = dot(normal, strip_velocity(layer, patch, strip)), uniform(1.0)
+            if drained > 0.0:  # Fading in about that depth.
+                held = minimum(maximum(strip_depth(layer, patch, strip) * per_drained - 0.5, 0.0), 1.0)
+            push = (
+                take(patch.exposed, 0, strip)
+                * advance
+                * advance
+                * where(advance > 0.0, _FRONT, -_BACK * held)
+            )
+            wrench = add_force_at(wrench, scale(push, normal), take3(patch.center, strip))
+            power += push * advance
     return scale6(-0.5 * layer.density, total6(wrench)), 0.5 * layer.density * total(power)
 
 

@@ -74,9 +74,7 @@ def add_patch_forces(
             own, taken = kerner_pressure(model, layer, patches)
         elif model.kind == KERNER_SLAMMING and layer.is_water:
             speeding = ZERO6 if is_fresh else speeding_of(part, placed.sinking)
-            own, taken = kerner_slamming(
-                model, part, faces, patches[: layer.blocks], speeding, (placed.look, step)
-            )
+            own, taken = kerner_slamming(model, part, layer, faces, patches, speeding, (placed.look, step))
         elif model.kind == DRAG:
             own, taken = drag(model, part, placed, layer, patches, data)
         else:

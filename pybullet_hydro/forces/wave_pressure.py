@@ -1,21 +1,30 @@
 """What a surface that is not level adds to the upright buoyancy of the volume beneath it."""
 
 from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import Lanes, Lanes3, load, load3, splat, splat3, total, total3
+from pybullet_hydro.core.lanes import total, total3
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    Strip,
+    Strip3,
+    take,
+    take3,
+    take6,
+    uniform,
+    zeros3,
+    zeros6,
+)
 from pybullet_hydro.core.vectors import (
-    ZERO,
     Six,
-    add,
     add6,
+    add_cross,
     add_scaled,
-    add_scaled6,
     cross,
     dot,
     scale,
     unrotate,
 )
-from pybullet_hydro.wetting.clip import spread_of, symmetric_times
-from pybullet_hydro.wetting.flow import no_sum, total6
+from pybullet_hydro.wetting.clip import symmetric_times
+from pybullet_hydro.wetting.flow import total6
 from pybullet_hydro.wetting.layout import Placed
 
 
@@ -27,31 +36,31 @@ def excess_pressure(patches: Table, placed: Placed, fluid: Row, closed: bool) ->
     sideways pressure is left out.
     """
     up, still_at_origin = placed.axes[2], fluid.level - placed.origin[2]
-    still, dynamic, spread = no_sum(), no_sum(), no_sum()
-    volume, moment = splat(0.0), splat3(ZERO)
+    gradient = unrotate(placed.axes, (fluid.slope[0], fluid.slope[1], -1.0))
+    still, dynamic, volume, lever = zeros6(), zeros6(), uniform(0.0), zeros3()
     for index in range(len(patches)):
         patch = patches[index]
-        normal, center, area = load3(patch.normal), load3(patch.center), load(patch.area, 0)
-        upward = dot(normal, up)
-        facing = normal if closed else scale(upward, up)
-        still = _add_push(still, patch, facing, area * (still_at_origin - dot(up, center)), splat3(up))
-        dynamic = _add_push(
-            dynamic, patch, facing, area * load(patch.head, 0), load3(patch.fluid_acceleration)
-        )
-        column = upward * area * load(patch.depth, 0)
-        volume, moment = volume + column, add_scaled(moment, column, center)
-        spread = add_scaled6(spread, upward, spread_of(patch))
+        for strip in range(STRIPS):
+            normal, center = take3(patch.normal, strip), take3(patch.center, strip)
+            area, spread, upward = take(patch.area, 0, strip), take6(patch.spread, strip), dot(normal, up)
+            place = center, normal if closed else scale(upward, up)
+            push, turn = area * (still_at_origin - dot(up, center)), symmetric_times(spread, up)
+            still = _add_push(still, place, push, turn)
+            turn = symmetric_times(spread, take3(patch.fluid_acceleration, strip))
+            dynamic = _add_push(dynamic, place, area * take(patch.head, 0, strip), turn)
+            column = upward * area * take(patch.depth, 0, strip)
+            volume += column
+            lever = add_scaled(add_scaled(lever, column, center), upward, symmetric_times(spread, gradient))
     # The columns on the patches have their buoyancy counted already.
-    gradient = unrotate(placed.axes, (fluid.slope[0], fluid.slope[1], -1.0))
-    lever = add(total3(moment), symmetric_times(total6(spread), gradient))
-    counted = scale(total(volume), up), cross(lever, up)
+    counted = scale(total(volume), up), cross(total3(lever), up)
     return add6(counted, add6(total6(still), total6(dynamic))), total6(dynamic)
 
 
 @inline
-def _add_push(
-    wrench: tuple[Lanes3, Lanes3], patch: Row, normal: Lanes3, push: Lanes, fall: Lanes3
-) -> tuple[Lanes3, Lanes3]:
-    """Add the wrench of a linear pressure on each patch, given its integral and minus its gradient."""
-    moment = add_scaled(symmetric_times(spread_of(patch), fall), -push, load3(patch.center))
-    return add_scaled(wrench[0], -push, normal), add(wrench[1], cross(moment, normal))
+def _add_push(wrench: Six, place: tuple[Strip3, Strip3], push: Strip, turn: Strip3) -> Six:
+    """Add the wrench of a linear pressure on patches with this centre and normal.
+
+    `push` is its integral, and `turn` the patch's spread times minus its gradient.
+    """
+    center, normal = place
+    return add_scaled(wrench[0], -push, normal), add_cross(wrench[1], add_scaled(turn, -push, center), normal)

@@ -6,7 +6,7 @@ from pybullet_hydro.core.checks import Floats, Ints
 from pybullet_hydro.core.jit import Table, table
 from pybullet_hydro.core.lanes import LANES
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.wetting.layout import FACE, MOMENT_ROWS, POINTS, SHADOW_ROWS, SHAPE_ROWS
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, FACE, MOMENT_ROWS, POINTS, SHADOW_ROWS, SHAPE_ROWS
 from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED
 
 _PAIRS = [0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]  # Of axes, in a symmetric tensor's six numbers.
@@ -51,6 +51,8 @@ def _add_sums(blocks: Table) -> None:
     steep = np.clip((np.abs(normal) - ATTACHED) / (SEPARATED - ATTACHED), 0.0, 1.0)
     shadows = np.concatenate([normal * exposed, steep * normal * exposed], axis=1)
     sums[:, SHADOW_ROWS, :6], sums[:, SHADOW_ROWS + 1, :6] = np.abs(shadows).sum(axis=2), shadows.sum(axis=2)
+    sums[:, EXPOSED_ROWS, :4] = np.concatenate([exposed, exposed * center], axis=1).sum(axis=2)
+    sums[:, EXPOSED_ROWS + 1, :6] = (exposed * center[:, _PAIRS[0]] * center[:, _PAIRS[1]]).sum(axis=2)
     sums[:] = sums.cumsum(axis=0)
 
 

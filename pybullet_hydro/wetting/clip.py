@@ -18,10 +18,21 @@ from pybullet_hydro.core.lanes import (
     where,
     where3,
 )
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    Strip,
+    Strip3,
+    put,
+    put_strips,
+    strip_of,
+    strips_of,
+    take,
+    take3,
+    take6,
+)
 from pybullet_hydro.core.vectors import TINY, Vec, add, add_scaled, cross, dot, get3, norm, scale, sub
 from pybullet_hydro.wetting.depths import (
     at_corners,
-    corner,
     corner_depths,
     deepest_of,
     positive_share,
@@ -51,6 +62,7 @@ def clip_in_the_open(
     """Like `clip`, with no sheet: a block's box tells whether it lies clear of the surface.
 
     Unless that is plane, `at_points` holds the depths of the vertices.
+    If it is, wholly wet blocks get no depth.
     """
     count, shift, (is_plane, at_origin, gradient) = 0, _shift_of(placed), surface
     spans, most_shift = (
@@ -67,12 +79,20 @@ def clip_in_the_open(
             if patch.copy_of != face.serial:
                 _copy_whole(face, splat(1.0), patch)
             patch.block, patch.copy_of, patch.is_cut = block, face.serial, False
-            store(patch.depth, 0, at_origin + dot(gradient, load3(patch.center)))
             count += 1
         elif middle > -reach:
             depths = under_plane(face, at_origin, gradient) if is_plane else at_corners(face, at_points)
             count += _clip_block(face, block, depths, splat(1.0), shift, placed.look, patch)
     return count
+
+
+@kernel
+def supply_depths(patches: Table, surface: Surface) -> None:
+    """Fill in those that `clip_in_the_open` leaves out."""
+    for index in range(len(patches) if surface.is_plane else 0):
+        store(
+            patches[index].depth, 0, surface.at_origin + dot(surface.gradient, load3(patches[index].center))
+        )
 
 
 @inline
@@ -93,17 +113,17 @@ def _clip_block(
     patch.block, patch.is_cut = block, any_lane(shallowest_of(depths) + minimum(shift, 0.0) <= 0.0)
     serial = 0 if patch.is_cut or any_lane(inside < 1.0) else face.serial
     if patch.is_cut:
-        wet = _cut(face, depths, inside, patch)
-        other = positive_share(add(depths, (shift, shift, shift))) * inside
-        store3(patch.normal, load3(face.normal))
-        store(patch.gain, 0, math.copysign(1.0, look) * (other - wet) * load(face.exposed, 0))
-        store(patch.area, 0, wet * load(face.area, 0))
-        store(patch.exposed, 0, wet * load(face.exposed, 0))
+        for strip in range(STRIPS):
+            own, within, moved = strips_of(depths, strip), strip_of(inside, strip), strip_of(shift, strip)
+            wet, exposed = _cut(face, strip, own, within, patch), take(face.exposed, 0, strip)
+            other = positive_share(add(own, (moved, moved, moved))) * within
+            put_strips(patch.normal, strip, take3(face.normal, strip))
+            put(patch.gain, 0, strip, math.copysign(1.0, look) * (other - wet) * exposed)
+            put(patch.area, 0, strip, wet * take(face.area, 0, strip))
+            put(patch.exposed, 0, strip, wet * exposed)
     else:
         store(patch.depth, 0, (depths[0] + depths[1] + depths[2]) * (1.0 / 3.0))
-        if (
-            serial == 0 or patch.copy_of != serial
-        ):  # Else it is left from the last step, or from a sister hull.
+        if serial == 0 or patch.copy_of != serial:  # Else it is left from the last step, or a sister hull.
             _copy_whole(face, inside, patch)
     patch.copy_of = serial
     return 1
@@ -121,7 +141,7 @@ def _copy_whole(face: Row, inside: Lanes, patch: Row) -> None:
 
 
 @inline
-def _cut(face: Row, depths: Lanes3, inside: Lanes, patch: Row) -> Lanes:
+def _cut(face: Row, strip: int, depths: Strip3, inside: Strip, patch: Row) -> Strip:
     """Write the centre, depth and spread of each triangle's wet part, and return its share of the area.
 
     The waterline cuts a tip off at the corner that is alone on its side. The wet part is that tip,
@@ -130,7 +150,8 @@ def _cut(face: Row, depths: Lanes3, inside: Lanes, patch: Row) -> Lanes:
     wet0, wet1, wet2 = depths[0] > 0.0, depths[1] > 0.0, depths[2] > 0.0
     first, second = (wet0 ^ wet1) & (wet0 ^ wet2), (wet1 ^ wet0) & (wet1 ^ wet2)
     crossed = (wet0 ^ wet1) | (wet0 ^ wet2)
-    a, b, c, center = corner(face, 0), corner(face, 1), corner(face, 2), load3(face.center)
+    (a, b), c = take6(face.corners, strip), take3(face.corners[6:], strip)
+    center = take3(face.center, strip)
     apex = where3(first, a, where3(second, b, c))
     depth = where(first, depths[0], where(second, depths[1], depths[2]))
     along_left = where(crossed, depth / where(crossed, depth - where(first, depths[1], depths[0]), 1.0), 0.0)
@@ -144,17 +165,21 @@ def _cut(face: Row, depths: Lanes3, inside: Lanes, patch: Row) -> Lanes:
     share = where(whole + tip > _SLIVER * whole, whole + tip, 0.0)
     per_share = where(share > 0.0, 1.0 / (share + TINY), 0.0)
     tip_center = add_scaled(sub(apex, center), 1.0 / 3.0, add(left, right))
-    store3(patch.center, add_scaled(center, tip * per_share, tip_center))
-    store(patch.depth, 0, (whole * (depths[0] + depths[1] + depths[2]) + tip * depth) * (per_share / 3.0))
+    put_strips(patch.center, strip, add_scaled(center, tip * per_share, tip_center))
+    put(
+        patch.depth, 0, strip, (whole * (depths[0] + depths[1] + depths[2]) + tip * depth) * (per_share / 3.0)
+    )
 
     # A triangle's covariance is the sum of e e^T over its three edges, divided by 36.
-    tip_area, across = tip * inside * load(face.area, 0), sub(left, right)
-    edges = tip_area * (1.0 / 36.0)
-    offset = tip_area * whole * per_share  # The parallel-axis terms of the tip and of the wet part together.
+    tip_area = tip * inside * take(face.area, 0, strip)
+    edges, kept = tip_area * (1.0 / 36.0), whole * inside
+    by_left = scale(edges, add_scaled(scale(2.0, left), -1.0, right))
+    by_right = scale(edges, add_scaled(scale(2.0, right), -1.0, left))
+    # The parallel-axis terms of the tip and of the wet part together.
+    by_center = scale(tip_area * whole * per_share, tip_center)
     for k, (i, j) in enumerate(((0, 0), (1, 1), (2, 2), (1, 2), (2, 0), (0, 1))):
-        own = left[i] * left[j] + right[i] * right[j] + across[i] * across[j]
-        rest = whole * inside * load(face.spread, k)
-        store(patch.spread, k, rest + edges * own + offset * tip_center[i] * tip_center[j])
+        spread = kept * take(face.spread, k, strip) + left[i] * by_left[j] + right[i] * by_right[j]
+        put(patch.spread, k, strip, spread + tip_center[i] * by_center[j])
     return share * inside
 
 
@@ -187,8 +212,3 @@ def symmetric_times(rows: tuple[Lanes3, Lanes3], a: Lanes3) -> Lanes3:
     """Multiply by a symmetric 3 x 3 matrix given as (xx, yy, zz), (yz, zx, xy), like a patch's spread."""
     (xx, yy, zz), (yz, zx, xy) = rows
     return dot((xx, xy, zx), a), dot((xy, yy, yz), a), dot((zx, yz, zz), a)
-
-
-@inline
-def spread_of(patch: Row) -> tuple[Lanes3, Lanes3]:
-    return load3(patch.spread), (load(patch.spread, 3), load(patch.spread, 4), load(patch.spread, 5))

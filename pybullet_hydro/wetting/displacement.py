@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 from pybullet_hydro.core.checks import Floats
 from pybullet_hydro.core.jit import Table, kernel
-from pybullet_hydro.core.lanes import lane, load, load3, splat, splat3, total, total3
+from pybullet_hydro.core.lanes import lane, load, splat, total, total3
 from pybullet_hydro.core.matrices import as_six
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    take,
+    take3,
+    take6,
+    uniform,
+    zeros3,
+    zeros6,
+)
 from pybullet_hydro.core.vectors import (
-    ZERO,
     Rotation,
     Six,
     Vec,
@@ -18,7 +26,7 @@ from pybullet_hydro.core.vectors import (
     dot,
     rotate,
 )
-from pybullet_hydro.wetting.clip import spread_of, symmetric_times
+from pybullet_hydro.wetting.clip import symmetric_times
 from pybullet_hydro.wetting.layout import MOMENT_ROWS, Surface
 
 
@@ -38,9 +46,7 @@ def displacement(patches: Table, whole: Floats, axes: Rotation, surface: Surface
     """
     (east, north, up), depth_gradient = axes, surface.gradient
     at_origin = surface.at_origin if surface.is_plane else 0.0
-    plane, plane_second, column = splat3(ZERO), splat3(ZERO), splat3(ZERO)
-    heights = splat(0.0)
-    spread = splat3(ZERO), splat3(ZERO)
+    plane, plane_second, column, heights, spread = zeros3(), zeros3(), zeros3(), uniform(0.0), zeros6()
     whole_first, whole_second = splat(0.0), splat(0.0)
     if surface.is_plane:
         for axis in range(3):
@@ -48,17 +54,16 @@ def displacement(patches: Table, whole: Floats, axes: Rotation, surface: Surface
             whole_second -= up[axis] * load(whole, MOMENT_ROWS + 2 * axis + 1)
     for index in range(len(patches)):
         patch = patches[index]
-        if surface.is_plane and patch.copy_of != 0:
-            continue
-        downward = -dot(up, load3(patch.normal))
-        area, depth = downward * load(patch.area, 0), load(patch.depth, 0)
-        place = rotate(axes, load3(patch.center))
-        first = area, area * place[0], area * place[1]
-        plane = add(plane, first)
-        plane_second = add(plane_second, (first[1] * place[0], first[2] * place[1], first[1] * place[1]))
-        column = add_scaled(column, depth, first)
-        heights += area * depth * (place[2] + 0.5 * depth)
-        spread = add_scaled6(spread, downward, spread_of(patch))
+        for strip in range(0 if surface.is_plane and patch.copy_of != 0 else STRIPS):
+            downward = -dot(up, take3(patch.normal, strip))
+            area, depth = downward * take(patch.area, 0, strip), take(patch.depth, 0, strip)
+            place = rotate(axes, take3(patch.center, strip))
+            first = area, area * place[0], area * place[1]
+            plane = add(plane, first)
+            plane_second = add(plane_second, (first[1] * place[0], first[2] * place[1], first[1] * place[1]))
+            column = add_scaled(column, depth, first)
+            heights += area * depth * (place[2] + 0.5 * depth)
+            spread = add_scaled6(spread, downward, take6(patch.spread, strip))
 
     within = add6((total3(spread[0]), total3(spread[1])), as_six(whole_second))
     shadow, lever = lane(whole_first, 0), (lane(whole_first, 1), lane(whole_first, 2), lane(whole_first, 3))

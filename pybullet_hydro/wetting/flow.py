@@ -12,7 +12,6 @@ from pybullet_hydro.core.lanes import (
     Lanes3,
     load,
     load3,
-    splat,
     splat3,
     store,
     store3,
@@ -20,14 +19,26 @@ from pybullet_hydro.core.lanes import (
     total3,
     where,
 )
-from pybullet_hydro.core.matrices import as_lanes
+from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    Strip,
+    Strip3,
+    take,
+    take3,
+    uniform,
+    zeros3,
+    zeros6,
+)
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
     Six,
+    Vec,
     add,
     add_scaled,
     add_scaled6,
+    cross,
     dot,
     force_at,
     rotate,
@@ -38,7 +49,8 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.fluids.layout import NO_SURFACE
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.clip import symmetric_times
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, Layer, Placed, Surface
 
 
 @inline
@@ -52,8 +64,28 @@ def total6(lanes: tuple[Lanes3, Lanes3]) -> Six:
 
 
 @inline
-def normal_motion(patch: Row) -> tuple[Lanes3, Lanes3]:
-    return force_at(load3(patch.normal), load3(patch.center))
+def normal_motion(patch: Row, strip: int) -> tuple[Strip3, Strip3]:
+    return force_at(take3(patch.normal, strip), take3(patch.center, strip))
+
+
+@inline
+def velocity_of(layer: Layer, patch: Row) -> Lanes3:
+    """Return that of the patches' centres through the fluid. To work it out is quicker than to keep it."""
+    return velocity_at(layer.twist, load3(patch.center)) if layer.is_uniform else load3(patch.velocity)
+
+
+@inline
+def strip_velocity(layer: Layer, patch: Row, strip: int) -> Strip3:
+    if layer.is_uniform:
+        return velocity_at(layer.twist, take3(patch.center, strip))
+    return take3(patch.velocity, strip)
+
+
+@inline
+def strip_depth(layer: Layer, patch: Row, strip: int) -> Strip:
+    if layer.is_uniform and layer.surface.is_plane:
+        return layer.surface.at_origin + dot(layer.surface.gradient, take3(patch.center, strip))
+    return take(patch.depth, 0, strip)
 
 
 @kernel
@@ -76,29 +108,47 @@ def set_sampled_flow(
 
 
 @kernel
-def describe_layer(patches: Table, count: int, fluid: Row, is_uniform: bool, relative: Six) -> Layer:
-    """In a flow that `is_uniform`, first set the patches' velocities from the hull's twist through it."""
-    area, squares, velocities = splat(0.0), splat(0.0), splat3(ZERO)
-    for index in range(count):
+def describe_layer(
+    patches: Table, whole: Floats, fluid: Row, surface: Surface, is_uniform: bool, twist: Six
+) -> Layer:
+    """`twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`."""
+    is_water, density, viscosity = fluid.surface != NO_SURFACE, fluid.density, fluid.viscosity
+    bare = Layer(len(patches), is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface)
+    areas, squares, velocities = uniform(0.0), uniform(0.0), zeros3()
+    for index in range(len(patches)):
         patch = patches[index]
-        if is_uniform:
-            store3(patch.velocity, velocity_at(relative, load3(patch.center)))
-        exposed, velocity = load(patch.exposed, 0), load3(patch.velocity)
-        area += exposed
-        squares += exposed * dot(velocity, velocity)
-        velocities = add_scaled(velocities, exposed, velocity)
-    per_area = 1.0 / (total(area) + TINY)
-    mean, speed = scale(per_area, total3(velocities)), math.sqrt(per_area * total(squares))
+        for strip in range(0 if is_uniform and patch.copy_of != 0 else STRIPS):
+            exposed, velocity = take(patch.exposed, 0, strip), strip_velocity(bare, patch, strip)
+            areas += exposed
+            squares += exposed * dot(velocity, velocity)
+            velocities = add_scaled(velocities, exposed, velocity)
+    area, flux, square = _whole_flow(whole, twist) if is_uniform else (0.0, ZERO, 0.0)
+    area += total(areas)
+    mean = scale(1.0 / (area + TINY), add(flux, total3(velocities)))
+    speed = math.sqrt(max((square + total(squares)) / (area + TINY), dot(mean, mean)))
     return Layer(
-        count,
-        fluid.surface != NO_SURFACE,
-        fluid.density,
-        fluid.viscosity,
-        total(area),
+        len(patches),
+        is_water,
+        density,
+        viscosity,
+        area,
         mean,
         speed,
         fluid.lowest,
+        is_uniform,
+        twist,
+        surface,
     )
+
+
+@inline
+def _whole_flow(whole: Floats, twist: Six) -> tuple[float, Vec, float]:
+    """Return the sums of S, S v and S v^2 over the wholly wet blocks."""
+    (velocity, spin), first, second = twist, whole[EXPOSED_ROWS], as_six(load(whole, EXPOSED_ROWS + 1))
+    area, swept = first[0], cross(spin, (first[1], first[2], first[3]))
+    flux = add_scaled(swept, area, velocity)
+    turning = dot(spin, spin) * dot(second[0], (1.0, 1.0, 1.0)) - dot(spin, symmetric_times(second, spin))
+    return area, flux, dot(velocity, add(flux, swept)) + turning
 
 
 @kernel
@@ -107,28 +157,26 @@ def normal_flow(patches: Table, count: int) -> tuple[Lanes, Lanes, Six]:
 
     The third result holds the sums of S times that acceleration and of S times the patches' centres.
     """
-    velocities, accelerations, plain = no_sum(), no_sum(), no_sum()
+    velocities, accelerations, plain = zeros6(), zeros6(), zeros6()
     for index in range(count):
         patch = patches[index]
-        exposed, motion, acceleration = (
-            load(patch.exposed, 0),
-            normal_motion(patch),
-            load3(patch.fluid_acceleration),
-        )
-        velocities = add_scaled6(velocities, exposed * dot(motion[0], load3(patch.velocity)), motion)
-        accelerations = add_scaled6(accelerations, exposed * dot(motion[0], acceleration), motion)
-        plain = add_scaled6(plain, exposed, (acceleration, load3(patch.center)))
+        for strip in range(STRIPS):
+            exposed, motion = take(patch.exposed, 0, strip), normal_motion(patch, strip)
+            velocity, acceleration = take3(patch.velocity, strip), take3(patch.fluid_acceleration, strip)
+            velocities = add_scaled6(velocities, exposed * dot(motion[0], velocity), motion)
+            accelerations = add_scaled6(accelerations, exposed * dot(motion[0], acceleration), motion)
+            plain = add_scaled6(plain, exposed, (acceleration, take3(patch.center, strip)))
     return as_lanes(total6(velocities)), as_lanes(total6(accelerations)), total6(plain)
 
 
 @kernel
 def wetting_flux(patches: Table, count: int, twist: Six) -> tuple[Lanes, Lanes, float]:
     """Return the sums of |dS| N (N . twist) over the area that gets wet and over that which dries, and dS."""
-    wetting, drying, gained = no_sum(), no_sum(), splat(0.0)
+    wetting, drying, gained = zeros6(), zeros6(), uniform(0.0)
     for index in range(count):
         patch = patches[index]
-        if patch.is_cut:
-            gain, motion = load(patch.gain, 0), normal_motion(patch)
+        for strip in range(STRIPS if patch.is_cut else 0):
+            gain, motion = take(patch.gain, 0, strip), normal_motion(patch, strip)
             flux = gain * (dot(motion[0], twist[0]) + dot(motion[1], twist[1]))
             wetting = add_scaled6(wetting, where(gain > 0.0, flux, 0.0), motion)
             drying = add_scaled6(drying, where(gain > 0.0, 0.0, -flux), motion)

@@ -25,7 +25,8 @@ _SURFACE = (
 SHAPE_ROWS = 0  # Six: the exposed S N N^T.
 MOMENT_ROWS = 6  # Two for each component of n dS: its integrals with (1, r), then with r r.
 SHADOW_ROWS = 12  # Two, as `Shadows` has them: the unsigned areas, then the signed ones.
-SUM_ROWS = 14
+EXPOSED_ROWS = 14  # Two: the exposed S times (1, c), then times c c, for the faces' centres c.
+SUM_ROWS = 16
 SUMS = (np.float64, (SUM_ROWS, LANES))
 
 FACE = record(
@@ -47,7 +48,7 @@ PATCH = record(
     *_SURFACE,
     ("depth", np.float64, _ONE),  # Of the centre, below the surface that clipped it.
     ("gain", np.float64, _ONE),  # Exposed area that gets wet in `Placed.look`; negative as it dries.
-    ("velocity", np.float64, _THREE),  # Of the centre, relative to the fluid.
+    ("velocity", np.float64, _THREE),  # Of the centre, relative to a fluid that is sampled.
     ("head", np.float64, _ONE),  # Pressure beyond still water's, over rho g.
     ("fluid_acceleration", np.float64, _THREE),  # Over g.
     ("block", np.int64),
@@ -88,6 +89,10 @@ class Layer(NamedTuple):
     velocity: Vec  # The mean relative velocity over that area,
     speed: float  # and the root mean square.
     lowest: float  # The fluid's surface is nowhere lower.
+    # In a uniform flow the patches hold no velocity, nor under a plane their depth: see `velocity_of`.
+    is_uniform: bool
+    twist: Six  # The hull's, through that flow.
+    surface: Surface
 
 
 @inline

@@ -4,20 +4,25 @@ from typing import Any, NamedTuple
 
 from pybullet_hydro.core.jit import Table, inline, kernel
 from pybullet_hydro.core.lanes import (
-    Lanes,
-    Lanes3,
     load,
-    load3,
     maximum,
     minimum,
     splat,
-    splat3,
     store,
     total3,
 )
 from pybullet_hydro.core.matrices import as_lanes, as_six
-from pybullet_hydro.core.vectors import ZERO, Six, add, add6, add_scaled, scale
-from pybullet_hydro.wetting.flow import no_sum, normal_motion, total6
+from pybullet_hydro.core.strips import (
+    STRIPS,
+    Strip,
+    Strip3,
+    take,
+    take3,
+    zeros3,
+    zeros6,
+)
+from pybullet_hydro.core.vectors import Six, add6, add_scaled, scale
+from pybullet_hydro.wetting.flow import normal_motion, total6
 from pybullet_hydro.wetting.layout import SHADOW_ROWS, SUM_ROWS
 
 # Flow follows a stern that tapers at under 20 degrees, and always leaves one steeper than 45 (as sines).
@@ -52,21 +57,20 @@ def sum_whole_blocks(faces: Table, patches: Table, sums: Any) -> None:
 @kernel
 def wet_shape(patches: Table, count: int, matrix: Any) -> None:
     """Set `matrix` to the sum of S N N^T, but for the blocks that `sum_whole_blocks` covers."""
-    linear, angular = no_sum(), no_sum()  # Symmetric: (xx, yy, zz), (yz, zx, xy).
-    mixed = splat3(ZERO), splat3(ZERO), splat3(ZERO)
+    linear, angular = zeros6(), zeros6()  # Symmetric: (xx, yy, zz), (yz, zx, xy).
+    mixed = zeros3(), zeros3(), zeros3()
     for index in range(count):
-        if patches[index].copy_of != 0:
-            continue
-        exposed = load(patches[index].exposed, 0)
-        normal, lever = normal_motion(patches[index])
-        weighted = scale(exposed, normal)
-        linear = _add_symmetric(linear, weighted, normal)
-        angular = _add_symmetric(angular, scale(exposed, lever), lever)
-        mixed = (
-            add_scaled(mixed[0], weighted[0], lever),
-            add_scaled(mixed[1], weighted[1], lever),
-            add_scaled(mixed[2], weighted[2], lever),
-        )
+        patch = patches[index]
+        for strip in range(STRIPS if patch.copy_of == 0 else 0):
+            exposed, (normal, lever) = take(patch.exposed, 0, strip), normal_motion(patch, strip)
+            weighted = scale(exposed, normal)
+            linear = _add_symmetric(linear, weighted, normal)
+            angular = _add_symmetric(angular, scale(exposed, lever), lever)
+            mixed = (
+                add_scaled(mixed[0], weighted[0], lever),
+                add_scaled(mixed[1], weighted[1], lever),
+                add_scaled(mixed[2], weighted[2], lever),
+            )
     x, y, z = total3(mixed[0]), total3(mixed[1]), total3(mixed[2])
     (xx, yy, zz), (yz, zx, xy) = total6(linear)
     store(matrix, 0, as_lanes(((xx, xy, zx), x)))
@@ -79,20 +83,19 @@ def wet_shape(patches: Table, count: int, matrix: Any) -> None:
 
 
 @inline
-def _add_symmetric(sums: tuple[Lanes3, Lanes3], a: Lanes3, b: Lanes3) -> tuple[Lanes3, Lanes3]:
-    return add(sums[0], (a[0] * b[0], a[1] * b[1], a[2] * b[2])), add(
-        sums[1], (a[1] * b[2], a[2] * b[0], a[0] * b[1])
-    )
+def _add_symmetric(sums: Six, a: Strip3, b: Strip3) -> Six:
+    return add6(sums, ((a[0] * b[0], a[1] * b[1], a[2] * b[2]), (a[1] * b[2], a[2] * b[0], a[0] * b[1])))
 
 
 @kernel
 def wet_shadows(patches: Table, whole: Any) -> Shadows:
     """`whole` holds the sums of the wholly wet blocks."""
-    both, signed = no_sum(), no_sum()
+    both, signed = zeros6(), zeros6()
     for index in range(len(patches)):
-        if patches[index].copy_of == 0:
-            normal = load3(patches[index].normal)
-            x, y, z = scale(load(patches[index].exposed, 0), normal)
+        patch = patches[index]
+        for strip in range(STRIPS if patch.copy_of == 0 else 0):
+            normal = take3(patch.normal, strip)
+            x, y, z = scale(take(patch.exposed, 0, strip), normal)
             steep = x * _steepness(normal[0]), y * _steepness(normal[1]), z * _steepness(normal[2])
             both = add6(both, ((abs(x), abs(y), abs(z)), (abs(steep[0]), abs(steep[1]), abs(steep[2]))))
             signed = add6(signed, ((x, y, z), steep))
@@ -103,5 +106,5 @@ def wet_shadows(patches: Table, whole: Any) -> Shadows:
 
 
 @inline
-def _steepness(cosine: Lanes) -> Lanes:
+def _steepness(cosine: Strip) -> Strip:
     return minimum(maximum((abs(cosine) - ATTACHED) * (1.0 / (SEPARATED - ATTACHED)), 0.0), 1.0)
