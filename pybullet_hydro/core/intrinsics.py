@@ -31,12 +31,13 @@ def define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Ca
         return result if contiguous and any(all(map(isinstance, kinds, each)) for each in patterns) else None
 
     by_count = (
+        lambda: typer(),
         lambda a: typer(a),
         lambda a, b: typer(a, b),
         lambda a, b, c: typer(a, b, c),
         lambda a, b, c, d: typer(a, b, c, d),
     )
-    type_callable(function)(lambda context: by_count[len(patterns[0]) - 1])
+    type_callable(function)(lambda context: by_count[len(patterns[0])])
     for pattern in patterns:
 
         def lower(context: Any, builder: Any, signature: Any, values: Any, pattern: Any = pattern) -> Any:

@@ -27,7 +27,9 @@ _VECTOR, _QUATERNION, _SIX, _ROTATION = (
 READINGS_PER_LINK = 13  # Position, orientation, velocity and angular velocity, as PyBullet gives them.
 NO_MASS, MESH_MASS, GIVEN_MASS = range(3)  # Where a part's added mass comes from.
 UPPER, LOWER, FILLED, SHARES, AT_POINTS, SHEETS = range(6)  # Rows of `World.sheets`.
-STEP = -1  # The task of a step. A body's index asks for its report.
+# Tasks: a step; or its opening checks and commands, and a thread's share of its bodies.
+# A body's index asks for its report.
+STEP, OPEN, SHARE = -1, -2, -3
 
 CLOCK = record(
     ("time", *_NUMBER),
@@ -278,6 +280,8 @@ SCRATCH = record(
     ("is_plane", *_FLAG),
     ("depth_at_origin", *_NUMBER),
     ("depth_gradient", *_VECTOR),
+    ("first_body", *_INDEX),  # Of a thread's share.
+    ("end_body", *_INDEX),
 )
 
 # A wrench for PyBullet, in the link's COM frame; or a row of a report.

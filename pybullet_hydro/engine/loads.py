@@ -79,7 +79,8 @@ def evaluate(world: World, body: Body, part: Row, time: float, look: float) -> N
         placed = Placed(
             axes, origin, twist, sub6(twist, unrotate6(axes, get6(part.water))), look, time, gravity
         )
-        world.clock[0].samples = first_sample
+        if len(world.samples) > 0:
+            world.clock[0].samples = first_sample
         _clear(part, models, scratch)
         sum_layers(world, fluids, part, models, placed)
         part.is_wet = part.displaced_mass > 0.0 or part.flow_weight > 0.0

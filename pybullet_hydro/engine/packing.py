@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -17,12 +17,14 @@ from pybullet_hydro.engine.body_tables import BodyTables
 from pybullet_hydro.engine.directory import directory_of
 from pybullet_hydro.engine.readout import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.rigging import Fitting, pack_devices, pack_drives
+from pybullet_hydro.engine.shares import SharedStep, shares_of
 from pybullet_hydro.engine.step import run
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
 from pybullet_hydro.fluids.tables import pack, refresh, revision
 from pybullet_hydro.fluids.water import Water
+from pybullet_hydro.fluids.waves import Waves
 from pybullet_hydro.forces.table import MODEL
 from pybullet_hydro.wetting.layout import FACE, PATCH, POINTS
 
@@ -40,6 +42,10 @@ class Sea:
         fluids: tuple[Water | Air, ...] = tuple(sorted(waters, key=lambda water: -water.density))
         fluids += (air,) if air else ()
         return cls(fluids, has_own_clock, float(pack(fluids, up)[0]["feature_length"].min(initial=math.inf)))
+
+    @property
+    def has_waves(self) -> bool:
+        return any(isinstance(each, Water) and isinstance(each.surface, Waves) for each in self.fluids)
 
 
 class Packed:
@@ -85,6 +91,7 @@ class Packed:
             devices=devices, device_data=device_data, commands=commands, drives=pack_drives(bodies, fittings),
         )  # fmt: skip
         self._seas: list[Sea] = []
+        self._shares = shares_of(rows, parts)
         announce_compile(run)
 
     def fill(self, each_sea: Sequence[Sea], up: str) -> None:
@@ -92,6 +99,7 @@ class Packed:
         if self._seas and self._overwrite(each_sea, up):
             return
         self._seas = list(each_sea)
+        each_sea = _apart(each_sea, self._shares.tolist())
         rows, parts, seas = self.world.bodies, self.world.parts, list(dict.fromkeys(each_sea))
         firsts = dict(zip(seas, _starts([len(sea.fluids) for sea in seas]).tolist(), strict=True))
         self._up, self._fluids = up, [fluid for sea in seas for fluid in sea.fluids]
@@ -128,6 +136,8 @@ class Packed:
         count, signatures = run(layout.STEP, self._directory.handle), getattr(run, "signatures", [])
         compiled = cast(Any, run).get_overload(signatures[0]) if len(signatures) == 1 else run
         self.step = functools.partial(compiled, layout.STEP, self._directory.handle)
+        if self._shares.any():
+            self.step = SharedStep(self.world, self._shares, compiled, self._directory.handle)
         return count
 
     def evaluate(self, body: int, samples: Table | None = None) -> int:
@@ -197,6 +207,13 @@ class Packed:
             assert isinstance(water, Water)
             fill_lattices(water, self._up, float(time), centers, radii, lattices)
             world.data[starts[chosen, None] + np.arange(LATTICE_SIZE)] = lattices
+
+
+def _apart(each_sea: Sequence[Sea], shares: list[int]) -> list[Sea]:
+    """Give each thread a copy of a sea with waves, since a body's series is written among them."""
+    pairs = list(zip(each_sea, shares, strict=True))
+    copies = {(sea, share): replace(sea) for sea, share in set(pairs) if share and sea.has_waves}
+    return [copies.get(pair, pair[0]) for pair in pairs]
 
 
 def _starts(counts: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.gil import acquire_gil, release_gil
 from pybullet_hydro.core.jit import Row, entry, inline, kernel
 from pybullet_hydro.core.lanes import splat, store
 from pybullet_hydro.core.vectors import (
@@ -37,11 +38,12 @@ from pybullet_hydro.engine.history import (
 )
 from pybullet_hydro.engine.kinematics import center_twist, read_state, spread_rates
 from pybullet_hydro.engine.landing import aim_at_orientation, land
-from pybullet_hydro.engine.layout import READINGS_PER_LINK, STEP, Body, World
+from pybullet_hydro.engine.layout import OPEN, READINGS_PER_LINK, SHARE, STEP, Body, World
 from pybullet_hydro.engine.march import march, meet_water
 from pybullet_hydro.engine.motors import read_motors
 from pybullet_hydro.engine.readout import write_report
 from pybullet_hydro.engine.up_axis import six_in
+from pybullet_hydro.fluids.wave_focus import drop_focus
 
 
 @entry
@@ -55,8 +57,13 @@ def run(task: int, handle: Any) -> int:
 
 @inline
 def _run(task: int, world: World) -> int:
-    clock, count = world.clock[0], 0
-    first, last = (0, len(world.bodies)) if task == STEP else (task, task + 1)
+    clock, is_report = world.clock[0], task >= 0
+    if task == SHARE:
+        state = release_gil()
+        count = _advance_each(world, world.scratch[0].first_body, world.scratch[0].end_body, is_report)
+        acquire_gil(state)
+        return count
+    first, last = (task, task + 1) if is_report else (0, len(world.bodies))
     for index in range(first, last):
         if not _is_finite(world.readings, world.bodies[index]):
             return -1 - index
@@ -66,10 +73,20 @@ def _run(task: int, world: World) -> int:
                 return -1 - len(world.bodies) - slot
         start, end = world.bodies[first], world.bodies[last - 1]
         own = world.devices[start.first_device : end.first_device + end.devices]
-        command_devices(world, own, clock.step if task == STEP else 0.0)
+        command_devices(world, own, 0.0 if is_report else clock.step)
+    count = 0 if task == OPEN else _advance_each(world, first, last, is_report)
+    if task == STEP and count >= 0:
+        clock.time += clock.step
+        clock.last_step = clock.step
+    return count
+
+
+@kernel
+def _advance_each(world: World, first: int, last: int, only_report: bool) -> int:
+    count = 0
     for index in range(first, last):
         row = world.bodies[index]
-        if row.moves or row.devices > 0 or task != STEP:
+        if row.moves or row.devices > 0 or only_report:
             body = Body(
                 world.bodies[index : index + 1],
                 world.links[row.first_link : row.first_link + row.links],
@@ -77,14 +94,13 @@ def _run(task: int, world: World) -> int:
                 world.parts[row.first_part : row.first_part + row.parts],
                 world.devices[row.first_device : row.first_device + row.devices],
             )
-            count = _advance(world, body, task != STEP, count)
+            for k in range(row.fluids if row.devices > 0 else 0):  # Else they might use another body's.
+                drop_focus(world.fluids[row.first_fluid + k], world.data)
+            count = _advance(world, body, only_report, count)
             if count < 0:
                 return -1 - index
-        if task == STEP:
-            row.own_time += clock.step
-    if task == STEP:
-        clock.time += clock.step
-        clock.last_step = clock.step
+        if not only_report:
+            row.own_time += world.clock[0].step
     return count
 
 
@@ -123,7 +139,7 @@ def _advance(world: World, body: Body, only_report: bool, count: int) -> int:
         return count
     if is_wet and not row.has_been_wet:
         row.has_been_wet = True
-        clock.newly_wet += 1
+        clock.newly_wet = 1
     _keep_accelerations(body, clock.step)
     if row.is_owed:
         aim_at_orientation(body)

@@ -71,6 +71,12 @@ def focus(
 
 
 @kernel
+def drop_focus(fluid: Row, data: Floats) -> None:
+    if fluid.surface == layout.WAVES:
+        data[fluid.surface_start + layout.FOCUS_TIME] = np.nan
+
+
+@kernel
 def _cheapest(
     block: Floats, plans: Floats, alive: int, radius: float, groups: float, direct: float
 ) -> tuple[int, int]:
