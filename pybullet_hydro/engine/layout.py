@@ -38,7 +38,7 @@ CLOCK = record(
     ("gravity", *_NUMBER),  # Downward.
     ("host_substeps", *_INDEX),  # PyBullet's own, at least 1.
     ("y_up", *_FLAG),
-    ("newly_wet", *_INDEX),  # How many bodies got wet for the first time.
+    ("newly_wet", *_INDEX),  # Not 0 if a body got wet for the first time.
     ("report_link", *_INDEX),
     ("samples", *_INDEX),
 )

@@ -9,8 +9,9 @@ import trimesh
 import pybullet_hydro as hydro
 from pybullet_hydro.core.directory import Directory, opener
 from pybullet_hydro.core.jit import entry
-from pybullet_hydro.core.lanes import store
+from pybullet_hydro.core.lanes import load, sqrt, store, where
 from pybullet_hydro.core.singles import load_singles, narrow, splat_single, store_singles, widen
+from pybullet_hydro.core.strips import STRIPS, put, strip_of, take, uniform
 
 SURFACES = {
     "level": 0.0,
@@ -95,3 +96,29 @@ def test_single_precision_rows_lie_two_to_a_row_of_doubles():
     expected = 0.5 * np.arange(8) * 11 - np.arange(8, 16)
     np.testing.assert_array_equal(singles, [*range(16), *expected, *range(24, 32)])
     np.testing.assert_array_equal(out, expected + 1)
+
+
+@entry
+def in_strips(rows):
+    for strip in range(STRIPS):
+        value = take(rows, 0, strip) * strip_of(load(rows, 1), strip) + uniform(0.5)
+        put(rows, 2, strip, where(value > 30.0, sqrt(value), -value))
+
+
+def test_strips_make_up_a_row():
+    rows = np.arange(24.0).reshape(3, 8)
+    in_strips(rows)
+    value = rows[0] * rows[1] + 0.5
+    np.testing.assert_array_equal(rows[2], np.where(value > 30, np.sqrt(value), -value))
+
+
+def test_a_uniform_flow_gives_the_drag_of_a_sampled_one(tank, hulls):
+    """The first is summed over whole blocks at once, and the second patch by patch."""
+    found, flow = [], (0.4, -0.2, 0.0)
+    for current in (flow, hydro.CurrentProfile([0, 10], [flow, flow])):
+        water = tank(hydro.Water(current=current))
+        bodies = [launched(water, hulls[k // 3 % 2], k) for k in range(6)]
+        found.append(
+            [water.force(body, name) for body in bodies for name in ("friction", "pressure_suction")]
+        )
+    np.testing.assert_allclose(*found, rtol=1e-9, atol=1e-9)
