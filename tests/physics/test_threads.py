@@ -33,7 +33,7 @@ def fleet(water):
     """Floating, dry, jointed and powered bodies that overlap in plan, and a line across them."""
     random, bodies = np.random.default_rng(1), []
     for k in range(12):
-        place = (0.01 * k, 0, 30.0 + k if k % 4 == 1 else random.uniform(-0.4, 0.1))
+        place = (0.01 * k, 0, 30.0 + k if k in (1, 2, 5, 9) else random.uniform(-0.4, 0.1))
         bodies.append(water.box((1, 0.5, 0.3), 70, place))
         water.call(p.setCollisionFilterGroupMask, bodies[-1], -1, 0, 0)
         water.launch(bodies[-1], random.normal(size=3), random.normal(size=3))
