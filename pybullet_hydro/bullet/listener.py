@@ -15,6 +15,7 @@ class Listener(Protocol):
     def moved(self, body: int) -> None: ...
     def changed(self, body: int) -> None: ...
     def removed(self, body: int) -> None: ...
+    def configured(self) -> None: ...
     def set_real_time(self) -> None: ...
     def emptied(self) -> None: ...
     def disconnected(self) -> None: ...
@@ -55,6 +56,11 @@ _RESETS = (
     "resetJointStateMultiDof bodyUniqueId jointIndex targetValue targetVelocity",
     "resetJointStatesMultiDof bodyUniqueId jointIndices targetValues targetVelocities",
 )
+_SETTINGS = (
+    "setGravity gravX gravY gravZ physicsClientId",
+    "setTimeStep timeStep physicsClientId",
+    "setPhysicsEngineParameter",
+)
 TOLD: dict[str, Callable[..., None]] = {
     "applyExternalForce objectUniqueId linkIndex forceObj posObj flags physicsClientId": _tell_force,
     "applyExternalTorque objectUniqueId linkIndex torqueObj flags physicsClientId": _tell_torque,
@@ -67,6 +73,7 @@ TOLD: dict[str, Callable[..., None]] = {
     "setJointMotorControlMultiDofArray bodyUniqueId jointIndices controlMode targetPositions "
     "targetVelocities forces positionGains velocityGains maxVelocities physicsClientId": _tell_motors,
     **{f"{signature} physicsClientId": _tell_moved for signature in _RESETS},
+    **dict.fromkeys(_SETTINGS, lambda listener, _: listener.configured()),
     "changeDynamics bodyUniqueId": lambda listener, call: listener.changed(_body(call)),
     "removeBody bodyUniqueId physicsClientId": lambda listener, call: listener.removed(_body(call)),
     "setRealTimeSimulation enableRealTimeSimulation physicsClientId": lambda to, _: to.set_real_time(),

@@ -32,8 +32,10 @@ class Stepper:
 
     def before_step(self) -> None:
         if not self._is_applied:
-            self._world.refresh()
-            self._world.exchange.reader.read(True)
+            world = self._world
+            if not world.is_settled():
+                world.refresh()
+            world.exchange.reader.read(True)
             self._apply()
 
     def after_step(self) -> None:
@@ -55,7 +57,8 @@ class Stepper:
 
     def _apply_once(self) -> bool:
         """Apply the forces, unless they are waiting for their step. Return whether they were not."""
-        self.refresh()
+        if not (self._hooked and self._world.is_settled()):
+            self.refresh()
         self._world.exchange.reader.read()
         if self._is_applied and self._footprint is not None:
             before, self._footprint = self._footprint, Footprint(self._world)
@@ -108,6 +111,9 @@ class Stepper:
 
     def changed(self, body: int) -> None:
         self._world.changed_masses.add(body)
+
+    def configured(self) -> None:
+        self._world.clock["is_confirmed"] = False
 
     def set_real_time(self) -> None:
         self._world.cautions.check_real_time(self._world.client)

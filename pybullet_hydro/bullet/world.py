@@ -28,6 +28,7 @@ class World:
     def __init__(self, client: int, waters: tuple[Water, ...] | None, air: Air | None, *, auto: bool) -> None:
         self.client = client
         self.clock = table(1, CLOCK)
+        self._is_confirmed = self.clock["is_confirmed"].data
         self.cautions = Cautions()
         self.cautions.check_real_time(client)
         self.census = Census(client, auto=auto)
@@ -86,6 +87,19 @@ class World:
         if floater.sea is None:
             floater.sea = self._sea(*floater.choices.fluids)
         return floater.sea
+
+    def is_settled(self) -> bool:
+        """Return whether a hooked step can do without `refresh`.
+
+        To ask for PyBullet's settings costs a tenth of a step. The hook tells of new ones; and where it
+        cannot, the bodies' motion does.
+        """
+        return bool(
+            self._is_confirmed[0]
+            and self._is_ready
+            and not (self.changed_masses or self.packed.has_heightfields)
+            and self.census.is_current()
+        )
 
     def refresh(self, only: int | None = None) -> None:
         """With `only`, the other bodies may be left out of date."""

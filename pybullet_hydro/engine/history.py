@@ -166,6 +166,8 @@ def merge_unseen(body: Body, clock: Row, readings: Floats) -> None:
         has_motors = has_motors or axis.motor != 0.0 or axis.motor_assumed != 0.0
     watch_for_chatter(body)
     if not is_surprised:
+        if row.floats_free and not clock.is_confirmed:
+            clock.is_confirmed = True
         for k in range(len(axes)):
             axes[k].rate += axes[k].change
         return

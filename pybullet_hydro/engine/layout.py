@@ -39,6 +39,7 @@ CLOCK = record(
     ("host_substeps", *_INDEX),  # PyBullet's own, at least 1.
     ("y_up", *_FLAG),
     ("newly_wet", *_INDEX),  # Not 0 if a body got wet for the first time.
+    ("is_confirmed", *_FLAG),  # A free body moved just as this gravity and this step would have it.
     ("report_link", *_INDEX),
     ("samples", *_INDEX),
 )

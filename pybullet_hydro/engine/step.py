@@ -63,6 +63,7 @@ def _run(task: int, world: World) -> int:
         count = _advance_each(world, world.scratch[0].first_body, world.scratch[0].end_body, is_report)
         acquire_gil(state)
         return count
+    clock.is_confirmed = clock.is_confirmed and is_report
     first, last = (task, task + 1) if is_report else (0, len(world.bodies))
     for index in range(first, last):
         if not _is_finite(world.readings, world.bodies[index]):

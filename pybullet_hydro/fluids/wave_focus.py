@@ -83,8 +83,11 @@ def _cheapest(
     """Return the degree, and the number of components, for which a series saves most."""
     best, saving, count = (0, 0), 0.0, 0
     for plan in range(len(plans)):
-        while count < alive and wavenumber_of(block, count) * radius <= plans[plan, 1]:
-            count += 1
+        beyond = alive
+        while count < beyond:  # The components are sorted by wavenumber.
+            middle = (count + beyond) >> 1
+            is_within = wavenumber_of(block, middle) * radius <= plans[plan, 1]
+            count, beyond = (middle + 1, beyond) if is_within else (count, middle)
         gain = groups * (count * direct - plans[plan, 2]) - count * _SETUP_COST
         if gain > saving:
             best, saving = (int(plans[plan, 0]), count), gain
