@@ -5,6 +5,7 @@ No body reads what another writes in a step, so the number of threads changes no
 
 import functools
 import itertools
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -18,6 +19,8 @@ from pybullet_hydro.engine.layout import OPEN, SHARE, STEP, World
 # Work is counted in blocks of triangles, each some 50 ns in calm water.
 _PER_PART = 100
 _WORTH_A_THREAD = 4000  # Four times what it costs to wake one and wait for it.
+_TRIAL = 32  # Every so many steps the slower way is tried again, at a cost of under 2%.
+_MOST_RISE = 1.25  # Of a way's cost in one step, so that an interruption does not decide.
 
 
 def _work(bodies: Table, parts: Table) -> Ints:
@@ -33,8 +36,15 @@ def shares_of(bodies: Table, parts: Table) -> Ints:
     return np.minimum(count * (work[:-1] + work[1:]) // max(2 * work[-1], 1), count - 1)
 
 
+def _takes_threads(seconds: list[float], steps: int) -> bool:
+    return (seconds[True] < seconds[False]) != (steps % _TRIAL == 0)
+
+
 class SharedStep:
-    """A step that takes threads while enough of the bodies are wet."""
+    """A step that takes threads while enough of the bodies are wet, and that is quicker.
+
+    It is not when other processes have the cores, or when two processors are halves of one core.
+    """
 
     def __init__(self, world: World, shares: Ints, run: Callable[[int, int], int], handle: int) -> None:
         self._whole, self._open = (functools.partial(run, task, handle) for task in (STEP, OPEN))
@@ -54,9 +64,18 @@ class SharedStep:
         self._jobs = [functools.partial(run, SHARE, each.handle) for each in self._directories]
         self._least_rows = len(world.links) * 2 * _WORTH_A_THREAD / _work(world.bodies, world.parts)[-1]
         self._rows = 0  # Of wrenches, in the last step.
+        self._steps, self._seconds = 0, [0.0, 0.0]  # Alone, and with threads.
 
     def __call__(self) -> int:
-        self._rows = self._whole() if self._rows < self._least_rows else self._open() or self._in_shares()
+        if self._rows < self._least_rows:
+            self._rows = self._whole()
+            return self._rows
+        self._steps += 1
+        is_shared = _takes_threads(self._seconds, self._steps)
+        start = time.perf_counter()
+        self._rows = (self._open() or self._in_shares()) if is_shared else self._whole()
+        seconds = time.perf_counter() - start
+        self._seconds[is_shared] = min(seconds, _MOST_RISE * self._seconds[is_shared] or seconds)
         return self._rows
 
     def _in_shares(self) -> int:

@@ -225,3 +225,26 @@ def test_a_removed_body_stays_dry_until_it_is_added():
     assert sim.report(body).center_of_buoyancy is None
     sim.add(body)
     assert sim.report(body).volume > 0.5
+
+
+CHANGES = {
+    "setGravity": ((0, 0, -1.62), {}),
+    "setTimeStep": ((1 / 60,), {}),
+    "setPhysicsEngineParameter": ((), {"fixedTimeStep": 1 / 60}),
+}
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+@pytest.mark.parametrize("name", CHANGES)
+def test_new_settings_count_at_once_or_through_a_stored_reference_two_steps_late(tank, name, is_stored):
+    stored = getattr(p, name)
+    water = tank()
+    buoy = water.sphere(0.5, 500, (0, 0, -9), forces=(), added_mass=None)
+    water.run(5 * water.dt)
+    water.call(stored if is_stored else getattr(p, name), *CHANGES[name][0], **CHANGES[name][1])
+    water.run(2 * is_stored * water.dt)
+    speed, time = water.velocity(buoy)[2], water.sim.time
+    water.run(water.dt)
+    gravity, step = (1.62, water.dt) if name == "setGravity" else (9.81, 1 / 60)
+    assert water.sim.time - time == pytest.approx(step)
+    assert water.velocity(buoy)[2] - speed == pytest.approx(gravity * step, rel=0.01)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import threading
+import types
 
 import numpy as np
 import pybullet as p
@@ -25,6 +26,7 @@ def shared_steps(monkeypatch):
         return threads.run_together(jobs)
 
     monkeypatch.setattr(shares, "_WORTH_A_THREAD", 200)
+    monkeypatch.setattr(shares, "_takes_threads", lambda seconds, steps: steps % 5 > 0)
     monkeypatch.setattr(shares, "run_together", counted)
     return counts
 
@@ -70,6 +72,30 @@ def test_dry_bodies_take_no_threads(tank, monkeypatch, shared_steps):
     water = tank()
     outcome(water, [water.box((1, 0.5, 0.3), 70, (3 * k, 0, 50)) for k in range(12)])
     assert shared_steps == []
+
+
+@pytest.mark.parametrize(("cost", "share"), [(0.5, 31 / 32), (2.0, 1 / 32)])
+def test_threads_are_taken_while_they_are_quicker(tank, monkeypatch, cost, share):
+    taken, now = [], [0.0]
+
+    def tick():
+        now[0] += 1.0
+        return now[0]
+
+    def slowed(jobs):
+        taken.append(jobs)
+        now[0] += cost - 1.0
+        return threads.run_together(jobs)
+
+    monkeypatch.setenv("PYBULLET_HYDRO_THREADS", "2")
+    monkeypatch.setattr(shares, "_WORTH_A_THREAD", 200)
+    monkeypatch.setattr(shares, "run_together", slowed)
+    monkeypatch.setattr(shares, "time", types.SimpleNamespace(perf_counter=tick))
+    water = tank()
+    outcome(water, fleet(water))
+    taken.clear()
+    water.run(64 * water.dt)
+    assert len(taken) == 64 * share
 
 
 def test_a_nan_in_a_shared_step_names_its_body(tank, monkeypatch, shared_steps):
