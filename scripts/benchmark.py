@@ -12,6 +12,9 @@ from importlib.metadata import version
 
 from benchmarking import crowd, peers, scaling, start, steps, vectors
 
+from pybullet_hydro.core.strips import STRIPS
+from pybullet_hydro.core.threads import thread_count
+
 SECTIONS = {
     "steps": steps,
     "scaling": scaling,
@@ -48,7 +51,8 @@ def main(words: list[str] | None = None) -> None:
         runs = {"steps": functools.partial(steps.run, only=options.only)}
 
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numba", "pybullet"))
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}\n")
+    machine = f"{os.cpu_count()} cores, {platform.machine()}{' with AVX-512' * (STRIPS == 1)}"
+    print(f"{machine}, up to {thread_count()} threads, Python {platform.python_version()}, {libraries}\n")
     for run in runs.values():
         run(options.rounds)
 
