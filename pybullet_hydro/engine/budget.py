@@ -10,7 +10,7 @@ ends. The lower bound may not pass an earlier upper one, which in a linear oscil
 
 import math
 
-from pybullet_hydro.core.jit import Table, inline, kernel
+from pybullet_hydro.core.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.lanes import load
 from pybullet_hydro.core.matrices import as_six
 from pybullet_hydro.core.vectors import (
@@ -36,6 +36,7 @@ from pybullet_hydro.engine.accounts import (
 from pybullet_hydro.engine.energy import slow_down, turning_power
 from pybullet_hydro.engine.guards import BUDGET, NOTICEABLE, note
 from pybullet_hydro.engine.layout import Body, World
+from pybullet_hydro.engine.motors import may_drive
 from pybullet_hydro.fluids.layout import LEVEL, UNIFORM
 from pybullet_hydro.forces.model import RADIATION
 
@@ -54,14 +55,15 @@ def watch(body: Body) -> None:
 
 
 @kernel
-def credit_surprise(body: Body, step: float, has_motors: bool) -> None:
+def credit_surprise(body: Body, clock: Row, has_motors: bool) -> None:
     """Allow for what something unseen may have given. Each axis holds its impulse, and the change it made."""
     row, energy, outer, driven = body.row[0], 0.0, 0.0, 0.0
     for k in range(len(body.axes)):
         axis = body.axes[k]
         energy += 0.5 * axis.impulse * axis.change
         outer += 0.5 * abs(axis.impulse * axis.change) if k < 6 else 0.0
-        driven += max(axis.motor * axis.observed * step, 0.0)
+        if may_drive(axis, axis.observed, clock.host_substeps):
+            driven += abs(axis.motor * axis.observed) * clock.last_step
     if has_motors and row.floats_free and max(outer, driven) < _INNER * energy:
         work = _GENEROSITY * driven  # Brakes have held or slipped otherwise than we thought.
     elif energy > _SLIGHT * row.kinetic:

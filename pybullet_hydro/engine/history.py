@@ -25,7 +25,7 @@ from pybullet_hydro.engine.budget import credit_surprise
 from pybullet_hydro.engine.host import MOST_TURN, SPEED_CAP, is_at_cap
 from pybullet_hydro.engine.kinematics import direction_of, fastest_spin, go_back, read_state, spread_changes
 from pybullet_hydro.engine.layout import Body
-from pybullet_hydro.engine.motors import find_stale_motors, watch_for_chatter
+from pybullet_hydro.engine.motors import find_stale_motors, may_drive, watch_for_chatter
 from pybullet_hydro.engine.solve import is_held, momentum_of, reaction_along, solve, sum_reactions
 
 # The estimate of unseen forces takes this share of each surprise: the most at which it does not overshoot.
@@ -37,6 +37,7 @@ _SAME_RATE = 1e-7
 _FAR_BEYOND = 4.0  # No contact or limit takes back a rate of this many times PyBullet's limit.
 _MOST_LEARNING = 0.5  # With the share above, it stays short of the whole surprise.
 _ROUNDING = 1e-12
+_TELLING_SPEED = 1e-4  # At this [m/s], a step's travel tells its length to 0.1%.
 _MISFIT = 2.0  # A substep's turn changes the energy of a motion by far less than this factor.
 _SLIGHT_TURN = 0.01  # In a step [rad].
 
@@ -74,7 +75,7 @@ def was_reset(body: Body, clock: Row) -> bool:
 
 
 @kernel
-def remember_poses(body: Body) -> None:
+def remember_poses(body: Body, host_substeps: int) -> None:
     for index in range(len(body.links)):
         link = body.links[index]
         put3(link.last_pivot, get3(link.local_pivot))
@@ -82,7 +83,7 @@ def remember_poses(body: Body) -> None:
     for k in range(len(body.axes)):
         axis = body.axes[k]
         ahead = 2.0 * axis.observed - axis.last_observed
-        is_driving = max(axis.motor * axis.observed, axis.motor * ahead) > 0.0
+        is_driving = may_drive(axis, axis.observed, host_substeps) or may_drive(axis, ahead, host_substeps)
         axis.pace = abs(axis.observed) + abs(ahead) if is_driving else 0.0
         axis.last_observed = axis.observed
 
@@ -166,7 +167,8 @@ def merge_unseen(body: Body, clock: Row, readings: Floats) -> None:
         has_motors = has_motors or axis.motor != 0.0 or axis.motor_assumed != 0.0
     watch_for_chatter(body)
     if not is_surprised:
-        if row.floats_free and not clock.is_confirmed:
+        speed = abs(axes[0].observed) + abs(axes[1].observed) + abs(axes[2].observed)
+        if row.floats_free and speed > _TELLING_SPEED and not clock.is_confirmed:
             clock.is_confirmed = True
         for k in range(len(axes)):
             axes[k].rate += axes[k].change
@@ -184,7 +186,7 @@ def merge_unseen(body: Body, clock: Row, readings: Floats) -> None:
     if len(axes) > 6:
         find_stale_motors(body, step)
     if row.has_budget:
-        credit_surprise(body, step, has_motors)
+        credit_surprise(body, clock, has_motors)
     if has_turned and row.is_owed:  # The last substep was nearer to the present poses.
         read_state(body, readings, clock.y_up)
     _solve_for_axes(body)

@@ -1,10 +1,10 @@
 """What PyBullet's readings tell of each joint's motor: its force, its limit, and whether it rings."""
 
 from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import inline, kernel
+from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.engine.guards import MOTOR_CHATTER, NOTICEABLE, note
 from pybullet_hydro.engine.layout import READINGS_PER_LINK, Body
-from pybullet_hydro.engine.solve import SAME_FORCE
+from pybullet_hydro.engine.solve import SAME_FORCE, is_held
 
 _LEAST_GRIP = 0.01
 _STILL = 1e-5  # A joint's rate that is too slight to matter [rad/s or m/s].
@@ -26,6 +26,15 @@ def read_motors(body: Body, readings: Floats, host_substeps: int) -> None:
         elif repeats or (force != 0.0 and abs(force) >= axis.strongest * (1.0 - SAME_FORCE)):
             axis.strongest, axis.is_limit_known = abs(force), True
         axis.motor = force
+
+
+@inline
+def may_drive(axis: Row, rate: float, host_substeps: int) -> bool:
+    """Return whether the motor may do work on its joint at this rate.
+
+    PyBullet tells only of its last substep, in which a servo brakes what it sped up in the first.
+    """
+    return axis.motor * rate > 0.0 or (host_substeps > 1 and is_held(axis))
 
 
 @inline

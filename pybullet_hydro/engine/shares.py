@@ -33,7 +33,8 @@ def shares_of(bodies: Table, parts: Table) -> Ints:
     """Return the number of the share in which each body is."""
     work = _work(bodies, parts)
     count = max(min(thread_count(), work[-1] // _WORTH_A_THREAD), 1)
-    return np.minimum(count * (work[:-1] + work[1:]) // max(2 * work[-1], 1), count - 1)
+    middles = np.minimum(count * (work[:-1] + work[1:]) // max(2 * work[-1], 1), count - 1)
+    return np.unique(middles, return_inverse=True)[1]  # A great body leaves some shares empty.
 
 
 def _takes_threads(seconds: list[float], steps: int) -> bool:

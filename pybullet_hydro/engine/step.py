@@ -166,7 +166,7 @@ def _begin(body: Body, clock: Row, readings: Floats, is_fresh: bool) -> None:
     else:
         row.is_owed = row.is_owed and not has_run_away(body)
         start_afresh(body)
-    remember_poses(body)
+    remember_poses(body, clock.host_substeps)
     spread_rates(body)
     for k in range(len(body.axes)):
         body.axes[k].travel = body.axes[k].motor_assumed = body.axes[k].withheld = body.axes[k].driven = 0.0

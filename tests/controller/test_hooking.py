@@ -240,6 +240,7 @@ def test_new_settings_count_at_once_or_through_a_stored_reference_two_steps_late
     stored = getattr(p, name)
     water = tank()
     buoy = water.sphere(0.5, 500, (0, 0, -9), forces=(), added_mass=None)
+    water.sphere(0.5, 1000, (5, 0, -9), forces=(), added_mass=None)  # At rest, it is right at any step.
     water.run(5 * water.dt)
     water.call(stored if is_stored else getattr(p, name), *CHANGES[name][0], **CHANGES[name][1])
     water.run(2 * is_stored * water.dt)

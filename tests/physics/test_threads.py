@@ -98,6 +98,15 @@ def test_threads_are_taken_while_they_are_quicker(tank, monkeypatch, cost, share
     assert len(taken) == 64 * share
 
 
+@pytest.mark.parametrize("others", [0, 1])
+def test_one_body_that_is_worth_many_threads_takes_one(tank, monkeypatch, shared_steps, others):
+    monkeypatch.setenv("PYBULLET_HYDRO_THREADS", "4")
+    monkeypatch.setattr(shares, "_WORTH_A_THREAD", 30)
+    water = tank()
+    outcome(water, [water.barge((3 * k, 0, 0)) for k in range(1 + others)])
+    assert set(shared_steps) == ({2} if others else set())
+
+
 def test_a_nan_in_a_shared_step_names_its_body(tank, monkeypatch, shared_steps):
     monkeypatch.setenv("PYBULLET_HYDRO_THREADS", "2")
     water = tank()

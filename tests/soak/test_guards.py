@@ -1,5 +1,7 @@
 """A report names each guard that acted in the last step, and none in an ordinary one."""
 
+import math
+
 import pybullet as p
 import pytest
 from rig import turned
@@ -111,3 +113,15 @@ def test_a_snap_that_would_add_energy(tank):
     )
     water.sim.mount(crumb, line)
     assert "budget" in named(water, crumb, 4)
+
+
+@pytest.mark.parametrize("substeps", [0, 4])
+def test_a_servo_that_swings_an_arm_is_within_the_budget(tank, substeps):
+    water = tank(substeps=substeps)
+    robot = arm(water, 1000)
+
+    def swing():
+        targets = [0.6 * (math.sin(3 * water.sim.time + k) - math.sin(k)) for k in range(3)]
+        water.call(p.setJointMotorControlArray, robot, range(3), p.POSITION_CONTROL, targets, forces=[40] * 3)
+
+    assert not water.run(2, lambda: "budget" in water.sim.report(robot).guards, swing).any()
