@@ -34,7 +34,7 @@ def store_singles(array: Any, row: int, value: Singles) -> None:
 
 def splat_single(array: Any, row: int, index: int) -> Singles:
     """Return one lane of a stored row, in every lane."""
-    return np.full(LANES, array.view(np.float32)[row * LANES + index])
+    return np.full(LANES, array.view(np.float32).flat[row * LANES + index])
 
 
 # The rest teaches numba the functions above.

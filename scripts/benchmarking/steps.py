@@ -1,5 +1,6 @@
 """Whole steps with the default forces, over the call floor of a twin world."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,9 +31,13 @@ def rows(only: str = "") -> list[Row]:
 
 
 def _measure(chosen: list[Row], rounds: int) -> Iterator[list[str]]:
-    for name, case, limit, is_big in chosen:
-        with without_water(case) as bare, with_water(case) as wet:
-            floor, step = in_turns([bare, wet], [batch_size(wet)] * 2, rounds)
+    """All worlds take turns, so that each is timed all through the run, and meets its quiet spells."""
+    with contextlib.ExitStack() as stack:
+        floors = [stack.enter_context(without_water(row.case)) for row in chosen]
+        steps = [stack.enter_context(with_water(row.case)) for row in chosen]
+        loops = [loop for pair in zip(floors, steps, strict=True) for loop in pair]
+        costs = in_turns(loops, [size for step in steps for size in [batch_size(step)] * 2], rounds)
+    for (name, _, limit, is_big), floor, step in zip(chosen, costs[::2], costs[1::2], strict=True):
         ratio = step.wall / floor.wall
         by_cpu = f"{step.cpu / floor.cpu:.2f}" if is_big and floor.cpu else ""
         yield [name, micros(floor.wall), micros(step.wall), f"{ratio:.2f}", at_most(ratio, limit), by_cpu]

@@ -15,8 +15,8 @@ from benchmarking.timing import Loop
 RADIUS = 0.5
 HEIGHT = 0.05  # Of a floater's centre [m].
 CALM = hydro.Water()
-# Taken before the hook wraps them, which would make the floor dearer.
-_STEP, _PUSH, _TWIST = p.stepSimulation, p.applyExternalForce, p.applyExternalTorque
+# Taken before the hook wraps them, which would make the floor dearer. It cannot reach into a tuple.
+_UNWRAPPED = p.stepSimulation, p.applyExternalForce, p.applyExternalTorque
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ def new_world(case: Case) -> tuple[int, Callable[[], None], list[int]]:
 
 
 def floor_loop(client: int, bodies: list[int]) -> Callable[[int], None]:
-    step, pose_of, velocity_of = _STEP, p.getBasePositionAndOrientation, p.getBaseVelocity
-    push, twist, frame, zero = _PUSH, _TWIST, p.LINK_FRAME, (0.0, 0.0, 0.0)
+    (step, push, twist), pose_of, velocity_of = _UNWRAPPED, p.getBasePositionAndOrientation, p.getBaseVelocity
+    frame, zero = p.LINK_FRAME, (0.0, 0.0, 0.0)
     links = list(range(p.getNumJoints(bodies[0], client)))
     lift = (0.0, 0.0, 9.81 * p.getDynamicsInfo(bodies[0], -1, client)[0])
 

@@ -15,7 +15,7 @@ import json, numpy as np, pybullet as p, pybullet_hydro as hydro
 from pybullet_hydro.engine import forms, step
 from rig import Tank
 forms.added_mass = lambda solid: np.diag([0.5, 0.6, 0.7, 1e-3, 2e-3, 3e-3]) * solid.volume
-waters = hydro.Water(hydro.Waves.regular(0.1, 3)), hydro.Water(-0.03, density=1100)
+waters = hydro.Water(hydro.Waves.jonswap(0.1, 5, components=16)), hydro.Water(-0.03, density=1100)
 water = Tank(*waters, air=hydro.Air(wind=(5, 0, 0)))
 box = water.shape(p.GEOM_BOX, halfExtents=(0.2, 0.1, 0.06))
 link = (2, box, -1, p.JOINT_REVOLUTE, (0, 1, 0), (0.5, 0, 0), (0, 0, 0))
