@@ -20,9 +20,10 @@ from pybullet_hydro.core.checks import (
 )
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.jit import Row, inline, kernel
-from pybullet_hydro.core.vectors import TINY, Vec, dot, get3, rotate, sub
+from pybullet_hydro.core.matrices import add_outer, as_lanes
+from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, cross, dot, get3, rotate, sub
 from pybullet_hydro.devices.device import Device, Slot, clipped, lagged, limit, unit_vector
-from pybullet_hydro.devices.layout import PROPELLER, Seat, resist
+from pybullet_hydro.devices.layout import PROPELLER, Seat
 from pybullet_hydro.devices.quadrants import SECTION, four_quadrants
 from pybullet_hydro.devices.slipstream import disc_area, drive, wet_disc
 from pybullet_hydro.devices.wageningen import RANGES, b_series
@@ -176,7 +177,11 @@ def propeller(
     slope = max(
         -loads.thrust_slope, abs(loads.thrust) / (abs(advance) + abs(device.level) * device.diameter + TINY)
     )
-    resist(system, duration * kept * slope, ahead, seat.arm)
-    drive(device, ahead, seat.arm, (loads.thrust, device.twisting * loads.torque), advance, density)
+    # Its torque eases with its thrust, or it would go on to spin a light link that the thrust has stopped.
+    torque = device.twisting * loads.torque
+    lever = torque * loads.thrust / (loads.thrust**2 + (torque / device.diameter) ** 2 + TINY)
+    screw = ahead, add_scaled(cross(seat.arm, ahead), lever, ahead)
+    add_outer(system, duration * kept * slope, as_lanes(screw))
+    drive(device, ahead, seat.arm, (loads.thrust, torque), advance, density)
     device.readouts[0], device.readouts[1], device.readouts[2] = loads.thrust, loads.torque, device.level
     device.readouts[3] = 2.0 * math.pi * device.level * loads.torque

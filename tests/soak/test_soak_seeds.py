@@ -15,6 +15,7 @@ KINDS = {
     "numSubSteps at the speed limit": (7069, 3840),
     "motors on light links": (467, 505, 4212),
     "a contact, where PyBullet's pose is not ours": (4950,),
+    "a stopped screw on a light link": (6751,),
     "a light base at the speed limit": (8309,),
     "a line between free bodies, with numSubSteps": (8921,),
     "sunk across the surface's edge": (4696,),
