@@ -19,7 +19,7 @@ from pybullet_hydro.engine.layout import OPEN, SHARE, STEP, World
 # Work is counted in blocks of triangles, each some 50 ns in calm water.
 _PER_PART = 100
 _WORTH_A_THREAD = 4000  # Four times what it costs to wake one and wait for it.
-_TRIAL = 32  # Every so many steps the slower way is tried again, at a cost of under 2%.
+_TRIAL = 32  # Every so many steps the slower way is tried for two, since the first finds the caches cold.
 _MOST_RISE = 1.25  # Of a way's cost in one step, so that an interruption does not decide.
 
 
@@ -38,7 +38,7 @@ def shares_of(bodies: Table, parts: Table) -> Ints:
 
 
 def _takes_threads(seconds: list[float], steps: int) -> bool:
-    return (seconds[True] < seconds[False]) != (steps % _TRIAL == 0)
+    return (seconds[True] < seconds[False]) != (steps % _TRIAL < 2)
 
 
 class SharedStep:

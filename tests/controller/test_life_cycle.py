@@ -2,7 +2,6 @@
 
 import gc
 import pickle
-import time
 import tracemalloc
 
 import numpy as np
@@ -28,6 +27,8 @@ from harbour import (
 )
 
 import pybullet_hydro as hydro
+from pybullet_hydro.bullet import world
+from pybullet_hydro.engine.packing import Packed
 
 both_ways = pytest.mark.parametrize("hook", [True, False])
 
@@ -311,16 +312,10 @@ def test_memory_stays_flat_as_bodies_come_and_go():
     assert after - before < 100_000  # Keeping each body's rows would take over 400 kB.
 
 
-def test_adding_bodies_one_by_one_takes_about_linear_time():
-    sim, shape = hydro.attach(), box_shape((0.2, 0.2, 0.2))
-
-    def seconds_in_add(first, count):
-        spent = 0.0
-        for index in range(first, first + count):
-            body, start = p.createMultiBody(4, shape, basePosition=(index, 0, 0)), time.process_time()
-            sim.add(body)
-            spent += time.process_time() - start
-        return spent
-
-    early, _, late = seconds_in_add(0, 100), seconds_in_add(100, 800), seconds_in_add(900, 100)
-    assert late < 3.0 * early
+def test_bodies_that_are_added_one_by_one_are_packed_together(monkeypatch):
+    sim, shape, packings = hydro.attach(), box_shape((0.2, 0.2, 0.2)), []
+    monkeypatch.setattr(world, "Packed", lambda *given: packings.append(len(given[1])) or Packed(*given))
+    for index in range(20):
+        sim.add(p.createMultiBody(4, shape, basePosition=(index, 0, 0)))
+    sim.step()
+    assert packings == [20]

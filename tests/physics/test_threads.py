@@ -74,7 +74,7 @@ def test_dry_bodies_take_no_threads(tank, monkeypatch, shared_steps):
     assert shared_steps == []
 
 
-@pytest.mark.parametrize(("cost", "share"), [(0.5, 31 / 32), (2.0, 1 / 32)])
+@pytest.mark.parametrize(("cost", "share"), [(0.5, 30 / 32), (2.0, 2 / 32)])
 def test_threads_are_taken_while_they_are_quicker(tank, monkeypatch, cost, share):
     taken, now = [], [0.0]
 
