@@ -137,6 +137,12 @@ class Tank:
         return self.dt * np.arange(1, len(series) + 1)
 
 
+def kinetic_energy(water, body):
+    mass, _, inertia = water.call(p.getDynamicsInfo, body, -1)[:3]
+    spin = water.spin(body) @ water.rotation(body)
+    return 0.5 * (mass * water.velocity(body) @ water.velocity(body) + inertia @ spin**2)
+
+
 def period_of(times, values):
     """Return the mean time between upward crossings of zero."""
     up = np.flatnonzero((values[:-1] < 0) & (values[1:] >= 0))

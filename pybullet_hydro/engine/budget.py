@@ -22,7 +22,6 @@ from pybullet_hydro.core.vectors import (
     norm,
     put3,
 )
-from pybullet_hydro.devices.layout import CARRIAGE
 from pybullet_hydro.engine.accounts import (
     AFTER,
     BEFORE,
@@ -33,6 +32,7 @@ from pybullet_hydro.engine.accounts import (
     potential_of,
     work_given,
 )
+from pybullet_hydro.engine.carriage import is_carried
 from pybullet_hydro.engine.energy import slow_down, turning_power
 from pybullet_hydro.engine.guards import BUDGET, NOTICEABLE, note
 from pybullet_hydro.engine.layout import Body, World
@@ -55,12 +55,11 @@ def watch(body: Body) -> None:
 
 
 @kernel
-def credit_surprise(body: Body, clock: Row, has_motors: bool) -> None:
-    """Allow for what something unseen may have given. Each axis holds its impulse, and the change it made."""
-    row, energy, outer, driven = body.row[0], 0.0, 0.0, 0.0
+def credit_surprise(body: Body, clock: Row, energy: float, has_motors: bool) -> None:
+    """Allow for a surprise of this energy. Each axis holds its impulse, and the change that it made."""
+    row, outer, driven = body.row[0], 0.0, 0.0
     for k in range(len(body.axes)):
         axis = body.axes[k]
-        energy += 0.5 * axis.impulse * axis.change
         outer += 0.5 * abs(axis.impulse * axis.change) if k < 6 else 0.0
         if may_drive(axis, axis.observed, clock.host_substeps):
             driven += abs(axis.motor * axis.observed) * clock.last_step
@@ -147,7 +146,7 @@ def _is_still(world: World, body: Body, fluids: Table) -> bool:
                 row.first_model + part.first_model, row.first_model + part.first_model + part.models
             ):
                 is_still = is_still and world.models[k].kind != RADIATION
-    if len(body.devices) > 0 and body.devices[0].kind == CARRIAGE:
+    if is_carried(body):
         is_still = is_still and get6(body.devices[0].drive) == ZERO6
     return is_still and (row.floats_free or as_six(load(body.links[0].twist, 0)) == ZERO6)
 

@@ -186,7 +186,7 @@ def merge_unseen(body: Body, clock: Row, readings: Floats) -> None:
     if len(axes) > 6:
         find_stale_motors(body, step)
     if row.has_budget:
-        credit_surprise(body, clock, has_motors)
+        credit_surprise(body, clock, energy, has_motors)
     if has_turned and row.is_owed:  # The last substep was nearer to the present poses.
         read_state(body, readings, clock.y_up)
     _solve_for_axes(body)

@@ -26,3 +26,14 @@ def is_at_cap(axis: Row) -> bool:
 def is_past_cap(axis: Row) -> bool:
     """Then the user has raised the limit."""
     return abs(axis.observed) / axis.gearing > SPEED_CAP + _ROUNDING
+
+
+@inline
+def cap_of(axis: Row) -> float:
+    return math.inf if is_past_cap(axis) else SPEED_CAP * axis.gearing
+
+
+@inline
+def reach_of(substeps: int) -> float:
+    """Return the change of rate for each of mean rate: over PyBullet's substeps a force moves a pose less."""
+    return 2.0 * substeps / (substeps + 1.0)

@@ -24,7 +24,7 @@ from pybullet_hydro.core.vectors import (
 from pybullet_hydro.engine.assemble import known_wrench, own_turning, set_own_inertia
 from pybullet_hydro.engine.carriage import is_carried
 from pybullet_hydro.engine.guards import JOINT_LOAD, LANDING, MOTOR_LOAD, NOTICEABLE, note
-from pybullet_hydro.engine.host import SPEED_CAP, is_past_cap
+from pybullet_hydro.engine.host import SPEED_CAP, cap_of, is_past_cap, reach_of
 from pybullet_hydro.engine.kinematics import (
     direction_of,
     find_drifts,
@@ -73,8 +73,7 @@ def land(body: Body, clock: Row, readings: Floats, output: Table, count: int) ->
     our final velocity. After several it is given the one that takes it to our final pose.
     """
     step, host = clock.step, clock.host_substeps
-    # Over PyBullet's own substeps a force moves the pose less.
-    reach = 2.0 * host / (host + 1.0)
+    reach = reach_of(host)
     for k in range(len(body.axes)):
         axis = body.axes[k]
         axis.aim, axis.is_gripped, axis.sway = axis.rate, k >= 6 and axis.is_locked, 0.0
@@ -147,7 +146,7 @@ def _fit_to_substeps(body: Body, clock: Row, readings: Floats) -> None:
             axis = body.axes[k]
             if not (axis.slides or axis.is_gripped or axis.is_fixed):
                 mean = axis.travel / clock.step if is_owed else axis.rate
-                most = math.inf if is_past_cap(axis) else SPEED_CAP * axis.gearing
+                most = cap_of(axis)
                 axis.aim = min(max(mean, -most), most) * 0.5**retreat
         # Over a wide turn the turning terms average out, and to undo those of its start is a poor guess.
         _find_wrenches(body, clock, 0.0)
@@ -156,7 +155,7 @@ def _fit_to_substeps(body: Body, clock: Row, readings: Floats) -> None:
 @inline
 def _land_base(body: Body, clock: Row) -> None:
     """Bring at least the base to its place. An even acceleration, like gravity's, disturbs no link's turn."""
-    step, reach = clock.step, 2.0 * clock.host_substeps / (clock.host_substeps + 1.0)
+    step, reach = clock.step, reach_of(clock.host_substeps)
     for k in range(3):
         axis = body.axes[k]
         if not axis.is_fixed:

@@ -22,7 +22,7 @@ from pybullet_hydro.core.vectors import (
     twist_at,
 )
 from pybullet_hydro.engine.assemble import known_wrench, own_turning, set_own_inertia
-from pybullet_hydro.engine.host import MOST_TURN, SPEED_CAP, is_past_cap, share_turned
+from pybullet_hydro.engine.host import MOST_TURN, cap_of, reach_of, share_turned
 from pybullet_hydro.engine.kinematics import (
     fastest_spin,
     find_drifts,
@@ -46,7 +46,7 @@ def rehearse(body: Body, clock: Row, readings: Floats, to_pose: bool) -> bool:
     Set `expected` to the rate at which it then ends, and return whether that will do. The links must be as
     PyBullet has them now.
     """
-    reach, is_tame = 2.0 * clock.host_substeps / (clock.host_substeps + 1.0), False
+    reach, is_tame = reach_of(clock.host_substeps), False
     for index in range(len(body.links)):
         assign(body.links[index].kept, 1.0, body.links[index].system)
     for k in range(len(body.axes)):
@@ -130,7 +130,7 @@ def _play(body: Body, clock: Row) -> None:
         solve(body)
         for k in range(len(body.axes)):
             axis = body.axes[k]
-            most = math.inf if is_past_cap(axis) else SPEED_CAP * axis.gearing
+            most = cap_of(axis)
             axis.rate = axis.change = min(max(axis.rate + axis.change, -most), most)
         _cut_turns_short(body, duration)
         move(body, duration)

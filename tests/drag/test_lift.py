@@ -4,19 +4,13 @@ import numpy as np
 import pybullet as p
 import pytest
 from drag_rig import DEEP, block, directions
-from rig import RHO, G, turned
+from rig import RHO, G, kinetic_energy, turned
 from trimesh.transformations import rotation_matrix
 
 import pybullet_hydro as hydro
 
 PLATE = (0.5, 1.0, 0.0005)
 ONLY_LIFT = {"forces": [hydro.Lift(2.0)], "added_mass": None}
-
-
-def kinetic_energy(water, body):
-    mass, _, inertia = water.call(p.getDynamicsInfo, body, -1)[:3]
-    own_spin = water.spin(body) @ water.rotation(body)
-    return 0.5 * (mass * water.velocity(body) @ water.velocity(body) + own_spin**2 @ inertia)
 
 
 @pytest.mark.parametrize("degrees", [0, 20, 45, 90, -20])

@@ -5,18 +5,12 @@ import math
 import numpy as np
 import pybullet as p
 import pytest
-from rig import RHO, G, turned
+from rig import RHO, G, kinetic_energy, turned
 
 import pybullet_hydro as hydro
 from pybullet_hydro.engine.host import share_turned
 
 DEEP = (0, 0, -20)
-
-
-def kinetic_energy(water, body):
-    mass, _, inertia = water.call(p.getDynamicsInfo, body, -1)[:3]
-    spin = water.spin(body) @ water.rotation(body)
-    return 0.5 * (mass * water.velocity(body) @ water.velocity(body) + inertia @ spin**2)
 
 
 @pytest.mark.parametrize("turn", [0.5, 0.9, 2.0, 3.0])

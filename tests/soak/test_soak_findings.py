@@ -9,7 +9,7 @@ import numpy as np
 import pybullet as p
 import pytest
 import trimesh
-from rig import G
+from rig import G, kinetic_energy
 
 import pybullet_hydro as hydro
 from pybullet_hydro.engine import forms
@@ -21,12 +21,6 @@ DEEP, AHEAD = (0, 0, -20), (1, 0, 0)
 def bare_ball(water, mass=10.0, volume=0.01):
     shape = water.shape(p.GEOM_SPHERE, radius=0.2)
     return water.body(shape, mass, DEEP, forces=(), added_mass=None, displaced_volume=volume)
-
-
-def kinetic_energy(water, body):
-    mass, _, inertia = water.call(p.getDynamicsInfo, body, -1)[:3]
-    spin = water.spin(body) @ water.rotation(body)
-    return 0.5 * (mass * water.velocity(body) @ water.velocity(body) + inertia @ spin**2)
 
 
 def test_a_spinning_body_with_ballast_off_centre_turns_about_their_common_centre(tank):
