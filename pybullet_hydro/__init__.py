@@ -7,10 +7,11 @@ if TYPE_CHECKING:
     from pybullet_hydro import drivetrain as drivetrain
     from pybullet_hydro import tank as tank
     from pybullet_hydro import vehicles as vehicles
-    from pybullet_hydro.bullet.saving import SavedState as SavedState
-    from pybullet_hydro.bullet.spawn import spawn as spawn
-    from pybullet_hydro.controller import Controller as Controller
-    from pybullet_hydro.controller import attach as attach
+    from pybullet_hydro.bullet.saved_state import SavedState as SavedState
+    from pybullet_hydro.bullet.shapes.spawn import spawn as spawn
+    from pybullet_hydro.control.controller import Controller as Controller
+    from pybullet_hydro.control.controller import attach as attach
+    from pybullet_hydro.control.report import Report as Report
     from pybullet_hydro.core.errors import HydroError as HydroError
     from pybullet_hydro.core.errors import HydroWarning as HydroWarning
     from pybullet_hydro.core.errors import MeshError as MeshError
@@ -28,43 +29,42 @@ if TYPE_CHECKING:
     from pybullet_hydro.fluids.mesh_surface import MeshSurface as MeshSurface
     from pybullet_hydro.fluids.plane import Plane as Plane
     from pybullet_hydro.fluids.water import Water as Water
-    from pybullet_hydro.fluids.waves import Waves as Waves
+    from pybullet_hydro.fluids.waves.waves import Waves as Waves
     from pybullet_hydro.forces.coefficients import from_table as from_table
     from pybullet_hydro.forces.damping import Damping as Damping
     from pybullet_hydro.forces.defaults import DEFAULT_FORCES as DEFAULT_FORCES
     from pybullet_hydro.forces.defaults import TANK_FORCES as TANK_FORCES
-    from pybullet_hydro.forces.drag import Drag as Drag
     from pybullet_hydro.forces.friction import Friction as Friction
-    from pybullet_hydro.forces.lift import Lift as Lift
     from pybullet_hydro.forces.pressure_suction import PressureSuction as PressureSuction
-    from pybullet_hydro.forces.radiation import Radiation as Radiation
+    from pybullet_hydro.forces.radiation.settings import Radiation as Radiation
+    from pybullet_hydro.forces.silhouette.drag import Drag as Drag
+    from pybullet_hydro.forces.silhouette.lift import Lift as Lift
     from pybullet_hydro.forces.slamming import Slamming as Slamming
     from pybullet_hydro.forces.wave_damping import WaveDamping as WaveDamping
-    from pybullet_hydro.forces.wave_resistance import WaveResistance as WaveResistance
+    from pybullet_hydro.forces.wave_resistance.force import WaveResistance as WaveResistance
     from pybullet_hydro.geometry.hull import Hull as Hull
     from pybullet_hydro.pictures.camera import Camera as Camera
     from pybullet_hydro.recorder.recorder import Recorder as Recorder
-    from pybullet_hydro.report import Report as Report
     from pybullet_hydro.statics.hydrostatics import hydrostatics as hydrostatics
     from pybullet_hydro.statics.righting import gz_curve as gz_curve
     from pybullet_hydro.sweeps.sweep import sweep as sweep
 
 # Each name is imported at its first use, so that geometry and statics need not load PyBullet.
 _HOMES = {
-    "attach": "controller",
-    "Controller": "controller",
-    "Report": "report",
-    "SavedState": "bullet.saving",
+    "attach": "control.controller",
+    "Controller": "control.controller",
+    "Report": "control.report",
+    "SavedState": "bullet.saved_state",
     "Camera": "pictures.camera",
     "Recorder": "recorder.recorder",
-    "spawn": "bullet.spawn",
+    "spawn": "bullet.shapes.spawn",
     "Hull": "geometry.hull",
     "hydrostatics": "statics.hydrostatics",
     "gz_curve": "statics.righting",
     "sweep": "sweeps.sweep",
     "Water": "fluids.water",
     "Air": "fluids.air",
-    "Waves": "fluids.waves",
+    "Waves": "fluids.waves.waves",
     "Plane": "fluids.plane",
     "Heightfield": "fluids.heightfield",
     "MeshSurface": "fluids.mesh_surface",
@@ -74,13 +74,13 @@ _HOMES = {
     "Friction": "forces.friction",
     "PressureSuction": "forces.pressure_suction",
     "Slamming": "forces.slamming",
-    "Radiation": "forces.radiation",
+    "Radiation": "forces.radiation.settings",
     "TANK_FORCES": "forces.defaults",
     "WaveDamping": "forces.wave_damping",
-    "WaveResistance": "forces.wave_resistance",
+    "WaveResistance": "forces.wave_resistance.force",
     "Damping": "forces.damping",
-    "Drag": "forces.drag",
-    "Lift": "forces.lift",
+    "Drag": "forces.silhouette.drag",
+    "Lift": "forces.silhouette.lift",
     "from_table": "forces.coefficients",
     "Thruster": "devices.thruster",
     "Propeller": "devices.propeller",

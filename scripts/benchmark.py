@@ -12,7 +12,7 @@ from importlib.metadata import version
 
 from benchmarking import crowd, peers, scaling, start, steps, vectors
 
-from pybullet_hydro.core.strips import STRIPS
+from pybullet_hydro.core.simd.strips import STRIPS
 from pybullet_hydro.core.threads import thread_count
 
 SECTIONS = {

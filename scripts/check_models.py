@@ -25,15 +25,15 @@ from tqdm import tqdm
 from trimesh.triangles import closest_point
 
 import pybullet_hydro
-from pybullet_hydro.bullet.colliders import Collider, read_visuals
-from pybullet_hydro.bullet.frames import collider_frame
-from pybullet_hydro.bullet.link_solids import link_solid
-from pybullet_hydro.bullet.mesh_files import MeshFile
-from pybullet_hydro.bullet.placement import read_joints
-from pybullet_hydro.bullet.probing import Prober
-from pybullet_hydro.bullet.shapes import read_shapes
+from pybullet_hydro.bullet.shapes.colliders import Collider, read_visuals
+from pybullet_hydro.bullet.shapes.inertial_frames import collider_frame
+from pybullet_hydro.bullet.shapes.link_poses import read_joints
+from pybullet_hydro.bullet.shapes.link_solids import link_solid
+from pybullet_hydro.bullet.shapes.mesh_files import MeshFile
+from pybullet_hydro.bullet.shapes.probing import Prober
+from pybullet_hydro.bullet.shapes.read import read_shapes
 from pybullet_hydro.core.errors import HydroWarning, MeshError
-from pybullet_hydro.geometry.placement import Placement
+from pybullet_hydro.geometry.transform import Placement
 
 DATA = Path(pybullet_data.getDataPath())
 RAYS = 96

@@ -41,7 +41,7 @@ PAGE = """# Gallery
 |---|---|
 {views}
 
-The first 20 s of `boat`, as a [`Recorder`](recording.md) plots them:
+The first 20 s of `boat`, as a [`Recorder`](measuring/recording.md) plots them:
 
 ![Pose, velocity, forces and devices over time](pictures/record.png)
 """

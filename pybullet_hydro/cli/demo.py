@@ -33,8 +33,8 @@ def run(arguments: argparse.Namespace) -> Result:
             raise InputError("--list runs nothing, so it takes no other option but --json. Name a scene.")
         return _listing()
     with connection(gui=arguments.gui, size=arguments.size):
+        from pybullet_hydro.cli.output_options import watched
         from pybullet_hydro.cli.playback import play
-        from pybullet_hydro.cli.watching import watched
 
         scene = load_scene(arguments.name)
         sim, bodies = scene.build(**_sea(scene, arguments))

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.cli.float_body import Specimen
 from pybullet_hydro.cli.output import progress
-from pybullet_hydro.cli.specimen import Specimen
-from pybullet_hydro.controller import attach
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.control.controller import attach
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.fluids.waves import Waves
-from pybullet_hydro.geometry.placement import Placement, quaternion_of
+from pybullet_hydro.fluids.waves.waves import Waves
+from pybullet_hydro.geometry.transform import Placement, quaternion_of
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for, waterline_and_draft
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.immersion import Slicer

@@ -50,9 +50,9 @@ def run(arguments: argparse.Namespace) -> Result:
     is_watched = options.is_watched(arguments)
     with connection(gui=arguments.gui, size=arguments.size) as client:
         from pybullet_hydro.cli.drop import Drop
-        from pybullet_hydro.cli.specimen import load_specimen
-        from pybullet_hydro.cli.watching import watched
-        from pybullet_hydro.fluids.waves import Waves
+        from pybullet_hydro.cli.float_body import load_specimen
+        from pybullet_hydro.cli.output_options import watched
+        from pybullet_hydro.fluids.waves.waves import Waves
 
         height, period = arguments.waves or (0.0, 0.0)
         shape: dict[str, Any] = {"direction": math.pi, "spreading": _SPREADING, "ramp": 2.0 * period}

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.geometry.reduce import reduce
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.hydrostatics import Hydrostatics

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pybullet_hydro.cli.output import figure, section
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.hydrostatics import Hydrostatics, keel_height
 

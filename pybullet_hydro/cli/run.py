@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> Result:
     line = arguments.line[1:] if arguments.line[:1] == ["--"] else arguments.line
     script = _checked_script(line)
     import_pybullet()
-    from pybullet_hydro.cli.flood import Flood
+    from pybullet_hydro.cli.script_hook import Flood
 
     flood = Flood(arguments.level, arguments.waves, arguments.density)
     with flood.in_force(), contextlib.ExitStack() as stack:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
-from pybullet_hydro.bullet.display import BACKGROUND, display_problem
-from pybullet_hydro.bullet.quiet import quietly
+from pybullet_hydro.bullet.api.display import BACKGROUND, display_problem
+from pybullet_hydro.bullet.api.quiet import quietly
 from pybullet_hydro.core.errors import HydroError
 
 STDOUT, _STDERR = 1, 2

@@ -185,8 +185,8 @@ def run(arguments: argparse.Namespace) -> Result:
 
 
 def _decays(arguments: argparse.Namespace, loading: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    from pybullet_hydro.tank.findings import plot_rows, write_csv
     from pybullet_hydro.tank.free_decay import NotRestored, decay
+    from pybullet_hydro.tank.results import plot_rows, write_csv
 
     motions = list(
         dict.fromkeys(arguments.motion or [m for m in _RESTORED if m in loading.get("free", _RESTORED)])

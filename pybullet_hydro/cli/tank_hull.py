@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.cli.float_body import Specimen, com_frame, load_specimen
 from pybullet_hydro.cli.options import read_hull
-from pybullet_hydro.cli.specimen import Specimen, com_frame, load_specimen
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.forces import defaults
 from pybullet_hydro.geometry.hull import Hull

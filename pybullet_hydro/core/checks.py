@@ -9,12 +9,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Checked = TypeVar("Checked", bound=Callable[..., Any])
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import inline, kernel
-from pybullet_hydro.core.lanes import LANES, Lanes, lane, load, splat, store, total, with_lane
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat, store, total, with_lane
 from pybullet_hydro.core.vectors import TINY, Six
 
 MATRIX = (np.float64, (6, LANES))  # For a record's field: ("name", *MATRIX).

@@ -3,7 +3,7 @@
 import math
 from typing import Any, TypeAlias
 
-from pybullet_hydro.core.jit import inline
+from pybullet_hydro.core.compiler.jit import inline
 
 Vec: TypeAlias = tuple[Any, Any, Any]
 Rotation: TypeAlias = tuple[Vec, Vec, Vec]  # Rows.

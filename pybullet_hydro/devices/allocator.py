@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, named_options, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.thruster import Thruster
 

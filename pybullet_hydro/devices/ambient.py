@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Table, kernel
-from pybullet_hydro.core.lanes import Lanes, Lanes3, any_lane, maximum, minimum, splat, splat3, where
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, kernel
+from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, any_lane, maximum, minimum, splat, splat3, where
 from pybullet_hydro.core.vectors import TINY, ZERO, add_scaled, scale
 from pybullet_hydro.fluids.layout import FUNCTION, NO_SURFACE
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from pybullet_hydro.core.checks import Floats, at_least, named_options, positive, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, named_options, positive, vector
+from pybullet_hydro.core.compiler.jit import Row, inline
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, inline
 from pybullet_hydro.core.vectors import Vec
 from pybullet_hydro.devices.device import Device, Slot, clipped, limit, slewed
 from pybullet_hydro.devices.layout import BALLAST, push, resist

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.jit import inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.vectors import TINY
 
 _DEEPEST_SAG = 30.0  # Of w x / 2 H. Beyond it a line hangs straight down, to rounding.

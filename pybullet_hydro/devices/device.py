@@ -6,9 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, positive, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import positive, vector
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.vectors import Vec, add_scaled, cross, dot, scale
 
 _NOTHING = 1e-30  # A lag ends here, before the squares and roots of what is left underflow.

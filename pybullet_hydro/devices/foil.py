@@ -8,9 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from pybullet_hydro.core.checks import named_options, positive, vector
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.matrices import accumulate, as_lanes
+from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
     Lanes3,
@@ -24,7 +25,6 @@ from pybullet_hydro.core.lanes import (
     total,
     where,
 )
-from pybullet_hydro.core.matrices import accumulate, as_lanes
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,

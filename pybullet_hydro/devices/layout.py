@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.jit import Row, inline, record
+from pybullet_hydro.core.compiler.jit import Row, inline, record
 from pybullet_hydro.core.matrices import COLUMN, accumulate, add_outer, as_lanes
 from pybullet_hydro.core.vectors import Rotation, Six, Vec, force_at
 

@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, finite, named_options, positive, vector, whole_number
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, inline, kernel
-from pybullet_hydro.core.lanes import LANES, Lanes, Lanes3, load, splat, sqrt, total, total3
+from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, load, splat, sqrt, total, total3
 from pybullet_hydro.core.vectors import (
     TINY,
     Vec,

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import (
-    Floats,
     at_least,
     finite,
     finite_array,
@@ -18,8 +18,8 @@ from pybullet_hydro.core.checks import (
     vector,
     whole_number,
 )
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.matrices import add_outer, as_lanes
 from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, cross, dot, get3, rotate, sub
 from pybullet_hydro.devices.device import Device, Slot, clipped, lagged, limit, unit_vector

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 
 SECTION = 0.7  # Of the radius.
 _INTERVALS = 1440  # In a turn. Linear interpolation then errs by under 1e-4.

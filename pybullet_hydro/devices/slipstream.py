@@ -2,9 +2,9 @@
 
 import math
 
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import Lanes3, maximum, minimum, splat3, sqrt
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.matrices import accumulate, as_lanes
+from pybullet_hydro.core.simd.lanes import Lanes3, maximum, minimum, splat3, sqrt
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, dot, get3, put3, scale, sub
 from pybullet_hydro.devices.layout import PROPELLER, THRUSTER, push
 

@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, at_least, finite, finite_array, named_options, positive, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, vector
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, inline, kernel
 from pybullet_hydro.core.vectors import TINY, Vec, dot, get3, rotate, sub
 from pybullet_hydro.devices.device import (
     Device,

@@ -6,7 +6,7 @@ A term is its coefficient and its powers of J, P/D, AE/A0 and the number of blad
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 
 RANGES = {"pitch_ratio": (0.5, 1.4), "area_ratio": (0.3, 1.05), "blades": (2, 7)}  # Of the screws tested.
 

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.gil import acquire_gil, release_gil
-from pybullet_hydro.core.jit import Row, entry, inline, kernel
-from pybullet_hydro.core.lanes import splat, store
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.gil import acquire_gil, release_gil
+from pybullet_hydro.core.compiler.jit import Row, entry, inline, kernel
+from pybullet_hydro.core.simd.lanes import splat, store
 from pybullet_hydro.core.vectors import (
     ZERO6,
     add6,
@@ -20,15 +20,8 @@ from pybullet_hydro.core.vectors import (
     sub6,
     wrench_from,
 )
-from pybullet_hydro.engine.assemble import forget_water
-from pybullet_hydro.engine.carriage import is_carried, let_go, take_hold
-from pybullet_hydro.engine.devices import apply_devices, command_devices
-from pybullet_hydro.engine.directory import world_at
-from pybullet_hydro.engine.energy import (
-    remember_energy,
-    undo_gain_of_landing,
-)
-from pybullet_hydro.engine.history import (
+from pybullet_hydro.engine.coupling.inverse_dynamics import aim_at_orientation, land
+from pybullet_hydro.engine.coupling.observer import (
     go_on_from_limit,
     has_run_away,
     merge_unseen,
@@ -36,14 +29,21 @@ from pybullet_hydro.engine.history import (
     start_afresh,
     was_reset,
 )
-from pybullet_hydro.engine.kinematics import center_twist, read_state, spread_rates
-from pybullet_hydro.engine.landing import aim_at_orientation, land
-from pybullet_hydro.engine.layout import OPEN, READINGS_PER_LINK, SHARE, STEP, Body, World
-from pybullet_hydro.engine.march import march, meet_water
-from pybullet_hydro.engine.motors import read_motors
-from pybullet_hydro.engine.readout import write_report
-from pybullet_hydro.engine.up_axis import six_in
-from pybullet_hydro.fluids.wave_focus import drop_focus
+from pybullet_hydro.engine.devices.carriage import is_carried, let_go, take_hold
+from pybullet_hydro.engine.devices.dispatch import apply_devices, command_devices
+from pybullet_hydro.engine.dynamics.equations import forget_water
+from pybullet_hydro.engine.dynamics.kinematics import center_twist, read_state, spread_rates
+from pybullet_hydro.engine.dynamics.motors import read_motors
+from pybullet_hydro.engine.dynamics.up_axis import six_in
+from pybullet_hydro.engine.integrate import march, meet_water
+from pybullet_hydro.engine.report import write_report
+from pybullet_hydro.engine.stability.energy_projection import (
+    remember_energy,
+    undo_gain_of_landing,
+)
+from pybullet_hydro.engine.tables.pointer import world_at
+from pybullet_hydro.engine.tables.records import OPEN, READINGS_PER_LINK, SHARE, STEP, Body, World
+from pybullet_hydro.fluids.waves.local_expansion import drop_focus
 
 
 @entry

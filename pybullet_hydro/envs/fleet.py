@@ -17,7 +17,8 @@ import pybullet as p
 from gymnasium import spaces
 
 import pybullet_hydro as hydro
-from pybullet_hydro.core.checks import Floats, finite_array, named_options, positive, whole_number
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array, named_options, positive, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.envs.conditions import Sea, Variation
 from pybullet_hydro.envs.member import Episode, Launch, Member, launched

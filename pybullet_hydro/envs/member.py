@@ -9,7 +9,8 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
-from pybullet_hydro.core.checks import Floats, finite, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.conditions import with_drag
 from pybullet_hydro.envs.task import Start

@@ -12,7 +12,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, at_least, named_options, positive
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, named_options, positive
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.state import GRAVITY, State, arrays_of, times
 from pybullet_hydro.envs.task import check_fields

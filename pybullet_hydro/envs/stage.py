@@ -9,7 +9,7 @@ from typing import Any
 import pybullet as p
 
 import pybullet_hydro as hydro
-from pybullet_hydro.bullet.display import BACKGROUND, display_problem
+from pybullet_hydro.bullet.api.display import BACKGROUND, display_problem
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.envs.fleet import Fleet, Setup, disconnect

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 
 GRAVITY = 9.81
 NAMES = (

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, at_least, finite_array, named_options
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, finite_array, named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.state import State
 from pybullet_hydro.vehicles import Vehicle

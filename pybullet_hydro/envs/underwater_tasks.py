@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, named_options, positive
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options, positive
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.state import State, lengths, unturned, wrapped
 from pybullet_hydro.envs.task import (

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, at_least, finite, named_options, positive, vector, whole_number
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, finite, named_options, positive, vector, whole_number
+from pybullet_hydro.core.compiler.jit import Table
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Table
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import checked_up, to_fluid, to_world
-from pybullet_hydro.fluids.parts import NO_BLOCK, blank_row, keep
+from pybullet_hydro.fluids.base import NO_BLOCK, blank_row, keep
 from pybullet_hydro.fluids.query import Query
 
 _GUST_GROUPS = 4  # Of eight sines, half along the wind and half across it.

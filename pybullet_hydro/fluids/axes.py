@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 
 FLUID_AXES = {"z": (0, 1, 2), "y": (2, 0, 1)}  # The world axis of each fluid axis.

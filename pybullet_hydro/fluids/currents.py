@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, finite_array, named_options, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array, named_options, vector
+from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import FLUID_AXES, to_fluid, to_world
-from pybullet_hydro.fluids.parts import CELLS_PER_FEATURE, Current, cell_size, keep
+from pybullet_hydro.fluids.base import CELLS_PER_FEATURE, Current, cell_size, keep
 
 CurrentFunction: TypeAlias = Callable[[Floats, float], Any]
 

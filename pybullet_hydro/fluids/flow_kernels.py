@@ -1,9 +1,9 @@
 """The velocity of a current that varies, and of the wind."""
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.elementary import cos_turns, rough_log
-from pybullet_hydro.core.jit import inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.simd.elementary import cos_turns, rough_log
+from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
     Lanes3,

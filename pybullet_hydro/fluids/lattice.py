@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.fluids.currents import call_current, write_grid_header
 from pybullet_hydro.fluids.layout import GRID_SIZE
 from pybullet_hydro.fluids.water import Water

@@ -5,8 +5,8 @@ Everything here is in fluid axes, where z is up. Fields of a block are named by 
 
 import numpy as np
 
-from pybullet_hydro.core.jit import record
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.compiler.jit import record
+from pybullet_hydro.core.simd.lanes import LANES
 
 # Kinds of surface.
 LEVEL, SLOPE, WAVES, HEIGHTS, MESH, NO_SURFACE = range(6)

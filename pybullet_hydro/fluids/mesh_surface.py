@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints, named_options
+from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import MeshError
-from pybullet_hydro.core.jit import Row
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import to_fluid
-from pybullet_hydro.fluids.parts import (
+from pybullet_hydro.fluids.base import (
     CELLS_PER_FEATURE,
     ROUNDING,
     STEEPEST_SURFACE,
@@ -66,7 +67,7 @@ class MeshSurface(Surface):
 def _read(mesh: Any) -> Floats:
     """Return the corners of the triangles, (n, 3, 3)."""
     if isinstance(mesh, str | os.PathLike):
-        from pybullet_hydro.geometry.load import load_triangles
+        from pybullet_hydro.geometry.formats.load import load_triangles
 
         mesh = load_triangles(mesh, as_pybullet=True)
     try:

@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from pybullet_hydro.core.checks import Floats, named_options, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options, vector
+from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import to_fluid
-from pybullet_hydro.fluids.parts import NO_BLOCK, STEEPEST_SURFACE, Surface, keep
+from pybullet_hydro.fluids.base import NO_BLOCK, STEEPEST_SURFACE, Surface, keep
 
 
 @named_options

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, finite_array
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array
+from pybullet_hydro.core.compiler.jit import Table
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Table
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.fluids.axes import to_fluid
 from pybullet_hydro.fluids.query_kernels import heights_at, velocities_at
 

@@ -1,8 +1,8 @@
 """The compiled side of `height` and `velocity`: the forces' own kernels, over blocks of eight points."""
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Table, entry
-from pybullet_hydro.core.lanes import load, load3, store, store3
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, entry
+from pybullet_hydro.core.simd.lanes import load, load3, store, store3
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
 
 

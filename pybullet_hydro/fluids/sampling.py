@@ -5,14 +5,14 @@ In a random sea, `wave_focus.focus` first makes both several times quicker aroun
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, inline, kernel
-from pybullet_hydro.core.lanes import Lanes, Lanes3, splat, splat3, where
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, splat, splat3, where
 from pybullet_hydro.core.vectors import ZERO, add, get3
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.flow_kernels import grid_velocity, profile_velocity, wind_velocity
 from pybullet_hydro.fluids.surface_kernels import look_up_surface
-from pybullet_hydro.fluids.wave_kernels import wave_elevation, wave_flow
+from pybullet_hydro.fluids.waves.direct_sum import wave_elevation, wave_flow
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, inline, kernel
-from pybullet_hydro.core.lanes import LANES, Lanes, Lanes3, lane, splat, with_lane
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, lane, splat, with_lane
 from pybullet_hydro.fluids import layout
 
 

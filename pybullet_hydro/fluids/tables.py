@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Table, table
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.layout import FLUID
 from pybullet_hydro.fluids.water import Water, refresh, revision

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, finite, named_options, positive, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite, named_options, positive, vector
+from pybullet_hydro.core.compiler.jit import Row, Table
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, Table
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import checked_up, to_fluid, to_world
+from pybullet_hydro.fluids.base import NO_BLOCK, Current, Surface, blank_row, keep
 from pybullet_hydro.fluids.currents import call_current
 from pybullet_hydro.fluids.heightfield import Heightfield
-from pybullet_hydro.fluids.parts import NO_BLOCK, Current, Surface, blank_row, keep
 from pybullet_hydro.fluids.query import Query
-from pybullet_hydro.fluids.waves import Waves
+from pybullet_hydro.fluids.waves.waves import Waves
 
 _ON_SURFACE = 1e-6  # A point this little above the surface [m] was meant to lie on it.
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, finite_array, named_options, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array, named_options, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import twist_transform
 

@@ -6,9 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.compiler.jit import Row, kernel
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Row, kernel
-from pybullet_hydro.core.lanes import Lanes, lane, load
 from pybullet_hydro.core.matrices import (
     COLUMN,
     MATRIX,
@@ -18,8 +17,9 @@ from pybullet_hydro.core.matrices import (
     times,
     transposed_times,
 )
+from pybullet_hydro.core.simd.lanes import Lanes, lane, load
+from pybullet_hydro.forces.base import DAMPING, Force, Site
 from pybullet_hydro.forces.coefficients import linear_damping, quadratic_damping
-from pybullet_hydro.forces.model import DAMPING, Force, Site
 
 FIELDS = (
     ("to_link", *MATRIX),

@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, at_least, named_options
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, named_options
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.simd.lanes import (
     any_lane,
     highest,
     maximum,
@@ -17,7 +18,7 @@ from pybullet_hydro.core.lanes import (
     total,
     where,
 )
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     take,
     take3,
@@ -37,7 +38,7 @@ from pybullet_hydro.core.vectors import (
     scale,
     scale6,
 )
-from pybullet_hydro.forces.model import FRICTION, Force, Site
+from pybullet_hydro.forces.base import FRICTION, Force, Site
 from pybullet_hydro.wetting.clip import symmetric_times
 from pybullet_hydro.wetting.flow import strip_velocity, total6
 from pybullet_hydro.wetting.layout import Layer

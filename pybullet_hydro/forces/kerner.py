@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from pybullet_hydro.core.checks import at_least, positive, vector
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import LANES, lane3, load
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.matrices import as_six
+from pybullet_hydro.core.simd.lanes import LANES, lane3, load
 from pybullet_hydro.core.vectors import (
     ZERO6,
     Six,
@@ -23,7 +23,7 @@ from pybullet_hydro.core.vectors import (
     sub,
     velocity_at,
 )
-from pybullet_hydro.forces.model import KERNER_PRESSURE, KERNER_SLAMMING, Force, Site
+from pybullet_hydro.forces.base import KERNER_PRESSURE, KERNER_SLAMMING, Force, Site
 from pybullet_hydro.wetting.flow import velocity_of
 from pybullet_hydro.wetting.layout import Layer, one_of
 

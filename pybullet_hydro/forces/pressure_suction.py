@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pybullet_hydro.core.checks import Floats, named_options
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
+from pybullet_hydro.core.simd.lanes import (
     Lanes,
     lane,
     load,
@@ -18,8 +20,7 @@ from pybullet_hydro.core.lanes import (
     where,
     with_lane,
 )
-from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     take,
     take3,
@@ -45,7 +46,7 @@ from pybullet_hydro.core.vectors import (
     sub,
     sub6,
 )
-from pybullet_hydro.forces.model import PRESSURE, Force, Site
+from pybullet_hydro.forces.base import PRESSURE, Force, Site
 from pybullet_hydro.wetting.flow import strip_depth, strip_velocity, total6
 from pybullet_hydro.wetting.layout import Layer, Placed
 from pybullet_hydro.wetting.sums import Shadows, wet_shadows

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pybullet_hydro.core.checks import Floats, named_options
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import load, load3, maximum, splat, total, where
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.matrices import times
+from pybullet_hydro.core.simd.lanes import load, load3, maximum, splat, total, where
 from pybullet_hydro.core.vectors import TINY, Vec, dot
-from pybullet_hydro.forces.model import SLAMMING, Force
-from pybullet_hydro.forces.ramp import ramp
+from pybullet_hydro.forces.base import SLAMMING, Force
+from pybullet_hydro.forces.smoothstep import ramp
 from pybullet_hydro.wetting.immersion import waterplane_of
 from pybullet_hydro.wetting.layout import Layer, Placed
 from pybullet_hydro.wetting.pile_up import shadow_below

@@ -1,7 +1,7 @@
 """A steep stern, which the flow leaves, and which runs dry at speed."""
 
-from pybullet_hydro.core.jit import Table, kernel
-from pybullet_hydro.core.lanes import load, load3, maximum, minimum, splat, total
+from pybullet_hydro.core.compiler.jit import Table, kernel
+from pybullet_hydro.core.simd.lanes import load, load3, maximum, minimum, splat, total
 from pybullet_hydro.core.vectors import TINY, Vec, dot
 
 # A stern begins to count as a transom at 35 degrees to the flow, and does in full at 55 (as sines).

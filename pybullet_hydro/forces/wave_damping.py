@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.jit import Row, inline, kernel
-from pybullet_hydro.core.lanes import Lanes, load, splat, total
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
 from pybullet_hydro.core.matrices import add_outer, as_lanes, times
+from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec
-from pybullet_hydro.forces.model import WAVE_DAMPING, Force
+from pybullet_hydro.forces.base import WAVE_DAMPING, Force
 from pybullet_hydro.wetting.immersion import Waterplane
 
 

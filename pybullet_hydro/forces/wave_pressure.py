@@ -1,8 +1,8 @@
 """What a surface that is not level adds to the upright buoyancy of the volume beneath it."""
 
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import total, total3
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.simd.lanes import total, total3
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     Strip,
     Strip3,

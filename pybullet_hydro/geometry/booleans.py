@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pybullet_hydro.core.errors import MeshError
+from pybullet_hydro.geometry.decimate.reduce import reduce as reduce
 from pybullet_hydro.geometry.manifolds import from_manifold, to_manifold
-from pybullet_hydro.geometry.reduce import reduce as reduce
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import compact, components, groups, signed_volumes
 

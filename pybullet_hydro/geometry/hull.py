@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, finite_array, named_options, positive, vector, whole_number
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.geometry.formats.common import Contents
 from pybullet_hydro.geometry.formats.gltf import scene_triangles
-from pybullet_hydro.geometry.load import read_file, turn_to_z
+from pybullet_hydro.geometry.formats.load import read_file, turn_to_z
 from pybullet_hydro.geometry.prepare import prepare
 
 
@@ -89,7 +90,7 @@ class Hull:
             density: The water's [kg/m^3].
             about: The point whose velocity and moments the matrix relates; by default the centroid.
         """
-        from pybullet_hydro.geometry.added_mass import added_mass
+        from pybullet_hydro.geometry.bem.added_mass import added_mass
 
         density = positive("density", density)
         arm = np.zeros(3) if about is None else self._solid.centroid - vector("about", about)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.geometry.sources import Source
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.solid import Solid
 
 _HIGHEST_ORDER = 6

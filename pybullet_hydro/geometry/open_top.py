@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.booleans import contains, filled_union
 from pybullet_hydro.geometry.manifolds import from_manifold, to_manifold
 from pybullet_hydro.geometry.polygons import loop_area, unit_vectors

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 
 
 def unit_vectors(vectors: Floats) -> Floats:

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.core.cache.disk import Arrays, cached_arrays
 from pybullet_hydro.core.errors import MeshError, warn
-from pybullet_hydro.geometry.cache import Arrays, cached_arrays
+from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.formats.common import Unreadable, check_size
 from pybullet_hydro.geometry.open_top import fill_to_rim
-from pybullet_hydro.geometry.reduce import reduce
 from pybullet_hydro.geometry.repair.pipeline import Repair, repair
 from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.topology import compact, surface_area

@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.solid import Solid
 
 _CYLINDER_SIDES = 32

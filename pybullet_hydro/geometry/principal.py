@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.solid import Solid
 
 _TIED = 0.02  # Moments this close are equal but for the meshing, and so do not fix the axes.

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 
 
 def face_samples(triangles: Floats, count: int) -> tuple[Floats, Ints]:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
-from pybullet_hydro.core.jit import entry, inline, kernel
+from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.compiler.jit import entry, inline, kernel
 from pybullet_hydro.core.vectors import Vec, dot, get3, get33, put3, rotate, scale, sub
 from pybullet_hydro.geometry.booleans import contains
 from pybullet_hydro.geometry.sampling import face_samples

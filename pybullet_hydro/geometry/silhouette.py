@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.solid import Solid
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

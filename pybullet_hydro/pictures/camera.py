@@ -9,16 +9,17 @@ import numpy as np
 import pybullet as p
 from PIL import Image, ImageDraw
 
-from pybullet_hydro.bullet.drawing.marks import Marks, strokes
-from pybullet_hydro.bullet.drawing.painting import paint
+from pybullet_hydro.bullet.api.hook import original
+from pybullet_hydro.bullet.drawing.camera_overlay import paint
+from pybullet_hydro.bullet.drawing.overlays import Marks, strokes
 from pybullet_hydro.bullet.drawing.subject import Subject
-from pybullet_hydro.bullet.hook import original
-from pybullet_hydro.controller import Controller
-from pybullet_hydro.core.checks import Floats, finite, named_options, positive, vector, whole_number
+from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.files import kind_of, writable_path, write_atomically
 from pybullet_hydro.fluids.axes import to_fluid, to_world
-from pybullet_hydro.geometry.placement import rotation_matrix
+from pybullet_hydro.geometry.transform import rotation_matrix
 from pybullet_hydro.pictures.film import Film
 from pybullet_hydro.render.frame import Frame, Pixels
 from pybullet_hydro.render.light import SUN

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any
 
-from pybullet_hydro.bullet.timer import Timer
-from pybullet_hydro.bullet.world import World
+from pybullet_hydro.bullet.stepping.timer import Timer
+from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.pictures.writers import writer_for
 from pybullet_hydro.render.frame import Pixels

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.cache.disk import Arrays
 from pybullet_hydro.core.matrices import twist_transform
-from pybullet_hydro.geometry.cache import Arrays
 from pybullet_hydro.radiation.incident import Complex, Incident
-from pybullet_hydro.radiation.memory import Memory
 from pybullet_hydro.radiation.panels import Panels
+from pybullet_hydro.radiation.state_space_fit import Memory
 
 _VISCOUS = 0.03  # Of critical damping in roll and pitch: typical, for the true share is not known here.
 

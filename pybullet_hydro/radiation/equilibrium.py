@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.matrices import twist_transform
-from pybullet_hydro.engine.body_tables import BodyTables
-from pybullet_hydro.engine.forms import Skin
-from pybullet_hydro.geometry.placement import Placement
+from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.hull_mesh import Skin
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import join
+from pybullet_hydro.geometry.transform import Placement
 from pybullet_hydro.radiation.solution import DEEP, Waterline
 from pybullet_hydro.statics.equilibrium import Afloat, settle
 from pybullet_hydro.statics.immersion import Slicer

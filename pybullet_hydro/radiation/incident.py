@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.fluids.dispersion import wavenumbers
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.fluids.waves.dispersion import wavenumbers
 from pybullet_hydro.radiation.panels import Panels
 
 Complex = NDArray[np.complex128]

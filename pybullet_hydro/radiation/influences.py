@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError
-from pybullet_hydro.forces.radiation_dataset import INSTALL
+from pybullet_hydro.forces.radiation.dataset import INSTALL
 from pybullet_hydro.radiation.panels import mirrored
 
 # A twentieth of the work of Capytaine's own table, which takes half a minute.

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.geometry.collapse import collapse
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.geometry.bem.panels import flipped
+from pybullet_hydro.geometry.decimate.edge_collapse import collapse
 from pybullet_hydro.geometry.manifolds import from_manifold, to_manifold
 from pybullet_hydro.geometry.mirrors import mirror_normals
-from pybullet_hydro.geometry.panels import flipped
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import best_within, edges_of, split_edges
 from pybullet_hydro.geometry.topology import compact, components

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import twist_transform
-from pybullet_hydro.engine.body_tables import BodyTables
-from pybullet_hydro.engine.forms import Skin
-from pybullet_hydro.engine.plan import PartPlan
-from pybullet_hydro.forces.radiation import Radiation
-from pybullet_hydro.forces.radiation_dataset import Dataset
-from pybullet_hydro.geometry.placement import Placement
+from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.hull_groups import PartPlan
+from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.forces.radiation.dataset import Dataset
+from pybullet_hydro.forces.radiation.settings import Radiation
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.radiation.adoption import adopted
+from pybullet_hydro.geometry.transform import Placement
 from pybullet_hydro.radiation.equilibrium import Situation, Surface, free_twists, rounded, surface_at_rest
+from pybullet_hydro.radiation.from_dataset import adopted
 from pybullet_hydro.radiation.influences import Unsolvable
 from pybullet_hydro.radiation.probe import Probe
 from pybullet_hydro.radiation.solution import Waterline, level_with, solved

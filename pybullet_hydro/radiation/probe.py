@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import table
-from pybullet_hydro.engine.body_tables import BodyTables
-from pybullet_hydro.engine.forms import Skin
-from pybullet_hydro.engine.layout import CLOCK
-from pybullet_hydro.engine.loads import FIT_TO_MEAN
-from pybullet_hydro.engine.packing import Packed, Sea
-from pybullet_hydro.engine.plan import PartPlan
-from pybullet_hydro.engine.settings import Settings
-from pybullet_hydro.engine.tree import Link, Tree
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import table
+from pybullet_hydro.engine.loads.hull import FIT_TO_MEAN
+from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.hull_groups import PartPlan
+from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.engine.packing.settings import Settings
+from pybullet_hydro.engine.packing.tree import Link, Tree
+from pybullet_hydro.engine.packing.world import Packed, Sea
+from pybullet_hydro.engine.tables.records import CLOCK
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.geometry.placement import IDENTITY, Placement, quaternion_of
+from pybullet_hydro.geometry.transform import IDENTITY, Placement, quaternion_of
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.panels import Panels
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.forces.radiation_layout import HEADINGS, LOWEST_ROOT
-from pybullet_hydro.geometry.cache import Arrays, cached_arrays
-from pybullet_hydro.geometry.placement import Placement
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.cache.disk import Arrays, cached_arrays
+from pybullet_hydro.forces.radiation.layout import HEADINGS, LOWEST_ROOT
 from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.transform import Placement
 from pybullet_hydro.radiation import panels as layouts
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.influences import Unsolvable
-from pybullet_hydro.radiation.memory import Memory, fit_memory
 from pybullet_hydro.radiation.panels import Panels, lay_panels, level_frame, wet_part
 from pybullet_hydro.radiation.solver import added_mass, solve
+from pybullet_hydro.radiation.state_space_fit import Memory, fit_memory
 
 _VERSION = 3  # Raise it whenever the result changes.
 _MOST_PANELS = 2000  # More would take many minutes.

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.geometry.cache import Arrays
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.cache.disk import Arrays
 from pybullet_hydro.radiation.drift import drift_forms
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.influences import Unsolvable, influences, meshes, quietly

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.matrices import padded, twist_transform
-from pybullet_hydro.forces import radiation_layout as layout
+from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.radiation.drift import Loading, body_matrices, drift_beyond_engine
-from pybullet_hydro.radiation.headway import convection, transoms
+from pybullet_hydro.radiation.forward_speed import convection, transoms
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.probe import Probe, fitted_motion
 from pybullet_hydro.radiation.solution import COMPASS, Solution

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.files import spreadsheet_text
 from pybullet_hydro.recorder.quantities import Quantity
 

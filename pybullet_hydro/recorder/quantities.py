@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import pybullet as p
 
-from pybullet_hydro.bullet.floater import Floater
-from pybullet_hydro.controller import Controller
+from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.control.handles.carriage import Carriage
+from pybullet_hydro.control.handles.mount import Mount
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.fluids.axes import FLUID_AXES
-from pybullet_hydro.handles.carriage import Carriage
-from pybullet_hydro.handles.mount import Mount
 
 _XYZ = ("x", "y", "z")
 _RENAMED = {

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.bullet.timer import Timer
-from pybullet_hydro.controller import Controller
-from pybullet_hydro.core.checks import Floats, at_least, named_options
+from pybullet_hydro.bullet.stepping.timer import Timer
+from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.files import PLOT_FORMATS, kind_of, writable_path, write_atomically
 from pybullet_hydro.recorder.csv_file import as_csv

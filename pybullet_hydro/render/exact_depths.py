@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.render.frame import Depths, Frame, Mask
 from pybullet_hydro.render.surface import heights

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.fluids.axes import FLUID_AXES
 
 Pixels = NDArray[np.uint8]

@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import inline, kernel
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.vectors import Vec, add_scaled, dot, norm, scale, sub
 
 SUN = (0.28, -0.56, 0.78)  # Toward it, in fluid axes: high on the starboard bow.

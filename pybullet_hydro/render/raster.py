@@ -5,8 +5,8 @@ Triangles are tested in homogeneous coordinates (Olano and Greer, 1997), so none
 
 import math
 
-from pybullet_hydro.core.checks import Floats, Ints
-from pybullet_hydro.core.jit import Table, entry, inline, record
+from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.compiler.jit import Table, entry, inline, record
 from pybullet_hydro.core.vectors import Vec, add_scaled, cross, dot, get3, put3, scale
 
 ENTRY, EXIT = 0, 1

@@ -1,7 +1,7 @@
 """Colours each pixel by the water that its ray crosses."""
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, entry, inline, kernel, record
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, entry, inline, kernel, record
 from pybullet_hydro.core.vectors import Vec, dot, get3, norm, scale, sub
 from pybullet_hydro.render import light
 from pybullet_hydro.render.frame import Depths, Pixels

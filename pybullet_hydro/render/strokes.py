@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.render.frame import Frame
 
 Color = tuple[float, float, float]

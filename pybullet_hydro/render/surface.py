@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.fluids.axes import to_fluid, to_world
 from pybullet_hydro.fluids.mesh_surface import MeshSurface
 from pybullet_hydro.fluids.query import Query

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pybullet_hydro.core.jit import table
+from pybullet_hydro.core.compiler.jit import table
 from pybullet_hydro.fluids.axes import to_world
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.render import light

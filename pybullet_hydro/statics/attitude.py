@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import join
 from pybullet_hydro.statics.immersion import Slicer

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for
 from pybullet_hydro.statics.immersion import Immersion, Slicer
 

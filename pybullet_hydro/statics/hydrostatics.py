@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, named_options
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.statics.attitude import heel_and_trim
 from pybullet_hydro.statics.equilibrium import Afloat

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.solid import Solid
 
 

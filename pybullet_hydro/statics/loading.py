@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, finite, positive, vector
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite, positive, vector
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.geometry.hull import as_hull
 from pybullet_hydro.statics.attitude import heel_and_trim

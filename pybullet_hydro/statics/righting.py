@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, finite_array, named_options, positive
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array, named_options, positive
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.statics.equilibrium import settle
 from pybullet_hydro.statics.loading import is_swamped, load

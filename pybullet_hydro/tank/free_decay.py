@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, at_least, finite, named_options, whole_number
+from pybullet_hydro.control.handles.carriage import MOTIONS
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, finite, named_options, whole_number
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.handles.carriage import MOTIONS
-from pybullet_hydro.tank.findings import Column, Findings, as_table
 from pybullet_hydro.tank.model import Model, chosen_forces, chosen_motions, require_possible
+from pybullet_hydro.tank.results import Column, Findings, as_table
 
 RESTORED = ("heave", "roll", "pitch")
 # The solver damps a motion by at least pi / 2 over its steps in a period, and roll has little of its own.

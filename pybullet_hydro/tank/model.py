@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.spawn import spawn
-from pybullet_hydro.controller import Controller, attach
-from pybullet_hydro.core.checks import Floats, positive
+from pybullet_hydro.bullet.shapes.spawn import spawn
+from pybullet_hydro.control.controller import Controller, attach
+from pybullet_hydro.control.handles.carriage import MOTIONS, Carriage, free_motions
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import positive
 from pybullet_hydro.core.errors import InputError, warn
-from pybullet_hydro.engine.host import SPEED_CAP
+from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.fluids.waves import Waves
+from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.forces import defaults
 from pybullet_hydro.geometry.hull import Hull, as_hull
-from pybullet_hydro.geometry.placement import Placement, quaternion_of
-from pybullet_hydro.handles.carriage import MOTIONS, Carriage, free_motions
+from pybullet_hydro.geometry.transform import Placement, quaternion_of
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.loading import put_afloat

@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.handles.carriage import MOTIONS
+from pybullet_hydro.control.handles.carriage import MOTIONS
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.tank.model import Model, Run
 
 _SOFT = 1.0 / 14.0  # Its frequency over the waves'. It acts half a period late, so it could not be stiffer.

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pybullet_hydro.core.checks import Floats, at_least, finite, named_options, positive
+from pybullet_hydro.control.handles.carriage import MOTIONS
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import at_least, finite, named_options, positive
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.fluids.waves import Waves
-from pybullet_hydro.handles.carriage import MOTIONS
-from pybullet_hydro.tank.findings import Column, Findings, as_table
+from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.tank.free_decay import RESTORED, let_go, usual_offset
 from pybullet_hydro.tank.model import GRAVITY, Model, chosen_forces, chosen_motions, require_possible
 from pybullet_hydro.tank.mooring import SoftMooring
+from pybullet_hydro.tank.results import Column, Findings, as_table
 from pybullet_hydro.tank.series import checked_workers, each_run, positive_values, until_steady, window
 
 _WAVELENGTHS = (0.5, 5.0)  # Over the hull's length: from where it hardly moves to where it follows.

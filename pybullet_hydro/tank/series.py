@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, finite_array, whole_number
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite_array, whole_number
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.sweeps.sweep import sweep
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pybullet_hydro.core.checks import Floats, named_options
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
-from pybullet_hydro.tank.findings import Column, Findings, as_table
 from pybullet_hydro.tank.model import GRAVITY, Model, chosen_motions, require_possible
+from pybullet_hydro.tank.results import Column, Findings, as_table
 from pybullet_hydro.tank.series import checked_workers, each_run, positive_values, until_steady, window
 
 _FROUDE_NUMBERS = np.linspace(0.05, 0.6, 12)  # Past the last hump of a displacement hull.

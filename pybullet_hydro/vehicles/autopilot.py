@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.vehicles.mixer import HEAVE, PITCH, ROLL, SURGE, SWAY, YAW, Mixer
 from pybullet_hydro.vehicles.navigation import Fix, Navigator

@@ -8,7 +8,7 @@ import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.controller import Controller
+from pybullet_hydro.control.controller import Controller
 from pybullet_hydro.core.checks import at_least, named_options, positive, vector
 from pybullet_hydro.devices.mooring import Mooring
 from pybullet_hydro.vehicles import fittings as f

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.controller import Controller
+from pybullet_hydro.control.controller import Controller
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.devices.thruster import Thruster

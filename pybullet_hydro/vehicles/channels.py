@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.ballast import Ballast
 from pybullet_hydro.devices.device import Slot

@@ -9,7 +9,7 @@ import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.vehicles.lofting import mirrored_loft, sheet
 
 Color = tuple[int, int, int]

@@ -11,8 +11,8 @@ import numpy as np
 import pybullet as p
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.bullet.spawn import spawn
-from pybullet_hydro.controller import Controller
+from pybullet_hydro.bullet.shapes.spawn import spawn
+from pybullet_hydro.control.controller import Controller
 from pybullet_hydro.core.checks import finite, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES

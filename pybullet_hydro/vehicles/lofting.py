@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.checks import Floats, Ints, finite_array
+from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.checks import finite_array
 from pybullet_hydro.core.errors import InputError
 
 

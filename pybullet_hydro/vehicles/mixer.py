@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.vehicles.channels import Channel
 from pybullet_hydro.vehicles.navigation import Navigator
 

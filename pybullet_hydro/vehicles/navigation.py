@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.shapes import read_shapes
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.bullet.shapes.read import read_shapes
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.geometry.placement import Placement, rotation_matrix
+from pybullet_hydro.geometry.transform import Placement, rotation_matrix
 
 
 class Fix(NamedTuple):

@@ -10,17 +10,10 @@ import numpy as np
 import pybullet as p
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.bullet.clients import client_id
-from pybullet_hydro.controller import Controller
-from pybullet_hydro.core.checks import (
-    Floats,
-    finite,
-    finite_array,
-    named_options,
-    positive,
-    vector,
-    whole_number,
-)
+from pybullet_hydro.bullet.api.clients import client_id
+from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import finite, finite_array, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.vehicles.autopilot import Autopilot
 from pybullet_hydro.vehicles.channels import channels_of

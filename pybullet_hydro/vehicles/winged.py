@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, named_options
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.vehicles import fittings as f
 from pybullet_hydro.vehicles.lofting import sheet
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
-from pybullet_hydro.core.jit import Table, table
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.wetting.layout import EXPOSED_ROWS, FACE, MOMENT_ROWS, POINTS, SHADOW_ROWS, SHAPE_ROWS
 from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED

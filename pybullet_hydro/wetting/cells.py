@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
 from pybullet_hydro.core.vectors import Vec
 
 

@@ -2,9 +2,9 @@
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.simd.lanes import (
     Lanes,
     Lanes3,
     any_lane,
@@ -18,7 +18,7 @@ from pybullet_hydro.core.lanes import (
     where,
     where3,
 )
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     Strip,
     Strip3,

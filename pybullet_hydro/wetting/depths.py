@@ -5,9 +5,9 @@ A sheet is a flat array with three rows of lanes for each block of faces, a row 
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
     Lanes3,

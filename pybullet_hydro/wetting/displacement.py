@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Table, kernel
-from pybullet_hydro.core.lanes import lane, load, splat, total, total3
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, kernel
 from pybullet_hydro.core.matrices import as_six
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.simd.lanes import lane, load, splat, total, total3
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     take,
     take3,

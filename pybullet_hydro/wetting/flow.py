@@ -5,9 +5,10 @@ A patch's N = (n, r x n) turns a twist into the patch's velocity along its norma
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.simd.lanes import (
     Lanes,
     Lanes3,
     load,
@@ -19,8 +20,7 @@ from pybullet_hydro.core.lanes import (
     total3,
     where,
 )
-from pybullet_hydro.core.matrices import as_lanes, as_six
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     Strip,
     Strip3,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.jit import Row, kernel
-from pybullet_hydro.core.lanes import Lanes
+from pybullet_hydro.core.compiler.jit import Row, kernel
 from pybullet_hydro.core.matrices import COLUMN, MATRIX, as_lanes
+from pybullet_hydro.core.simd.lanes import Lanes
 from pybullet_hydro.core.vectors import TINY, ZERO, Rotation, Vec, force_at, get6, unrotate
 
 _VECTOR = (np.float64, (3,))

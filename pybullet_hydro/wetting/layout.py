@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.jit import Row, inline, record
-from pybullet_hydro.core.lanes import LANES
+from pybullet_hydro.core.compiler.jit import Row, inline, record
+from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.core.vectors import Rotation, Six, Vec
 
 _ONE, _THREE, _SIX = (LANES,), (3, LANES), (6, LANES)

@@ -1,8 +1,8 @@
 """The bottom that a fast hull wets above the still surface, where the water piles up against it."""
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.simd.lanes import (
     Lanes,
     any_lane,
     load,

@@ -2,8 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from pybullet_hydro.core.jit import Table, inline, kernel
-from pybullet_hydro.core.lanes import (
+from pybullet_hydro.core.compiler.jit import Table, inline, kernel
+from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.simd.lanes import (
     load,
     maximum,
     minimum,
@@ -11,8 +12,7 @@ from pybullet_hydro.core.lanes import (
     store,
     total3,
 )
-from pybullet_hydro.core.matrices import as_lanes, as_six
-from pybullet_hydro.core.strips import (
+from pybullet_hydro.core.simd.strips import (
     STRIPS,
     Strip,
     Strip3,

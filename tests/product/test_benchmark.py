@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from benchmarking import crowd, peers, tables, vectors, worlds
 
-from pybullet_hydro.core.lanes import load, splat, total
+from pybullet_hydro.core.simd.lanes import load, splat, total
 
 
 def test_one_world_is_printed_beside_its_limit(capsys):

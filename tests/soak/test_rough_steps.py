@@ -8,7 +8,7 @@ import pytest
 from rig import RHO, G, kinetic_energy, turned
 
 import pybullet_hydro as hydro
-from pybullet_hydro.engine.host import share_turned
+from pybullet_hydro.engine.coupling.bullet_limits import share_turned
 
 DEEP = (0, 0, -20)
 

@@ -12,8 +12,8 @@ import trimesh
 from rig import G, kinetic_energy
 
 import pybullet_hydro as hydro
-from pybullet_hydro.engine import forms
-from pybullet_hydro.geometry.memo import Memo
+from pybullet_hydro.core.cache.memory import Memo
+from pybullet_hydro.engine.packing import hull_mesh
 
 DEEP, AHEAD = (0, 0, -20), (1, 0, 0)
 
@@ -152,7 +152,7 @@ def test_a_stiff_line_takes_up_its_stretch_over_a_step_and_not_a_substep(tank):
 
 
 def test_the_split_meshes_of_bodies_that_are_gone_do_not_pile_up(tank, monkeypatch):
-    monkeypatch.setattr(forms, "_recent", Memo(lambda form: 100, most=350))
+    monkeypatch.setattr(hull_mesh, "_recent", Memo(lambda form: 100, most=350))
     water, made = tank(), weakref.WeakSet()
     for k in range(8):
         box = water.box((1, 1, 1.0123 + k), 100, added_mass=None)

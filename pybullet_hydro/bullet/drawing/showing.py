@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet import hook
-from pybullet_hydro.bullet.drawing.marks import Marks, strokes
-from pybullet_hydro.bullet.drawing.painting import paint
-from pybullet_hydro.bullet.drawing.props import Prop
+from pybullet_hydro.bullet.api import hook
+from pybullet_hydro.bullet.drawing.camera_overlay import paint
+from pybullet_hydro.bullet.drawing.overlays import Marks, strokes
 from pybullet_hydro.bullet.drawing.subject import Subject
+from pybullet_hydro.bullet.drawing.visual_bodies import Prop
 from pybullet_hydro.bullet.drawing.window import Window, window_camera
-from pybullet_hydro.bullet.world import World
+from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.render.frame import Frame
 
 _FRAME = 1.0 / 30.0  # Seconds on the wall clock.

@@ -3,12 +3,12 @@
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.floater import Floater
-from pybullet_hydro.bullet.world import World
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.world import World
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.fluids.axes import to_fluid, to_world
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.fluids.waves import Waves
+from pybullet_hydro.fluids.waves.waves import Waves
 
 _HEAVE = 0.15  # Of the camera's distance: a body moves this far from the still level before the camera does.
 

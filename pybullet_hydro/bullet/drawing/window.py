@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.drawing.props import Prop
-from pybullet_hydro.bullet.drawing.sheets import Sheet
 from pybullet_hydro.bullet.drawing.subject import Subject
+from pybullet_hydro.bullet.drawing.visual_bodies import Prop
+from pybullet_hydro.bullet.drawing.water_surface import Sheet
 from pybullet_hydro.fluids.axes import to_world
 from pybullet_hydro.render.strokes import Stroke
 

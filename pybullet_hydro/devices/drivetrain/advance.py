@@ -2,8 +2,8 @@
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Table, inline
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, inline
 from pybullet_hydro.devices.drivetrain.couplings import solve_couplings
 from pybullet_hydro.devices.drivetrain.layout import CLUTCH, DAMPER, GEAR, LOCK, SHAFT, Drive
 from pybullet_hydro.devices.drivetrain.torques import torque_at

@@ -7,8 +7,8 @@ Nothing is smoothed: a coupling that holds has no slip at all, and so cannot cha
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
 from pybullet_hydro.devices.drivetrain.layout import JOINT, LOCK
 
 _ROUNDING = 1e-11  # A share of the impulses or the speeds at hand that is no reason to change a guess.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.compiler.jit import Table
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.jit import Table
 from pybullet_hydro.devices.device import Device, Slot
 from pybullet_hydro.devices.drivetrain.parts import Clutch, Differential, Gear, Part, Screw, Shaft
 from pybullet_hydro.devices.drivetrain.tables import command_range

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Table, record
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, record
 
 SHAFT = 0
 GEAR, CLUTCH, SPLIT, LOCK, JOINT = range(1, 6)  # Couplings. A differential is a SPLIT, and then its LOCK.

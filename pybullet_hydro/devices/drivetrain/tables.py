@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.jit import table
+from pybullet_hydro.core.compiler.jit import table
 from pybullet_hydro.devices.drivetrain import layout
 from pybullet_hydro.devices.drivetrain.parts import (
     Clutch,

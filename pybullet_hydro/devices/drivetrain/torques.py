@@ -2,8 +2,8 @@
 
 import math
 
-from pybullet_hydro.core.checks import Floats
-from pybullet_hydro.core.jit import Row, inline, kernel
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
 from pybullet_hydro.devices.drivetrain.layout import ENGINE, MOTOR, SCREW, Drive
 from pybullet_hydro.devices.propeller import screw_loads
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.polygons import span
 
 MAX_TRIANGLES = 4_000_000  # Preparing this many takes a few gigabytes.

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.formats.common import Contents, check_size, cut_short, text_chunks, triangulate
 
 _FACE_COUNT = re.compile(r"<(?:triangles|polylist|polygons)\b[^>]*?\bcount=[\"'](\d+)")

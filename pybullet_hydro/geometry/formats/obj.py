@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Ints
+from pybullet_hydro.core.arrays import Ints
 from pybullet_hydro.geometry.formats.common import (
     Contents,
     check_size,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.formats.common import Contents, check_size, cut_short, number_rows, text_chunks
 
 _HEADER_BYTES = 84

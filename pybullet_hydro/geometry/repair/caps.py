@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.polygons import loop_area, span, span_smoothly, unit_vectors, zip_up
 from pybullet_hydro.geometry.repair.shells import sheets
 from pybullet_hydro.geometry.solid import Solid

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.booleans import contains, filled_union
 from pybullet_hydro.geometry.polygons import unit_vectors
 from pybullet_hydro.geometry.repair.caps import Capped, cap_sheets

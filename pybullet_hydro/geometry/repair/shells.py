@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.polygons import unit_vectors
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import (

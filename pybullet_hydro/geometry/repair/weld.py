@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pybullet_hydro.core.checks import Floats, Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import components, edges_of, groups
 

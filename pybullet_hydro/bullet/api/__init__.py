@@ -1,0 +1,1 @@
+"""PyBullet's own calls: the hook that wraps them, clients and settings."""

@@ -1,0 +1,49 @@
+"""Bodies that are only there to be drawn."""
+
+import uuid
+from typing import Any
+
+import pybullet as p
+
+from pybullet_hydro.bullet.api.hook import original
+
+_TAG = "pybullet_hydro.drawn"
+_NO_SHAPE = 2**30
+
+
+class Prop:
+    """Nothing touches it and rays miss it. It is a rigid body, since a new multibody voids saved states."""
+
+    def __init__(self, client: int, **shapes: int) -> None:
+        self.client, self._name = client, uuid.uuid4().hex
+        self.body: int = p.createMultiBody(0.0, useMaximalCoordinates=True, physicsClientId=client, **shapes)
+        p.setCollisionFilterGroupMask(self.body, -1, 0, 0, client)
+        p.addUserData(self.body, _TAG, self._name, -1, -1, client)
+
+    @property
+    def exists(self) -> bool:
+        """A reset removes the body, and its id may since have gone to another."""
+        if not p.isConnected(self.client):
+            return False
+        tag = p.getUserDataId(self.body, _TAG, -1, -1, self.client)
+        return tag >= 0 and p.getUserData(tag, self.client) == self._name.encode()
+
+    def color_in_window(self, color: tuple[float, ...], **look: Any) -> None:
+        """PyBullet's own renderer would draw it opaque. It heeds a shape's index, and the window does not."""
+        look["physicsClientId"] = self.client
+        p.changeVisualShape(self.body, -1, rgbaColor=(0.0, 0.0, 0.0, 0.0), **look)
+        p.changeVisualShape(
+            self.body,
+            -1,
+            _NO_SHAPE,
+            rgbaColor=color,
+            flags=p.VISUAL_SHAPE_DOUBLE_SIDED,
+            physicsClientId=self.client,
+        )
+
+    def place(self, position: Any, orientation: Any) -> None:
+        original("resetBasePositionAndOrientation")(self.body, list(position), orientation, self.client)
+
+    def erase(self) -> None:
+        if self.exists:
+            p.removeBody(self.body, self.client)

@@ -1,0 +1,133 @@
+"""Links that overlap: shared volume counts once, and faces buried in a neighbour meet no flow."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import pybullet as p
+
+from pybullet_hydro.bullet.shapes.link_poses import Joint, rest_placements
+from pybullet_hydro.bullet.shapes.link_solids import shared, united
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.geometry.booleans import contains, difference, reduce
+from pybullet_hydro.geometry.collision_shapes import Source
+from pybullet_hydro.geometry.link_shape import LinkShape
+from pybullet_hydro.geometry.sampling import face_samples
+from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.subdivide import subdivide
+from pybullet_hydro.geometry.transform import IDENTITY, Placement
+
+# Of the smaller solid's diagonal. No flow to speak of passes a thinner gap, and a joint written as 1.57 for
+# a right angle leaves one about half as wide.
+_FLUSH = 2e-3
+_TOUCHING = 1e-7  # The same, for a neighbour so thin that the wider test would pass through it.
+_SLIVER = 1e-6  # Of a link's volume: what single-precision files leave of a link that is wholly buried.
+_SAMPLES = 3000  # On the faces near a neighbour: the buried area comes out to about 1% of theirs.
+_LARGE_FACE = 0.02  # Of the link's area: a partly buried face over this would misplace the drag.
+_PIECES_ACROSS = 6
+_SPLIT_TRIANGLES = 400
+
+
+def resolve_overlaps(
+    solids: Mapping[int, Solid],
+    joints: Sequence[Joint],
+    *,
+    sources: Mapping[int, tuple[Source, ...]],
+    kept_whole: Collection[int],
+    max_triangles: int | None,
+) -> dict[int, LinkShape]:
+    """Return the shapes of a body's links; those in `kept_whole` are never reduced.
+
+    A link that lies wholly inside its rigid group is left out.
+    """
+    rest = rest_placements(joints)
+    shapes = {}
+    for members in _rigid_groups(solids, joints):
+        placed = {link: _relative(rest, members[0], link) for link in members}
+        group = shared(united([placed[link].solid(solids[link]) for link in members]))
+        # An open boat keeps all of its volume, since a cut would lose track of its rim.
+        order = sorted(members, key=lambda link: solids[link].opening is None)
+        for rank, link in enumerate(order):
+            others = _neighbours(link, solids, rest)
+            earlier = [others[other] for other in order[:rank] if other in others]
+            solid = difference(solids[link], earlier) if solids[link].opening is None else solids[link]
+            if solid is None or solid.volume < _SLIVER * solids[link].volume:
+                continue
+            solid = solid if link in kept_whole else reduce(solid, max_triangles)
+            solid, exposed = _expose(solid, list(others.values()), max_triangles)
+            rotation, offset = placed[link].inverse()
+            shapes[link] = LinkShape(
+                solid, exposed, group if len(members) > 1 else solid, rotation, offset, sources[link]
+            )
+    return dict(sorted(shapes.items()))
+
+
+def _rigid_groups(links: Collection[int], joints: Sequence[Joint]) -> list[list[int]]:
+    roots = {-1: -1}
+    for link, joint in enumerate(joints):
+        roots[link] = roots[joint.parent] if joint.kind == p.JOINT_FIXED else link
+    groups: dict[int, list[int]] = {}
+    for link in sorted(links):
+        groups.setdefault(roots[link], []).append(link)
+    return list(groups.values())
+
+
+def _relative(rest: Mapping[int, Placement], outer: int, inner: int) -> Placement:
+    return IDENTITY if outer == inner else rest[outer].inverse().after(rest[inner])
+
+
+def _neighbours(link: int, solids: Mapping[int, Solid], rest: Mapping[int, Placement]) -> dict[int, Solid]:
+    """Return the other links' solids that come near this one at rest, in its COM frame."""
+    low, high = _bounds(solids[link], _FLUSH * _diagonal(solids[link]))
+    near = {}
+    for other in solids.keys() - {link}:
+        placement = _relative(rest, link, other)
+        points = placement.points(solids[other].vertices)
+        if (points.min(axis=0) <= high).all() and (points.max(axis=0) >= low).all():
+            near[other] = placement.solid(solids[other])
+    return near
+
+
+def _expose(solid: Solid, neighbours: list[Solid], max_triangles: int | None) -> tuple[Solid, Floats]:
+    """Return the solid, split if large faces are partly buried, and the exposed share of each face."""
+    exposed = _exposed_shares(solid, neighbours)
+    areas = np.linalg.norm(solid.area_vectors, axis=1)
+    if (np.minimum(exposed, 1.0 - exposed)[areas > _LARGE_FACE * areas.sum()] > 0.05).any():
+        limit = min(_SPLIT_TRIANGLES, max_triangles or _SPLIT_TRIANGLES)
+        solid = subdivide(solid, _diagonal(solid) / _PIECES_ACROSS, limit)[0]
+        exposed = _exposed_shares(solid, neighbours)
+    exposed.flags.writeable = False
+    return shared(solid), exposed
+
+
+def _exposed_shares(solid: Solid, neighbours: list[Solid]) -> Floats:
+    exposed = np.ones(len(solid.faces))
+    if not neighbours:
+        return exposed
+    gaps = [_FLUSH * min(_diagonal(solid), _diagonal(other)) for other in neighbours]
+    triangles, vectors = solid.triangles, solid.area_vectors
+    areas = np.linalg.norm(vectors, axis=1)
+    lows, highs = triangles.min(axis=1), triangles.max(axis=1)
+    near = np.zeros(len(areas), bool)
+    for other, gap in zip(neighbours, gaps, strict=True):
+        low, high = _bounds(other, gap)
+        near |= (lows <= high).all(axis=1) & (highs >= low).all(axis=1) & (areas > 0.0)
+    faces = np.flatnonzero(near)
+    if not len(faces):
+        return exposed
+    points, within = face_samples(triangles[faces], _SAMPLES)
+    owners = faces[within]
+    normals = vectors[owners] / areas[owners, None]
+    free = np.ones(len(points), bool)
+    for other, gap in zip(neighbours, gaps, strict=True):
+        for step in (gap, gap * _TOUCHING / _FLUSH):
+            free[free] = ~contains(other, points[free] + step * normals[free])
+    exposed[faces] = np.bincount(within, free) / np.bincount(within)
+    return exposed
+
+
+def _bounds(solid: Solid, margin: float) -> tuple[Floats, Floats]:
+    return solid.vertices.min(axis=0) - margin, solid.vertices.max(axis=0) + margin
+
+
+def _diagonal(solid: Solid) -> float:
+    return float(np.linalg.norm(np.ptp(solid.vertices, axis=0)))

@@ -1,0 +1,1 @@
+"""Runs the engine once for each of PyBullet's steps, or for a report."""

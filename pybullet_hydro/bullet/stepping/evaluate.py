@@ -1,0 +1,112 @@
+"""Evaluates a body where it is now, for a report or for the user's own forces. Nothing changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.world import World
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, SAMPLE
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """In world axes. Wrenches are about the centre of mass of the link that was asked for."""
+
+    volume: float
+    wetted_area: float
+    center_of_buoyancy: Floats
+    relative_velocity: Floats
+    wrenches: dict[str, Floats]
+    samples: Table
+    guards: int
+
+
+def link_reading(world: World, floater: Floater, link: int) -> Floats:
+    assert floater.tables is not None
+    first = int(floater.tables.row["first_reading"][0]) + READINGS_PER_LINK * link
+    return world.packed.world.readings[first : first + READINGS_PER_LINK].copy()
+
+
+def refresh_far_ends(world: World, floater: Floater) -> None:
+    """Bring the bodies at the other ends of its lines up to date, which may pack the world anew."""
+    for each in world.mounts.on(floater):
+        if each.other_end is not None:
+            world.refresh(each.other_end.floater.body)
+
+
+def read_present(world: World, floater: Floater) -> None:
+    """Read a body, and those at the ends of its lines. A refresh has cast off any that have gone."""
+    ends = [each.other_end.floater for each in world.mounts.on(floater) if each.other_end is not None]
+    for body in dict.fromkeys([floater, *ends]):
+        world.exchange.read_alone(body)
+    world.packed.sample_currents(world.members[floater.body])
+
+
+def evaluate_devices(world: World, floater: Floater) -> None:
+    """Bring the wrenches and read-outs in the rows of a body's devices up to the present."""
+    refresh_far_ends(world, floater)
+    read_present(world, floater)
+    _evaluate(world, floater, 0, ())
+
+
+def inspect(
+    world: World, floater: Floater, link: int, parts: Sequence[int], *, sampled: bool = False
+) -> Inspection:
+    """The body's readings must be current. The rows of its devices are evaluated too."""
+    found, tables = _evaluate(world, floater, link, parts, sampled=sampled), floater.tables
+    assert tables is not None
+    if sampled or floater.floats_free or tables.row["is_fresh"][0]:
+        return found
+    # The step passes over the fixed base of a jointed body, so that has no history: its wake is fully grown.
+    fixed = [part for part in parts if not floater.tree.can_move(tables.plans[part].link)]
+    wrenches = _evaluate(world, floater, link, [part for part in parts if part not in fixed]).wrenches
+    tables.row["is_fresh"] = True
+    try:
+        for name, wrench in _evaluate(world, floater, link, fixed).wrenches.items():
+            wrenches[name] = wrenches.get(name, 0.0) + wrench
+    finally:
+        tables.row["is_fresh"] = False
+    return replace(found, wrenches=wrenches)
+
+
+def _evaluate(
+    world: World, floater: Floater, link: int, parts: Sequence[int], *, sampled: bool = False
+) -> Inspection:
+    tables, arrays, index = floater.tables, world.packed.world, world.members[floater.body]
+    assert tables is not None
+    touched = [each.view(np.uint8) for each in (tables.parts, tables.axes, tables.links, tables.models)]
+    kept = [raw.copy() for raw in touched]
+    active = tables.parts["is_active"]
+    active[:] = False
+    active[list(parts)] = True
+    world.clock["report_link"] = link
+    try:
+        capacity = int(tables.parts["faces"].sum()) * LANES if sampled else 0
+        while True:  # A triangle that lies in several fluids gives several patches.
+            world.clock["samples"] = 0
+            samples = table(capacity, SAMPLE) if capacity else arrays.samples
+            count = world.packed.evaluate(index, samples if capacity else None)
+            if not 0 < capacity == world.clock["samples"][0]:
+                break
+            capacity *= 2
+    finally:
+        for raw, saved in zip(touched, kept, strict=True):
+            raw[:] = saved
+    if count < 0:
+        raise world.exchange.not_finite(-1 - count)
+    rows = arrays.output["wrench"][:count].copy()
+    wrenches, each_row = {name: np.zeros(6) for name in PART_COMPONENTS}, iter(rows[TOTALS:])
+    for part in sorted(parts):
+        settings = tables.plans[part].settings
+        for name in (*PART_COMPONENTS, *settings.names[: len(settings.models)]):
+            wrenches[name] = wrenches[name] + next(each_row) if name in wrenches else next(each_row)
+    samples = samples[: world.clock["samples"][0]]
+    return Inspection(
+        float(rows[0, 0]), float(rows[0, 1]), rows[1, :3], rows[1, 3:], wrenches, samples, int(rows[0, 3])
+    )

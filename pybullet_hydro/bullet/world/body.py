@@ -1,0 +1,210 @@
+"""One PyBullet body as the water knows it: its shapes, its settings and its rows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pybullet as p
+
+from pybullet_hydro.bullet.shapes.links import read_masses, read_tree
+from pybullet_hydro.bullet.shapes.read import read_shapes, shape_alone
+from pybullet_hydro.bullet.world.radiation import Radiating
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.vectors import add, compose, get3, get4, rotate, rotation_of
+from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.hull_groups import PartPlan, plan_parts
+from pybullet_hydro.engine.packing.settings import Settings
+from pybullet_hydro.engine.packing.tree import Tree
+from pybullet_hydro.engine.packing.world import Sea
+from pybullet_hydro.fluids.air import Air
+from pybullet_hydro.fluids.water import Water
+from pybullet_hydro.geometry.link_shape import LinkShape
+from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.transform import quaternion_of
+
+MAX_TRIANGLES = 2000  # Reduction to this many keeps a waterplane's second moment within 3%.
+_DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said of a body. Links are numbered as in the engine, from the base at 0."""
+
+    settings: dict[int, Settings]  # A link that is absent stays dry.
+    meshes: dict[int, Solid] = field(default_factory=dict)
+    whole_mesh: bool = False  # The base's mesh stands for all links that were not set by themselves.
+    max_triangles: dict[int, int | None] = field(default_factory=dict)
+    waters: tuple[Water, ...] | None = None
+    air: Air | None = None
+
+    @property
+    def fluids(self) -> tuple[tuple[Water, ...] | None, Air | None]:
+        return self.waters, self.air
+
+    def adding(self, links: range, link: int | None, settings: Settings, mesh: Solid | None) -> "Choices":
+        """Return these with new settings, and perhaps a mesh, for one link or for all.
+
+        Settings and meshes that say nothing new are kept, so that the body's rows can be too.
+        """
+        settings = replace(settings, is_for_body=link is None)
+        before = self.settings.get(link or 0)
+        settings = before if before is not None and before.says_the_same(settings) else settings
+        known = self.meshes.get(link or 0)
+        mesh = known if mesh and known and known.key == mesh.key else mesh
+        if link is not None:
+            chosen = dict(sorted((self.settings | {link: settings}).items()))
+            return replace(self, settings=chosen, meshes=self.meshes | ({link: mesh} if mesh else {}))
+        added = replace(self, settings=dict.fromkeys(links, settings))
+        return replace(added, meshes={0: mesh}, whole_mesh=True) if mesh else added
+
+    def removing(self, link: int | None) -> "Choices":
+        return replace(self, settings={k: each for k, each in self.settings.items() if link not in (None, k)})
+
+
+class Floater:
+    """Little is read of a body until it is wanted: scenery can be slow to probe."""
+
+    def __init__(self, client: int, body: int, *, auto: bool) -> None:
+        self.client, self.body = client, body
+        self.links = range(p.getNumJoints(body, client) + 1)
+        self._masses = read_masses(client, body, len(self.links))
+        self.choices = Choices(dict.fromkeys(self.links, _DEFAULTS) if auto else {})
+        self.shapes: dict[int, LinkShape] = {}
+        self.tables: BodyTables | None = None
+        self.sea: Sea | None = None  # Its fluids, as the world last put them together.
+        self.radiating = Radiating(client, body)
+        self.has_callables = False
+        self.is_asked_for = False  # By `add` or `report`, so it is served even if it cannot move.
+        self.is_checked = False  # For a mass that does not fit its shape.
+        self.is_freed = False  # Of PyBullet's damping and sleeping.
+        self._shapes_read: dict[tuple[Any, ...], dict[int, LinkShape]] = {}
+        self._links_read: set[int] = set()
+        self._link_frames: dict[int, Any] = {}
+        self._lone_parts: dict[int, range] = {}
+
+    @cached_property
+    def tree(self) -> Tree:
+        return read_tree(self.client, self.body, self._masses)
+
+    @property
+    def floats_free(self) -> bool:
+        return self._masses[0][0] > 0.0
+
+    @property
+    def is_wanted(self) -> bool:
+        if self.is_asked_for or (self.floats_free and self.choices.settings):
+            return True
+        return any(link and self.tree.can_move(link) for link in self.choices.settings)
+
+    def choose(self, choices: Choices, feature_length: float) -> bool:
+        """Take on new choices, and return whether they needed new rows. On an error nothing changes."""
+        before, in_old_fluids = (
+            self.tables,
+            replace(choices, waters=self.choices.waters, air=self.choices.air),
+        )
+        is_new = before is None or in_old_fluids != self.choices
+        if is_new:
+            shapes = self._read_shapes(choices)
+            self._require_shapes(choices, shapes)
+            plans = plan_parts(self.tree, shapes, choices.settings)
+            if before is not None and before.retune(plans):
+                self.choices = choices
+                return False
+            tables = self._build(plans, feature_length)
+            if before is not None:
+                tables.row["own_time"] = before.row["own_time"]
+                swamped = _swamped_links(before) if choices.meshes == self.choices.meshes else set()
+                tables.parts["is_swamped"] = [_has_swamped(plan, swamped) for plan in tables.plans]
+            self.shapes, self.is_checked = shapes, False
+            self.has_callables = any(settings.callables for settings in choices.settings.values())
+        self.choices = choices
+        return is_new
+
+    def split_for(self, feature_length: float) -> bool:
+        """Make sure of rows whose hulls are split to suit these waves, and return whether they are new."""
+        before = self.tables
+        if before is None:
+            return self.choose(self.choices, feature_length)
+        if before.feature_length == feature_length or before.is_split_for(feature_length):
+            before.feature_length = feature_length
+            return False
+        self._build(before.plans[: before.stepped], feature_length).restore(before.saved())
+        return True
+
+    def reread_masses(self) -> bool:
+        """Return whether any mass or inertia has changed. The body must be the one that we know."""
+        masses = read_masses(self.client, self.body, len(self.links))
+        if masses == self._masses:
+            return False
+        self._masses = masses
+        if "tree" in vars(self):
+            self.tree = replace(self.tree, masses=masses)
+        if self.tables is not None:
+            self.tables.set_masses(self.tree)
+        return True
+
+    def lone_parts(self, link: int) -> range:
+        """Return parts that hold just this link, for its report. They are added to the rows at first."""
+        assert self.tables is not None
+        if link not in self._lone_parts:
+            plans = plan_parts(self.tree, self.shapes, self.choices.settings, link)
+            self._lone_parts[link] = self.tables.append(plans)
+        return self._lone_parts[link]
+
+    def link_frame(self, link: int, reading: Floats) -> tuple[Floats, Floats]:
+        """Return the position and orientation of a link's own frame, from the reading of its COM frame."""
+        if link not in self._link_frames:
+            rotation, offset = self.tree.links[link].inertial.inverse()
+            self._link_frames[link] = tuple(offset.tolist()), tuple(quaternion_of(rotation).tolist())
+        (offset, turn), numbers = self._link_frames[link], reading.tolist()
+        position = add(get3(numbers), rotate(rotation_of(get4(numbers[3:])), offset))
+        return np.array(position), np.array(compose(get4(numbers[3:]), turn))
+
+    def _build(self, plans: list[PartPlan], feature_length: float) -> BodyTables:
+        self.tables, self._lone_parts = BodyTables(self.body, self.tree, plans, feature_length), {}
+        return self.tables
+
+    def _read_shapes(self, choices: Choices) -> dict[int, LinkShape]:
+        covered = [k for k, each in choices.settings.items() if k and choices.whole_mesh and each.is_for_body]
+        links = [link for link in choices.settings if link not in covered]
+        if links == [0] and choices.whole_mesh:
+            return {0: shape_alone(self.client, self.body, choices.meshes[0])}
+        given = {link - 1: solid for link, solid in choices.meshes.items()}
+        unread = [link - 1 for link in links if link not in self._links_read]  # So each is warned of once.
+        shapes, read, used = {}, {} if unread else self._shapes_read, {}
+        for link in links:
+            limit = choices.max_triangles.get(link, MAX_TRIANGLES)
+            if (key := (limit, *given.items())) not in read:
+                read[key] = read_shapes(
+                    self.client, self.body, max_triangles=limit, given=given, checked=unread
+                )
+                unread = []
+            used[key] = read[key]
+            if link - 1 in read[key]:
+                shapes[link] = read[key][link - 1]
+        self._links_read.update(links)
+        if used:
+            self._shapes_read = used
+        return shapes
+
+    def _require_shapes(self, choices: Choices, shapes: dict[int, LinkShape]) -> None:
+        """Figures are scaled by how much of a shape is wet, so with none they would silently do nothing."""
+        known, shaped = set(self.choices.settings.values()), {choices.settings[link] for link in shapes}
+        for link, settings in choices.settings.items():
+            if settings.describes_whole and settings not in shaped and settings not in known:
+                subject = f"Body {self.body}" + ("" if settings.is_for_body else f"'s link {link - 1}")
+                raise InputError(
+                    f"{subject} has no shape of its own, so there is no telling when its volume, damping or "
+                    "added mass is under water. Give it one with mesh=; a rough box will do."
+                )
+
+
+def _swamped_links(tables: BodyTables) -> set[int]:
+    flags = tables.parts["is_swamped"][: tables.stepped]
+    return {link for index in np.flatnonzero(flags) for link in tables.plans[index].members}
+
+
+def _has_swamped(plan: PartPlan, links: set[int]) -> bool:
+    return plan.skin.solid.opening is not None and bool(plan.members & links)

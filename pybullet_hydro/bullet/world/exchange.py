@@ -1,0 +1,97 @@
+"""What passes between PyBullet and one packing of the engine's tables: readings in, and wrenches out."""
+
+import struct
+from collections.abc import Sequence
+
+import pybullet as p
+
+from pybullet_hydro.bullet.api.hook import original
+from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.external_forces import Pushes
+from pybullet_hydro.bullet.world.mounts import Mounts
+from pybullet_hydro.bullet.world.state_reader import Reader
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.errors import HydroError, InputError
+from pybullet_hydro.engine.packing.world import Packed
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
+
+_WRENCH = struct.Struct("6d2q")  # A row of `OUTPUT`.
+_CENTER = (0.0, 0.0, 0.0)
+_FREED = {
+    "linearDamping": 0.0,
+    "angularDamping": 0.0,
+    "activationState": p.ACTIVATION_STATE_DISABLE_SLEEPING,
+}
+
+
+class Exchange:
+    def __init__(self, client: int, packed: Packed, floaters: Sequence[Floater], mounts: Mounts) -> None:
+        arrays = packed.world
+        self._client, self._packed, self._mounts = client, packed, mounts
+        self._floaters = {floater.body: floater for floater in floaters}
+        self.members = {floater.body: index for index, floater in enumerate(floaters)}
+        self.reader = Reader(client, [(each.body, each.tree) for each in floaters], arrays.readings)
+        self._lone_readers: dict[int, Reader] = {}
+        self._output, self._newly_wet = arrays.output.view("u1").data, arrays.clock["newly_wet"].data
+        self._rows = self._output[:0]  # Those in use in the last step.
+        self._count, self._calls = 0, (original("applyExternalForce"), original("applyExternalTorque"))
+
+    def read_alone(self, floater: Floater) -> None:
+        if floater.body not in self._lone_readers:
+            arrays, index = self._packed.world, self.members[floater.body]
+            starts = [*arrays.bodies["first_reading"][index : index + 2], len(arrays.readings)]
+            own = arrays.readings[starts[0] : starts[1]]
+            self._lone_readers[floater.body] = Reader(self._client, [(floater.body, floater.tree)], own)
+        self._lone_readers[floater.body].read()
+
+    def motor_readings(self, floater: Floater) -> Floats:
+        """Return a view of the forces of the body's motors among the readings."""
+        assert floater.tables is not None
+        row = floater.tables.row[0]
+        first = row["first_reading"] + READINGS_PER_LINK * row["links"]
+        return self._packed.world.readings[first : first + row["axes"] - 6]
+
+    def apply(self, pushes: Pushes) -> None:
+        """Run the compiled step on the readings, and hand its wrenches to PyBullet."""
+        if pushes.pending:
+            pushes.write(self._floaters)
+            count = self._packed.step()
+            pushes.erase()
+        else:
+            count = self._packed.step()
+        if count != self._count:
+            if count < 0:
+                raise self.not_finite(-1 - count)
+            self._count, self._rows = count, self._output[: count * _WRENCH.size]
+        if self._newly_wet[0]:
+            self._free_the_newly_wet()
+        client, (push, twist), frame = self._client, self._calls, p.LINK_FRAME
+        for x, y, z, rx, ry, rz, body, link in _WRENCH.iter_unpack(self._rows):
+            push(body, link, (x, y, z), _CENTER, frame, client)
+            twist(body, link, (rx, ry, rz), frame, client)
+
+    def not_finite(self, index: int) -> HydroError:
+        if index >= len(self.members):
+            slot = index - len(self.members)
+            return InputError(
+                f"commands[{slot}], for {self._mounts.owner_of(slot).handle!r}, is NaN, so no water force "
+                "was applied. Set it to a number, or call reset()."
+            )
+        return HydroError(
+            f"Body {list(self.members)[index]}'s pose, velocity or force is not finite, so no water force "
+            "was applied. Look for a NaN or an infinity in what your script gives it, or for a joint that "
+            "moves a link with no mass; then reset or remove the body."
+        )
+
+    def _free_the_newly_wet(self) -> None:
+        """PyBullet's damping would pass for drag, and a sleeping body ignores forces."""
+        arrays = self._packed.world
+        arrays.clock["newly_wet"] = 0
+        for body, is_wet in zip(self.members, arrays.bodies["has_been_wet"].tolist(), strict=True):
+            floater = self._floaters[body]
+            if is_wet and not floater.is_freed:
+                floater.is_freed = True
+                # In one call, waking would come last and let a rigid body sleep again.
+                wake = {"activationState": p.ACTIVATION_STATE_WAKE_UP}
+                original("changeDynamics")(body, -1, **wake, physicsClientId=self._client)
+                original("changeDynamics")(body, -1, **_FREED, physicsClientId=self._client)

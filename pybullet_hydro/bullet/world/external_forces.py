@@ -1,0 +1,62 @@
+"""The forces that the user has applied for the coming step, so that they act on the carried water too."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pybullet as p
+
+from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.core.compiler.jit import Table
+
+
+class Pushes:
+    def __init__(self) -> None:
+        # By body and link: the twelve sums of a link's `pushes`, then the force on its joint.
+        self.pending: dict[tuple[int, int], list[float]] = {}
+        self.written: list[tuple[Table, int]] = []
+
+    def add_force(self, body: int, link: int, force: Any, point: Any, frame: int) -> None:
+        (x, y, z), (px, py, pz) = map(float, force), map(float, point)
+        wrench = x, y, z, py * z - pz * y, pz * x - px * z, px * y - py * x
+        self._add(body, link, 6 * (frame == p.LINK_FRAME), wrench)
+
+    def add_torque(self, body: int, link: int, torque: Any, frame: int) -> None:
+        self._add(body, link, 3 + 6 * (frame == p.LINK_FRAME), map(float, torque))
+
+    def add_joint_forces(self, body: int, joints: Iterable[int], forces: Iterable[Any]) -> None:
+        """Each force is a number, or a list with one for each axis. Only joints with one axis count."""
+        for joint, force in zip(joints, forces, strict=False):
+            self._add(body, joint, 12, (force,) if type(force) is float else np.ravel(force)[:1].tolist())
+
+    def forget(self, body: int) -> None:
+        for key in [key for key in self.pending if key[0] == body]:
+            del self.pending[key]
+
+    def copy(self) -> "Pushes":
+        other = Pushes()
+        other.pending = {key: sums.copy() for key, sums in self.pending.items()}
+        return other
+
+    def _add(self, body: int, link: int, start: int, values: Iterable[float]) -> None:
+        sums = self.pending.setdefault((body, link), [0.0] * 13)
+        for index, value in enumerate(values, start):
+            sums[index] += value
+
+    def write(self, floaters: Mapping[int, Floater]) -> None:
+        for (body, link), sums in self.pending.items():
+            tables = floaters[body].tables if body in floaters else None
+            if tables is not None and 0 <= link + 1 < len(tables.links) and math.isfinite(sum(sums)):
+                pushes = tables.links["pushes"]
+                pushes[link + 1] = sums[:12]
+                self.written.append((pushes, link + 1))
+                if sums[12] and len(tables.tree.links[link + 1].axes) == 1:
+                    pushed, axis = tables.axes["pushed"], tables.links["first_axis"][link + 1]
+                    pushed[axis] = sums[12]
+                    self.written.append((pushed, axis))
+
+    def erase(self) -> None:
+        while self.written:
+            column, index = self.written.pop()
+            column[index] = 0.0

@@ -1,0 +1,76 @@
+"""Copies the poses, velocities and motor forces of some bodies into the engine's readings."""
+
+import math
+import struct
+from collections.abc import Sequence
+
+import pybullet as p
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.engine.packing.tree import Tree
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
+
+_MOST_AT_ONCE = 127  # `getLinkStates` raises for a body with more.
+_LINK = struct.Struct(f"{READINGS_PER_LINK}d")
+_AT_REST = struct.Struct("7d48x")  # A pose, and zeros.
+
+
+class Reader:
+    def __init__(self, client: int, bodies: Sequence[tuple[int, Tree]], readings: Floats) -> None:
+        self._client, self._readings, start = client, readings.data, 0
+        # For each: its id, the byte at which its readings start, its joints, and the height of `pass_over`.
+        self._bodies: list[tuple[int, int, _Joints | None, float]] = []
+        for body, tree in bodies:
+            joints = _Joints(tree) if len(tree.links) > 1 else None
+            self._bodies.append((body, start, joints, math.inf))
+            start += _LINK.size + (joints.layout.size if joints else 0)
+        self._for_step, self._up = self._bodies, 2
+
+    def pass_over(self, heights: Floats, up: int) -> None:
+        """Above its height, a step needs nothing of a body but to know that."""
+        self._for_step = [
+            (*each[:3], height) for each, height in zip(self._bodies, heights.tolist(), strict=True)
+        ]
+        self._up = up
+
+    def read(self, for_step: bool = False) -> None:
+        client, readings, store, up = self._client, self._readings, _LINK.pack_into, self._up
+        for body, start, joints, dry_above in self._for_step if for_step else self._bodies:
+            position, (i, j, k, real) = p.getBasePositionAndOrientation(body, client)
+            x, y, z = position
+            if position[up] > dry_above:
+                _AT_REST.pack_into(readings, start, x, y, z, i, j, k, real)
+                continue
+            (u, v, w), (roll, pitch, yaw) = p.getBaseVelocity(body, client)
+            store(readings, start, x, y, z, i, j, k, real, u, v, w, roll, pitch, yaw)
+            if joints is not None:
+                joints.layout.pack_into(readings, start + _LINK.size, *joints.read(client, body))
+
+
+class _Joints:
+    def __init__(self, tree: Tree) -> None:
+        self._links = list(range(len(tree.links) - 1))
+        self._counts = {index: len(link.axes) for index, link in enumerate(tree.links[1:]) if link.axes}
+        self._movable = list(self._counts)
+        self._is_plain = len(self._links) <= _MOST_AT_ONCE and all(n == 1 for n in self._counts.values())
+        self.layout = struct.Struct(f"{READINGS_PER_LINK * len(self._links) + sum(self._counts.values())}d")
+
+    def read(self, client: int, body: int) -> list[float]:
+        numbers: list[float] = []
+        # With forward kinematics: without, poses are a step old, also those that forces are applied by.
+        if len(self._links) <= _MOST_AT_ONCE:
+            states = p.getLinkStates(body, self._links, 1, 1, client)
+        else:
+            states = [p.getLinkState(body, link, 1, 1, client) for link in self._links]
+        for state in states:
+            numbers += state[0]
+            numbers += state[1]
+            numbers += state[6]
+            numbers += state[7]
+        if not self._is_plain:
+            for joint, count in self._counts.items():
+                forces = p.getJointStateMultiDof(body, joint, client)[3]
+                numbers += forces if len(forces) == count else (0.0,) * count
+        elif self._movable:
+            numbers += [state[3] for state in p.getJointStates(body, self._movable, client)]
+        return numbers

@@ -1,0 +1,114 @@
+"""Serves `--gui`, `--video`, `--csv` and `--plot`, for any command that steps a simulation."""
+
+import argparse
+import contextlib
+import math
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pybullet as p
+
+from pybullet_hydro.bullet.api.display import SKY
+from pybullet_hydro.bullet.drawing.subject import Subject
+from pybullet_hydro.bullet.drawing.window import window_camera
+from pybullet_hydro.bullet.stepping.timer import Timer
+from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
+from pybullet_hydro.recorder.recorder import Recorder
+from pybullet_hydro.render.specks import specks
+
+_SAMPLES, _LONGEST_INTERVAL = 3000, 0.05  # A long run is thinned, but never below 20 samples a second.
+_MURK = (0.08, 0.42, 0.55)  # The window's background, while its camera is under water.
+_PACE = 0.02  # Seconds on the wall clock between looks at it.
+_WIDE_LENS = 0.6  # The window sees a wider angle than a `Camera`, so it stands this much nearer.
+
+
+@contextlib.contextmanager
+def watched(
+    arguments: argparse.Namespace,
+    sim: Controller,
+    bodies: dict[str, int],
+    seconds: float,
+    view: dict[str, Any],
+) -> Iterator[None]:
+    """Show and record the steps of the block, which should last about `seconds`.
+
+    Closing the window ends the block, and the files hold what there was. An error or Ctrl-C writes none.
+    `view` has options for the `Camera`, which follows the first body.
+    """
+    body, client, speed = next(iter(bodies.values())), sim._live().client, arguments.speed or 1.0
+    marks = dict.fromkeys(("waterline", "centers", "forces"), arguments.marks)
+    with contextlib.ExitStack() as stack:
+        if arguments.csv or arguments.plot:
+            step = p.getPhysicsEngineParameters(client)["fixedTimeStep"]
+            interval = step * math.floor(min(seconds / _SAMPLES, _LONGEST_INTERVAL) / step + 1e-6)
+            recorder = stack.enter_context(Recorder(sim, bodies, interval=interval))
+        if arguments.video:
+            size: dict[str, Any] = {"size": tuple(arguments.size)} if arguments.size else {}
+            camera = Camera(sim, body, **view, **size, **marks)
+            stack.enter_context(camera.record(arguments.video, fps=arguments.fps or 25.0, speed=speed))
+        if arguments.gui:
+            stack.callback(_open_view(sim, body, view, marks, speed).stop)
+        try:
+            yield
+        except Exception:
+            if not arguments.gui or p.isConnected(client):
+                raise
+    if arguments.csv:
+        recorder.save_csv(arguments.csv)
+    if arguments.plot:
+        recorder.plot(arguments.plot)
+
+
+def _open_view(
+    sim: Controller, body: int, view: dict[str, Any], marks: dict[str, bool], speed: float
+) -> Timer:
+    """Aim the window's camera, and return the timer that holds the simulation to the wall clock."""
+    world = sim._live()
+    subject = Subject(world, body)
+    distance = _WIDE_LENS * view.get("distance", DISTANCE * subject.size)
+    yaw = math.degrees(view.get("azimuth", AZIMUTH)) + 90.0
+    pitch = -math.degrees(view.get("elevation", ELEVATION) + 0.15)
+    p.resetDebugVisualizerCamera(distance, yaw, pitch, subject.center.tolist(), world.client)
+    sim.show(follow=body, **marks)
+    p.configureDebugVisualizer(p.COV_ENABLE_RENDERING, 1, physicsClientId=world.client)
+    due = time.perf_counter()
+
+    backdrop = _Backdrop(sim, world.client)
+
+    def wait(count: int) -> None:
+        nonlocal due
+        backdrop.renew()
+        due = max(due + count * _PACE, time.perf_counter() - 0.1)  # What a slow frame cost is made up.
+        time.sleep(max(0.0, due - time.perf_counter()))
+
+    return Timer(world, _PACE * speed, wait)
+
+
+class _Backdrop:
+    """While the window's camera is under water: a dark background, and specks that show its motion."""
+
+    def __init__(self, sim: Controller, client: int) -> None:
+        self._sim, self._client = sim, client
+        self._specks, self._center = -1, np.zeros(3)
+
+    def renew(self) -> None:
+        sim, client = self._sim, self._client
+        if (camera := window_camera(client)) is None:
+            return
+        distance = camera[10]
+        eye = np.array(camera[11]) - distance * np.array(camera[5])
+        water = next((each for each in sim.waters if eye[2] < each.height(eye, sim.time)), None)
+        was_under = self._specks >= 0
+        if was_under and (water is None or math.dist(eye, self._center) > distance):
+            p.removeUserDebugItem(self._specks, client)
+            self._specks = -1
+        if water is not None and self._specks < 0:
+            for stroke in specks(water, 0.0, eye, 2.0 * distance):
+                if points := stroke.segments[:, 0].tolist():
+                    colors, self._center = [stroke.color] * len(points), eye
+                    self._specks = p.addUserDebugPoints(points, colors, 2.0, physicsClientId=client)
+        if (is_under := self._specks >= 0) != was_under:
+            p.configureDebugVisualizer(rgbBackground=_MURK if is_under else SKY, physicsClientId=client)

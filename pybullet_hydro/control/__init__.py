@@ -1,0 +1,1 @@
+"""The controller, its reports and its handles: the public interface to a world."""

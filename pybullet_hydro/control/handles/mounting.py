@@ -1,0 +1,32 @@
+"""Puts a device on a link, and makes the handle for its kind."""
+
+from typing import Any
+
+from pybullet_hydro.bullet.world.world import World
+from pybullet_hydro.control.arguments import floater_of
+from pybullet_hydro.control.handles.drivetrain import MountedDrivetrain
+from pybullet_hydro.control.handles.mount import MooredLine, Mount, Refresh
+from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.devices.device import Device
+from pybullet_hydro.devices.drivetrain.device import Drivetrain
+from pybullet_hydro.devices.mooring import Mooring
+
+
+def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, refresh: Refresh) -> Mount:
+    if not isinstance(device, Device):
+        raise InputError(f"mount takes a device, such as Thruster(...) or Foil(...), not {device!r:.80}.")
+    if name is not None and not (isinstance(name, str) and name):
+        raise InputError(f"A device's name must be some text, not {name!r:.80}.")
+    link = -1 if link is None else link
+    floater, index, name = floater_of(world, body, link), int(link) + 1, name or device._name
+    kind: type[Mount]
+    if isinstance(device, Mooring):
+        to = None if device.anchor_body is None else floater_of(world, device.anchor_body, device.anchor_link)
+        world.pick_up_axis()
+        mounted, kind = world.mounts.moor(floater, index, device, name, world.up, to), MooredLine
+    elif isinstance(device, Drivetrain):
+        mounted, kind = world.mounts.power(floater, index, device, name), MountedDrivetrain
+    else:
+        mounted, kind = world.mounts.mount(floater, index, device, name), Mount
+    world.repack()
+    return kind(world, mounted, refresh, device)

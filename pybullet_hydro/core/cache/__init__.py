@@ -1,0 +1,1 @@
+"""Results that depend only on their inputs, kept in memory and on disk."""

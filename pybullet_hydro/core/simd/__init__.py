@@ -1,0 +1,1 @@
+"""Vector types for kernels, and arithmetic on them."""

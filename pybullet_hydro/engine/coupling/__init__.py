@@ -1,0 +1,1 @@
+"""Keeps the engine's motion and that of PyBullet's integrator in agreement."""

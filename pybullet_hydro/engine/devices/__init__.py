@@ -1,0 +1,1 @@
+"""Puts devices into a body's equations of motion."""

@@ -1,0 +1,164 @@
+"""A towing carriage. For the length of a step the base's six axes are its own, and some are locked.
+
+It slides along rails that keep the heading at which it took hold. Its gimbal turns in yaw, then pitch, then
+roll, so an angle that is held does not creep while the other two swing.
+"""
+
+import math
+
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.matrices import as_lanes, as_six, times
+from pybullet_hydro.core.simd.lanes import load, splat, store, total
+from pybullet_hydro.core.vectors import (
+    ZERO,
+    ZERO6,
+    Rotation,
+    Vec,
+    add_scaled,
+    add_scaled6,
+    compose,
+    cross,
+    dot,
+    get3,
+    get4,
+    get6,
+    get33,
+    norm,
+    put3,
+    put4,
+    put6,
+    reverse,
+    rotate,
+    rotation_of,
+    scale,
+    sub,
+    turn_between,
+    turn_by,
+    unrotate,
+)
+from pybullet_hydro.devices.layout import CARRIAGE
+from pybullet_hydro.engine.dynamics.kinematics import spread_rates
+from pybullet_hydro.engine.dynamics.up_axis import six_in, six_out
+from pybullet_hydro.engine.tables.records import Body
+
+_RETURN = 0.1  # The share of a slip, as from a contact, that is taken back in a step.
+_WORLD = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+
+
+@inline
+def is_carried(body: Body) -> bool:
+    return len(body.devices) > 0 and body.devices[0].kind == CARRIAGE
+
+
+@kernel
+def take_hold(body: Body, clock: Row, is_fresh: bool) -> None:
+    carriage, base = body.devices[0], body.links[0]
+    is_new = is_fresh or not carriage.is_anchored
+    if is_new:
+        _anchor(carriage, base)
+    velocity, spin = six_in(clock.y_up, get6(carriage.drive))
+    cosine, sine = carriage.heading[0], carriage.heading[1]
+    rails = (cosine, sine, 0.0), (-sine, cosine, 0.0), _WORLD[2]
+    gimbal, twist = _gimbal(carriage, base)
+    slip = sub(get3(carriage.place), get3(base.position))
+    _turn_axes(body.axes[:3], rails)
+    _turn_axes(body.axes[3:6], gimbal)
+    for k in range(6):
+        axis = body.axes[k]
+        axis.was_fixed = axis.is_fixed
+        if not (carriage.is_free[k] or axis.is_fixed):
+            goal = (
+                add_scaled(velocity, _RETURN / clock.step, slip)
+                if k < 3
+                else add_scaled(spin, _RETURN / clock.step, twist)
+            )
+            # A fixed axis follows the observed rate, which is read anew before the landing.
+            axis.is_fixed, axis.observed = True, dot(goal, get3(axis.direction))
+            if is_new:
+                axis.rate = axis.observed
+    spread_rates(body)
+    put3(carriage.place, add_scaled(get3(carriage.place), clock.step, velocity))
+    put4(carriage.frame, compose(turn_by(scale(clock.step, spin)), get4(carriage.frame)))
+    put6(carriage.borne, ZERO6)
+
+
+@kernel
+def bear(body: Body, clock: Row) -> None:
+    """Add the wrench that the locked axes have given in the substep just solved."""
+    reaction, borne, work = splat(0.0), splat(0.0), 0.0
+    for index in range(len(body.links)):
+        link = body.links[index]
+        reaction += times(link.system, load(link.change, 0)) - load(link.impulse, 0)
+    for k in range(6):
+        axis, motion = body.axes[k], load(body.axes[k].motion, 0)
+        if not body.devices[0].is_free[k]:
+            impulse = total(motion * reaction) - axis.impulse
+            borne += impulse * motion
+            work += max(impulse * (axis.rate + axis.change), 0.0)
+    carriage = body.devices[0]
+    carriage.released = work
+    put6(
+        carriage.borne,
+        add_scaled6(get6(carriage.borne), 1.0 / clock.step, six_out(clock.y_up, as_six(borne))),
+    )
+
+
+@kernel
+def let_go(body: Body) -> None:
+    _turn_axes(body.axes[:3], _WORLD)
+    _turn_axes(body.axes[3:6], _WORLD)
+    for k in range(6):
+        body.axes[k].is_fixed = body.axes[k].was_fixed
+
+
+@inline
+def _anchor(carriage: Row, base: Row) -> None:
+    rotation = get33(base.rotation)
+    bow = rotate(rotation, get3(carriage.direction))
+    if math.hypot(bow[0], bow[1]) < 1e-6:  # It stands on end, so its side gives the heading.
+        bow = cross(rotate(rotation, get3(carriage.axis)), _WORLD[2])
+    heading = math.atan2(bow[1], bow[0])
+    carriage.heading[0], carriage.heading[1], carriage.is_anchored = (
+        math.cos(heading),
+        math.sin(heading),
+        True,
+    )
+    put3(carriage.place, get3(base.position))
+    put4(carriage.frame, turn_by((0.0, 0.0, heading)))
+    put4(carriage.grip, compose(reverse(get4(base.orientation)), get4(carriage.frame)))
+
+
+@inline
+def _gimbal(carriage: Row, base: Row) -> tuple[Rotation, Vec]:
+    """Return the axes of roll, pitch and yaw, and the turn that would bring the held ones home."""
+    held = compose(get4(base.orientation), get4(carriage.grip))
+    own, fixed = rotation_of(reverse(held)), rotation_of(reverse(get4(carriage.frame)))  # Rows are axes.
+    roll, pitch, yaw = carriage.is_free[3], carriage.is_free[4], carriage.is_free[5]
+    count = int(roll) + int(pitch) + int(yaw)
+    if count == 1:
+        k = 0 if roll else 1 if pitch else 2
+        return fixed, cross(own[k], fixed[k])
+    if count != 2:
+        return fixed, turn_between(held, get4(carriage.frame))
+    outer, inner = fixed[2 if yaw else 1], own[0 if roll else 1]
+    locked = cross(outer, inner)
+    locked = scale(1.0 / norm(locked), locked)
+    level, twist = cross(locked, outer), scale(dot(outer, inner), locked)
+    if not yaw:
+        return (level, outer, locked), twist
+    return ((level, locked, outer) if roll else (locked, level, outer)), twist
+
+
+@kernel
+def _turn_axes(axes: Table, rows: Rotation) -> None:
+    """Give three of the base's axes new directions, square to each other, and the same motion."""
+    old = get3(axes[0].direction), get3(axes[1].direction), get3(axes[2].direction)
+    rate = rotate(rows, unrotate(old, (axes[0].rate, axes[1].rate, axes[2].rate)))
+    observed = rotate(rows, unrotate(old, (axes[0].observed, axes[1].observed, axes[2].observed)))
+    unseen = rotate(rows, unrotate(old, (axes[0].unseen, axes[1].unseen, axes[2].unseen)))
+    travel = rotate(rows, unrotate(old, (axes[0].travel, axes[1].travel, axes[2].travel)))
+    for k in range(3):
+        axis = axes[k]
+        axis.rate, axis.observed, axis.unseen, axis.travel = rate[k], observed[k], unseen[k], travel[k]
+        put3(axis.direction, rows[k])
+        store(axis.motion, 0, as_lanes((rows[k], ZERO) if axis.slides else (ZERO, rows[k])))

@@ -1,0 +1,220 @@
+"""Lines in the step: their far ends are found before any body moves, and their pulls join each solve."""
+
+import math
+
+from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.matrices import accumulate, add_outer, as_lanes, as_six
+from pybullet_hydro.core.simd.lanes import load, store
+from pybullet_hydro.core.vectors import (
+    TINY,
+    ZERO,
+    Rotation,
+    Vec,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    force_at,
+    get3,
+    get4,
+    get6,
+    get33,
+    norm,
+    put3,
+    rotate,
+    rotation_of,
+    scale,
+    sub,
+    twist_at,
+    unrotate,
+)
+from pybullet_hydro.devices.layout import LINE, LINE_END, Seat, resist
+from pybullet_hydro.devices.mooring import UNITS, potentials, stretch, travel
+from pybullet_hydro.engine.dynamics.articulated_body import solve, solve_with_motors
+from pybullet_hydro.engine.dynamics.kinematics import group_of
+from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
+from pybullet_hydro.engine.tables.guards import NOTICEABLE, SOFT_LINE, note
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, World
+
+_ITERATIONS, _CLOSE = 12, 0.05  # What is left of the error in a tension goes to the implicit solve.
+
+
+@kernel
+def find_far_end(world: World, device: Row) -> None:
+    """Both ends get the same pull, so momentum is kept.
+
+    Neither body's solve can then take it implicitly. So the line is put in series with a spring of the
+    lighter body's mass over the step squared, which no step can outrun.
+    """
+    clock = world.clock[0]
+    if device.partner < 0:
+        put3(device.far, vector_in(clock.y_up, get3(device.anchor)))
+        return
+    other = world.devices[device.partner]
+    near, far = _seat(world, device), _seat(world, other)
+    has_moved = far.point != get3(device.far)
+    put3(device.far, far.point)
+    put3(device.far_velocity, far.twist[0])
+    reach = sub(near.point, far.point)
+    along = scale(1.0 / (norm(reach) + TINY), reach)
+    mobilities = _mobility(world, device, near.point, along), _mobility(world, other, far.point, along)
+    device.is_shared = min(mobilities) > 0.0
+    if not device.is_shared:
+        if has_moved:  # Whoever moved that end may have stretched the line.
+            device.tension = math.inf
+        return
+    moved = sub(travel(near, near.arm, clock.step), travel(far, far.arm, clock.step))
+    pull, (stiffness, direction, upward) = stretch(device, add(reach, moved))
+    stiffness = stiffness * dot(direction, along) ** 2 + upward * along[2] ** 2
+    mobility = device.crowd * mobilities[0] + other.crowd * mobilities[1]
+    weight = 0.0, 0.0, -0.5 * device.weight * device.length
+    device.firmness = 1.0 / (1.0 + clock.step**2 * stiffness * mobility)
+    put3(device.pull, add_scaled(weight, device.firmness, sub(pull, weight)))
+
+
+@kernel
+def seat_of(body: Body, device: Row) -> Seat:
+    link = body.links[device.link]
+    rotation = get33(link.rotation)
+    arm = add(get3(link.arm), rotate(rotation, get3(device.position)))
+    return Seat(
+        add(get3(body.links[0].position), arm), arm, twist_at(as_six(load(link.twist, 0)), arm), rotation
+    )
+
+
+@kernel
+def pull_lines(body: Body, late: float, duration: float, step: float, is_fresh: bool) -> None:
+    """All other forces must be in the links' equations by now. The substep begins `late` in the step."""
+    for index in range(len(body.devices)):
+        device = body.devices[index]
+        if device.kind != LINE and device.kind != LINE_END:
+            continue
+        link, seat = body.links[device.link], seat_of(body, device)
+        lever = sub(seat.arm, get3(link.arm))
+        if device.is_shared:
+            note(body, SOFT_LINE, device.firmness < 1.0 - NOTICEABLE)
+            pull = get3(device.pull)
+            accumulate(link.impulse, duration * as_lanes(force_at(pull, seat.arm)))
+            tension = device.tension = norm(pull)
+        else:
+            moved = add_scaled(travel(seat, lever, duration), -(late + duration), get3(device.far_velocity))
+            reach = sub(seat.point, get3(device.far))
+            device.hanging, device.elastic = potentials(device, reach)
+            if is_fresh or device.tension == math.inf:
+                body.row[0].stored = math.inf
+            tension, reach = _pull_implicitly(body, device, seat.arm, add(reach, moved), duration, step)
+            device.released = device.hanging - potentials(device, reach)[0]
+            device.released += tension * duration * norm(get3(device.far_velocity))
+            device.tension = tension
+        # Tension also stiffens the link's swing. Like any stiffness K, that is damped by K h / 2.
+        damping, spin = 0.5 * duration * tension / (norm(lever) + TINY), seat.twist[1]
+        for unit in UNITS:
+            across = cross(lever, unit)
+            add_outer(link.system, duration * damping, as_lanes((ZERO, across)))
+            accumulate(link.impulse, -duration * damping * dot(across, spin) * as_lanes((ZERO, across)))
+
+
+@inline
+def _pull_implicitly(
+    body: Body, device: Row, arm: Vec, coasted: Vec, duration: float, step: float
+) -> tuple[float, Vec]:
+    """Add the pull that the line will have after the substep. Return about how great that is, and its reach.
+
+    `coasted` is its reach if the body keeps its velocity. Two solves give the pose with no line and how that
+    yields to a pull, and Newton's method the pull that fits its own pose. So a stiff line stops a body at
+    its full reach and never pushes, and its stiffness is that of its true tension.
+    """
+    link = body.links[device.link]
+    solve_with_motors(body, duration, step)
+    if not body.row[0].is_moored:
+        body.row[0].is_moored = True
+        for index in range(len(body.links)):
+            store(body.links[index].unmoored, 0, load(body.links[index].change, 0))
+    gained = twist_at(as_six(load(link.change, 0)), arm)[0]
+    pull, (along, direction, upward) = stretch(device, add_scaled(coasted, duration, gained))
+    if norm(pull) == 0.0:
+        return 0.0, coasted
+    toward, before = scale(1.0 / norm(pull), pull), load(link.impulse, 0)
+    accumulate(link.impulse, duration * as_lanes(force_at(pull, arm)))
+    solve(body)
+    store(link.impulse, 0, before)
+    give = scale(1.0 / norm(pull), sub(twist_at(as_six(load(link.change, 0)), arm)[0], gained))
+    # A stretch that it already has, as where PyBullet missed our pose, is taken up over a whole step. If a
+    # line too stiff for a short substep took it up in that, it would fling the body.
+    now = sub(get3(device.near), get3(device.far))
+    if duration < step and norm(now) > device.length:
+        rigidity = duration * device.stiffness / device.length * max(dot(toward, give), 0.0)
+        spared = (1.0 - duration / step) * rigidity / (1.0 + rigidity)
+        coasted = add_scaled(coasted, -spared * (1.0 - device.length / norm(now)), now)
+        pull, (along, direction, upward) = stretch(device, add_scaled(coasted, duration, gained))
+        if norm(pull) == 0.0:
+            return 0.0, coasted
+    tension = 0.0
+    for _ in range(_ITERATIONS):
+        slope = along * dot(direction, toward) * dot(direction, give) + upward * toward[2] * give[2]
+        change = (dot(pull, toward) - tension) / (1.0 + duration * max(slope, 0.0))
+        nearer = add_scaled(gained, change, give)
+        found = stretch(device, add_scaled(coasted, duration, nearer))
+        if norm(found[0]) == 0.0:  # Slack, by rounding.
+            break
+        (pull, (along, direction, upward)), gained, tension = found, nearer, tension + change
+        if dot(pull, toward) - tension < _CLOSE * tension:
+            break
+    accumulate(link.impulse, duration * as_lanes(force_at(pull, arm)))
+    _spring(link, along * duration**2, direction, arm, gained)
+    _spring(link, upward * duration**2, UNITS[2], arm, gained)
+    sideways = max(tension, 0.0) / max(norm(coasted), device.length) * duration**2
+    for unit in UNITS:
+        _spring(link, sideways, cross(toward, unit), arm, gained)
+    return max(tension, 0.0), add_scaled(coasted, duration, gained)
+
+
+@kernel
+def _spring(link: Row, inertia: float, direction: Vec, arm: Vec, gained: Vec) -> None:
+    """Add a stiffness, as a mass, that is at rest if the point gains this velocity."""
+    resist(link.system, inertia, direction, arm)
+    accumulate(link.impulse, inertia * dot(direction, gained) * as_lanes(force_at(direction, arm)))
+
+
+@inline
+def _first_reading(world: World, body: int, link: int) -> int:
+    return world.bodies[body].first_reading + READINGS_PER_LINK * link
+
+
+@inline
+def _pose(world: World, body: int, link: int) -> tuple[Vec, Rotation]:
+    own, y_up = world.readings[_first_reading(world, body, link) :], world.clock[0].y_up
+    return vector_in(y_up, get3(own)), rotation_of(orientation_in(y_up, get4(own[3:])))
+
+
+@kernel
+def _seat(world: World, device: Row) -> Seat:
+    """Here its arm is from its own link's centre of mass."""
+    center, rotation = _pose(world, device.body, device.link)
+    arm = rotate(rotation, get3(device.position))
+    twist = six_in(
+        world.clock[0].y_up, get6(world.readings[_first_reading(world, device.body, device.link) + 7 :])
+    )
+    row = world.bodies[device.body]
+    if row.aiming > 0 and row.is_engaged and not row.is_fresh:  # PyBullet's velocity then swings about ours.
+        twist = get6(world.links[row.first_link + device.link].motion)
+    return Seat(add(center, arm), arm, twist_at(twist, arm), rotation)
+
+
+@kernel
+def _mobility(world: World, device: Row, point: Vec, along: Vec) -> float:
+    """Return a bound on the point's acceleration under a unit pull: the least of any link fixed with it."""
+    row = world.bodies[device.body]
+    links = world.links[row.first_link : row.first_link + row.links]
+    group, least = group_of(links, device.link), math.inf
+    if group == 0 and not row.floats_free:
+        return 0.0
+    for index in range(len(links)):
+        link = links[index]
+        if link.mass > 0.0 and group_of(links, index) == group:
+            center, rotation = _pose(world, device.body, index)
+            lever, turning = unrotate(rotation, cross(sub(point, center), along)), 0.0
+            for k in range(3):
+                turning += lever[k] ** 2 / link.inertia[k] if link.inertia[k] > 0.0 else 0.0
+            least = min(least, 1.0 / link.mass + turning)
+    return least if least < math.inf else 1.0 / row.mass

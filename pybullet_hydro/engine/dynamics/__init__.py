@@ -1,0 +1,1 @@
+"""Rigid-body kinematics, each link's equation of motion, and their solution."""

@@ -1,0 +1,213 @@
+"""A body's poses and twists: read from PyBullet's numbers, and moved on through substeps."""
+
+import math
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.simd.lanes import load, splat, store
+from pybullet_hydro.core.vectors import (
+    ZERO,
+    ZERO6,
+    Six,
+    Vec,
+    add,
+    add_scaled,
+    compose,
+    cross,
+    dot,
+    get3,
+    get4,
+    get6,
+    get33,
+    norm,
+    put3,
+    put4,
+    put6,
+    put33,
+    reverse,
+    rotate,
+    rotation_of,
+    scale,
+    sub,
+    sub6,
+    turn_between,
+    turn_by,
+    twist_at,
+    unrotate,
+)
+from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body
+
+_UNAMBIGUOUS_TURN = 2.5  # Short of pi, past which the shortest turn goes the other way.
+
+
+@inline
+def pivot_of(link: Row) -> Vec:
+    """Return where the link's joint is, from the body's origin."""
+    return add(get3(link.arm), rotate(get33(link.rotation), get3(link.pivot)))
+
+
+@inline
+def direction_of(axis: Row) -> Vec:
+    motion = as_six(load(axis.motion, 0))
+    return motion[0] if axis.slides else motion[1]
+
+
+@inline
+def group_of(links: Table, index: int) -> int:
+    """Return the first of the links that are fixed together with this one."""
+    while index > 0 and links[index].axes == 0:
+        index = links[index].parent
+    return index
+
+
+@inline
+def center_twist(link: Row) -> Six:
+    return twist_at(as_six(load(link.twist, 0)), get3(link.arm))
+
+
+@inline
+def _place(body: Body, index: int) -> None:
+    """Bring a link's rotation, arm and axes in line with its position and orientation."""
+    link = body.links[index]
+    rotation = rotation_of(get4(link.orientation))
+    put33(link.rotation, rotation)
+    put3(link.arm, sub(get3(link.position), get3(body.links[0].position)))
+    if index > 0:  # The base's axes never change.
+        for k in range(link.first_axis, link.first_axis + link.axes):
+            axis = body.axes[k]
+            direction = rotate(rotation, get3(axis.direction))
+            motion = (direction, ZERO) if axis.slides else (cross(pivot_of(link), direction), direction)
+            store(axis.motion, 0, as_lanes(motion))
+
+
+@kernel
+def read_state(body: Body, readings: Floats, y_up: bool) -> None:
+    """Set the links' poses and twists, and each axis's observed rate."""
+    for index in range(len(body.links)):
+        link, own = body.links[index], readings[READINGS_PER_LINK * index :]
+        put3(link.position, vector_in(y_up, get3(own)))
+        put4(link.orientation, orientation_in(y_up, get4(own[3:])))
+        _place(body, index)
+        twist = twist_at(six_in(y_up, get6(own[7:])), scale(-1.0, get3(link.arm)))
+        store(link.twist, 0, as_lanes(twist))
+        if index == 0:
+            put3(link.local_pivot, get3(link.position))
+            put4(link.local_orientation, get4(link.orientation))
+        else:
+            parent = body.links[link.parent]
+            put3(link.local_pivot, unrotate(get33(parent.rotation), sub(pivot_of(link), get3(parent.arm))))
+            put4(link.local_orientation, compose(reverse(get4(parent.orientation)), get4(link.orientation)))
+            twist = twist_at(sub6(twist, as_six(load(parent.twist, 0))), pivot_of(link))
+        for k in range(link.first_axis, link.first_axis + link.axes):
+            axis = body.axes[k]
+            axis.observed = dot(direction_of(axis), twist[0] if axis.slides else twist[1])
+
+
+@kernel
+def spread_rates(body: Body) -> None:
+    """Set the links' twists from the axes' rates."""
+    for index in range(len(body.links)):
+        link = body.links[index]
+        twist = load(body.links[link.parent].twist, 0) if index > 0 else splat(0.0)
+        for k in range(link.first_axis, link.first_axis + link.axes):
+            twist += body.axes[k].rate * load(body.axes[k].motion, 0)
+        store(link.twist, 0, twist)
+
+
+@inline
+def fastest_spin(body: Body) -> float:
+    squared = 0.0
+    for index in range(len(body.links)):
+        spin = as_six(load(body.links[index].twist, 0))[1]
+        squared = max(squared, dot(spin, spin))
+    return math.sqrt(squared)
+
+
+@kernel
+def spread_changes(body: Body) -> None:
+    """Set the links' changes of twist from the axes' changes of rate."""
+    for index in range(len(body.links)):
+        link = body.links[index]
+        change = load(body.links[link.parent].change, 0) if index > 0 else splat(0.0)
+        for k in range(link.first_axis, link.first_axis + link.axes):
+            change += body.axes[k].change * load(body.axes[k].motion, 0)
+        store(link.change, 0, change)
+
+
+@inline
+def carried_acceleration(acceleration: Six, spin: Vec, arm: Vec) -> Vec:
+    """Return that of a point fixed at `arm` from one whose acceleration is given."""
+    return add(add(acceleration[0], cross(acceleration[1], arm)), cross(spin, cross(spin, arm)))
+
+
+@kernel
+def find_drifts(body: Body) -> None:
+    put6(body.links[0].drift, ZERO6)
+    for index in range(1, len(body.links)):
+        link = body.links[index]
+        parent, pivot = body.links[link.parent], pivot_of(link)
+        twist, parents = as_six(load(link.twist, 0)), as_six(load(parent.twist, 0))
+        sliding = twist_at(sub6(twist, parents), pivot)[0]
+        at_pivot = carried_acceleration(get6(parent.drift), parents[1], sub(pivot, get3(parent.arm)))
+        at_pivot = add_scaled(at_pivot, 2.0, cross(parents[1], sliding))
+        angular = add(get6(parent.drift)[1], cross(parents[1], twist[1]))
+        linear = carried_acceleration((at_pivot, angular), twist[1], sub(get3(link.arm), pivot))
+        put6(link.drift, (linear, angular))
+
+
+@kernel
+def move(body: Body, duration: float) -> None:
+    """Advance the poses at the axes' rates, as PyBullet would, and set the twists for the new poses."""
+    for index in range(len(body.links)):
+        link = body.links[index]
+        sliding, turning = ZERO, ZERO
+        for k in range(link.first_axis, link.first_axis + link.axes):
+            axis = body.axes[k]
+            if axis.slides:
+                sliding = add_scaled(sliding, duration * axis.rate, get3(axis.direction))
+            else:
+                turning = add_scaled(turning, duration * axis.rate / axis.gearing, get3(axis.direction))
+        if index == 0:
+            put3(link.position, add(get3(link.position), sliding))
+            put4(link.orientation, compose(turn_by(turning), get4(link.orientation)))
+        else:
+            local = get4(link.local_orientation)
+            put3(link.local_pivot, add(get3(link.local_pivot), rotate(rotation_of(local), sliding)))
+            put4(link.local_orientation, compose(local, turn_by(turning)))
+            _hang(link, body.links[link.parent])
+        _place(body, index)
+    spread_rates(body)
+
+
+@inline
+def net_turn(body: Body, summed: Vec) -> Vec:
+    """Return the one turn that the base's turns in this step make together, given their sum."""
+    base = body.links[0]
+    if norm(summed) < _UNAMBIGUOUS_TURN:
+        return turn_between(get4(base.last_orientation), get4(base.orientation))
+    return summed
+
+
+@inline
+def _hang(link: Row, parent: Row) -> None:
+    put4(link.orientation, compose(get4(parent.orientation), get4(link.local_orientation)))
+    pivot = add(get3(parent.position), rotate(get33(parent.rotation), get3(link.local_pivot)))
+    put3(link.position, sub(pivot, rotate(rotation_of(get4(link.orientation)), get3(link.pivot))))
+
+
+@kernel
+def go_back(body: Body, share: float) -> None:
+    """Give the links the poses that they had this share of the way through the last step."""
+    for index in range(len(body.links)):
+        link = body.links[index]
+        pivot, orientation = get3(link.last_pivot), get4(link.last_orientation)
+        turn = turn_by(scale(share, turn_between(orientation, get4(link.local_orientation))))
+        put3(link.local_pivot, add_scaled(pivot, share, sub(get3(link.local_pivot), pivot)))
+        put4(link.local_orientation, compose(turn, orientation))
+        if index == 0:
+            put4(link.orientation, get4(link.local_orientation))
+        else:
+            _hang(link, body.links[link.parent])
+        _place(body, index)

@@ -1,0 +1,1 @@
+"""The fluids' forces, added mass and damping on one hull."""

@@ -1,0 +1,1 @@
+"""Turns settings and shapes into the engine's tables. This is plain Python."""

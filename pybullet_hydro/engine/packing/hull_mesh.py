@@ -1,0 +1,185 @@
+"""A hull made ready for the kernels. Equal hulls share one."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.cache.memory import Memo
+from pybullet_hydro.core.compiler.jit import Table
+from pybullet_hydro.core.matrices import padded, twist_transform
+from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.roll.table import roll_table
+from pybullet_hydro.forces.wave_resistance.table import wave_table
+from pybullet_hydro.geometry.bem.added_mass import added_mass
+from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
+from pybullet_hydro.geometry.principal import principal_axes
+from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.subdivide import subdivide
+from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.wetting.blocks import face_blocks, point_blocks
+
+# Drag takes one velocity for each triangle, so none may span more than this share of the surface's area,
+_COARSEST = 1.0 / 40.0
+_DRAG_TRIANGLES = 512  # as far as this many more allow.
+# Waves take one pressure and its gradient, which is right to half a percent with ten to a wavelength.
+_PER_WAVELENGTH = 10.0
+_WAVE_TRIANGLES = 4096
+# A disc on the surface carries (4 / 3) rho a^3, the most for its area.
+_DISC = 4.0 / 3.0 / math.pi**1.5
+
+# A form lives while a body has it, and for the next episode while it is among these: some 50 MB.
+_TABLES = 700  # The memory of a form's tables, in triangles.
+_recent: Memo["Form"] = Memo(lambda form: _TABLES + LANES * len(form.faces), most=150_000)
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """A surface that the water meets, in the COM frame of the link that carries it."""
+
+    solid: Solid
+    exposed: Floats  # The share of each face that is not buried in a neighbour.
+    hull: Solid  # The whole of which it is part: this decides its axes and how it carries water.
+    surroundings: Solid  # All that is fixed together with it.
+    sources: tuple[Source, ...]
+    joined: int = 1  # How many hulls that lie apart it holds. Each is split as it would be alone.
+
+    @functools.cached_property
+    def axes(self) -> Floats:
+        return principal_axes(self.hull)
+
+    @functools.cached_property
+    def _forms(self) -> WeakValueDictionary[tuple[float, int], "Form"]:
+        return WeakValueDictionary()
+
+    def in_own_frame(self, solid: Solid) -> Solid:
+        return solid.transformed(self.axes.T, -self.axes.T @ self.hull.centroid)
+
+    def form(self, feature_length: float, *, refine: bool) -> "Form":
+        """Return it split finely enough for drag, if asked, and for waves of this length."""
+        edge = math.sqrt(_COARSEST * self._hull_area / self.joined) if refine else math.inf
+        more = _DRAG_TRIANGLES * self.joined
+        if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
+            edge, more = _rounded_down(feature_length / _PER_WAVELENGTH), _WAVE_TRIANGLES
+        form = self._forms[edge, more] = self._forms.get((edge, more)) or Form(self, edge, more)
+        return _recent.get(form, lambda: form)
+
+    @functools.cached_property
+    def _hull_area(self) -> float:
+        return _area(self.hull)
+
+    @functools.cached_property
+    def _longest_edge(self) -> float:
+        corners = self.solid.triangles
+        return float(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max())
+
+
+class Form:
+    """The blocks of a skin in its principal axes, and the figures that follow from its shape."""
+
+    def __init__(self, skin: Skin, edge: float, more_triangles: int) -> None:
+        self._skin, self._split = skin, (edge, more_triangles)
+        self.solid, self.exposed = self._refined(skin.solid, skin.exposed)
+        self.faces: Table = face_blocks(self.solid, self.exposed)
+        opening = skin.in_own_frame(skin.solid).opening
+        vertices, rim = (
+            point_blocks(self.solid.vertices),
+            point_blocks(opening.rim if opening else np.zeros(0)),
+        )
+        self.points: list[Table] = [vertices, rim]
+        self.opening = opening
+        self.fields = self._shape_fields() | {
+            "faces": len(self.faces),
+            "points": len(vertices),
+            "rim_points": len(rim),
+        }
+
+    @functools.cached_property
+    def surroundings(self) -> Solid:
+        return self._skin.in_own_frame(self._skin.surroundings)
+
+    @functools.cached_property
+    def sources(self) -> tuple[Source, ...]:
+        skin = self._skin
+        return placed_sources(Placement(skin.axes, skin.hull.centroid).inverse(), skin.sources)
+
+    def _refined(self, solid: Solid, exposed: Floats) -> tuple[Solid, Floats]:
+        edge, more = self._split
+        parents = np.arange(len(solid.faces))
+        if edge < math.inf:
+            solid, parents = subdivide(solid, edge, len(solid.faces) + more)
+        return self._skin.in_own_frame(solid), exposed[parents]
+
+    def _shape_fields(self) -> dict[str, Any]:
+        hull = self._skin.in_own_frame(self._skin.hull)
+        areas, centers = self.faces["area"], self.faces["center"]
+        spread = self.faces["spread"].sum(axis=(0, 2)) / areas.sum()
+        second = np.einsum("bl,bil->i", areas, centers**2) / areas.sum() + spread[:3]
+        return {
+            "volume": self._skin.solid.volume,
+            "centroid": self._skin.axes.T @ (self._skin.solid.centroid - self._skin.hull.centroid),
+            "area": self.faces["exposed"].sum(),
+            "radius": np.linalg.norm(self.solid.vertices, axis=1).max() * (1.0 + 1e-9),
+            "diameter": (6.0 / math.pi * self._skin.hull.volume) ** (1.0 / 3.0),
+            "ends": (hull.vertices.min(axis=0), hull.vertices.max(axis=0)),
+            "gyration": second.sum() - second,
+            "patch_reach": np.sqrt(2.0 * self.faces["spread"][:, :3].sum(axis=1) / (areas + 1e-300)).max(),
+        }
+
+    @functools.cached_property
+    def wave_table(self) -> Floats:
+        skin = self._skin
+        is_alone = len(skin.surroundings.faces) == len(skin.hull.faces)
+        return wave_table(
+            skin.in_own_frame(skin.hull), None if is_alone else skin.in_own_frame(skin.surroundings)
+        )
+
+    @functools.cached_property
+    def roll_table(self) -> Floats:
+        return roll_table(self._skin.in_own_frame(self._skin.hull))
+
+    @functools.cached_property
+    def mass_fields(self) -> dict[str, Any]:
+        """The map X for which X^T G X is the deep added mass, G being the whole hull's sum of S N N^T."""
+        skin = self._skin
+        to_link = twist_transform(skin.axes.T, np.zeros(3))
+        deep = to_link.T @ added_mass(skin.hull) @ to_link
+        whole = (
+            self.solid
+            if skin.hull is skin.solid
+            else self._refined(skin.hull, np.ones(len(skin.hull.faces)))[0]
+        )
+        shape = _normal_inertia(whole, np.ones(len(whole.faces)))
+        # A trace of each motion keeps G definite where a motion pushes no water, as a ball's spin.
+        shape += 1e-9 * _area(whole) * np.diag(np.append(np.ones(3), self.fields["gyration"]))
+        root = np.linalg.cholesky(shape)
+        inverse = np.linalg.inv(root)
+        values, vectors = np.linalg.eigh(inverse @ deep @ inverse.T)
+        mass_map = inverse.T @ (vectors * np.sqrt(np.maximum(values, 0.0))) @ vectors.T @ root.T
+        own = (mass_map.T @ _normal_inertia(self.solid, self.exposed) @ mass_map)[:3, :3]
+        cap = np.trace(own) / max(self.fields["area"], 1e-100) ** 1.5  # A cup holds more than a disc.
+        return {
+            "mass_map": padded(mass_map),
+            "mass_cap": max(_DISC, cap * (1.0 + 1e-9)),
+            "deep_mass": own.diagonal().max(),
+        }
+
+
+def _area(solid: Solid) -> float:
+    return float(np.linalg.norm(solid.area_vectors, axis=1).sum())
+
+
+def _rounded_down(length: float) -> float:
+    """Return a power of sqrt(2), so that similar seas share their hulls."""
+    return 2.0 ** (math.floor(2.0 * math.log2(length)) / 2.0)
+
+
+def _normal_inertia(solid: Solid, exposed: Floats) -> Floats:
+    vectors = solid.area_vectors
+    areas = np.linalg.norm(vectors, axis=1)
+    motions = np.hstack([vectors, np.cross(solid.triangles.mean(axis=1), vectors)])
+    return (motions.T * (exposed / np.where(areas > 0.0, areas, 1.0))) @ motions

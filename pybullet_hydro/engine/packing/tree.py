@@ -1,0 +1,108 @@
+"""A body's links and joints, as the engine needs them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.engine.tables.records import AXIS, LINK
+from pybullet_hydro.geometry.transform import Placement
+
+# PyBullet does not turn a lone body with a moment of inertia under this.
+_NO_INERTIA = 2.3e-16
+
+Masses = Sequence[tuple[float, tuple[float, ...]]]  # Each link's mass and principal moments.
+
+
+class Axis(NamedTuple):
+    direction: tuple[float, ...]  # In the link's COM frame.
+    slides: bool
+    is_checked: bool = True
+    gearing: float = 1.0
+
+
+_BASE_AXES = tuple(Axis(tuple(unit), slides) for slides in (True, False) for unit in np.eye(3).tolist())
+
+
+class Link(NamedTuple):
+    """Links are numbered from the base, 0, and a parent comes before its children."""
+
+    parent: int
+    axes: tuple[Axis, ...]  # Of its joint; none if that is fixed.
+    rest: Placement  # Its COM frame in the base's, with all joints at zero.
+    inertial: Placement  # Its COM frame in its link frame, whose origin is its joint.
+
+
+@dataclass(frozen=True)
+class Tree:
+    links: Sequence[Link]
+    masses: Masses
+
+    @cached_property
+    def groups(self) -> list[int]:
+        """For each link, the first of those that are fixed together with it."""
+        roots = [0]
+        for index, link in enumerate(self.links[1:], start=1):
+            roots.append(index if link.axes else roots[link.parent])
+        return roots
+
+    @property
+    def floats_free(self) -> bool:
+        return self.masses[0][0] > 0.0
+
+    @property
+    def mass(self) -> float:
+        return sum(mass for mass, _ in self.masses)
+
+    @property
+    def cannot_turn(self) -> bool:
+        return self.floats_free and len(self.links) == 1 and min(self.masses[0][1]) < _NO_INERTIA
+
+    def can_move(self, link: int) -> bool:
+        return self.floats_free or self.groups[link] != 0
+
+    def relative(self, outer: int, inner: int) -> Placement:
+        """Return one link's COM frame in another's, at rest."""
+        return self.links[outer].rest.inverse().after(self.links[inner].rest)
+
+    def group_inertia(self, link: int) -> tuple[float, Floats, Floats]:
+        """Return the mass, centre and inertia tensor of the link's rigid group, in the link's COM frame."""
+        members = [index for index, root in enumerate(self.groups) if root == self.groups[link]]
+        if len(members) == 1:
+            return self.masses[link][0], np.zeros(3), np.diag(self.masses[link][1])
+        frames = [self.relative(link, each) for each in members]
+        masses = [self.masses[each] for each in members]
+        total = sum(mass for mass, _ in masses)
+        center = np.sum(
+            [mass * frame.offset for (mass, _), frame in zip(masses, frames, strict=True)], axis=0
+        )
+        center, tensor = center / (total or 1.0), np.zeros((3, 3))
+        for (mass, moments), (rotation, offset) in zip(masses, frames, strict=True):
+            arm = offset - center
+            tensor += rotation * moments @ rotation.T + mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
+        return total, center, tensor
+
+    def tables(self, body: int) -> tuple[Table, Table]:
+        """Return the `LINK` and `AXIS` rows, but for the masses."""
+        joints = [_BASE_AXES, *(link.axes for link in self.links[1:])]
+        counts = np.array([len(axes) for axes in joints])
+        links, axes = table(len(joints), LINK), table(counts.sum(), AXIS)
+        links["host"] = [(body, index - 1) for index in range(len(joints))]
+        links["parent"] = [link.parent for link in self.links]
+        links["axes"], links["first_axis"] = counts, np.cumsum(counts) - counts
+        links["pivot"][1:] = np.reshape([link.inertial.inverse().offset for link in self.links[1:]], (-1, 3))
+        axes["link"] = np.repeat(np.arange(len(joints)), counts)
+        for name in Axis._fields:
+            axes[name] = [getattr(axis, name) for each in joints for axis in each]
+        axes["motion"][:6, :6] = np.eye(6)
+        return links, axes
+
+    def write_masses(self, links: Table, axes: Table) -> None:
+        links["mass"], links["inertia"] = zip(*self.masses, strict=True)
+        axes["is_fixed"][:3] = not self.floats_free
+        axes["is_fixed"][3:6] = not self.floats_free or self.cannot_turn
+        axes["is_checked"][3:6] = not self.cannot_turn

@@ -1,0 +1,92 @@
+"""Divides a big world's bodies among threads.
+
+No body reads what another writes in a step, so the number of threads changes no result.
+"""
+
+import functools
+import itertools
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from pybullet_hydro.core.arrays import Ints
+from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.threads import run_together, thread_count
+from pybullet_hydro.engine.tables.pointer import directory_of
+from pybullet_hydro.engine.tables.records import OPEN, SHARE, STEP, World
+
+# Work is counted in blocks of triangles, each some 50 ns in calm water.
+_PER_PART = 100
+_WORTH_A_THREAD = 4000  # Four times what it costs to wake one and wait for it.
+_TRIAL = 32  # Every so many steps the slower way is tried for two, since the first finds the caches cold.
+_MOST_RISE = 1.25  # Of a way's cost in one step, so that an interruption does not decide.
+
+
+def _work(bodies: Table, parts: Table) -> Ints:
+    """Return that of all bodies before each, and then of all."""
+    before = np.cumsum([0, *(parts["faces"] + _PER_PART).tolist()])
+    return before[np.append(bodies["first_part"], len(parts))]
+
+
+def shares_of(bodies: Table, parts: Table) -> Ints:
+    """Return the number of the share in which each body is."""
+    work = _work(bodies, parts)
+    count = max(min(thread_count(), work[-1] // _WORTH_A_THREAD), 1)
+    middles = np.minimum(count * (work[:-1] + work[1:]) // max(2 * work[-1], 1), count - 1)
+    return np.unique(middles, return_inverse=True)[1]  # A great body leaves some shares empty.
+
+
+def _takes_threads(seconds: list[float], steps: int) -> bool:
+    return (seconds[True] < seconds[False]) != (steps % _TRIAL < 2)
+
+
+class SharedStep:
+    """A step that takes threads while enough of the bodies are wet, and that is quicker.
+
+    It is not when other processes have the cores, or when two processors are halves of one core.
+    """
+
+    def __init__(self, world: World, shares: Ints, run: Callable[[int, int], int], handle: int) -> None:
+        self._whole, self._open = (functools.partial(run, task, handle) for task in (STEP, OPEN))
+        self._clock, self._output = world.clock[0], world.output.view(np.uint8).reshape(len(world.output), -1)
+        self._directories, self._first_rows = [], []
+        for first, end in itertools.pairwise([*np.unique(shares, return_index=True)[1], len(shares)]):
+            scratch, row = table(1, world.scratch.dtype), int(world.bodies["first_link"][first])
+            scratch["first_body"], scratch["end_body"] = first, end
+            own = world._replace(
+                scratch=scratch,
+                sheets=table(world.sheets.size, world.sheets.dtype).reshape(world.sheets.shape),
+                patches=table(len(world.patches), world.patches.dtype),
+                output=world.output[row:],
+            )
+            self._directories.append(directory_of(own))
+            self._first_rows.append(row)
+        self._jobs = [functools.partial(run, SHARE, each.handle) for each in self._directories]
+        self._least_rows = len(world.links) * 2 * _WORTH_A_THREAD / _work(world.bodies, world.parts)[-1]
+        self._rows = 0  # Of wrenches, in the last step.
+        self._steps, self._seconds = 0, [0.0, 0.0]  # Alone, and with threads.
+
+    def __call__(self) -> int:
+        if self._rows < self._least_rows:
+            self._rows = self._whole()
+            return self._rows
+        self._steps += 1
+        is_shared = _takes_threads(self._seconds, self._steps)
+        start = time.perf_counter()
+        self._rows = (self._open() or self._in_shares()) if is_shared else self._whole()
+        seconds = time.perf_counter() - start
+        self._seconds[is_shared] = min(seconds, _MOST_RISE * self._seconds[is_shared] or seconds)
+        return self._rows
+
+    def _in_shares(self) -> int:
+        rows = 0
+        for first, count in zip(self._first_rows, run_together(self._jobs), strict=True):
+            if count < 0:
+                return count
+            if first > rows:
+                self._output[rows : rows + count] = self._output[first : first + count]
+            rows += count
+        self._clock["time"] += self._clock["step"]
+        self._clock["last_step"] = self._clock["step"]
+        return rows

@@ -1,0 +1,1 @@
+"""Chooses the substeps, and keeps them from gaining energy."""

@@ -1,0 +1,173 @@
+"""The last guard: a body may have no more energy than it had, and has since been given.
+
+It is kept only while a body's steps are rough, and scales a substep's motion before that moves the body. In
+still water all has a potential, so the energy is known at the pose that PyBullet really reached, and every
+gain shows whatever its cause. Water that moves gives energy by any force, so there only lines are checked.
+
+A substep's velocity belongs to its middle, so the energy lies between those with the potentials at its two
+ends. The lower bound may not pass an earlier upper one, which in a linear oscillation it never does.
+"""
+
+import math
+
+from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.matrices import as_six
+from pybullet_hydro.core.simd.lanes import load
+from pybullet_hydro.core.vectors import (
+    TINY,
+    ZERO,
+    ZERO6,
+    get3,
+    get6,
+    norm,
+    put3,
+)
+from pybullet_hydro.engine.devices.carriage import is_carried
+from pybullet_hydro.engine.dynamics.motors import may_drive
+from pybullet_hydro.engine.stability.energy import (
+    AFTER,
+    BEFORE,
+    UNMOORED,
+    energy_of_flow,
+    kinetic_of,
+    line_potentials,
+    potential_of,
+    work_given,
+)
+from pybullet_hydro.engine.stability.energy_projection import slow_down, turning_power
+from pybullet_hydro.engine.tables.guards import BUDGET, NOTICEABLE, note
+from pybullet_hydro.engine.tables.records import Body, World
+from pybullet_hydro.fluids.layout import LEVEL, UNIFORM
+from pybullet_hydro.forces.base import RADIATION
+
+_WATCH = 16  # Steps after a rough one. Each new budget forgives a substep's error, so gaps must be rare.
+_SLACK = 0.01  # Of the kinetic energy: the errors of a substep that is resolved are well within it.
+_LINE_SLACK = 0.25  # Of what the flow could give a body: a line that turns the body changes that.
+_LEAST_KEPT = 0.25  # Turning terms that are resolved leave far more of the energy than this.
+_GENEROSITY = 2.0  # Work is credited this many times over. What is not used is taken back a substep later.
+_SLIGHT = 1e-6  # A surprise with this share of the body's energy is the rounding of PyBullet's solver.
+_INNER = 0.1  # A surprise with less than this share in the base's own momentum has come from the joints.
+
+
+@inline
+def watch(body: Body) -> None:
+    body.row[0].watch = _WATCH
+
+
+@kernel
+def credit_surprise(body: Body, clock: Row, energy: float, has_motors: bool) -> None:
+    """Allow for a surprise of this energy. Each axis holds its impulse, and the change that it made."""
+    row, outer, driven = body.row[0], 0.0, 0.0
+    for k in range(len(body.axes)):
+        axis = body.axes[k]
+        outer += 0.5 * abs(axis.impulse * axis.change) if k < 6 else 0.0
+        if may_drive(axis, axis.observed, clock.host_substeps):
+            driven += abs(axis.motor * axis.observed) * clock.last_step
+    if has_motors and row.floats_free and max(outer, driven) < _INNER * energy:
+        work = _GENEROSITY * driven  # Brakes have held or slipped otherwise than we thought.
+    elif energy > _SLIGHT * row.kinetic:
+        work, row.has_budget = 0.0, False  # It may have lifted the body too, so start anew.
+    else:
+        work = 2.0 * _GENEROSITY * math.sqrt(max(energy * row.kinetic, 0.0))
+    row.ceiling, row.kinetic = row.ceiling + work, row.kinetic + work
+
+
+@kernel
+def keep_to_budget(world: World, body: Body, duration: float) -> None:
+    """The links must have the poses of the substep's start, and the twists of its end."""
+    row, gravity = body.row[0], world.clock[0].gravity
+    fluids = world.fluids[row.first_fluid : row.first_fluid + row.fluids]
+    is_still = _is_still(world, body, fluids)
+    if not (is_still or row.is_moored):
+        row.has_budget = False
+        return
+    found = kinetic_of(body, AFTER)
+    # The move to the new pose takes back the work of the turning terms, if that is not out of all measure.
+    kinetic = max(found - duration * turning_power(body, ZERO), _LEAST_KEPT * found)
+    given = _GENEROSITY * work_given(body, duration)
+    hanging, elastic, released = line_potentials(body)
+    potential, power, hair = potential_of(body, fluids[0].level if is_still else 0.0, gravity)
+    is_unchanged = _is_unchanged(body, fluids, gravity)
+    # A stretch that nothing has paid for is PyBullet's miss of our pose, and holds no energy.
+    elastic = min(elastic, row.stored) if is_unchanged else elastic
+    potential, for_lines = (
+        potential + hanging,
+        _room_with_lines(body, duration / world.clock[0].step) + elastic,
+    )
+    if is_still and is_unchanged and row.has_budget:
+        row.ceiling = min(row.ceiling, row.kinetic + max(row.potential, potential + elastic))
+        row.ceiling = max(row.ceiling, potential)  # A debt would hold the body still.
+        gained = max(duration * power + released, 0.0) + given
+        factor = _affordable(kinetic / (1.0 + _SLACK), row.ceiling - potential + hair, gained)
+        row.ceiling += factor * given
+    else:
+        row.ceiling, factor = math.inf, _affordable(found, for_lines + hair, max(released, 0.0) + given)
+    row.stored = max(for_lines + factor * (max(released, 0.0) + given) - factor * factor * found, 0.0)
+    if factor < 1.0:
+        note(body, BUDGET, factor * factor < 1.0 - NOTICEABLE)
+        slow_down(body, ZERO, factor)
+        for index in range(len(body.devices)):
+            body.devices[index].tension *= factor + TINY
+    row.has_budget, row.kinetic, row.potential = is_still, factor * factor * kinetic, potential + elastic
+
+
+@inline
+def _room_with_lines(body: Body, share_of_step: float) -> float:
+    """Return the kinetic energy that a moored body could have after the substep if its lines gave none."""
+    if not body.row[0].is_moored:
+        return math.inf
+    unmoored = max(kinetic_of(body, BEFORE), kinetic_of(body, UNMOORED))
+    return unmoored * (1.0 + _SLACK * share_of_step) + _LINE_SLACK * min(unmoored, energy_of_flow(body))
+
+
+@inline
+def _affordable(kinetic: float, room: float, gained: float) -> float:
+    """Return the share of the motion whose energy is the room, and what that share of the way gains."""
+    if kinetic <= room + gained:
+        return 1.0
+    return (gained + math.sqrt(gained * gained + 4.0 * kinetic * room)) / (2.0 * kinetic)
+
+
+@inline
+def _is_still(world: World, body: Body, fluids: Table) -> bool:
+    """Return whether buoyancy has a potential, and the water's other forces can only take energy."""
+    row = body.row[0]
+    if len(fluids) != 1:
+        return False
+    water = fluids[0]
+    is_still = water.surface == LEVEL and water.flow == UNIFORM and get3(water.current) == ZERO
+    for k in range(3):
+        is_still = is_still and water.low[k] == -math.inf and water.high[k] == math.inf
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        if part.is_active:
+            is_still = is_still and get3(part.shifts[1 if part.is_swamped else 0]) == ZERO
+            for k in range(
+                row.first_model + part.first_model, row.first_model + part.first_model + part.models
+            ):
+                is_still = is_still and world.models[k].kind != RADIATION
+    if is_carried(body):
+        is_still = is_still and get6(body.devices[0].drive) == ZERO6
+    return is_still and (row.floats_free or as_six(load(body.links[0].twist, 0)) == ZERO6)
+
+
+@inline
+def _is_unchanged(body: Body, fluids: Table, gravity: float) -> bool:
+    """Return whether the energy is measured as it last was. The user, a pump or a swamping changes that."""
+    level, density = (fluids[0].level, fluids[0].density) if len(fluids) == 1 else (0.0, 0.0)
+    row, weights, moments, places = body.row[0], 0.0, 0.0, level + len(body.devices)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        weights, moments = weights + link.mass, moments + link.inertia[0] + link.inertia[1] + link.inertia[2]
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        if part.is_active:
+            weights += part.lifts * part.solidities[1 if part.is_swamped else 0] * part.volume * density
+    for index in range(len(body.devices)):
+        device = body.devices[index]
+        weights += device.mass + abs(device.weight) * device.length
+        places += device.length + (0.0 if device.is_shared else norm(get3(device.far)))
+    books = weights * (1.0 + gravity), moments, places
+    is_unchanged = books == get3(row.books)
+    put3(row.books, books)
+    return is_unchanged

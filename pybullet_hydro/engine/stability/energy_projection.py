@@ -1,0 +1,188 @@
+"""Keeps the velocity-product terms from making or losing energy.
+
+Gyroscopic, Coriolis and Munk terms do no work, but taken explicitly they do some in each step. That error
+is measured across the move to the new pose, and scaled out of the motion.
+"""
+
+import math
+
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.matrices import accumulate, as_lanes, as_six, times
+from pybullet_hydro.core.simd.lanes import load, store, total
+from pybullet_hydro.core.vectors import (
+    TINY,
+    ZERO,
+    Vec,
+    add_scaled,
+    dot,
+    get3,
+    get6,
+    get33,
+    rotate,
+    scale,
+    sub,
+    twist_at,
+    unrotate,
+    unrotate6,
+)
+from pybullet_hydro.devices.layout import BALLAST
+from pybullet_hydro.engine.dynamics.articulated_body import inertia_times
+from pybullet_hydro.engine.dynamics.equations import to_part
+from pybullet_hydro.engine.dynamics.kinematics import center_twist, fastest_spin, move, spread_rates
+from pybullet_hydro.engine.tables.guards import ENERGY, NOTICEABLE, note
+from pybullet_hydro.engine.tables.records import Body
+
+_SLIGHT_TURN = 1e-4  # [rad]. The error goes as its square, and is then under 1e-8 of the energy.
+
+
+@kernel
+def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
+    """Advance the poses by a solved substep. If it is the only one, they serve just to measure the error."""
+    if fastest_spin(body) * duration < _SLIGHT_TURN:
+        if not is_only:
+            move(body, duration)
+        return
+    frame, pivot = _reference_velocities(body)
+    error = duration * turning_power(body, frame) - _kinetic_energy(body, frame, pivot)[0]
+    move(body, duration)
+    energy, slope = _kinetic_energy(body, frame, pivot)
+    error += energy
+    _remove_energy(body, error, (energy, slope), frame, pivot)
+
+
+@kernel
+def remember_energy(body: Body) -> None:
+    frame, pivot = _reference_velocities(body)
+    body.row[0].final_energy = _kinetic_energy(body, frame, pivot)[0]
+
+
+@kernel
+def undo_gain_of_landing(body: Body) -> None:
+    """PyBullet may miss our final pose, as it limits a step's turn. A plate then meets the flow broadside."""
+    spread_rates(body)
+    frame, pivot = _reference_velocities(body)
+    found = _kinetic_energy(body, frame, pivot)
+    if found[0] > body.row[0].final_energy:
+        _remove_energy(body, found[0] - body.row[0].final_energy, found, frame, pivot)
+
+
+@kernel
+def _remove_energy(body: Body, error: float, found: tuple[float, float], frame: Vec, pivot: Vec) -> None:
+    energy, slope = found
+    note(body, ENERGY, abs(error) > NOTICEABLE * energy)
+    if slope > 4.0 * abs(error):
+        _scale_motion(body, pivot, math.sqrt(1.0 - 2.0 * error / slope))
+    elif 0.0 < error < math.inf:
+        _scale_motion(body, frame, math.sqrt(max(1.0 - error / (abs(energy) + TINY), 0.0)))
+
+
+@kernel
+def undo_work_of_lift(body: Body, duration: float) -> None:
+    """Lift only turns the motion, but a straight step across the flow also lengthens it. Scale that out."""
+    work, flow = 0.0, ZERO
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        if part.has_lift and part.is_active and part.is_wet:
+            change = to_part(part, load(body.links[part.link].change, 0))
+            own = 0.5 * duration * total(change * (load(part.lift, 0) - times(part.lift_slope, change)))
+            work, flow = work + own, get6(part.water)[0]
+    if work <= 0.0:
+        return
+    # A fixed base is not slowed to the water's speed, and the flow past it counts as motion.
+    frame = flow if body.row[0].floats_free else as_six(load(body.links[0].twist, 0))[0]
+    passing = 0.5 * body.row[0].mass * dot(sub(flow, frame), sub(flow, frame))
+    after = _kinetic_energy(body, frame, frame)[0] - duration * turning_power(body, frame)
+    for index in range(len(body.links)):
+        accumulate(body.links[index].twist, -load(body.links[index].change, 0))
+    # Drag may already have taken much of that work, so it is a share of the most that the body had.
+    most = max(after, _kinetic_energy(body, frame, frame)[0] + work) + passing
+    factor = math.sqrt(1.0 - work / max(most, work))
+    note(body, ENERGY, work > NOTICEABLE * most)
+    slow_down(body, frame, factor)
+
+
+@kernel
+def slow_down(body: Body, frame: Vec, factor: float) -> None:
+    """Scale the motion of a substep that is solved, but has not yet moved the body."""
+    _scale_motion(body, frame, factor)
+    for index in range(len(body.links)):  # The work of the turning terms shrinks with the energy.
+        for column in (body.links[index].change, body.links[index].turning):
+            store(column, 0, factor * load(column, 0))
+
+
+@kernel
+def turning_power(body: Body, frame: Vec) -> float:
+    """Return the mean power of the velocity-product terms in the substep just solved."""
+    power = 0.0
+    for index in range(len(body.links)):
+        link = body.links[index]
+        midway = load(link.twist, 0) - 0.5 * load(link.change, 0) - as_lanes((frame, ZERO))
+        power += total(load(link.turning, 0) * midway)
+    return power
+
+
+@inline
+def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
+    """Return the water's mean velocity, and the translation that scaling leaves alone.
+
+    For a body that carries no water the second is its own, so its momentum is kept.
+    """
+    if not body.row[0].floats_free:
+        velocity = as_six(load(body.links[0].twist, 0))[0]
+        return velocity, velocity
+    carried, flow, momentum = TINY, ZERO, ZERO
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        if part.is_active and part.was_wet:
+            mass = (part.carried_before[0, 0] + part.carried_before[1, 1] + part.carried_before[2, 2]) / 3.0
+            carried, flow = carried + mass, add_scaled(flow, mass, get6(part.water)[0])
+    for index in range(len(body.links)):
+        momentum = add_scaled(momentum, body.links[index].mass, center_twist(body.links[index])[0])
+    return scale(1.0 / carried, flow), scale(
+        1.0 / (body.row[0].mass + carried), add_scaled(momentum, 1.0, flow)
+    )
+
+
+@kernel
+def _kinetic_energy(body: Body, frame: Vec, pivot: Vec) -> tuple[float, float]:
+    """Return the energy seen from `frame`, and its slope as all motion beyond `pivot` is scaled."""
+    energy, slope = 0.0, 0.0
+    for index in range(len(body.links)):
+        link = body.links[index]
+        velocity, spin = center_twist(link)
+        turning, seen = dot(spin, inertia_times(link, spin)), sub(velocity, frame)
+        energy += 0.5 * (link.mass * dot(seen, seen) + turning)
+        slope += link.mass * dot(seen, sub(velocity, pivot)) + turning
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        if part.is_active and part.was_wet:
+            link = body.links[part.link]
+            rotation, (velocity, spin) = get33(link.rotation), center_twist(link)
+            seen = times(part.from_link, as_lanes(unrotate6(rotation, (sub(velocity, frame), spin))))
+            kept = times(part.from_link, as_lanes((unrotate(rotation, sub(pivot, frame)), ZERO)))
+            flow = times(
+                part.from_link, as_lanes((unrotate(rotation, sub(get6(part.water)[0], frame)), ZERO))
+            )
+            momentum = times(part.carried_before, seen)
+            # Where the water moves unevenly, Jacobi's integral stands in for the energy.
+            energy += 0.5 * total(momentum * seen - times(part.carried_before, flow) * flow)
+            slope += total(momentum * (seen - kept))
+    for index in range(len(body.devices)):
+        tank = body.devices[index]
+        if tank.kind == BALLAST:
+            link = body.links[tank.link]
+            velocity = twist_at(center_twist(link), rotate(get33(link.rotation), get3(tank.position)))[0]
+            moving = sub(velocity, frame)
+            energy += 0.5 * tank.mass * dot(moving, moving)
+            slope += tank.mass * dot(moving, sub(velocity, pivot))
+    return energy, slope
+
+
+@kernel
+def _scale_motion(body: Body, kept: Vec, factor: float) -> None:
+    for k in range(len(body.axes)):
+        axis = body.axes[k]
+        if not axis.is_fixed:
+            steady = dot(kept, get3(axis.direction)) if k < 3 else 0.0
+            axis.rate = steady + factor * (axis.rate - steady)
+    spread_rates(body)

@@ -1,0 +1,1 @@
+"""The records that hold a world, and the pointer by which kernels reach them."""

@@ -1,0 +1,1 @@
+"""Linear waves: their spectra, and the kernels that sum them."""

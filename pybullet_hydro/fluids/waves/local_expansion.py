@@ -1,0 +1,94 @@
+"""Expand a sea about one body, so that each of its points costs a short polynomial and not every sine.
+
+Only the first train is expanded, and only as far up its wavenumbers as pays; the rest stays a direct sum.
+"""
+
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, kernel
+from pybullet_hydro.core.simd.lanes import LANES, lane, splat
+from pybullet_hydro.core.vectors import Vec
+from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.waves.direct_sum import wave_elevation
+from pybullet_hydro.fluids.waves.series_coefficients import (
+    LEAST_DEGREE,
+    expand_flow,
+    expand_height,
+    reach_of,
+    wavenumber_of,
+)
+from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component, stretched
+
+_SETUP_COST = 40.0  # Processor cycles for each component expanded; the costs below are for eight points.
+_HEIGHT_COST, _FLOW_COST = 13.0, 37.0  # For each component summed directly.
+
+
+def _plans(degrees: range, tolerance: float, cycles_per_term: float) -> Floats:
+    """For each degree: itself, the greatest k r whose next term is within the tolerance, and its cost."""
+    reach = [reach_of(n, tolerance) for n in degrees]
+    return np.array([degrees, reach, [cycles_per_term * (n + 1) * (n + 2) / 2 for n in degrees]]).T.copy()
+
+
+# The tolerances are shares of a component's own amplitude, met on the body's sphere; inside, errors
+# are far smaller.
+_HEIGHT_PLANS = _plans(range(LEAST_DEGREE, layout.HEIGHT_DEGREE + 1, 2), 1e-9, 1.0)
+_FLOW_PLANS = _plans(range(LEAST_DEGREE, layout.FLOW_DEGREE + 1), 1e-4, 9.0)
+
+
+@kernel
+def focus(
+    fluid: Row, data: Floats, time: float, center: Vec, radius: float, points: int, work: Floats
+) -> None:
+    """Make `surface_height` and `sample_flow` quick for about this many points within a sphere, at this time.
+
+    It is only a hint: other points and times, and other fluids, get the direct sums. It writes into the
+    fluid's own part of `data` and replaces the last focus, so call it for each body in turn. `work` is laid
+    out as `FOCUS_WORK`.
+    """
+    if fluid.surface != layout.WAVES:
+        return
+    block = data[fluid.surface_start :]
+    x, y = center[0] - fluid.current[0] * time, center[1] - fluid.current[1] * time
+    radius *= 1.0 + 1e-6  # A vertex on the sphere must not fall outside by rounding.
+    block[layout.FOCUS_TIME], block[layout.FOCUS_RADIUS] = time, radius
+    block[layout.FOCUS_CENTER], block[layout.FOCUS_CENTER + 1] = x, y
+    alive, groups = int(block[layout.FOCUS_SIZE + layout.TRAIN_COUNT]), points / LANES
+    degree, count = _cheapest(block, _HEIGHT_PLANS, alive, radius, groups, _HEIGHT_COST)
+    block[layout.FOCUS_HEIGHT_DEGREE], block[layout.FOCUS_HEIGHT_COUNT] = degree, count
+    expand_height(block, work, time, (x, y, 0.0), radius, (degree, count))
+
+    height = fluid.level + wave_elevation(fluid, data, time, splat(center[0]), splat(center[1]))
+    zeta, reach = stretched(fluid, splat(center[2]), height)[0], layout.STRETCH_ALLOWANCE * radius
+    top = lane(zeta, 0) + reach
+    while alive > 0 and block[component(layout.FOCUS_SIZE, alive - 1) + layout.HALVINGS] * top < DIED_AWAY:
+        alive -= 1
+    degree, count = _cheapest(block, _FLOW_PLANS, alive, radius, groups, _FLOW_COST)
+    block[layout.FOCUS_FLOW_DEGREE], block[layout.FOCUS_FLOW_COUNT] = degree, count
+    block[layout.FOCUS_CENTER + 2] = lane(zeta, 0)
+    if count > 0:
+        expand_flow(block, work, time, (x, y, lane(zeta, 0)), (reach, fluid.depth), (degree, count))
+
+
+@kernel
+def drop_focus(fluid: Row, data: Floats) -> None:
+    if fluid.surface == layout.WAVES:
+        data[fluid.surface_start + layout.FOCUS_TIME] = np.nan
+
+
+@kernel
+def _cheapest(
+    block: Floats, plans: Floats, alive: int, radius: float, groups: float, direct: float
+) -> tuple[int, int]:
+    """Return the degree, and the number of components, for which a series saves most."""
+    best, saving, count = (0, 0), 0.0, 0
+    for plan in range(len(plans)):
+        beyond = alive
+        while count < beyond:  # The components are sorted by wavenumber.
+            middle = (count + beyond) >> 1
+            is_within = wavenumber_of(block, middle) * radius <= plans[plan, 1]
+            count, beyond = (middle + 1, beyond) if is_within else (count, middle)
+        gain = groups * (count * direct - plans[plan, 2]) - count * _SETUP_COST
+        if gain > saving:
+            best, saving = (int(plans[plan, 0]), count), gain
+    return best

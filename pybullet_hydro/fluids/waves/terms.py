@@ -1,0 +1,53 @@
+"""The pieces of one wave component, shared by the direct sums and their series."""
+
+import math
+from typing import TypeAlias
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.simd.elementary import rough_exp2
+from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, maximum, minimum, splat
+from pybullet_hydro.fluids import layout
+
+# Linear sums at the stretched depth, as three triples: the head and its first two vertical derivatives;
+# the velocity; and minus the head's derivatives along x and y, with the water's vertical displacement.
+# Last comes the vertical derivative of that displacement.
+Sums: TypeAlias = tuple[Lanes3, Lanes3, Lanes3, Lanes]
+
+DIED_AWAY = -18.0  # Halvings after which a component is smaller than the polynomials' error.
+_THINNEST = 0.05  # Of the depth: keeps the stretching finite should a freak trough reach the bed.
+_INDEX_BITS = 2**48 - 1
+
+
+@inline
+def offset(index: int) -> int:
+    """Show the compiler that an index is not negative, which spares a test at every use."""
+    return index & _INDEX_BITS
+
+
+@inline
+def component(train: int, index: int) -> int:
+    return offset(train + layout.TRAIN_SIZE + index * layout.COMPONENT_SIZE)
+
+
+@inline
+def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
+    """In turns, at a place given in the frame that drifts with the current."""
+    now = data[at + layout.TURNS] - data[at + layout.HERTZ] * time
+    return now + data[at + layout.TURNS_X] * x + data[at + layout.TURNS_Y] * y
+
+
+@inline
+def stretched(fluid: Row, z: Lanes, height: Lanes) -> tuple[Lanes, Lanes]:
+    """Return Wheeler's zeta, which runs from zero at the surface to minus the depth, and d zeta / dz."""
+    if fluid.depth == math.inf:
+        return minimum(z - height, 0.0), splat(1.0)
+    stretch = 1.0 / maximum(1.0 + (height - fluid.level) * (1.0 / fluid.depth), _THINNEST)
+    return maximum(minimum((z - height) * stretch, 0.0), -fluid.depth), stretch
+
+
+@inline
+def depth_profiles(halvings: Lanes, share: Lanes, zeta: Lanes, depth: float) -> tuple[Lanes, Lanes]:
+    """Return cosh k(zeta + h) and sinh k(zeta + h), both over cosh kh, given `HALVINGS` and `BED_SHARE`."""
+    direct, mirrored = rough_exp2(halvings * zeta), rough_exp2(halvings * (-2.0 * depth - zeta))
+    return share * (direct + mirrored), share * (direct - mirrored)

@@ -1,0 +1,1 @@
+"""The pressure under a planing bottom."""

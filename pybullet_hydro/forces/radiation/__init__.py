@@ -1,0 +1,1 @@
+"""`Radiation` in the step. The `radiation` package solves its tables beforehand."""

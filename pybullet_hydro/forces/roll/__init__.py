@@ -1,0 +1,1 @@
+"""Viscous roll damping, by Ikeda's method."""

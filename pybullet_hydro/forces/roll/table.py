@@ -1,0 +1,180 @@
+"""A hull's table of roll damping, summed over its sections, for every way in which it can float."""
+
+import contextlib
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.cache.disk import cached_arrays
+from pybullet_hydro.core.compiler.jit import source_digest
+from pybullet_hydro.core.errors import MeshError
+from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.roll import damping as layout
+from pybullet_hydro.forces.roll import ikeda
+from pybullet_hydro.geometry.sections import Section, sections
+from pybullet_hydro.geometry.solid import Solid
+
+_STATIONS = 24
+_LEVEL_BOTTOM = 0.3  # A face that slopes more than this along the hull is part of its bow or stern.
+# A chine is as sharp as its turn within this girth, over the root of a quarter of the section's area.
+# That is half the arc of the radius, a tenth of the same root, at which Ikeda's sharp corner becomes round.
+_CORNER = 0.08
+# Take a section's two coordinates to those across and up, for each of the table's four courses.
+_TURNS = np.array([[[0, -1], [1, 0]], [[1, 0], [0, 1]], [[0, 1], [-1, 0]], [[-1, 0], [0, -1]]], np.float64)
+
+
+class _Edges(NamedTuple):
+    """The edges of all bare outlines, station after station."""
+
+    starts: Floats
+    ends: Floats
+    chines: Floats  # How sharp the outline is at each start, from 0 to 1.
+    stations: Ints
+
+
+def roll_table(hull: Solid) -> Floats:
+    """Return the table of a hull in its principal axes; see `roll_damping`. It has no dimension."""
+    size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
+    solid = Solid(np.round(hull.vertices / size, 12) + 0.0, hull.faces)
+    key = hashlib.sha256((source_digest(__name__) + solid.key).encode()).hexdigest()
+    return cached_arrays("roll-damping", key, lambda: {"table": _table(solid)})["table"]
+
+
+def _table(hull: Solid) -> Floats:
+    headers, blocks = np.zeros((layout.COURSES, LANES)), list[Floats]()
+    low, extents = hull.vertices.min(axis=0), np.ptp(hull.vertices, axis=0)
+    for axis in range(3):
+        spacing, cuts = extents[axis] / _STATIONS, []
+        stations = low[axis] + spacing * np.arange(0.5, _STATIONS)
+        # The other two extents are the beam and the height, one way round or the other.
+        beams, heights = np.roll(extents, -axis)[[[2, 1, 2, 1], [1, 2, 1, 2]]]
+        ways = np.flatnonzero((beams < 2.0 * extents[axis]) & (heights < 4.0 * extents[axis]))
+        if len(ways):
+            with contextlib.suppress(MeshError):
+                cuts = sections(hull, axis, stations)
+        stations = stations[[k for k, cut in enumerate(cuts) if cut.outlines]]
+        if not (cuts := [cut for cut in cuts if cut.outlines]):
+            continue
+        edges = _edges(cuts)
+        for way in ways:
+            turn = _TURNS[way]
+            trim = _bottom_slope(hull, axis, turn)
+            shifts = np.outer(trim * stations, (0.0, -1.0))
+            rows, keel, tallest = _course(cuts, edges, turn, shifts, spacing)
+            headers[4 * axis + way, :4] = layout.COURSES + sum(map(len, blocks)), keel, trim, tallest
+            blocks.append(rows.reshape(-1, LANES))
+    return np.concatenate([headers, *blocks]).ravel()
+
+
+def _edges(cuts: list[Section]) -> _Edges:
+    columns = []
+    for station, cut in enumerate(cuts):
+        for starts in cut.outlines:
+            ends = np.concatenate([starts[1:], starts[:1]])
+            steps = (ends - starts) @ (1.0, 1j)
+            area = 0.5 * abs((starts[:, 0] + ends[:, 0]) @ steps.imag)
+            turns, run = np.angle(steps * np.roll(steps, 1).conj()), np.cumsum(abs(steps))
+            apart = abs((run - abs(steps))[:, None] - (run - abs(steps)))
+            near = np.minimum(apart, run[-1] - apart) <= 0.5 * _CORNER * np.sqrt(0.25 * area)
+            chines = np.clip(near @ turns / (0.5 * np.pi), 0.0, 1.0) ** 4
+            columns.append((starts, ends, chines, np.full(len(starts), station)))
+    return _Edges(*(np.concatenate(column) for column in zip(*columns, strict=True)))
+
+
+def _bottom_slope(hull: Solid, axis: int, turn: Floats) -> float:
+    """Return the median slope of the bottom. A deckhouse tilts the principal axes, but not the waterline."""
+    vectors = np.roll(hull.area_vectors, -axis, axis=1)
+    plan = -vectors[:, 1:] @ turn[1]
+    is_bottom = np.abs(vectors[:, 0]) < _LEVEL_BOTTOM * plan
+    if not is_bottom.any():
+        return 0.0
+    slopes, plan = vectors[is_bottom, 0] / plan[is_bottom], plan[is_bottom]
+    order = np.argsort(slopes)
+    return float(slopes[order][np.cumsum(plan[order]).searchsorted(plan.sum() * np.array([0.4, 0.6]))].mean())
+
+
+def _course(
+    cuts: list[Section], edges: _Edges, turn: Floats, shifts: Floats, spacing: float
+) -> tuple[Floats, float, float]:
+    """Return the rows for one way up, the level of the keel, and the greatest height of the axis over it."""
+    starts, ends = (points @ turn.T + shifts[edges.stations] for points in edges[:2])
+    keel, top = starts[:, 1].min(), starts[:, 1].max()
+    middle = 0.5 * (starts[:, 0].min() + starts[:, 0].max())
+    shifts, starts, ends = shifts - (middle, keel), starts - (middle, keel), ends - (middle, keel)
+    firsts = np.flatnonzero(np.diff(edges.stations, prepend=-1))
+
+    probes = (top - keel) * np.linspace(0.0, 1.0, 33) ** 2
+    low, high = np.minimum(starts[:, 1], probes[:, None]), np.minimum(ends[:, 1], probes[:, None])
+    flare = (ends - starts)[:, 0] / np.where(ends[:, 1] == starts[:, 1], 1.0, (ends - starts)[:, 1])
+    volumes = ((starts[:, 0] + flare * (0.5 * (low + high) - starts[:, 1])) * (high - low)).sum(axis=1)
+    shares = np.linspace(0.0, 1.0, layout.IMMERSIONS)[1:-1] ** 2
+    levels = np.interp(shares * volumes[-1], volumes, probes)
+    tallest = 1.5 * max(top - keel, np.ptp(starts[:, 0]))
+    heights = tallest * np.linspace(0.0, 1.0, layout.HEIGHTS) ** 2
+
+    # These are (level, station). Hulls side by side count as one of their total width.
+    area, width, girth, first, second = np.add.reduceat(_under(starts, ends, levels), firsts, axis=2)
+    bottoms = np.minimum.reduceat(starts[:, 1], firsts)
+    is_wet = (area > 0.0) & (levels[:, None] > bottoms)
+    draft = np.where(is_wet, levels[:, None] - bottoms, 1.0)
+    half_beam = np.where(is_wet, 0.5 * np.maximum(np.maximum.accumulate(width), area / draft), 1.0)
+    fullness = np.clip(area / (2.0 * half_beam * draft), 0.3, 1.0)
+    own = edges.stations
+    is_bilge = (abs(starts[:, 0]) > 0.5 * half_beam[:, own]) & (
+        starts[:, 1] < levels[:, None] - 0.25 * draft[:, own]
+    )
+    chine = np.maximum.reduceat(edges.chines * is_bilge, firsts, axis=1)
+
+    rows = np.zeros((len(levels), layout.HEIGHTS, LANES))
+    sums = girth.sum(axis=1)[:, None], first.sum(axis=1)[:, None], second.sum(axis=1)[:, None]
+    rows[..., layout.SKIN] = np.maximum(sums[2] - 2.0 * heights * sums[1] + heights**2 * sums[0], 0.0)
+    shape = half_beam[..., None], draft[..., None], fullness[..., None], chine[..., None]
+    eddies = ikeda.eddies(*shape, heights - bottoms[:, None])
+    rows[..., layout.EDDIES] = (is_wet[..., None] * eddies).sum(axis=1)
+    rows[..., [layout.FINS_LINEAR, layout.FINS_QUADRATIC]] = _fins(
+        cuts, turn, shifts, spacing, (levels, fullness, heights)
+    )
+    rows *= spacing
+    mean_draft = (area * draft).sum(axis=1, keepdims=True) / (area.sum(axis=1, keepdims=True) + 1e-300)
+    rows[..., layout.LIFT] = ikeda.hull_lift(mean_draft, heights - (levels[:, None] - mean_draft))
+
+    # Sections stand for the flow where a hull is at least as long as it is wide, and twice as long as deep.
+    # Round a ship that pitches, or a spar, the water takes a shorter way.
+    length = spacing * is_wet.sum(axis=1)
+    across = 2.0 * np.maximum((half_beam * is_wet).max(axis=1), mean_draft[:, 0]) + 1e-300
+    slender = np.clip(2.0 * length / across - 1.0, 0.0, 1.0)
+    rows *= (slender / (spacing * area.sum(axis=1) + 1e-300))[:, None, None]
+    rows[..., layout.LENGTH] = length[:, None]
+    return np.concatenate([rows[:1], rows, np.zeros_like(rows[:1])]), keel, tallest
+
+
+def _under(starts: Floats, ends: Floats, levels: Floats) -> Floats:
+    """Return each edge's part in a section's area, width at the surface, girth, and girth times z and r^2."""
+    (y0, z0), (y1, z1), level = starts.T, ends.T, levels[:, None]
+    is_wet = z0 < level, z1 < level
+    across = y0 + (y1 - y0) * np.clip((level - z0) / np.where(z1 == z0, 1.0, z1 - z0), 0.0, 1.0)
+    a, b = np.where(is_wet[0], y0, across), np.where(is_wet[1], y1, across)
+    low, high = np.minimum(z0, level), np.minimum(z1, level)
+    girth, y, z = np.hypot(b - a, high - low), 0.5 * (a + b), 0.5 * (low + high)
+    width = across * (1.0 * is_wet[0] - is_wet[1])
+    return np.array([y * (high - low), width, girth, girth * z, girth * (y * y + z * z + girth**2 / 12.0)])
+
+
+def _fins(
+    cuts: list[Section], turn: Floats, shifts: Floats, spacing: float, grid: tuple[Floats, Floats, Floats]
+) -> Floats:
+    """Return the fins' two moments as (level, height, 2), summed over the stations."""
+    levels, fullness, heights = grid
+    fins = [(station, fin) for station, cut in enumerate(cuts) for fin in cut.fins]
+    roots, moments = np.array([fin.root for _, fin in fins]), np.zeros((2, len(levels), len(heights)))
+    for station, fin in fins:
+        ends, girth = (points @ turn.T + shifts[station] for points in (np.array(fin[:2]), fin.girth))
+        span = float(np.linalg.norm(fin.tip - fin.root))
+        if ends[:, 1].max() < levels[-1]:
+            chord = spacing * np.count_nonzero(np.linalg.norm(roots - fin.root, axis=1) < 4.0 * span)
+            girth = girth if fin.gap < 0.5 * span else girth[[0, 0]]  # From afar it presses on no hull.
+            width = min(span, 0.5 * chord)
+            moments += ikeda.fin(ends, width, girth, levels, fullness[:, station], heights)
+    return np.moveaxis(moments, 0, -1)

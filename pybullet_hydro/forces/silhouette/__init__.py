@@ -1,0 +1,1 @@
+"""`Drag` and `Lift`, from coefficients and a shape's projected areas."""

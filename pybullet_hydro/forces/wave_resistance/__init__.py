@@ -1,0 +1,1 @@
+"""The resistance of a hull's own waves, by Michell's integral."""

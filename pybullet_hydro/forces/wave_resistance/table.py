@@ -1,0 +1,191 @@
+"""A hull's table of wave resistance over displaced weight, for every way in which it can lie and move."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.cache.disk import cached_arrays
+from pybullet_hydro.core.compiler.jit import source_digest
+from pybullet_hydro.forces.transom import BASE_SUCTION
+from pybullet_hydro.forces.wave_resistance import michell
+from pybullet_hydro.forces.wave_resistance.force import AFLOAT, HEADER, HUMP, IMMERSIONS, REACH, SPEEDS, SUNK
+from pybullet_hydro.forces.wave_resistance.profiles import CELLS, Profiles
+from pybullet_hydro.geometry.solid import Solid
+
+_SLENDER = 2.0  # A hull so much longer than it is high is also tabled at a trim,
+_SIDE_TRIMS, _TRIM_STEP = 2, 0.2  # in steps of this share of its height over its length.
+_FASTEST = 5.0  # The Froude number for which the last speed stands.
+# A free hull sinks about a tenth of its draft near the hump, and waves go as the square of its volume.
+_SQUAT = 1.2
+# Thin-ship theory needs waves that are long against the section A. The flow goes round the hull in place of
+# making shorter ones, so the drag is halved where k^2 A is one over this. It is empirical.
+_STOUT = 1.5
+_BLUNT = 0.5  # Waves add at most about a sphere's own drag coefficient.
+_PLANING = (1.0, 2.5)  # The Froude numbers at which a hull starts to plane, and leaves no hump behind.
+
+_SHARES = np.arange(1, SPEEDS - 1) / (SPEEDS - 1)
+_WAVENUMBERS = (1.0 - _SHARES) / (HUMP * _SHARES)  # g L / U^2
+
+
+class Course(NamedTuple):
+    along: int
+    vertical: int
+    sign: float  # Of the vertical axis: 1 where it points up.
+    length: float  # That of the Froude number.
+
+
+class Attitudes(NamedTuple):
+    """One course at each trim and immersion, in units of its length."""
+
+    stations: Floats  # The edges of the columns along the motion,
+    heights: Floats  # and of the rows upward.
+    sheets: Floats  # Thickness, then the two transoms: (3, column, row).
+    levels: Floats  # Of the water, (trim, immersion, column).
+    volumes: Floats  # (immersion,)
+
+
+def wave_table(hull: Solid, surroundings: Solid | None = None) -> Floats:
+    """Return the table of a hull in its principal axes, beside the others in `surroundings` if there are any.
+
+    It has no dimension, so hulls that differ only in scale share one. Lengths are in the hull's size,
+    the diameter of a sphere of its volume.
+    """
+    size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
+    solids = [
+        Solid(np.round(each.vertices / size, 12) + 0.0, each.faces) for each in (hull, surroundings) if each
+    ]
+    key = hashlib.sha256("".join([source_digest(__name__), *(each.key for each in solids)]).encode())
+    return cached_arrays("wave-resistance", key.hexdigest(), lambda: {"table": _table(*solids)})["table"]
+
+
+def _table(hull: Solid, surroundings: Solid | None = None) -> Floats:
+    own = Profiles(hull)
+    whole = Profiles(surroundings) if surroundings else None
+    extents = np.ptp(hull.vertices, axis=0)
+    spreads = np.sqrt(np.abs(hull.covariance.diagonal())) + 1e-12
+    headers = np.zeros((12, HEADER))
+    blocks: list[Floats] = []
+    for index, header in enumerate(headers):
+        vertical, sign = index // 4, -1.0 if index & 2 else 1.0
+        along = [axis for axis in range(3) if axis != vertical][index & 1]
+        # A plate that moves broadside has no length, and makes waves of the size of its face.
+        course = Course(along, vertical, sign, max(extents[along], np.delete(extents, along).min()))
+        side_trims = _SIDE_TRIMS if spreads[along] > _SLENDER * spreads[vertical] else 0
+        slope = _TRIM_STEP * spreads[vertical] / spreads[along]
+        header[:] = headers.size + sum(map(len, blocks)), course.length, side_trims, 1.0 / slope
+        floated = attitudes(own, course, slope * np.arange(-side_trims, side_trims + 1))
+        levels = floated.levels[side_trims].mean(axis=1)
+        hulls, variances = _seen_from_ahead(own, course, levels)
+        fleets = _seen_from_ahead(whole, course, levels)[0] if whole else hulls
+        resistance = _wave_drag(floated, hulls, variances, fleets) + _transom_drag(floated)
+        block = np.zeros((len(resistance), IMMERSIONS, 2, SPEEDS))
+        block[:, 1:-1, :, 1:] = resistance / floated.volumes[:, None, None]
+        blocks.append(block.ravel())
+    return np.concatenate([headers.ravel(), *blocks])
+
+
+def attitudes(profiles: Profiles, course: Course, slopes: Floats) -> Attitudes:
+    """Float the hull at each immersion but the first and last, with its axis rising by each of `slopes`."""
+    along, vertical, sign, length = course
+    order = slice(None, None, int(sign))
+    stations, heights = profiles.edges[along] / length, sign * profiles.edges[vertical][order] / length
+    sheets = np.array([profiles.thickness(along, vertical), *profiles.transoms(along, vertical)])
+    sheets = sheets[..., order] / length
+    below = np.pad(
+        np.cumsum(sheets[0] * np.outer(np.diff(stations), np.diff(heights)), axis=1), ((0, 0), (1, 0))
+    )
+    shares = (np.arange(1, AFLOAT + 1) / AFLOAT) ** 2
+    depths = REACH / length * (np.arange(1, SUNK) / SUNK) ** 2
+    levels = []
+    for slope in slopes:
+        rise = slope * 0.5 * (stations[1:] + stations[:-1])
+        probes = heights + np.interp(heights, heights[[0, -1]], (rise.min(), rise.max()))
+        places = np.interp(probes[:, None] - rise, heights, np.arange(CELLS + 1.0))
+        wet = np.interp(places + (CELLS + 1) * np.arange(CELLS), np.arange(below.size), below.ravel()).sum(
+            axis=1
+        )
+        afloat = np.interp(shares * (1.0 - 1e-9) * wet[-1], wet, probes)
+        levels.append(np.append(afloat, afloat[-1] + depths)[:, None] - rise)
+    volumes = np.append(shares, np.ones(SUNK - 1)) * below[:, -1].sum() + 1e-100
+    return Attitudes(stations, heights, sheets, np.array(levels), volumes)
+
+
+def _seen_from_ahead(
+    profiles: Profiles, course: Course, levels: Floats
+) -> tuple[list[michell.Abreast], Floats]:
+    """Return for each level the hulls that open water parts, and the variance of volume across each."""
+    along, vertical, sign, length = course
+    across = 3 - along - vertical
+    widths = profiles.widths[across] / length
+    middles = np.cumsum(widths) - 0.5 * widths
+    bottoms = np.minimum(sign * profiles.edges[vertical][1:], sign * profiles.edges[vertical][:-1])
+    wet = np.clip(length * levels[:, None] - bottoms, 0.0, profiles.widths[vertical])
+    hulls, variances = [], []
+    for strips in wet @ profiles.thickness(vertical, across) * widths + 1e-100:
+        is_solid = strips > 0.02 * strips.max()  # A strut or a cross beam does not make two hulls one.
+        owner = np.maximum(np.cumsum(is_solid & ~np.append(False, is_solid[:-1])) - 1, 0)
+        volumes = np.bincount(owner, strips)
+        places = np.bincount(owner, strips * middles) / volumes
+        variances.append(strips @ (middles - places[owner]) ** 2 / volumes.sum())
+        # Rounded, so that most levels share their weights.
+        hulls.append(tuple(map(tuple, np.round([places - places[0], volumes / volumes.sum()], 2).T.tolist())))
+    return hulls, np.array(variances)
+
+
+def _wave_drag(
+    floated: Attitudes, hulls: list[michell.Abreast], variances: Floats, fleets: list[michell.Abreast]
+) -> Floats:
+    """Return R / (rho g) as (trim, immersion, astern, speed), for all speeds but rest.
+
+    `hulls` are its own at each immersion, and `fleets` those with its neighbours.
+    """
+    faded = michell.fade_with_depth(floated.sheets, floated.heights, floated.levels.reshape(-1, CELLS))
+    faded = faded.reshape(3, *floated.levels.shape[:2], -1, CELLS)
+    power = michell.power(open_sources(faded), floated.stations)
+    # Sources that lie off the centre plane partly cancel in the waves that run out sideways.
+    power /= 1.0 + variances.astype(np.float32)[:, None, None] * michell.SIDEWAYS_SQUARED
+    wavenumbers = tuple(_WAVENUMBERS.tolist())
+    linear = np.stack(
+        [power[:, k] @ michell.weights(wavenumbers, each) for k, each in enumerate(fleets)], axis=1
+    )
+    # The thickness is that of all its hulls together, but each makes its own waves.
+    split = np.array([sum(share**2 for _, share in each) for each in hulls])[:, None, None]
+    sections = faded[0].max(axis=-1)[:, :, None] @ michell.at_decays(wavenumbers)
+    return np.pad(
+        _tempered(np.maximum(linear, 0.0) * split, sections, split), ((0, 0), (0, 0), (0, 0), (0, 1))
+    )
+
+
+def open_sources(faded: Floats) -> Floats:
+    """Return the sources as (..., astern, k, station). The flow does not close behind a transom."""
+    sources = np.zeros((*faded.shape[1:-2], 2, faded.shape[-2], CELLS + 1), faded.dtype)
+    sources[..., 1:] = faded[0, ..., None, :, :]
+    sources[..., :-1] -= faded[0, ..., None, :, :]
+    sources[..., 0, :, :-1] += faded[1]
+    sources[..., 1, :, 1:] -= faded[2]
+    return sources
+
+
+def _tempered(linear: Floats, sections: Floats, split: Floats) -> Floats:
+    """Hold thin-ship theory to what real hulls do. `sections` is the greatest one, faded with depth."""
+    drag = _SQUAT * linear / (1.0 + _STOUT * _WAVENUMBERS**2 * sections * split)
+    bound = _BLUNT * 0.5 / _WAVENUMBERS * sections + 1e-50
+    bounded = drag / (1.0 + (drag / bound) ** 4) ** 0.25
+    planing = np.clip((_WAVENUMBERS**-0.5 - _PLANING[0]) / (_PLANING[1] - _PLANING[0]), 0.0, 1.0)
+    return bounded * (1.0 - planing**2 * (3.0 - 2.0 * planing))
+
+
+def _transom_drag(floated: Attitudes) -> Floats:
+    """Return the still-water pressure that is lost where the suction behind a transom has drained it."""
+    drop = 0.5 * BASE_SUCTION * np.append(1.0 / _WAVENUMBERS, _FASTEST**2)
+    drag = np.zeros((*floated.levels.shape[:2], 2, SPEEDS - 1))
+    for astern, sheet in enumerate(floated.sheets[1:]):
+        column, row = np.nonzero(sheet)
+        levels = floated.levels[:, :AFLOAT, column]  # No air reaches a hull that is well under.
+        low, high = (np.maximum(levels - floated.heights[row + k], 0.0) for k in (0, 1))
+        area, moment = (low - high) @ sheet[column, row], 0.5 * (low**2 - high**2) @ sheet[column, row]
+        draft = 2.0 * moment / (area + 1e-100) + 1e-100  # Of a rectangle with the same two.
+        drag[:, :AFLOAT, astern] = moment[..., None] * np.minimum(drop / draft[..., None], 1.0) ** 2
+    return drag

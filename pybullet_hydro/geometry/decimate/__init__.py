@@ -1,0 +1,1 @@
+"""Reduces a mesh to fewer triangles, and keeps its volume and moments."""

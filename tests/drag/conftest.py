@@ -1,9 +1,0 @@
-import pytest
-
-from pybullet_hydro.geometry import cache
-
-
-@pytest.fixture(autouse=True)
-def own_shape_cache(monkeypatch, tmp_path):
-    """Tables that an earlier version of the code left on disk must not pass a test."""
-    monkeypatch.setattr(cache, "cache_root", lambda: tmp_path)
