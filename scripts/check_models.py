@@ -33,7 +33,7 @@ from pybullet_hydro.bullet.shapes.mesh_files import MeshFile
 from pybullet_hydro.bullet.shapes.probing import Prober
 from pybullet_hydro.bullet.shapes.read import read_shapes
 from pybullet_hydro.core.errors import HydroWarning, MeshError
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 
 DATA = Path(pybullet_data.getDataPath())
 RAYS = 96
@@ -110,7 +110,7 @@ def compare(body, link, collider):
     if solid is None:
         return "missing" if collider.part_count or collider.triangle_count else None
     pose = p.getLinkState(body, link, 0, 1)[:2] if link >= 0 else p.getBasePositionAndOrientation(body)
-    world, chance = Placement.of(*pose), np.random.default_rng(0)
+    world, chance = Transform.of(*pose), np.random.default_rng(0)
     ours, files = world.points(solid.triangles), world.points(own_files(collider))
     size = np.linalg.norm(np.ptp(solid.vertices, axis=0))
     tolerance = MARGIN + SHARE * size

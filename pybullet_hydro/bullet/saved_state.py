@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.errors import InputError
 
@@ -31,11 +31,11 @@ def save(world: World) -> SavedState:
     world.exchange.reader.read()
     bodies = {}
     for body in world.members:
-        floater = world.census.floaters[body]
-        assert floater.tables is not None
-        motors = world.exchange.motor_readings(floater).copy()
-        motors[:] = world.motor_forces.get(floater, motors)
-        bodies[body] = floater.tables.saved() | {"motors": motors, "devices": world.mounts.saved(floater)}
+        tracked = world.registry.bodies[body]
+        assert tracked.tables is not None
+        motors = world.exchange.motor_readings(tracked).copy()
+        motors[:] = world.motor_forces.get(tracked, motors)
+        bodies[body] = tracked.tables.saved() | {"motors": motors, "devices": world.mounts.saved(tracked)}
     return SavedState(_VERSION, {name: float(world.clock[name][0]) for name in _CLOCK}, bodies)
 
 
@@ -52,22 +52,22 @@ def checked_state(state: Any) -> SavedState:
 
 def restore(world: World, state: SavedState) -> None:
     """The world must be refreshed. A body that the state lacks, or holds built otherwise, starts afresh."""
-    for body, floater in world.census.floaters.items():
+    for body, tracked in world.registry.bodies.items():
         if body not in state._bodies or body not in world.members:
-            forget(world, [floater])
-        elif floater.tables is not None:
-            floater.tables.restore(state._bodies[body])
-            world.mounts.restore(floater, state._bodies[body]["devices"])
+            forget(world, [tracked])
+        elif tracked.tables is not None:
+            tracked.tables.restore(state._bodies[body])
+            world.mounts.restore(tracked, state._bodies[body]["devices"])
             motors = state._bodies[body]["motors"]
-            fits = np.shape(motors) == world.exchange.motor_readings(floater).shape
-            world.motor_forces[floater] = motors if fits else 0.0
+            fits = np.shape(motors) == world.exchange.motor_readings(tracked).shape
+            world.motor_forces[tracked] = motors if fits else 0.0
     for name in _CLOCK:
         world.clock[name] = state._clock[name]
 
 
-def forget(world: World, floaters: Iterable[Floater]) -> None:
-    for floater in floaters:
-        world.mounts.restore(floater, [])
-        if floater.tables is not None:
-            floater.tables.restore(None)
-            world.motor_forces[floater] = 0.0
+def forget(world: World, tracked_bodies: Iterable[TrackedBody]) -> None:
+    for tracked in tracked_bodies:
+        world.mounts.restore(tracked, [])
+        if tracked.tables is not None:
+            tracked.tables.restore(None)
+            world.motor_forces[tracked] = 0.0

@@ -16,7 +16,7 @@ from pybullet_hydro.control.controller import attach
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
-from pybullet_hydro.geometry.transform import Placement, quaternion_of
+from pybullet_hydro.geometry.transform import Transform, quaternion_of
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for, waterline_and_draft
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.immersion import Slicer
@@ -42,7 +42,7 @@ class Drop:
     def __init__(self, specimen: Specimen, density: float) -> None:
         self._specimen, self._client, self._body = specimen, specimen.client, specimen.body
         self._slicer, self._calm = Slicer(specimen.solid), Water(density=density)
-        self._base = Placement.of(*p.getBasePositionAndOrientation(self._body, self._client))
+        self._base = Transform.of(*p.getBasePositionAndOrientation(self._body, self._client))
         self._step = math.sqrt(self._slicer.size / _GRAVITY) / _STEPS_PER_UNIT
         self._is_too_heavy = must_sink(specimen.mass, specimen.solid.volume, density)
         p.setGravity(0, 0, -_GRAVITY, self._client)
@@ -189,9 +189,9 @@ class Drop:
             return "swamped"
         return "sinks" if self._is_too_heavy and not immersion.waterplane_area and immersion.volume else None
 
-    def _frame(self) -> Placement:
+    def _frame(self) -> Transform:
         """Return the file's frame in the world."""
-        base = Placement.of(*p.getBasePositionAndOrientation(self._body, self._client))
+        base = Transform.of(*p.getBasePositionAndOrientation(self._body, self._client))
         return base.after(self._base.inverse())
 
     def _afloat(self) -> Afloat:
@@ -203,6 +203,6 @@ class Drop:
     def _place(self, rotation: Floats, height: float) -> None:
         """Put the solid's centroid at a height over the origin, at rest."""
         offset = (0.0, 0.0, height) - rotation @ self._slicer.solid.centroid
-        base = Placement(rotation, offset).after(self._base)
+        base = Transform(rotation, offset).after(self._base)
         orientation = quaternion_of(base.rotation).tolist()
         p.resetBasePositionAndOrientation(self._body, base.offset.tolist(), orientation, self._client)

@@ -20,7 +20,7 @@ from pybullet_hydro.geometry.formats.load import turn_to_z
 from pybullet_hydro.geometry.hull import Hull
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import join
-from pybullet_hydro.geometry.transform import Placement, quaternion_of
+from pybullet_hydro.geometry.transform import Transform, quaternion_of
 
 _MAX_TRIANGLES = 10_000  # Five times the usual: one body can afford it, and a small GM needs it.
 _HOLDING_FORCE = 1e15  # N or N m: beyond what any ship's part needs.
@@ -124,10 +124,10 @@ def _hold_joints(body: int, client: int) -> bool:
     return held
 
 
-def com_frame(body: int, link: int, client: int) -> Placement:
+def com_frame(body: int, link: int, client: int) -> Transform:
     if link == -1:
-        return Placement.of(*p.getBasePositionAndOrientation(body, client))
-    return Placement.of(*p.getLinkState(body, link, 0, 1, client)[:2])
+        return Transform.of(*p.getBasePositionAndOrientation(body, client))
+    return Transform.of(*p.getLinkState(body, link, 0, 1, client)[:2])
 
 
 def _scale_masses(body: int, factor: float, client: int) -> None:

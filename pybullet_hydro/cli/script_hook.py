@@ -166,8 +166,8 @@ class Flood:
 
 def _count_wet(client: _Client) -> None:
     if client.sim is not None:
-        floaters = client.sim._world.census.floaters.values()
-        client.wet_bodies = max(client.wet_bodies, sum(each.is_freed for each in floaters))
+        tracked_bodies = client.sim._world.registry.bodies.values()
+        client.wet_bodies = max(client.wet_bodies, sum(each.is_freed for each in tracked_bodies))
 
 
 def _warm_up() -> None:

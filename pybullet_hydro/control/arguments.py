@@ -5,24 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from pybullet_hydro.bullet.shapes.inertial_frames import require_link
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 
 
-def floater_of(world: World, body: Any, link: Any) -> Floater:
+def tracked_body(world: World, body: Any, link: Any) -> TrackedBody:
     """Return the body with this id, which must have the link."""
     for name, value in (("body", body), ("link", -1 if link is None else link)):
         if isinstance(value, bool) or not isinstance(value, numbers.Integral):
             raise InputError(f"{name} must be a whole number, as PyBullet gives it, not {value!r:.80}.")
-    world.take_census(only=int(body))
-    floater = world.census.floaters.get(body)
-    if floater is None or (link is not None and link + 1 not in floater.links):
+    world.sync_bodies(only=int(body))
+    tracked = world.registry.bodies.get(body)
+    if tracked is None or (link is not None and link + 1 not in tracked.links):
         require_link(world.client, int(body), -1 if link is None else int(link))
         raise InputError(f"Body {body} is a soft body; only rigid and jointed bodies can feel the water.")
-    return floater
+    return tracked
 
 
 def link_index(link: int | None) -> int | None:

@@ -12,9 +12,9 @@ from pybullet_hydro.bullet import drawing, saved_state
 from pybullet_hydro.bullet.api import hook as hooks
 from pybullet_hydro.bullet.api.clients import client_id
 from pybullet_hydro.bullet.stepping.stepper import Stepper
-from pybullet_hydro.bullet.world.body import MAX_TRIANGLES, Floater
+from pybullet_hydro.bullet.world.body import MAX_TRIANGLES, TrackedBody
 from pybullet_hydro.bullet.world.world import World
-from pybullet_hydro.control.arguments import check_air, checked_waters, floater_of, link_index
+from pybullet_hydro.control.arguments import check_air, checked_waters, link_index, tracked_body
 from pybullet_hydro.control.handles.carriage import Carriage, put_on_carriage
 from pybullet_hydro.control.handles.mount import Mount, checked_commands
 from pybullet_hydro.control.handles.mounting import mount_device
@@ -57,7 +57,7 @@ def attach(
     check_air(air)
     if (earlier := _attached.get(number)) is not None:
         # One with no hook does not hear of a disconnection, so it holds its client only through its bodies.
-        if earlier._is_hooked or earlier._world.census.has_survivors():
+        if earlier._is_hooked or earlier._world.registry.has_survivors():
             raise HydroError(
                 f"Client {number} already has water. Use the controller that the first attach returned (its "
                 "waters can be set), or call its detach() first."
@@ -88,7 +88,9 @@ class Controller:
     def time(self, value: float) -> None:
         world = self._live()
         world.clock["time"] = finite("time", value)
-        world.start_afresh(each for each in self._floaters() if not (each.sea and each.sea.has_own_clock))
+        world.start_afresh(
+            each for each in self._tracked_bodies() if not (each.fluid_set and each.fluid_set.has_own_clock)
+        )
 
     @property
     def waters(self) -> tuple[Water, ...]:
@@ -139,30 +141,30 @@ class Controller:
             max_triangles: Larger meshes are reduced to this many, unless given as a `Hull`. None keeps all.
             waters, air: The body's own, in place of the controller's, with a clock that starts now.
         """
-        floater, world = self._floater(body, link), self._world
+        tracked, world = self._tracked(body, link), self._world
         settings = Settings.checked(forces, added_mass, displaced_volume, buoyancy_center)
         limit = None if max_triangles is None else whole_number("max_triangles", max_triangles, 4)
         world.pick_up_axis()
         own_waters = None if waters is None else checked_waters("add", waters, world.up)
         check_air(air)
         solid = None if mesh is None else as_hull(mesh, max_triangles=limit)._solid
-        choices = floater.choices.adding(floater.links, link_index(link), settings, solid)
+        config = tracked.config.adding(tracked.links, link_index(link), settings, solid)
         if max_triangles is not _AS_BEFORE:
-            links = choices.settings if link is None else [link + 1]
-            choices = replace(choices, max_triangles=choices.max_triangles | dict.fromkeys(links, limit))
+            links = config.settings if link is None else [link + 1]
+            config = replace(config, max_triangles=config.max_triangles | dict.fromkeys(links, limit))
         if link is None or waters is not None or air is not None:
-            choices = replace(choices, waters=own_waters, air=air)
-        world.reread_masses(floater.body)
-        world.choose(floater, choices)
-        floater.is_asked_for = True
+            config = replace(config, waters=own_waters, air=air)
+        world.reread_masses(tracked.body)
+        world.configure(tracked, config)
+        tracked.is_asked_for = True
         # A body that is set link by link is judged when all are set, at the next step.
-        if link is None and not floater.is_checked:
-            world.cautions.check_body(floater, world.sea_of(floater))
+        if link is None and not tracked.is_checked:
+            world.diagnostics.check_body(tracked, world.fluids_of(tracked))
 
     def remove(self, body: int, link: int | None = None) -> None:
         """Keep a body, or one of its links, dry until it is added again."""
-        floater = self._floater(body, link)
-        self._world.choose(floater, floater.choices.removing(link_index(link)))
+        tracked = self._tracked(body, link)
+        self._world.configure(tracked, tracked.config.removing(link_index(link)))
 
     @named_options
     def mount(self, body: int, device: Device, link: int = -1, *, name: str | None = None) -> Mount:
@@ -181,13 +183,13 @@ class Controller:
     @property
     def mounts(self) -> tuple[Mount, ...]:
         """The handles of all devices, in the order of mounting."""
-        self._live().take_census()
+        self._live().sync_bodies()
         return tuple(each.handle for each in self._world.mounts.all if isinstance(each.handle, Mount))
 
     @property
     def commands(self) -> Floats:
         """All commands as one writable array, in the order of mounting. Mounting makes a new array."""
-        self._live().take_census()
+        self._live().sync_bodies()
         return self._world.mounts.commands
 
     @commands.setter
@@ -204,7 +206,7 @@ class Controller:
                 level, along the present heading of the base's x axis.
             velocity: The carriage's, in world axes. The body has it at once, with its wake fully grown.
         """
-        return put_on_carriage(self._world, self._floater(body, None), free, velocity, self._refreshed)
+        return put_on_carriage(self._world, self._tracked(body, None), free, velocity, self._refreshed)
 
     def apply(self) -> None:
         """Apply the forces for the next step, unless that has been done."""
@@ -218,18 +220,20 @@ class Controller:
 
     def report(self, body: int, link: int | None = None) -> Report:
         """Return what the water does to a body, or to one link, at its present pose and velocity."""
-        floater, world = self._floater(body, link), self._world
-        if floater.body not in world.members or not floater.is_wanted:
+        tracked, world = self._tracked(body, link), self._world
+        if tracked.body not in world.members or not tracked.is_wanted:
             world.repack()
-        floater.is_asked_for = True
-        self._stepper.refresh(floater.body)
-        return make_report(world, floater, link_index(link))
+        tracked.is_asked_for = True
+        self._stepper.refresh(tracked.body)
+        return make_report(world, tracked, link_index(link))
 
     def reset(self, body: int | None = None) -> None:
         """Forget history and commands, refloat swamped boats and restart the clocks, of all or one body."""
         if body is None:
             self._live().clock["time"] = 0.0
-        saved_state.forget(self._world, self._floaters() if body is None else [self._floater(body, None)])
+        saved_state.forget(
+            self._world, self._tracked_bodies() if body is None else [self._tracked(body, None)]
+        )
 
     def save(self) -> saved_state.SavedState:
         """Return the water's state, to pair with `pybullet.saveState`."""
@@ -260,7 +264,7 @@ class Controller:
             waterline, centers, forces: Mark the waterline, the centres of mass and buoyancy, and each force:
                 on that body, or else on every free one.
         """
-        body = None if follow is None else self._floater(follow, None).body
+        body = None if follow is None else self._tracked(follow, None).body
         drawing.show(self, self._live(), body, drawing.Marks(waterline, centers, forces))
 
     def detach(self) -> None:
@@ -299,8 +303,8 @@ class Controller:
         self._stepper.refresh(body)
         return world
 
-    def _floaters(self) -> Iterable[Floater]:
-        return self._world.census.floaters.values()
+    def _tracked_bodies(self) -> Iterable[TrackedBody]:
+        return self._world.registry.bodies.values()
 
-    def _floater(self, body: Any, link: Any) -> Floater:
-        return floater_of(self._live(), body, link)
+    def _tracked(self, body: Any, link: Any) -> TrackedBody:
+        return tracked_body(self._live(), body, link)

@@ -13,7 +13,7 @@ from pybullet_hydro.bullet.stepping.evaluate import (
     refresh_far_ends,
 )
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.mounts import unused_name
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
@@ -49,27 +49,27 @@ class Report:
     guards: tuple[str, ...]
 
 
-def make_report(world: World, floater: Floater, link: int | None) -> Report:
+def make_report(world: World, tracked: TrackedBody, link: int | None) -> Report:
     """The world must be refreshed. `link` is numbered as in the engine, or None for the whole body."""
-    refresh_far_ends(world, floater)
-    assert floater.tables is not None
-    about, plans = link or 0, floater.tables.plans[: floater.tables.stepped]
+    refresh_far_ends(world, tracked)
+    assert tracked.tables is not None
+    about, plans = link or 0, tracked.tables.plans[: tracked.tables.stepped]
     parts = [index for index, plan in enumerate(plans) if link is None or link in plan.members]
     if link is not None and any(plans[index].members != {link} for index in parts):
-        found = _share_of_link(world, floater, link)
+        found = _share_of_link(world, tracked, link)
     else:
-        read_present(world, floater)
-        found = inspect(world, floater, about, parts)
-    reading, wrenches = link_reading(world, floater, about), found.wrenches
-    devices = list(_device_wrenches(world, floater, link))
-    for force in user_forces(world, floater, link):
+        read_present(world, tracked)
+        found = inspect(world, tracked, about, parts)
+    reading, wrenches = link_reading(world, tracked, about), found.wrenches
+    devices = list(_device_wrenches(world, tracked, link))
+    for force in user_forces(world, tracked, link):
         wrench = force.wrench()
         wrench[3:] += np.cross(force.state.position - reading[:3], wrench[:3])
         wrenches[force.name] = wrenches.get(force.name, 0.0) + wrench
     for name, wrench in devices:
         wrenches[unused_name(name, wrenches)] = wrench
     total = np.add.reduce(list(wrenches.values()))
-    position, orientation = floater.link_frame(about, reading)
+    position, orientation = tracked.link_frame(about, reading)
     return Report(
         volume=found.volume,
         wetted_area=found.wetted_area,
@@ -84,27 +84,27 @@ def make_report(world: World, floater: Floater, link: int | None) -> Report:
     )
 
 
-def _device_wrenches(world: World, floater: Floater, link: int | None) -> Iterator[tuple[str, Floats]]:
+def _device_wrenches(world: World, tracked: TrackedBody, link: int | None) -> Iterator[tuple[str, Floats]]:
     chosen = [
         each
-        for each in world.mounts.on(floater)
-        if link in (None, each.fitting.link) and each.fitting.kind != CARRIAGE
+        for each in world.mounts.on(tracked)
+        if link in (None, each.tables.link) and each.tables.kind != CARRIAGE
     ]
     if chosen:
-        arm = link_reading(world, floater, link or 0)[:3] - link_reading(world, floater, 0)[:3]
+        arm = link_reading(world, tracked, link or 0)[:3] - link_reading(world, tracked, 0)[:3]
     for each in chosen:
-        wrench = np.sum([fitting.row["wrench"][0, :6] for fitting in each.fittings], axis=0)
+        wrench = np.sum([tables.row["wrench"][0, :6] for tables in each.device_tables], axis=0)
         force, torque = to_world(wrench.reshape(2, 3), world.up)
         yield each.name, np.concatenate([force, torque - np.cross(arm, force) if link else torque])
 
 
-def _share_of_link(world: World, floater: Floater, link: int) -> Inspection:
+def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
     """Return the loads on a link that is one hull with others.
 
     Each link is evaluated by itself. What only the whole hull has, such as its wave damping and its last
     slam, is then shared out by wetted area, so that the links add up to it.
     """
-    tables = floater.tables
+    tables = tracked.tables
     assert tables is not None
     plans, known = tables.plans[: tables.stepped], len(tables.plans)
     linked = {link}
@@ -112,16 +112,16 @@ def _share_of_link(world: World, floater: Floater, link: int) -> Inspection:
         linked = more
     whole = [index for index, plan in enumerate(plans) if plan.members & linked]
     holders = {member: index for index in whole for member in plans[index].members}
-    lone = {member: floater.lone_parts(member) for member in holders}
+    lone = {member: tracked.lone_parts(member) for member in holders}
     if len(tables.plans) > known:
         world.repack()
         world.refresh()
     for column in (tables.parts["wake"], tables.parts["is_swamped"]):
         for member, parts in lone.items():
             column[parts.start : parts.stop] = column[holders[member]]
-    read_present(world, floater)
-    own, together = inspect(world, floater, link, lone[link]), inspect(world, floater, link, whole)
-    apart = inspect(world, floater, link, [index for parts in lone.values() for index in parts])
+    read_present(world, tracked)
+    own, together = inspect(world, tracked, link, lone[link]), inspect(world, tracked, link, whole)
+    apart = inspect(world, tracked, link, [index for parts in lone.values() for index in parts])
     share = own.wetted_area / apart.wetted_area if apart.wetted_area > 0.0 else 1.0 / len(lone)
     wrenches = {
         name: own.wrenches.get(name, 0.0) + share * (wrench - apart.wrenches[name])

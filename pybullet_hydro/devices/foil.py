@@ -39,7 +39,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.devices.ambient import Ambient
 from pybullet_hydro.devices.device import Device, Slot, angle_limit, limit, turned, unit_vector
-from pybullet_hydro.devices.layout import FOIL, Seat, push, resist
+from pybullet_hydro.devices.layout import FOIL, MountFrame, push, resist
 from pybullet_hydro.devices.slipstream import slipstreams
 
 STATIONS = (np.arange(LANES) + 0.5) / LANES
@@ -125,19 +125,19 @@ class Section(NamedTuple):
 
 
 @inline
-def _axes(device: Row, seat: Seat) -> tuple[Vec, Vec]:
+def _axes(device: Row, mount: MountFrame) -> tuple[Vec, Vec]:
     ahead = turned(get3(device.direction), get3(device.axis), device.angle)
-    return rotate(seat.rotation, ahead), rotate(seat.rotation, get3(device.axis))
+    return rotate(mount.rotation, ahead), rotate(mount.rotation, get3(device.axis))
 
 
 @inline
-def strips(device: Row, seat: Seat) -> tuple[Lanes3, Lanes]:
+def strips(device: Row, mount: MountFrame) -> tuple[Lanes3, Lanes]:
     """Return their centres, and the height that each spans."""
-    ahead, along = _axes(device, seat)
+    ahead, along = _axes(device, mount)
     height = (
         abs(along[2]) * device.span / LANES + max(abs(ahead[2]), 0.15 * (1.0 - abs(along[2]))) * device.chord
     )
-    return add_scaled(seat.point, device.span * (load(STATIONS, 0) - 0.5), along), splat(height)
+    return add_scaled(mount.point, device.span * (load(STATIONS, 0) - 0.5), along), splat(height)
 
 
 @inline
@@ -162,12 +162,14 @@ def _section(sine: Lanes, cosine: Lanes, aspect: float, stall: float, kept: Lane
 
 
 @kernel
-def foil(device: Row, devices: Table, seat: Seat, around: Ambient, system: Row, duration: float) -> None:
-    ahead, along = _axes(device, seat)
+def foil(
+    device: Row, devices: Table, mount: MountFrame, around: Ambient, system: Row, duration: float
+) -> None:
+    ahead, along = _axes(device, mount)
     across, width = cross(along, ahead), device.span / LANES
     reach = device.span * (load(STATIONS, 0) - 0.5)
-    jets = slipstreams(devices, seat.arm, add_scaled(seat.arm, reach, along), width, device.chord)
-    velocity = add_scaled(seat.twist[0], reach, cross(seat.twist[1], along))
+    jets = slipstreams(devices, mount.arm, add_scaled(mount.arm, reach, along), width, device.chord)
+    velocity = add_scaled(mount.twist[0], reach, cross(mount.twist[1], along))
     velocity = sub(velocity, add_scaled(around.flow, where(around.wet > 0.0, 1.0, 0.0), jets))
     forward, sideways = dot(velocity, ahead), dot(velocity, across)
     speed = sqrt(forward * forward + sideways * sideways) + TINY
@@ -183,7 +185,7 @@ def foil(device: Row, devices: Table, seat: Seat, around: Ambient, system: Row, 
     flux = 0.5 * width * device.chord * around.density * speed
     chordwise = flux * speed * (section.lift * sine - section.drag * cosine)
     normal = -flux * speed * (section.lift * cosine + section.drag * sine)
-    push(device, add_scaled(scale(total(chordwise), ahead), total(normal), across), seat.arm)
+    push(device, add_scaled(scale(total(chordwise), ahead), total(normal), across), mount.arm)
     moment = add_scaled(scale(total(reach * chordwise), across), -total(reach * normal), ahead)
     accumulate(device.wrench, as_lanes((ZERO, moment)))
     # The slope D has D v = -F, so that the implicit step cannot gain energy; and the lift's own, across v.
@@ -194,7 +196,7 @@ def foil(device: Row, devices: Table, seat: Seat, around: Ambient, system: Row, 
         duration * flux * section.slope,
     )
     for k in range(LANES):
-        arm = add_scaled(seat.arm, lane(reach, k), along)
+        arm = add_scaled(mount.arm, lane(reach, k), along)
         resist(system, lane(per_power, k), lane3(pull, k), arm)
         resist(system, lane(slope, k), lane3(turn, k), arm)
 

@@ -99,7 +99,7 @@ DEVICE_STATE = (
 )
 
 
-class Seat(NamedTuple):
+class MountFrame(NamedTuple):
     """Where a device is and how it moves."""
 
     point: Vec

@@ -30,7 +30,7 @@ from pybullet_hydro.devices.ambient import Ambient
 from pybullet_hydro.devices.catenary import Line, catenary
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.foil import STATIONS
-from pybullet_hydro.devices.layout import LINE, Seat, push, resist
+from pybullet_hydro.devices.layout import LINE, MountFrame, push, resist
 
 MOST_STRETCH = 1.5  # Nylon, the most elastic of ropes, has parted well before this.
 _CROSS_FLOW = 1.2  # The drag coefficient of a smooth cylinder.
@@ -99,9 +99,9 @@ class Mooring(Device):
 
 
 @inline
-def travel(seat: Seat, lever: Vec, duration: float) -> Vec:
+def travel(mount: MountFrame, lever: Vec, duration: float) -> Vec:
     """Return how far the seat will move, at `lever` from its link's centre of mass, if nothing acts."""
-    velocity, spin = seat.twist
+    velocity, spin = mount.twist
     return scale(duration, add_scaled(velocity, 0.5 * duration, cross(spin, cross(spin, lever))))
 
 
@@ -158,14 +158,14 @@ def _chord(device: Row) -> Vec:
 
 
 @kernel
-def hang_line(device: Row, seat: Seat, duration: float) -> None:
+def hang_line(device: Row, mount: MountFrame, duration: float) -> None:
     """Find the line as it lies now. Only a report takes its pull from here: a step foresees the pose."""
-    put3(device.near, seat.point)
+    put3(device.near, mount.point)
     if not device.is_shared:
-        put3(device.pull, stretch(device, sub(seat.point, get3(device.far)))[0])
+        put3(device.pull, stretch(device, sub(mount.point, get3(device.far)))[0])
     pull, hanging = get3(device.pull), _hanging(device)
     if duration == 0.0:
-        push(device, pull, seat.arm)
+        push(device, pull, mount.arm)
     device.readouts[0] = norm(pull)
     device.readouts[1] = math.hypot(math.hypot(pull[0], pull[1]), pull[2] + device.weight * hanging)
     device.readouts[2] = device.length - hanging
@@ -179,19 +179,19 @@ def line_points(device: Row) -> tuple[Lanes3, Lanes]:
 
 
 @kernel
-def drag_line(device: Row, seat: Seat, around: Ambient, system: Row, duration: float) -> None:
+def drag_line(device: Row, mount: MountFrame, around: Ambient, system: Row, duration: float) -> None:
     """Apply this end's share of the cross-flow drag on the hanging part, taken as straight."""
     chord, share = _chord(device), 1.0 - load(STATIONS, 0)
     along = scale(1.0 / (norm(chord) + TINY), chord)
-    moving = add_scaled(scale(share, seat.twist[0]), 1.0 - share, get3(device.far_velocity))
+    moving = add_scaled(scale(share, mount.twist[0]), 1.0 - share, get3(device.far_velocity))
     flow = sub(around.flow, moving)
     flow = add_scaled(flow, -dot(flow, along), along)
     size = 0.5 * _CROSS_FLOW * device.diameter * _hanging(device) / LANES
     flux = size * share * around.density * sqrt(dot(flow, flow))
     drag = total3(scale(flux, flow))
-    push(device, drag, seat.arm)
+    push(device, drag, mount.arm)
     for unit in UNITS:
-        resist(system, 2.0 * duration * total(flux * share), unit, seat.arm)
+        resist(system, 2.0 * duration * total(flux * share), unit, mount.arm)
     device.readouts[0] = norm(add(get3(device.pull), drag))
 
 

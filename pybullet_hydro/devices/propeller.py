@@ -23,7 +23,7 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import add_outer, as_lanes
 from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, cross, dot, get3, rotate, sub
 from pybullet_hydro.devices.device import Device, Slot, clipped, lagged, limit, unit_vector
-from pybullet_hydro.devices.layout import PROPELLER, Seat
+from pybullet_hydro.devices.layout import PROPELLER, MountFrame
 from pybullet_hydro.devices.quadrants import SECTION, four_quadrants
 from pybullet_hydro.devices.slipstream import disc_area, drive, wet_disc
 from pybullet_hydro.devices.wageningen import RANGES, b_series
@@ -166,10 +166,17 @@ def command_propeller(device: Row, commands: Floats, duration: float) -> None:
 
 @inline
 def propeller(
-    device: Row, pool: Floats, seat: Seat, flow: Vec, density: float, wet: float, system: Row, duration: float
+    device: Row,
+    pool: Floats,
+    mount: MountFrame,
+    flow: Vec,
+    density: float,
+    wet: float,
+    system: Row,
+    duration: float,
 ) -> None:
-    ahead, kept = rotate(seat.rotation, get3(device.direction)), 1.0 - device.wake_fraction
-    advance = kept * dot(sub(seat.twist[0], flow), ahead)
+    ahead, kept = rotate(mount.rotation, get3(device.direction)), 1.0 - device.wake_fraction
+    advance = kept * dot(sub(mount.twist[0], flow), ahead)
     wetted = density * wet_disc(wet) / wet if wet > 0.0 else density
     device.advance, device.density = advance, wetted
     loads = screw_loads(device, pool, device.level, advance, wetted)
@@ -180,8 +187,8 @@ def propeller(
     # Its torque eases with its thrust, or it would go on to spin a light link that the thrust has stopped.
     torque = device.twisting * loads.torque
     lever = torque * loads.thrust / (loads.thrust**2 + (torque / device.diameter) ** 2 + TINY)
-    screw = ahead, add_scaled(cross(seat.arm, ahead), lever, ahead)
+    screw = ahead, add_scaled(cross(mount.arm, ahead), lever, ahead)
     add_outer(system, duration * kept * slope, as_lanes(screw))
-    drive(device, ahead, seat.arm, (loads.thrust, torque), advance, density)
+    drive(device, ahead, mount.arm, (loads.thrust, torque), advance, density)
     device.readouts[0], device.readouts[1], device.readouts[2] = loads.thrust, loads.torque, device.level
     device.readouts[3] = 2.0 * math.pi * device.level * loads.torque

@@ -23,7 +23,7 @@ from pybullet_hydro.devices.device import (
     turned,
     unit_vector,
 )
-from pybullet_hydro.devices.layout import THRUSTER, Seat, resist
+from pybullet_hydro.devices.layout import THRUSTER, MountFrame, resist
 from pybullet_hydro.devices.slipstream import disc_area, drive, wet_disc
 
 # Thrust over disc area [Pa], for a thruster of no given size: between a T200's 11 kPa and an outboard's 40.
@@ -144,18 +144,18 @@ def command_thruster(device: Row, commands: Floats, pool: Floats, duration: floa
 
 @inline
 def thruster(
-    device: Row, seat: Seat, flow: Vec, density: float, wet: float, system: Row, duration: float
+    device: Row, mount: MountFrame, flow: Vec, density: float, wet: float, system: Row, duration: float
 ) -> None:
     """Thrust falls linearly with inflow, to nothing at the speed of the bollard jet.
 
     A B-series screw at constant revolutions does the same within a few percent.
     """
-    ahead = rotate(seat.rotation, turned(get3(device.direction), get3(device.axis), device.angle))
-    advance, thrust = dot(sub(seat.twist[0], flow), ahead), device.level * wet_disc(wet)
+    ahead = rotate(mount.rotation, turned(get3(device.direction), get3(device.axis), device.angle))
+    advance, thrust = dot(sub(mount.twist[0], flow), ahead), device.level * wet_disc(wet)
     density /= wet + TINY
     if device.feels_inflow and thrust != 0.0:
         jet = math.sqrt(2.0 * abs(device.level) / (density * disc_area(device)))
-        resist(system, duration * abs(thrust) / jet, ahead, seat.arm)
+        resist(system, duration * abs(thrust) / jet, ahead, mount.arm)
         thrust *= clipped(1.0 - advance / math.copysign(jet, thrust), 0.0, 1.0)
-    drive(device, ahead, seat.arm, (thrust, device.twisting * thrust), advance, density)
+    drive(device, ahead, mount.arm, (thrust, device.twisting * thrust), advance, density)
     device.readouts[0], device.readouts[1] = thrust, device.angle

@@ -28,7 +28,7 @@ from pybullet_hydro.engine.stability.step_size import (
     turning_rate,
 )
 from pybullet_hydro.engine.tables.guards import SUBSTEPS, TURNING, note
-from pybullet_hydro.engine.tables.records import Body, World
+from pybullet_hydro.engine.tables.records import Body, Tables
 
 _BRISK_TURN = 2e-3  # In a substep [rad]. Below it, first order errs by under 1% of the momentum in a turn.
 _ROUGH_TURN = 0.1  # Of the most turn in a substep. Below it, errors in energy are a hundredth as great.
@@ -36,27 +36,27 @@ _MOST_REFINING = 4  # At once. The spin that a substep too long gives is oversta
 
 
 @inline
-def meet_water(world: World, body: Body, time: float, look: float, remaining: float) -> tuple[float, bool]:
+def meet_water(tables: Tables, body: Body, time: float, look: float, remaining: float) -> tuple[float, bool]:
     """Find each part's loads. Return the substeps a second that they need, and whether any part is wet."""
-    row, gravity, rate, is_wet = body.row[0], world.clock[0].gravity, 0.0, False
-    density = world.fluids[row.first_fluid].density if row.fluids > 0 else 0.0
+    row, gravity, rate, is_wet = body.row[0], tables.clock[0].gravity, 0.0, False
+    density = tables.fluids[row.first_fluid].density if row.fluids > 0 else 0.0
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active:
-            evaluate(world, body, part, time, look)
+            evaluate(tables, body, part, time, look)
             rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
             is_wet = is_wet or part.is_wet
     return rate, is_wet
 
 
 @inline
-def march(world: World, body: Body, time: float, look: float) -> tuple[bool, bool, float]:
+def march(tables: Tables, body: Body, time: float, look: float) -> tuple[bool, bool, float]:
     """Return whether it was wet, whether PyBullet must be aimed at its pose, and the last substep [s]."""
-    clock, row = world.clock[0], body.row[0]
+    clock, row = tables.clock[0], body.row[0]
     remaining, substeps, is_wet, is_aimed = clock.step, 0, False, False
     while remaining > 0.0:
         now = time + (clock.step - remaining)
-        rate, is_wet_now = meet_water(world, body, now, look, remaining)
+        rate, is_wet_now = meet_water(tables, body, now, look, remaining)
         is_wet = is_wet or is_wet_now
         is_loaded = is_wet or row.devices > 0
         turning = turning_rate(body) if is_loaded else 0.0
@@ -73,7 +73,7 @@ def march(world: World, body: Body, time: float, look: float) -> tuple[bool, boo
             if clock.host_substeps > 1:
                 is_aimed = keep_aiming(body, is_loaded and is_aimed) or is_aimed
             row.turning_share = 1.0 / max(turning * duration, 1.0)
-            _solve_substep(world, body, now, clock.step - remaining, duration, look, is_aimed)
+            _solve_substep(tables, body, now, clock.step - remaining, duration, look, is_aimed)
             asked, (pieces, turning) = pieces, _refined(body, clock, remaining, pieces, turning, is_loaded)
             if pieces == asked:
                 break
@@ -81,7 +81,7 @@ def march(world: World, body: Body, time: float, look: float) -> tuple[bool, boo
         note(body, TURNING, turning * clock.step > most)
         if is_aimed or clock.host_substeps > 1 or row.is_moored or turning * duration > _ROUGH_TURN:
             watch(body)
-        _take_substep(world, body, duration, look, is_aimed)
+        _take_substep(tables, body, duration, look, is_aimed)
         look = -duration
     return is_wet, is_aimed, -look
 
@@ -103,14 +103,14 @@ def _refined(
 
 
 @inline
-def _take_substep(world: World, body: Body, duration: float, look: float, is_aimed: bool) -> None:
-    clock, row = world.clock[0], body.row[0]
+def _take_substep(tables: Tables, body: Body, duration: float, look: float, is_aimed: bool) -> None:
+    clock, row = tables.clock[0], body.row[0]
     if row.has_drives:
-        turn_drives(world, body, duration)
+        turn_drives(tables, body, duration)
         solve_with_motors(body, duration, clock.step)
     _finish_substep(body, clock, duration, look)
     if row.watch > 0:
-        keep_to_budget(world, body, duration)
+        keep_to_budget(tables, body, duration)
     for k in range(len(body.axes)):
         body.axes[k].travel += duration * body.axes[k].rate
     move_keeping_energy(body, duration, not is_aimed)
@@ -123,18 +123,18 @@ def _pieces(remaining: float, rate: float, most: float) -> int:
 
 @inline
 def _solve_substep(
-    world: World, body: Body, time: float, late: float, duration: float, look: float, is_aimed: bool
+    tables: Tables, body: Body, time: float, late: float, duration: float, look: float, is_aimed: bool
 ) -> None:
     """It begins `late` in the step. This changes no state, so it may be done again with another length."""
-    clock, row = world.clock[0], body.row[0]
+    clock, row = tables.clock[0], body.row[0]
     lag = 0.0 if is_aimed else 0.5 * duration * (1.0 - 1.0 / clock.host_substeps)
-    assemble(body, world.scratch[0], clock.gravity, duration, look, lag)
+    assemble(body, tables.scratch[0], clock.gravity, duration, look, lag)
     row.is_moored = False
     if row.devices > 0:
-        apply_devices(world, body, time, duration)
+        apply_devices(tables, body, time, duration)
         pull_lines(body, late, duration, clock.step, look > 0.0)
         if row.has_drives:
-            drive_joints(world, body)
+            drive_joints(tables, body)
     solve_with_motors(body, duration, clock.step)
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from pybullet_hydro.core.arrays import Ints
 from pybullet_hydro.core.compiler.jit import Table, table
 from pybullet_hydro.core.threads import run_together, thread_count
-from pybullet_hydro.engine.tables.pointer import directory_of
-from pybullet_hydro.engine.tables.records import OPEN, SHARE, STEP, World
+from pybullet_hydro.engine.tables.pointer import pointer_to
+from pybullet_hydro.engine.tables.records import OPEN, SHARE, STEP, Tables
 
 # Work is counted in blocks of triangles, each some 50 ns in calm water.
 _PER_PART = 100
@@ -47,23 +47,26 @@ class SharedStep:
     It is not when other processes have the cores, or when two processors are halves of one core.
     """
 
-    def __init__(self, world: World, shares: Ints, run: Callable[[int, int], int], handle: int) -> None:
+    def __init__(self, tables: Tables, shares: Ints, run: Callable[[int, int], int], handle: int) -> None:
         self._whole, self._open = (functools.partial(run, task, handle) for task in (STEP, OPEN))
-        self._clock, self._output = world.clock[0], world.output.view(np.uint8).reshape(len(world.output), -1)
-        self._directories, self._first_rows = [], []
+        self._clock, self._output = (
+            tables.clock[0],
+            tables.output.view(np.uint8).reshape(len(tables.output), -1),
+        )
+        self._pointers, self._first_rows = [], []
         for first, end in itertools.pairwise([*np.unique(shares, return_index=True)[1], len(shares)]):
-            scratch, row = table(1, world.scratch.dtype), int(world.bodies["first_link"][first])
+            scratch, row = table(1, tables.scratch.dtype), int(tables.bodies["first_link"][first])
             scratch["first_body"], scratch["end_body"] = first, end
-            own = world._replace(
+            own = tables._replace(
                 scratch=scratch,
-                sheets=table(world.sheets.size, world.sheets.dtype).reshape(world.sheets.shape),
-                patches=table(len(world.patches), world.patches.dtype),
-                output=world.output[row:],
+                sheets=table(tables.sheets.size, tables.sheets.dtype).reshape(tables.sheets.shape),
+                patches=table(len(tables.patches), tables.patches.dtype),
+                output=tables.output[row:],
             )
-            self._directories.append(directory_of(own))
+            self._pointers.append(pointer_to(own))
             self._first_rows.append(row)
-        self._jobs = [functools.partial(run, SHARE, each.handle) for each in self._directories]
-        self._least_rows = len(world.links) * 2 * _WORTH_A_THREAD / _work(world.bodies, world.parts)[-1]
+        self._jobs = [functools.partial(run, SHARE, each.handle) for each in self._pointers]
+        self._least_rows = len(tables.links) * 2 * _WORTH_A_THREAD / _work(tables.bodies, tables.parts)[-1]
         self._rows = 0  # Of wrenches, in the last step.
         self._steps, self._seconds = 0, [0.0, 0.0]  # Alone, and with threads.
 

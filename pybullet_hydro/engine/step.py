@@ -41,8 +41,8 @@ from pybullet_hydro.engine.stability.energy_projection import (
     remember_energy,
     undo_gain_of_landing,
 )
-from pybullet_hydro.engine.tables.pointer import world_at
-from pybullet_hydro.engine.tables.records import OPEN, READINGS_PER_LINK, SHARE, STEP, Body, World
+from pybullet_hydro.engine.tables.pointer import tables_at
+from pybullet_hydro.engine.tables.records import OPEN, READINGS_PER_LINK, SHARE, STEP, Body, Tables
 from pybullet_hydro.fluids.waves.local_expansion import drop_focus
 
 
@@ -50,32 +50,32 @@ from pybullet_hydro.fluids.waves.local_expansion import drop_focus
 def run(task: int, handle: Any) -> int:
     """Return the number of rows written to `output`; or, if body i is not finite, -1 - i.
 
-    If command k is a NaN, i is k beyond the last body. `handle` is that of a world's `Directory`.
+    If command k is a NaN, i is k beyond the last body. `handle` is that of a world's `TablePointer`.
     """
-    return _run(task, world_at(handle))
+    return _run(task, tables_at(handle))
 
 
 @inline
-def _run(task: int, world: World) -> int:
-    clock, is_report = world.clock[0], task >= 0
+def _run(task: int, tables: Tables) -> int:
+    clock, is_report = tables.clock[0], task >= 0
     if task == SHARE:
         state = release_gil()
-        count = _advance_each(world, world.scratch[0].first_body, world.scratch[0].end_body, is_report)
+        count = _advance_each(tables, tables.scratch[0].first_body, tables.scratch[0].end_body, is_report)
         acquire_gil(state)
         return count
     clock.is_confirmed = clock.is_confirmed and is_report
-    first, last = (task, task + 1) if is_report else (0, len(world.bodies))
+    first, last = (task, task + 1) if is_report else (0, len(tables.bodies))
     for index in range(first, last):
-        if not _is_finite(world.readings, world.bodies[index]):
+        if not _is_finite(tables.readings, tables.bodies[index]):
             return -1 - index
-    if len(world.devices) > 0:
-        for slot in range(len(world.commands)):
-            if math.isnan(world.commands[slot]):
-                return -1 - len(world.bodies) - slot
-        start, end = world.bodies[first], world.bodies[last - 1]
-        own = world.devices[start.first_device : end.first_device + end.devices]
-        command_devices(world, own, 0.0 if is_report else clock.step)
-    count = 0 if task == OPEN else _advance_each(world, first, last, is_report)
+    if len(tables.devices) > 0:
+        for slot in range(len(tables.commands)):
+            if math.isnan(tables.commands[slot]):
+                return -1 - len(tables.bodies) - slot
+        start, end = tables.bodies[first], tables.bodies[last - 1]
+        own = tables.devices[start.first_device : end.first_device + end.devices]
+        command_devices(tables, own, 0.0 if is_report else clock.step)
+    count = 0 if task == OPEN else _advance_each(tables, first, last, is_report)
     if task == STEP and count >= 0:
         clock.time += clock.step
         clock.last_step = clock.step
@@ -83,25 +83,25 @@ def _run(task: int, world: World) -> int:
 
 
 @kernel
-def _advance_each(world: World, first: int, last: int, only_report: bool) -> int:
+def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> int:
     count = 0
     for index in range(first, last):
-        row = world.bodies[index]
+        row = tables.bodies[index]
         if row.moves or row.devices > 0 or only_report:
             body = Body(
-                world.bodies[index : index + 1],
-                world.links[row.first_link : row.first_link + row.links],
-                world.axes[row.first_axis : row.first_axis + row.axes],
-                world.parts[row.first_part : row.first_part + row.parts],
-                world.devices[row.first_device : row.first_device + row.devices],
+                tables.bodies[index : index + 1],
+                tables.links[row.first_link : row.first_link + row.links],
+                tables.axes[row.first_axis : row.first_axis + row.axes],
+                tables.parts[row.first_part : row.first_part + row.parts],
+                tables.devices[row.first_device : row.first_device + row.devices],
             )
             for k in range(row.fluids if row.devices > 0 else 0):  # Else they might use another body's.
-                drop_focus(world.fluids[row.first_fluid + k], world.data)
-            count = _advance(world, body, only_report, count)
+                drop_focus(tables.fluids[row.first_fluid + k], tables.data)
+            count = _advance(tables, body, only_report, count)
             if count < 0:
                 return -1 - index
         if not only_report:
-            row.own_time += world.clock[0].step
+            row.own_time += tables.clock[0].step
     return count
 
 
@@ -114,22 +114,22 @@ def _is_finite(readings: Floats, row: Row) -> bool:
 
 
 @inline
-def _advance(world: World, body: Body, only_report: bool, count: int) -> int:
-    clock, row = world.clock[0], body.row[0]
-    readings = world.readings[row.first_reading :]
+def _advance(tables: Tables, body: Body, only_report: bool, count: int) -> int:
+    clock, row = tables.clock[0], body.row[0]
+    readings = tables.readings[row.first_reading :]
     read_state(body, readings, clock.y_up)
     is_fresh = row.is_fresh or was_reset(body, clock)
     time = row.own_time if row.has_own_clock else clock.time
     look = clock.step if is_fresh else -row.last_substep
     if only_report:
-        meet_water(world, body, time, look, clock.step)
+        meet_water(tables, body, time, look, clock.step)
         if row.devices > 0:
-            apply_devices(world, body, time, 0.0)
-        return write_report(world, body, is_fresh)
+            apply_devices(tables, body, time, 0.0)
+        return write_report(tables, body, is_fresh)
     _begin(body, clock, readings, is_fresh)
     if is_carried(body):
         take_hold(body, clock, is_fresh)
-    is_wet, is_aimed, last_substep = march(world, body, time, look)
+    is_wet, is_aimed, last_substep = march(tables, body, time, look)
     if is_carried(body):
         let_go(body)
     is_loaded = is_wet or row.devices > 0
@@ -146,7 +146,7 @@ def _advance(world: World, body: Body, only_report: bool, count: int) -> int:
         aim_at_orientation(body)
         remember_energy(body)
     read_state(body, readings, clock.y_up)
-    return land(body, clock, readings, world.output, count)
+    return land(body, clock, readings, tables.output, count)
 
 
 @kernel

@@ -34,7 +34,7 @@ from pybullet_hydro.forces.silhouette.lift import add_lift
 from pybullet_hydro.forces.wave_damping import wave_damping
 from pybullet_hydro.forces.wave_resistance.force import wave_resistance
 from pybullet_hydro.wetting.immersion import Waterplane
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.layout import HullState, Layer
 
 MODEL = record(
     ("wrench", *COLUMN),  # The result, in the hull's frame.
@@ -53,7 +53,7 @@ MODEL = record(
 def add_patch_forces(
     models: Table,
     part: Row,
-    placed: Placed,
+    hull: HullState,
     layer: Layer,
     faces: Table,
     patches: Table,
@@ -62,24 +62,24 @@ def add_patch_forces(
     data: Floats,
 ) -> tuple[Lanes, float]:
     """Run the models that act patch by patch, for one fluid. Return their wrench and the power it takes."""
-    wrench, power, is_fresh = splat(0.0), 0.0, placed.look > 0.0
+    wrench, power, is_fresh = splat(0.0), 0.0, hull.look > 0.0
     for index in range(len(models)):
         model = models[index]
         if model.kind == FRICTION:
             own, taken = friction(model, part, layer, patches)
         elif model.kind == PRESSURE:
-            grown = 1.0 if is_fresh else wake_growth(part, placed.axes, placed.sinking)
-            own, taken = form_drag(part, placed, layer, patches, whole, grown)
+            grown = 1.0 if is_fresh else wake_growth(part, hull.axes, hull.sinking)
+            own, taken = form_drag(part, hull, layer, patches, whole, grown)
         elif model.kind == KERNER_PRESSURE and layer.is_water:
             own, taken = kerner_pressure(model, layer, patches)
         elif model.kind == KERNER_SLAMMING and layer.is_water:
-            speeding = ZERO6 if is_fresh else speeding_of(part, placed.sinking)
-            own, taken = kerner_slamming(model, part, layer, faces, patches, speeding, (placed.look, step))
+            speeding = ZERO6 if is_fresh else speeding_of(part, hull.sinking)
+            own, taken = kerner_slamming(model, part, layer, faces, patches, speeding, (hull.look, step))
         elif model.kind == DRAG:
-            own, taken = drag(model, part, placed, layer, patches, data)
+            own, taken = drag(model, part, hull, layer, patches, data)
         else:
             if model.kind == LIFT:  # It takes no power, and brings its own slope.
-                add_lift(model, part, placed, layer, patches, data)
+                add_lift(model, part, hull, layer, patches, data)
             continue
         accumulate(model.wrench, as_lanes(own))
         wrench += as_lanes(own)
@@ -89,20 +89,18 @@ def add_patch_forces(
 
 @kernel
 def add_hull_forces(
-    models: Table, part: Row, placed: Placed, plane: Waterplane, gravity: float, data: Floats
+    models: Table, part: Row, hull: HullState, plane: Waterplane, gravity: float, data: Floats
 ) -> None:
     """Run the models that act on the hull as a whole. Each adds its own slope to the part's damping."""
     for index in range(len(models)):
         model = models[index]
         if model.kind == PRESSURE or (model.kind == FRICTION and model.viscosity > 0.0):
-            accumulate(
-                model.wrench, roll_damping(model, part, data[model.tables[0] :], plane, placed.axes[2])
-            )
+            accumulate(model.wrench, roll_damping(model, part, data[model.tables[0] :], plane, hull.axes[2]))
         if model.kind == PRESSURE:
             accumulate(model.wrench, hull_lift(part))
         elif model.kind == WAVE_DAMPING:
-            accumulate(model.wrench, wave_damping(part, plane, placed.axes[2], gravity, 1.0))
+            accumulate(model.wrench, wave_damping(part, plane, hull.axes[2], gravity, 1.0))
         elif model.kind == WAVE_RESISTANCE:
-            accumulate(model.wrench, wave_resistance(part, data[model.tables[0] :], placed.axes, gravity))
+            accumulate(model.wrench, wave_resistance(part, data[model.tables[0] :], hull.axes, gravity))
         elif model.kind == DAMPING:
             accumulate(model.wrench, damping(model, part))

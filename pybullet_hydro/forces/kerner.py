@@ -139,8 +139,8 @@ def kerner_slamming(
                 wet_before = wet - patch.gain[k] if look < 0.0 else wet
                 swept = add(scale(patch.gain[k], velocity), scale(wet_before, velocity_at(speeding, center)))
                 gamma = norm(swept) / (faces[patch.block].area[k] * abs(look))
-                ramp = min(gamma / model.max_acceleration, 1.0) ** model.power
-                drag = rate * ramp * advance / norm(velocity) * part.body_mass * 2.0 * wet / part.area
+                smoothstep = min(gamma / model.max_acceleration, 1.0) ** model.power
+                drag = rate * smoothstep * advance / norm(velocity) * part.body_mass * 2.0 * wet / part.area
                 wrench = add_scaled6(wrench, -drag, force_at(velocity, center))
                 power += drag * dot(velocity, velocity)
     return wrench, power

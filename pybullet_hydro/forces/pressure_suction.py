@@ -48,7 +48,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.forces.base import PRESSURE, Force, Site
 from pybullet_hydro.wetting.flow import strip_depth, strip_velocity, total6
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.sums import Shadows, wet_shadows
 
 # Mean pressure coefficients on the front and the back of a square plate, whose Cd is 1.1 to 1.2.
@@ -100,7 +100,7 @@ class PressureSuction(Force):
 
 @kernel
 def form_drag(
-    part: Row, placed: Placed, layer: Layer, patches: Table, whole: Floats, grown: float
+    part: Row, hull: HullState, layer: Layer, patches: Table, whole: Floats, grown: float
 ) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cp S |vn| vn on each patch, and the power that it takes.
 
@@ -115,7 +115,7 @@ def form_drag(
     )
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
-    wrench, power, drained = zeros6(), uniform(0.0), _drained_depth(part, placed, layer)
+    wrench, power, drained = zeros6(), uniform(0.0), _drained_depth(part, hull, layer)
     per_drained = 1.0 / (drained + TINY)
     for index in range(layer.blocks):
         patch = patches[index]
@@ -137,15 +137,15 @@ def form_drag(
 
 
 @inline
-def _drained_depth(part: Row, placed: Placed, layer: Layer) -> float:
+def _drained_depth(part: Row, hull: HullState, layer: Layer) -> float:
     """Return how far suction draws the surface down behind the hull.
 
     Above that its lee side is dry and feels none. `WaveResistance` charges the pressure that is lost there.
     """
     if not layer.is_water or part.waterplane[0] <= 0.0:
         return 0.0
-    headway = dot(layer.velocity, layer.velocity) - dot(layer.velocity, placed.axes[2]) ** 2
-    return 0.5 * _BACK * headway / (placed.gravity + TINY)
+    headway = dot(layer.velocity, layer.velocity) - dot(layer.velocity, hull.axes[2]) ** 2
+    return 0.5 * _BACK * headway / (hull.gravity + TINY)
 
 
 @inline

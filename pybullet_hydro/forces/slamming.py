@@ -11,9 +11,9 @@ from pybullet_hydro.core.matrices import times
 from pybullet_hydro.core.simd.lanes import load, load3, maximum, splat, total, where
 from pybullet_hydro.core.vectors import TINY, Vec, dot
 from pybullet_hydro.forces.base import SLAMMING, Force
-from pybullet_hydro.forces.smoothstep import ramp
+from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.immersion import waterplane_of
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.pile_up import shadow_below
 
 # Water climbs a wedge and a cone to these multiples of their depth (Wagner).
@@ -72,17 +72,17 @@ def abruptness(part: Row, inertia: Row, duration: float, gravity: float) -> floa
 
 
 @inline
-def plunge_of(part: Row, layer: Layer, placed: Placed) -> float:
+def plunge_of(part: Row, layer: Layer, hull: HullState) -> float:
     """Return how far the hull sinks too fast for gravity to level the water around it, from 0 to 1."""
-    speed = -dot(placed.axes[2], layer.velocity)
-    if speed <= 0.0 or speed * speed <= _FALLING * placed.gravity * part.deepest or part.waterplane[0] <= 0.0:
+    speed = -dot(hull.axes[2], layer.velocity)
+    if speed <= 0.0 or speed * speed <= _FALLING * hull.gravity * part.deepest or part.waterplane[0] <= 0.0:
         return 0.0
-    return ramp(speed * speed / (placed.gravity * part.deepest + TINY), _FALLING, _PLUNGING)
+    return smoothstep(speed * speed / (hull.gravity * part.deepest + TINY), _FALLING, _PLUNGING)
 
 
 @kernel
 def pile_up(
-    part: Row, placed: Placed, faces: Table, patches: Table, sheets: tuple[Floats, Floats], gained: float
+    part: Row, hull: HullState, faces: Table, patches: Table, sheets: tuple[Floats, Floats], gained: float
 ) -> float:
     """Return by what share pile-up changes the entry's loss of momentum, at least -1.
 
@@ -90,11 +90,11 @@ def pile_up(
     shares between walls. The pile wets a bottom early, so the force rises sooner, and ends when the pile
     reaches the chine. Half of -v dA/dt stays in any case: with less, the entry would gain energy.
     """
-    entering = _underside_share(patches, placed.axes[2])
-    long, short = waterplane_of(part, placed.axes, placed.axes[2]).variances
+    entering = _underside_share(patches, hull.axes[2])
+    long, short = waterplane_of(part, hull.axes, hull.axes[2]).variances
     if entering <= 0.0 or gained <= 0.0 or long <= 0.0:
         return 0.0
-    calm, _, deadrise = shadow_below(faces, sheets[0], sheets[1], placed, 0.0, 1.0)
+    calm, _, deadrise = shadow_below(faces, sheets[0], sheets[1], hull, 0.0, 1.0)
     if deadrise <= _FLAT:
         return 0.0
     roundness = math.sqrt(short / long)
@@ -103,13 +103,13 @@ def pile_up(
     for level in range(_LEVELS):
         haste = 1.0 + (climb - 1.0) * (2 * level + 1) / _LEVELS
         now, other, slope = shadow_below(
-            faces, sheets[0], sheets[1], placed, (haste - 1.0) * part.deepest, haste
+            faces, sheets[0], sheets[1], hull, (haste - 1.0) * part.deepest, haste
         )
-        growth = math.copysign(1.0, placed.look) * (_plate_mass(other, outline) - _plate_mass(now, outline))
+        growth = math.copysign(1.0, hull.look) * (_plate_mass(other, outline) - _plate_mass(now, outline))
         # Wagner's plate leaves out Bernoulli's term, which grows with the sinking over the spreading speed.
         piled += growth / (1.0 + 0.5 * math.pi * slope / climb)
     ratio = min(max(piled / (_LEVELS * gained), 0.5), _MOST)
-    return entering * ramp(deadrise, _FLAT, _SLOPING) * 2.0 * (ratio - 1.0)
+    return entering * smoothstep(deadrise, _FLAT, _SLOPING) * 2.0 * (ratio - 1.0)
 
 
 @inline

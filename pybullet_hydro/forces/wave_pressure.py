@@ -25,18 +25,18 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.wetting.clip import symmetric_times
 from pybullet_hydro.wetting.flow import total6
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.wetting.layout import HullState
 
 
 @kernel
-def excess_pressure(patches: Table, placed: Placed, fluid: Row, closed: bool) -> tuple[Six, Six]:
+def excess_pressure(patches: Table, hull: HullState, fluid: Row, closed: bool) -> tuple[Six, Six]:
     """Return two wrenches over rho g: of all pressure less the volume's buoyancy, and of the head alone.
 
     Where a wall or an edge cuts the hull it is not `closed`: the pressure on the cut is unknown, so
     sideways pressure is left out.
     """
-    up, still_at_origin = placed.axes[2], fluid.level - placed.origin[2]
-    gradient = unrotate(placed.axes, (fluid.slope[0], fluid.slope[1], -1.0))
+    up, still_at_origin = hull.axes[2], fluid.level - hull.origin[2]
+    gradient = unrotate(hull.axes, (fluid.slope[0], fluid.slope[1], -1.0))
     still, dynamic, volume, lever = zeros6(), zeros6(), uniform(0.0), zeros3()
     for index in range(len(patches)):
         patch = patches[index]

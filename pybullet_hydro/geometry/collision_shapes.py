@@ -9,7 +9,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.sampling import face_samples
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
-from pybullet_hydro.geometry.transform import IDENTITY, Placement
+from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
 # Which of three coefficients serves each axis of a shape.
 EACH_AXIS, ROUND_ABOUT_Z, ROUND = (0, 1, 2), (0, 0, 2), (0, 0, 0)
@@ -26,7 +26,7 @@ class Source:
     solid: Solid
     axes: Floats  # The shape's own, as columns, in the solid's frame.
     symmetry: tuple[int, int, int] = EACH_AXIS
-    placement: Placement = IDENTITY  # Of the solid's frame. Few need the solid, so it is moved only for them.
+    placement: Transform = IDENTITY  # Of the solid's frame. Few need the solid, so it is moved only for them.
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -39,7 +39,7 @@ class Source:
         return (axes * np.take(coefficients, self.symmetry)) @ axes.T
 
 
-def placed_sources(placement: Placement, sources: Sequence[Source]) -> tuple[Source, ...]:
+def placed_sources(placement: Transform, sources: Sequence[Source]) -> tuple[Source, ...]:
     return tuple(replace(source, placement=placement.after(source.placement)) for source in sources)
 
 

@@ -9,21 +9,21 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.solid import Solid
 
 
-class Placement(NamedTuple):
+class Transform(NamedTuple):
     """Maps an inner frame to an outer one: `x_outer = rotation @ x_inner + offset`."""
 
     rotation: Floats
     offset: Floats
 
     @classmethod
-    def of(cls, position: ArrayLike, quaternion: ArrayLike) -> "Placement":
+    def of(cls, position: ArrayLike, quaternion: ArrayLike) -> "Transform":
         return cls(rotation_matrix(quaternion), np.array(position, np.float64))
 
-    def after(self, inner: "Placement") -> "Placement":
-        return Placement(self.rotation @ inner.rotation, self.rotation @ inner.offset + self.offset)
+    def after(self, inner: "Transform") -> "Transform":
+        return Transform(self.rotation @ inner.rotation, self.rotation @ inner.offset + self.offset)
 
-    def inverse(self) -> "Placement":
-        return Placement(self.rotation.T.copy(), -(self.offset @ self.rotation))
+    def inverse(self) -> "Transform":
+        return Transform(self.rotation.T.copy(), -(self.offset @ self.rotation))
 
     def points(self, points: Floats) -> Floats:
         return points @ self.rotation.T + self.offset
@@ -35,7 +35,7 @@ class Placement(NamedTuple):
         return solid
 
 
-IDENTITY = Placement(np.eye(3), np.zeros(3))
+IDENTITY = Transform(np.eye(3), np.zeros(3))
 
 
 def rotation_matrix(quaternion: ArrayLike) -> Floats:

@@ -78,7 +78,7 @@ class Camera:
         self._aim = vector("Camera: aim", aim)
         self._chases, self._samples = bool(chase), 2 if smooth else 1
         self._legend: dict[str, Color] = {}
-        self._subject = Subject(sim._live(), None if body is None else sim._floater(body, None).body)
+        self._subject = Subject(sim._live(), None if body is None else sim._tracked(body, None).body)
 
     def image(self) -> Pixels:
         """Return the present view as RGB, (height, width, 3)."""
@@ -133,9 +133,9 @@ class Camera:
         """Return the view matrix. PyBullet's own would aim in single precision, and shake far out."""
         subject, azimuth = self._subject, self._azimuth
         up = subject.world.up
-        if self._chases and subject.floater is not None:
-            orientation = p.getBasePositionAndOrientation(subject.floater.body, subject.world.client)[1]
-            axes = rotation_matrix(orientation) @ subject.floater.tree.links[0].inertial.rotation.T
+        if self._chases and subject.tracked is not None:
+            orientation = p.getBasePositionAndOrientation(subject.tracked.body, subject.world.client)[1]
+            axes = rotation_matrix(orientation) @ subject.tracked.tree.links[0].inertial.rotation.T
             ahead = to_fluid(axes[:, 0], up)
             azimuth += math.atan2(ahead[1], ahead[0]) if np.isfinite(ahead).all() else 0.0
         flat = np.array([math.cos(azimuth), math.sin(azimuth), 0.0])

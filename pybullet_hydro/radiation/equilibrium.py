@@ -10,10 +10,10 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.matrices import twist_transform
 from pybullet_hydro.engine.packing.body_rows import BodyTables
-from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.topology import join
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.radiation.solution import DEEP, Waterline
 from pybullet_hydro.statics.equilibrium import Afloat, settle
 from pybullet_hydro.statics.immersion import Slicer
@@ -29,7 +29,7 @@ class Surface(NamedTuple):
     up: Floats
     level: float
 
-    def seen_from(self, inner: Placement) -> "Surface":
+    def seen_from(self, inner: Transform) -> "Surface":
         return Surface(self.up @ inner.rotation, self.level - float(self.up @ inner.offset))
 
 
@@ -37,7 +37,7 @@ class Surface(NamedTuple):
 class Situation:
     """A body as it is now, in fluid axes."""
 
-    poses: list[Placement]  # Of its links' COM frames.
+    poses: list[Transform]  # Of its links' COM frames.
     free: tuple[bool, ...]  # The motions of its base, along and about level axes that have its heading.
     level: float  # Of the still water,
     depth: float  # and from there to the bed.
@@ -55,7 +55,7 @@ class Situation:
 def free_twists(tables: BodyTables, link: int, situation: Situation) -> Floats:
     """Return the twists that a link is free to have, as columns, in world axes about the world's origin."""
     origin, tree = situation.poses[0].offset, tables.tree
-    twists = list(twist_transform(*Placement(situation.rails, origin).inverse()).T[list(situation.free)])
+    twists = list(twist_transform(*Transform(situation.rails, origin).inverse()).T[list(situation.free)])
     while link > 0:
         pose = situation.poses[link]
         pivot = pose.points(tree.links[link].inertial.inverse().offset)
@@ -82,7 +82,7 @@ def surface_at_rest(tables: BodyTables, link: int, situation: Situation) -> Surf
         or (not tree.floats_free and (np.abs(twists[2]) * ~twists[3:].any(axis=0) > 0.1).any())
     ):
         return Surface(up, situation.level)
-    frame = Placement(situation.rails, base.offset)
+    frame = Transform(situation.rails, base.offset)
     local = [frame.inverse().after(pose) for pose in situation.poses]
     parts = [
         (tables.plans[k], tables.parts[k]) for k in range(tables.stepped) if tables.plans[k].link in moving
@@ -96,14 +96,14 @@ def surface_at_rest(tables: BodyTables, link: int, situation: Situation) -> Surf
     for plan, part in lifting:  # Moving the centre of buoyancy one way is moving the weight the other.
         center -= (
             local[plan.link].rotation
-            @ plan.skin.axes
+            @ plan.surface.axes
             @ part["shifts"][0]
             * part["volume"]
             * part["solidities"][0]
             / room
         )
     found = _settled(
-        tuple((plan.skin, tuple(np.append(*local[plan.link]).round(9) + 0.0)) for plan, _ in lifting),
+        tuple((plan.surface, tuple(np.append(*local[plan.link]).round(9) + 0.0)) for plan, _ in lifting),
         float(masses.sum() / (situation.density * room)),
         tuple(center.round(9) + 0.0),
         situation.free[3:5],
@@ -113,7 +113,7 @@ def surface_at_rest(tables: BodyTables, link: int, situation: Situation) -> Surf
 
 @functools.lru_cache(maxsize=256)
 def _settled(
-    hulls: tuple[tuple[Skin, tuple[float, ...]], ...],
+    hulls: tuple[tuple[HullSurface, tuple[float, ...]], ...],
     wet_share: float,
     center: tuple[float, ...],
     free: tuple[bool, ...],
@@ -124,7 +124,8 @@ def _settled(
         np.array([[0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]) if rolls and not pitches else np.eye(3)
     )
     solids = [
-        skin.hull.transformed(turn @ np.reshape(pose[:9], (3, 3)), turn @ pose[9:]) for skin, pose in hulls
+        surface.hull.transformed(turn @ np.reshape(pose[:9], (3, 3)), turn @ pose[9:])
+        for surface, pose in hulls
     ]
     slicer = Slicer(solids[0] if len(solids) == 1 else join(solids))
     volume, weight = wet_share * slicer.solid.volume, turn @ center

@@ -7,9 +7,9 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.core.matrices import twist_transform
-from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.forces.radiation.dataset import Dataset
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.panels import Panels, lay_panels, level_frame
 from pybullet_hydro.radiation.probe import Probe, fitted_motion
@@ -20,7 +20,7 @@ _REACH = math.radians(45.0)  # A heading of the data set says nothing of waves f
 
 
 def adopted(
-    data: Dataset, skin: Skin, waterline: Waterline, link_frame: Placement, center: Floats
+    data: Dataset, surface: HullSurface, waterline: Waterline, link_frame: Transform, center: Floats
 ) -> Solution:
     """`link_frame` and the centre of mass are in the hull's frame."""
     from scipy.interpolate import CubicSpline
@@ -34,12 +34,12 @@ def adopted(
     origin = link_frame.offset + (waterline.level - up @ link_frame.offset) * up
     ahead = axes[:, 0] if abs(up @ axes[:, 0]) < 0.9 else axes[:, 2]
     abeam = np.cross(up, ahead) / np.linalg.norm(np.cross(up, ahead))
-    theirs = Placement(np.column_stack([np.cross(abeam, up), abeam, up]), origin)
-    wet, size = unit_hull(skin.in_own_frame(skin.hull), theirs)
+    theirs = Transform(np.column_stack([np.cross(abeam, up), abeam, up]), origin)
+    wet, size = unit_hull(surface.in_own_frame(surface.hull), theirs)
     middle = wet.centroid * (1.0, 1.0, 0.0)
-    frame = theirs.after(Placement(np.eye(3), size * middle))
+    frame = theirs.after(Transform(np.eye(3), size * middle))
     panels = Panels(lay_panels(wet.transformed(np.eye(3), -middle), [])[0])
-    probe, depth = Probe(skin, frame), data.depth / size
+    probe, depth = Probe(surface, frame), data.depth / size
 
     pivot = (theirs.inverse().points(center) if data.center is None else data.center) / size - middle
     to_theirs = twist_transform(np.eye(3), pivot)

@@ -81,10 +81,10 @@ def lay_panels(wet: Solid, mirrors: list[int]) -> tuple[Floats, Floats]:
     vertices = part.vertices * ~on_plane
     waterplane = Panels(vertices[part.faces[shared & 4 != 0]])
     count = PANELS[len(mirrors)] >> len(mirrors)
-    skin = _without_wells(Solid(vertices, part.faces[shared == 0]))
-    skin = collapse(skin, min(int(_SHAPE_SHARE * count), len(skin.faces)), planes)
+    surface = _without_wells(Solid(vertices, part.faces[shared == 0]))
+    surface = collapse(surface, min(int(_SHAPE_SHARE * count), len(surface.faces)), planes)
     width = float(np.sqrt(waterplane.areas.sum() * 2 ** len(mirrors)))
-    hull = Panels(_refined(compact(skin.vertices, skin.faces), count, width).triangles)
+    hull = Panels(_refined(compact(surface.vertices, surface.faces), count, width).triangles)
     keep = (hull.areas > 1e-6 * hull.areas.mean()) & (hull.centers[:, 2] < -1e-9)
     return hull.corners[keep], _lid(waterplane, _LID_PANELS >> len(mirrors))
 
@@ -96,27 +96,33 @@ def mirrored(corners: Floats, mirrors: list[int]) -> Floats:
     return corners
 
 
-def _without_wells(skin: Solid) -> Solid:
+def _without_wells(surface: Solid) -> Solid:
     """Drop hollows, such as a cockpit, that reach below the surface but are shut off from the sea."""
-    labels = components(len(skin.vertices), skin.faces[:, :2].ravel(), skin.faces[:, 1:].ravel())[
-        skin.faces[:, 0]
+    labels = components(len(surface.vertices), surface.faces[:, :2].ravel(), surface.faces[:, 1:].ravel())[
+        surface.faces[:, 0]
     ]
-    volumes = np.bincount(labels, skin.area_vectors[:, 2] * skin.triangles[..., 2].mean(axis=1))
-    return Solid(skin.vertices, skin.faces[volumes[labels] > 0.0])
+    volumes = np.bincount(labels, surface.area_vectors[:, 2] * surface.triangles[..., 2].mean(axis=1))
+    return Solid(surface.vertices, surface.faces[volumes[labels] > 0.0])
 
 
-def _refined(skin: Solid, count: int, width: float) -> Solid:
+def _refined(surface: Solid, count: int, width: float) -> Solid:
     """Halve long edges, sooner near the surface: short waves do not reach the foot of a spar."""
     for _ in range(_MOST_ROUNDS):
-        skin, edges, flat = flipped(skin)
-        depths = -skin.vertices[edges.ends, 2].max(axis=1)
+        surface, edges, flat = flipped(surface)
+        depths = -surface.vertices[edges.ends, 2].max(axis=1)
         scores = edges.lengths / np.where(flat, 1.2, 1.0) / np.sqrt(1.0 + 3.0 * depths / width)
         scores *= 1.0 + 1e-3 * np.random.default_rng(0).random(len(scores))  # Ties must not stall it.
-        chosen = best_within(scores, 0.7 * scores.max(), np.full(len(scores), 2.0), count - len(skin.faces))
+        chosen = best_within(
+            scores, 0.7 * scores.max(), np.full(len(scores), 2.0), count - len(surface.faces)
+        )
         if not len(chosen):
             break
-        skin = Solid(*split_edges(skin.vertices, skin.faces, edges_of(skin.vertices, skin.faces), chosen)[:2])
-    return skin
+        surface = Solid(
+            *split_edges(surface.vertices, surface.faces, edges_of(surface.vertices, surface.faces), chosen)[
+                :2
+            ]
+        )
+    return surface
 
 
 def _lid(waterplane: Panels, count: int) -> Floats:

@@ -10,11 +10,11 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import twist_transform
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
-from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.forces.radiation.dataset import Dataset
 from pybullet_hydro.forces.radiation.settings import Radiation
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.radiation.equilibrium import Situation, Surface, free_twists, rounded, surface_at_rest
 from pybullet_hydro.radiation.from_dataset import adopted
 from pybullet_hydro.radiation.influences import Unsolvable
@@ -41,8 +41,8 @@ class _Cut(NamedTuple):
 
     plan: PartPlan
     model: Radiation
-    pose: Placement  # Of the hull's frame,
-    link_frame: Placement  # and of that in which the user speaks of it.
+    pose: Transform  # Of the hull's frame,
+    link_frame: Transform  # and of that in which the user speaks of it.
     waterline: Waterline
 
 
@@ -57,7 +57,7 @@ def prepare(tables: BodyTables, situation: Situation, name: str) -> dict[int, Fl
             f"{name}: Radiation's waterline does not cut the hull. It is a z in the link frame, between the "
             "keel and the deck; leave it out to use the equilibrium."
         )
-    areas = {row: _waterplane(cut.plan.skin, cut.waterline) for row, cut in cuts.items()}
+    areas = {row: _waterplane(cut.plan.surface, cut.waterline) for row, cut in cuts.items()}
     # A data set describes one hull, which is taken to be the largest.
     return {
         row: _table_for(tables, cut, situation)
@@ -68,7 +68,7 @@ def prepare(tables: BodyTables, situation: Situation, name: str) -> dict[int, Fl
 
 def _cut(tables: BodyTables, index: int, model: Radiation, situation: Situation) -> _Cut | None:
     plan = tables.plans[index]
-    pose = situation.poses[plan.link].after(Placement(plan.skin.axes, plan.skin.hull.centroid))
+    pose = situation.poses[plan.link].after(Transform(plan.surface.axes, plan.surface.hull.centroid))
     owner = 0 if plan.settings.is_for_body else plan.link
     link_frame = situation.poses[owner].after(tables.tree.links[owner].inertial.inverse())
     if model.waterline is not None:
@@ -77,12 +77,12 @@ def _cut(tables: BodyTables, index: int, model: Radiation, situation: Situation)
         surface = surface_at_rest(tables, plan.link, situation)
     if surface is None:
         raise Unsolvable("cannot float, and so has no waterline")
-    waterline = rounded(_own_hull(plan.skin), surface.seen_from(pose), situation.depth)
+    waterline = rounded(_own_hull(plan.surface), surface.seen_from(pose), situation.depth)
     return waterline and _Cut(plan, model, pose, link_frame, waterline)
 
 
 def _table_for(tables: BodyTables, cut: _Cut, situation: Situation) -> Floats:
-    link, skin, data = cut.plan.link, cut.plan.skin, cut.model._dataset
+    link, surface, data = cut.plan.link, cut.plan.surface, cut.model._dataset
     mass, center, tensor = tables.tree.group_inertia(link)
     free = (
         np.eye(6)
@@ -90,12 +90,12 @@ def _table_for(tables: BodyTables, cut: _Cut, situation: Situation) -> Floats:
         else twist_transform(*cut.pose) @ free_twists(tables, link, situation)
     )
     mounting = (
-        _key(skin.axes.T @ (center - skin.hull.centroid)),
-        _key(skin.axes.T @ tensor @ skin.axes / (mass or 1.0)),
+        _key(surface.axes.T @ (center - surface.hull.centroid)),
+        _key(surface.axes.T @ tensor @ surface.axes / (mass or 1.0)),
         _key(free),
     )
     given = data and (data, _key(np.append(*cut.pose.inverse().after(cut.link_frame))))
-    return _table(skin, cut.waterline, given, mounting, situation.gravity, tables.tree.can_move(link))
+    return _table(surface, cut.waterline, given, mounting, situation.gravity, tables.tree.can_move(link))
 
 
 def _key(array: Floats) -> tuple[float, ...]:
@@ -103,19 +103,19 @@ def _key(array: Floats) -> tuple[float, ...]:
 
 
 @functools.lru_cache(maxsize=256)
-def _own_hull(skin: Skin) -> Solid:
-    return skin.in_own_frame(skin.hull)
+def _own_hull(surface: HullSurface) -> Solid:
+    return surface.in_own_frame(surface.hull)
 
 
 @functools.lru_cache(maxsize=256)
-def _waterplane(skin: Skin, waterline: Waterline) -> float:
+def _waterplane(surface: HullSurface, waterline: Waterline) -> float:
     frame = level_with(np.array(waterline.up), 0.0)
-    return Slicer(_own_hull(skin)).at_level(frame.rotation.T, waterline.level).waterplane_area
+    return Slicer(_own_hull(surface)).at_level(frame.rotation.T, waterline.level).waterplane_area
 
 
 @functools.lru_cache(maxsize=32)
 def _table(
-    skin: Skin,
+    surface: HullSurface,
     waterline: Waterline,
     given: tuple[Dataset, tuple[float, ...]] | None,
     mounting: tuple[tuple[float, ...], ...],
@@ -125,9 +125,9 @@ def _table(
     """Equal bodies share one."""
     center, gyration, free = map(np.array, mounting)
     if given is None:
-        solution = solved(_own_hull(skin), waterline)
+        solution = solved(_own_hull(surface), waterline)
     else:
-        link_frame = Placement(np.reshape(given[1][:9], (3, 3)), np.array(given[1][9:]))
-        solution = adopted(given[0], skin, waterline, link_frame, center)
+        link_frame = Transform(np.reshape(given[1][:9], (3, 3)), np.array(given[1][9:]))
+        solution = adopted(given[0], surface, waterline, link_frame, center)
     mounted = Mounting(center, gyration.reshape(3, 3), free.reshape(6, -1), moves)
-    return write_table(solution, Probe(skin, solution.frame), mounted, gravity)
+    return write_table(solution, Probe(surface, solution.frame), mounted, gravity)

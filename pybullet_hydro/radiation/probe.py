@@ -9,13 +9,13 @@ from pybullet_hydro.core.compiler.jit import table
 from pybullet_hydro.engine.loads.hull import FIT_TO_MEAN
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
-from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.engine.packing.settings import Settings
-from pybullet_hydro.engine.packing.tree import Link, Tree
-from pybullet_hydro.engine.packing.world import Packed, Sea
+from pybullet_hydro.engine.packing.tree import Tree, TreeLink
+from pybullet_hydro.engine.packing.world import FluidSet, PackedWorld
 from pybullet_hydro.engine.tables.records import CLOCK
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.geometry.transform import IDENTITY, Placement, quaternion_of
+from pybullet_hydro.geometry.transform import IDENTITY, Transform, quaternion_of
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.panels import Panels
 
@@ -23,15 +23,15 @@ from pybullet_hydro.radiation.panels import Panels
 class Probe:
     """A hull at rest in calm water of unit density. `frame` is the level one, in the hull's own."""
 
-    def __init__(self, skin: Skin, frame: Placement) -> None:
-        tree = Tree([Link(-1, (), IDENTITY, IDENTITY)], [(1.0, (1.0, 1.0, 1.0))])
-        tables = BodyTables(0, tree, [PartPlan(0, frozenset({0}), skin, Settings(models=()))], math.inf)
+    def __init__(self, surface: HullSurface, frame: Transform) -> None:
+        tree = Tree([TreeLink(-1, (), IDENTITY, IDENTITY)], [(1.0, (1.0, 1.0, 1.0))])
+        tables = BodyTables(0, tree, [PartPlan(0, frozenset({0}), surface, Settings(models=()))], math.inf)
         clock = table(1, CLOCK)
         clock["gravity"] = clock["step"] = clock["last_step"] = clock["host_substeps"] = 1
-        packed = Packed(clock, [tables], [[]], np.zeros(0))
-        packed.fill([Sea.of([Water(density=1.0)], None, "z", has_own_clock=False)], "z")
-        pose = Placement(skin.axes, skin.hull.centroid).after(frame).inverse()
-        packed.world.readings[:7] = *pose.offset, *quaternion_of(pose.rotation)
+        packed = PackedWorld(clock, [tables], [[]], np.zeros(0))
+        packed.fill([FluidSet.of([Water(density=1.0)], None, "z", has_own_clock=False)], "z")
+        pose = Transform(surface.axes, surface.hull.centroid).after(frame).inverse()
+        packed.tables.readings[:7] = *pose.offset, *quaternion_of(pose.rotation)
         packed.evaluate(0)
         part = tables.parts[0]
         self.added_mass: Floats = part["mesh_mass"][:, :6].copy()

@@ -11,7 +11,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import Arrays, cached_arrays
 from pybullet_hydro.forces.radiation.layout import HEADINGS, LOWEST_ROOT
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.radiation import panels as layouts
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.influences import Unsolvable
@@ -37,7 +37,7 @@ class Waterline(NamedTuple):
 class Solution:
     """In level axes with z = 0 at the surface, and in units where size, gravity and density are one."""
 
-    frame: Placement  # Of those axes in the hull's frame.
+    frame: Transform  # Of those axes in the hull's frame.
     size: float
     depth: float
     panels: Panels
@@ -49,12 +49,12 @@ class Solution:
     drift: Callable[[float], Complex] | None = None  # At a frequency; see `drift_forms`.
 
 
-def level_with(up: Floats, level: float) -> Placement:
+def level_with(up: Floats, level: float) -> Transform:
     """Return some frame whose plane z = 0 is the surface."""
     ahead = np.eye(3)[int(abs(up[0]) > 0.8)]
     ahead = ahead - (ahead @ up) * up
     ahead /= np.linalg.norm(ahead)
-    return Placement(np.column_stack([ahead, np.cross(up, ahead), up]), level * up)
+    return Transform(np.column_stack([ahead, np.cross(up, ahead), up]), level * up)
 
 
 def solved(hull: Solid, waterline: Waterline) -> Solution:
@@ -83,7 +83,7 @@ def solved(hull: Solid, waterline: Waterline) -> Solution:
         return (momentum - water @ memory.at(met)).swapaxes(0, 1)
 
     return Solution(
-        Placement(stored["axes"], scale * stored["origin"]),
+        Transform(stored["axes"], scale * stored["origin"]),
         scale * float(stored["size"]),
         float(stored["depth"]),
         panels,
@@ -94,7 +94,7 @@ def solved(hull: Solid, waterline: Waterline) -> Solution:
     )
 
 
-def unit_hull(hull: Solid, frame: Placement) -> tuple[Solid, float]:
+def unit_hull(hull: Solid, frame: Transform) -> tuple[Solid, float]:
     """Return the part under a frame's plane z = 0, in that frame and of unit size; and its size."""
     placed = frame.inverse().solid(hull)
     reach = float(np.abs(placed.vertices).max())
@@ -107,12 +107,12 @@ def _solve(hull: Solid, waterline: Waterline) -> Arrays:
     frame = level_with(np.array(waterline.up) / np.linalg.norm(waterline.up), waterline.level)
     wet, size = unit_hull(hull, frame)
     axes, origin, mirrors = level_frame(wet)
-    skin, lid = lay_panels(Placement(axes, origin).inverse().solid(wet), mirrors)
-    if len(skin) > _MOST_PANELS:
-        raise Unsolvable(f"has so many parts or holes under water that it needs {len(skin)} panels")
-    frame = frame.after(Placement(axes, size * origin))
+    surface, lid = lay_panels(Transform(axes, origin).inverse().solid(wet), mirrors)
+    if len(surface) > _MOST_PANELS:
+        raise Unsolvable(f"has so many parts or holes under water that it needs {len(surface)} panels")
+    frame = frame.after(Transform(axes, size * origin))
     depth = waterline.depth / size if waterline.depth < DEEP * size else math.inf
-    found = solve(skin, lid, mirrors, depth, LOWEST_ROOT**2, COMPASS)
+    found = solve(surface, lid, mirrors, depth, LOWEST_ROOT**2, COMPASS)
     panels = Panels(found["corners"])
     masses, limit = (added_mass(panels, found[name]) for name in ("potentials", "limit"))
     if not np.isfinite(masses).all():

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pybullet as p
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.control.controller import Controller
 from pybullet_hydro.control.handles.carriage import Carriage
 from pybullet_hydro.control.handles.mount import Mount
@@ -23,7 +23,7 @@ _RENAMED = {
 
 class Source(NamedTuple):
     name: str
-    floater: Floater
+    tracked: TrackedBody
     link: int | None
 
 
@@ -57,8 +57,8 @@ def _joined(*words: str) -> str:
 def sources(sim: Controller, bodies: Any) -> list[Source]:
     if bodies is None:
         world = sim._live()
-        world.take_census()
-        bodies = [each.body for each in world.census.floaters.values() if each.floats_free]
+        world.sync_bodies()
+        bodies = [each.body for each in world.registry.bodies.values() if each.floats_free]
     is_one = not isinstance(bodies, Iterable) or isinstance(bodies, str | tuple)
     named = (
         bodies.items()
@@ -72,20 +72,20 @@ def sources(sim: Controller, bodies: Any) -> list[Source]:
                 f"Recorder: a tuple is a (body, link) pair, not {which!r:.80}. List bodies in [ ]."
             )
         body, link = which if isinstance(which, tuple) else (which, None)
-        floater = sim._floater(body, link)
+        tracked = sim._tracked(body, link)
         if name is None:
-            name = _own_name(floater, link)
+            name = _own_name(tracked, link)
             name = f"{name}_{body}" if name in found else name
         if not isinstance(name, str) or not name:
             raise InputError(f'Recorder: give each body a name, as in {{"boat": {body}}}, not {name!r:.80}.')
-        found[name] = Source(name, floater, int(link) if isinstance(link, numbers.Integral) else None)
+        found[name] = Source(name, tracked, int(link) if isinstance(link, numbers.Integral) else None)
     if not found:
         raise InputError("Recorder: there is no free body to record. Load the bodies first, or name some.")
     return list(found.values())
 
 
-def _own_name(floater: Floater, link: int | None) -> str:
-    body, client = floater.body, floater.client
+def _own_name(tracked: TrackedBody, link: int | None) -> str:
+    body, client = tracked.body, tracked.client
     if link is not None and link >= 0:
         return p.getJointInfo(body, link, client)[12].decode(errors="replace") or f"link{link}"
     base, whole = (each.decode(errors="replace") for each in p.getBodyInfo(body, client))
@@ -94,10 +94,10 @@ def _own_name(floater: Floater, link: int | None) -> str:
 
 def measure(sim: Controller, source: Source) -> list[tuple[Quantity, Sequence[float]]]:
     """Return nothing for a body that has gone, even if another now has its id."""
-    (name, floater, link), world = source, sim._live()
-    body, client = floater.body, floater.client
-    world.take_census(only=body)
-    if world.census.floaters.get(body) is not floater:
+    (name, tracked, link), world = source, sim._live()
+    body, client = tracked.body, tracked.client
+    world.sync_bodies(only=body)
+    if world.registry.bodies.get(body) is not tracked:
         return []
     report = sim.report(body, link)
     if link is None or link < 0:
@@ -119,7 +119,7 @@ def measure(sim: Controller, source: Source) -> list[tuple[Quantity, Sequence[fl
     for part, (force, torque) in {"": (report.force, report.torque), **report.components}.items():
         found.append((Quantity(name, part, "force", "N", _XYZ), force.tolist()))
         found.append((Quantity(name, part, "torque", "N m", _XYZ), torque.tolist()))
-    for handle in (each.handle for each in world.mounts.on(floater)):
+    for handle in (each.handle for each in world.mounts.on(tracked)):
         if isinstance(handle, Mount) and link in (None, handle.link):
             found += _of_device(name, handle)
         elif isinstance(handle, Carriage) and link in (None, -1):

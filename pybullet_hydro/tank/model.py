@@ -21,7 +21,7 @@ from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.forces import defaults
 from pybullet_hydro.geometry.hull import Hull, as_hull
-from pybullet_hydro.geometry.transform import Placement, quaternion_of
+from pybullet_hydro.geometry.transform import Transform, quaternion_of
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.loading import put_afloat
@@ -152,7 +152,7 @@ class Run:
             orientation=quaternion_of(immersion.rotation),
             client=sim.client,
         )
-        self._rest = Placement.of(*p.getBasePositionAndOrientation(self.body, sim.client)).rotation
+        self._rest = Transform.of(*p.getBasePositionAndOrientation(self.body, sim.client)).rotation
         sim.add(self.body, forces=model.forces)
         self.carriage: Carriage | None = None
         if len(free) < len(MOTIONS):

@@ -9,7 +9,7 @@ import pybullet as p
 from pybullet_hydro.bullet.shapes.read import read_shapes
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.geometry.transform import Placement, rotation_matrix
+from pybullet_hydro.geometry.transform import Transform, rotation_matrix
 
 
 class Fix(NamedTuple):
@@ -40,9 +40,9 @@ class Navigator:
         rotation = np.reshape(p.getMatrixFromQuaternion(orientation), (3, 3)) @ self._from_link
         return Fix(np.array(position), rotation, np.array(velocity), np.array(spin))
 
-    def link_frame(self, link: int) -> Placement:
+    def link_frame(self, link: int) -> Transform:
         """Return where a link's frame lies now, in the base's link axes and from its centre of mass."""
-        inertial = Placement.of(*p.getDynamicsInfo(self._body, link, self._client)[3:5])
+        inertial = Transform.of(*p.getDynamicsInfo(self._body, link, self._client)[3:5])
         return self._mass_frame(link).after(inertial.inverse())
 
     def length(self) -> float:
@@ -69,8 +69,8 @@ class Navigator:
     def _links(self) -> range:
         return range(-1, p.getNumJoints(self._body, self._client))
 
-    def _mass_frame(self, link: int) -> Placement:
+    def _mass_frame(self, link: int) -> Transform:
         if link == -1:
-            return Placement(self._from_link.T, np.zeros(3))
+            return Transform(self._from_link.T, np.zeros(3))
         fix, state = self.fix(), p.getLinkState(self._body, link, 0, 1, self._client)
-        return Placement(fix.rotation, fix.position).inverse().after(Placement.of(*state[:2]))
+        return Transform(fix.rotation, fix.position).inverse().after(Transform.of(*state[:2]))

@@ -57,7 +57,7 @@ class Vehicle:
     ) -> None:
         check_controller("Vehicle", sim)
         self.sim, self.body = sim, whole_number("Vehicle's body", body, 0)
-        self._floater = sim._floater(self.body, None)
+        self._tracked = sim._tracked(self.body, None)
         mounted = list(self.devices.values())
         if actuators is not None and not isinstance(actuators, Iterable):
             raise InputError(f"Vehicle's actuators must be a list of handles, not {actuators!r:.80}.")
@@ -170,8 +170,8 @@ class Vehicle:
         client_id(self.sim.client)
         if self.sim._is_attached:
             world = self.sim._world
-            world.take_census(only=self.body)
-            if world.census.floaters.get(self.body) is not self._floater:
+            world.sync_bodies(only=self.body)
+            if world.registry.bodies.get(self.body) is not self._tracked:
                 raise HydroError(f"The body of {self!r} has been removed. Load the vehicle again.")
 
     def _obey(self, actions: Floats) -> Floats:

@@ -39,32 +39,32 @@ from pybullet_hydro.wetting.depths import (
     shallowest_of,
     under_plane,
 )
-from pybullet_hydro.wetting.layout import Placed, Surface
+from pybullet_hydro.wetting.layout import HullState, Surface
 
 _SLIVER = 1e-13  # What is left of a triangle when a tip this near to all of it is dry is only rounding.
 _ROUNDING = 1e-9  # A difference of two areas that is less than this share of them is none.
 
 
 @kernel
-def clip(faces: Table, sheet: Floats, shares: Floats, placed: Placed, patches: Table) -> int:
+def clip(faces: Table, sheet: Floats, shares: Floats, hull: HullState, patches: Table) -> int:
     """Write what lies below the surface in `sheet` to `patches`, and return the number of blocks."""
-    count, shift = 0, _shift_of(placed)
+    count, shift = 0, _shift_of(hull)
     for block in range(len(faces)):
         depths, inside = corner_depths(sheet, block), load(shares, block)
-        count += _clip_block(faces[block], block, depths, inside, shift, placed.look, patches[count])
+        count += _clip_block(faces[block], block, depths, inside, shift, hull.look, patches[count])
     return count
 
 
 @kernel
 def clip_in_the_open(
-    faces: Table, surface: Surface, at_points: Floats, placed: Placed, radius: float, patches: Table
+    faces: Table, surface: Surface, at_points: Floats, hull: HullState, radius: float, patches: Table
 ) -> int:
     """Like `clip`, with no sheet: a block's box tells whether it lies clear of the surface.
 
     Unless that is plane, `at_points` holds the depths of the vertices.
     If it is, wholly wet blocks get no depth.
     """
-    count, shift, (is_plane, at_origin, gradient) = 0, _shift_of(placed), surface
+    count, shift, (is_plane, at_origin, gradient) = 0, _shift_of(hull), surface
     spans, most_shift = (
         (abs(gradient[0]), abs(gradient[1]), abs(gradient[2])),
         abs(shift[0]) + radius * norm(shift[1]),
@@ -82,7 +82,7 @@ def clip_in_the_open(
             count += 1
         elif middle > -reach:
             depths = under_plane(face, at_origin, gradient) if is_plane else at_corners(face, at_points)
-            count += _clip_block(face, block, depths, splat(1.0), shift, placed.look, patch)
+            count += _clip_block(face, block, depths, splat(1.0), shift, hull.look, patch)
     return count
 
 
@@ -96,10 +96,10 @@ def supply_depths(patches: Table, surface: Surface) -> None:
 
 
 @inline
-def _shift_of(placed: Placed) -> tuple[float, Vec]:
-    """Return how much deeper the origin is at the time `placed.look`, and the gradient of that."""
-    up = placed.axes[2]
-    return -placed.look * dot(up, placed.sinking[0]), scale(-placed.look, cross(up, placed.sinking[1]))
+def _shift_of(hull: HullState) -> tuple[float, Vec]:
+    """Return how much deeper the origin is at the time `hull.look`, and the gradient of that."""
+    up = hull.axes[2]
+    return -hull.look * dot(up, hull.sinking[0]), scale(-hull.look, cross(up, hull.sinking[1]))
 
 
 @inline
@@ -184,7 +184,7 @@ def _cut(face: Row, strip: int, depths: Strip3, inside: Strip, patch: Row) -> St
 
 
 @kernel
-def subtract(patches: Table, count: int, lower: Table, lower_count: int, placed: Placed) -> None:
+def subtract(patches: Table, count: int, lower: Table, lower_count: int, hull: HullState) -> None:
     """Take from `patches` those below a lower surface, which leaves the layer between the two."""
     index = 0
     for lower_index in range(lower_count):
@@ -196,8 +196,8 @@ def subtract(patches: Table, count: int, lower: Table, lower_count: int, placed:
         left = where(area - taken > _ROUNDING * area, area - taken, 0.0)
         moved = scale(where(left > 0.0, taken / (left + TINY), 0.0), sub(center, load3(under.center)))
         store3(patch.center, add(center, moved))
-        store3(patch.velocity, add(load3(patch.velocity), cross(placed.twist[1], moved)))
-        store(patch.depth, 0, load(patch.depth, 0) - dot(placed.axes[2], moved))
+        store3(patch.velocity, add(load3(patch.velocity), cross(hull.twist[1], moved)))
+        store(patch.depth, 0, load(patch.depth, 0) - dot(hull.axes[2], moved))
         kept = left / (area + TINY)
         store(patch.area, 0, left)
         store(patch.exposed, 0, kept * load(patch.exposed, 0))

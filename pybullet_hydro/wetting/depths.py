@@ -26,7 +26,7 @@ from pybullet_hydro.core.simd.lanes import (
 )
 from pybullet_hydro.core.vectors import TINY, Vec, add, dot, rotate, scale
 from pybullet_hydro.fluids.sampling import surface_height
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.wetting.layout import HullState
 
 _NO_WATER = -1e30  # Stands for the depth, minus infinity, of a point beyond the edge of a surface.
 
@@ -93,16 +93,16 @@ def farthest_along(points: Table, direction: Vec) -> float:
 
 @kernel
 def point_depths(
-    points: Table, placed: Placed, fluid: Row, data: Floats, depths: Floats
+    points: Table, hull: HullState, fluid: Row, data: Floats, depths: Floats
 ) -> tuple[float, float]:
     """Fill `depths` with those of `points` below any surface. Return the greatest, and the crest's height."""
     deepest, crest = splat(_NO_WATER), splat(_NO_WATER)
     for row in range(len(points)):
-        x, y, z = add(placed.origin, rotate(placed.axes, load3(points[row].position)))
+        x, y, z = add(hull.origin, rotate(hull.axes, load3(points[row].position)))
         # The fluid's walls cut the hull exactly, so the surface goes on level beyond them.
         x = minimum(maximum(x, fluid.low[0]), fluid.high[0])
         y = minimum(maximum(y, fluid.low[1]), fluid.high[1])
-        height = surface_height(fluid, data, placed.time, x, y)
+        height = surface_height(fluid, data, hull.time, x, y)
         depth = maximum(height - z, _NO_WATER)
         store(depths, row, depth)
         deepest, crest = maximum(deepest, depth), maximum(crest, height)

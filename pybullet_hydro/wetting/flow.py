@@ -50,7 +50,7 @@ from pybullet_hydro.core.vectors import (
 from pybullet_hydro.fluids.layout import NO_SURFACE
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
 from pybullet_hydro.wetting.clip import symmetric_times
-from pybullet_hydro.wetting.layout import EXPOSED_ROWS, Layer, Placed, Surface
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, HullState, Layer, Surface
 
 
 @inline
@@ -90,21 +90,21 @@ def strip_depth(layer: Layer, patch: Row, strip: int) -> Strip:
 
 @kernel
 def set_sampled_flow(
-    patches: Table, placed: Placed, fluid: Row, data: Floats, lattice: int, capped: bool
+    patches: Table, hull: HullState, fluid: Row, data: Floats, lattice: int, capped: bool
 ) -> None:
     """Sample the fluid at each patch. If `capped`, their depths are not those below its true surface."""
     for index in range(len(patches)):
         patch = patches[index]
         center = load3(patch.center)
-        x, y, z = add(placed.origin, rotate(placed.axes, center))
+        x, y, z = add(hull.origin, rotate(hull.axes, center))
         if capped:
-            height = surface_height(fluid, data, placed.time, x, y)
+            height = surface_height(fluid, data, hull.time, x, y)
             store(patch.depth, 0, where(abs(height) < math.inf, height - z, 0.0))
         height = z + load(patch.depth, 0)
-        velocity, head, acceleration = sample_flow(fluid, data, placed.time, (x, y, z), height, lattice)
-        store3(patch.velocity, sub(velocity_at(placed.twist, center), unrotate(placed.axes, velocity)))
+        velocity, head, acceleration = sample_flow(fluid, data, hull.time, (x, y, z), height, lattice)
+        store3(patch.velocity, sub(velocity_at(hull.twist, center), unrotate(hull.axes, velocity)))
         store(patch.head, 0, head)
-        store3(patch.fluid_acceleration, unrotate(placed.axes, acceleration))
+        store3(patch.fluid_acceleration, unrotate(hull.axes, acceleration))
 
 
 @kernel

@@ -33,7 +33,7 @@ IMMERSION_FIELDS = (
     ("lift_slope", *MATRIX),  # The share of that which steadies `Lift`,
     ("lift", *COLUMN),  # and its wrench.
     ("relative", *COLUMN),  # The twist through the fluids.
-    ("wetting", *COLUMN),  # The momentum that the water takes up as area gets wet, in `Placed.look`,
+    ("wetting", *COLUMN),  # The momentum that the water takes up as area gets wet, in `HullState.look`,
     ("drying", *COLUMN),  # and that which it keeps as area dries.
     ("planing_wrench", *COLUMN),  # Of the pressure under a planing bottom.
     ("displaced_mass", np.float64),

@@ -47,7 +47,7 @@ POINTS = record(("position", np.float64, _THREE))
 PATCH = record(
     *_SURFACE,
     ("depth", np.float64, _ONE),  # Of the centre, below the surface that clipped it.
-    ("gain", np.float64, _ONE),  # Exposed area that gets wet in `Placed.look`; negative as it dries.
+    ("gain", np.float64, _ONE),  # Exposed area that gets wet in `HullState.look`; negative as it dries.
     ("velocity", np.float64, _THREE),  # Of the centre, relative to a fluid that is sampled.
     ("head", np.float64, _ONE),  # Pressure beyond still water's, over rho g.
     ("fluid_acceleration", np.float64, _THREE),  # Over g.
@@ -58,7 +58,7 @@ PATCH = record(
 )
 
 
-class Placed(NamedTuple):
+class HullState(NamedTuple):
     """Where a hull is, and how it moves."""
 
     axes: Rotation  # Its rows are the world's x, y and up, seen in the hull's frame.

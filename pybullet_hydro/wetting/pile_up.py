@@ -17,7 +17,7 @@ from pybullet_hydro.core.simd.lanes import (
 )
 from pybullet_hydro.core.vectors import TINY, Vec, add, cross, dot, scale
 from pybullet_hydro.wetting.depths import corner, corner_depths, deepest_of, positive_share
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.wetting.layout import HullState
 
 # Water follows a face that rises at under 53 degrees, and leaves one steeper than 70 (as cosines).
 _TOPSIDE, _BOTTOM = 0.35, 0.6
@@ -83,16 +83,16 @@ def _exposed_share(face: Row) -> Lanes:
 
 @kernel
 def shadow_below(
-    faces: Table, sheet: Floats, shares: Floats, placed: Placed, rise: float, haste: float
+    faces: Table, sheet: Floats, shares: Floats, hull: HullState, rise: float, haste: float
 ) -> tuple[float, float, float]:
     """Return the plan area of the underside below the surface raised by `rise`, and more.
 
-    The second result is that area at the time `placed.look`, if the raised surface climbs the hull `haste`
+    The second result is that area at the time `hull.look`, if the raised surface climbs the hull `haste`
     times as fast as the still one. The third is the tangent of its mean slope.
     """
-    up, travel = placed.axes[2], -haste * placed.look
-    shift_at_origin = travel * dot(up, placed.sinking[0])
-    shift_gradient = scale(travel, cross(up, placed.sinking[1]))
+    up, travel = hull.axes[2], -haste * hull.look
+    shift_at_origin = travel * dot(up, hull.sinking[0])
+    shift_gradient = scale(travel, cross(up, hull.sinking[1]))
     now, other, sines, cosines = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for block in range(len(faces)):
         face, depths = faces[block], add(corner_depths(sheet, block), (rise, rise, rise))

@@ -71,13 +71,13 @@ class Ledger:
                 if isinstance(handle.device, hydro.Ballast):
                     total += G * self._flood(handle) * member.point(handle.link, handle.device.position)[up]
                 elif isinstance(handle.device, hydro.Mooring):
-                    hanging, stretched = _line_energy(handle._mounted.fitting.row[0])
+                    hanging, stretched = _line_energy(handle._mounted.tables.row[0])
                     total, elastic = total + hanging, elastic + stretched
         # A line too stiff for the step gives more than its own stiffness would let it.
         return Potential(total, total + elastic)
 
     def _flood(self, tank):
-        return self.world.sim.waters[0].density * tank.device.volume * tank._mounted.fitting.row["level"][0]
+        return self.world.sim.waters[0].density * tank.device.volume * tank._mounted.tables.row["level"][0]
 
     def _kinetic(self, member):
         """The velocities are the engine's: after substeps PyBullet holds only their mean."""

@@ -68,7 +68,7 @@ class Member:
 
     @property
     def tables(self):
-        return self.world.sim._world.census.floaters[self.body].tables
+        return self.world.sim._world.registry.bodies[self.body].tables
 
     @property
     def has_known_energy(self):

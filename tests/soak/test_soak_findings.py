@@ -152,12 +152,12 @@ def test_a_stiff_line_takes_up_its_stretch_over_a_step_and_not_a_substep(tank):
 
 
 def test_the_split_meshes_of_bodies_that_are_gone_do_not_pile_up(tank, monkeypatch):
-    monkeypatch.setattr(hull_mesh, "_recent", Memo(lambda form: 100, most=350))
+    monkeypatch.setattr(hull_mesh, "_recent", Memo(lambda mesh: 100, most=350))
     water, made = tank(), weakref.WeakSet()
     for k in range(8):
         box = water.box((1, 1, 1.0123 + k), 100, added_mass=None)
         water.sim.step()
-        made.update(water.sim._world.census.floaters[box].tables.forms)
+        made.update(water.sim._world.registry.bodies[box].tables.meshes)
         water.call(p.removeBody, box)
     water.sim.step()
     gc.collect()

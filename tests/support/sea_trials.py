@@ -1,4 +1,4 @@
-"""Trials of the ready vehicles. As a script, with tests/support on PYTHONPATH, it prints the manual's tables."""
+"""Trials of the ready vehicles. As a script, it prints the manual's tables."""
 
 import math
 

@@ -10,7 +10,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.drawing.subject import Subject, bounding_box, center_of_mass, waters_of
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.mounts import world_point
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
@@ -18,7 +18,7 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids.axes import to_fluid, to_world
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.render.strokes import Color, Stroke
 
 _ROPE, _WATERLINE, _MASS, _BUOYANCY = (1.0, 0.9, 0.45), (1.0, 1.0, 1.0), (0.85, 0.1, 0.1), (0.1, 0.95, 0.95)
@@ -68,28 +68,28 @@ def strokes(sim: Any, subject: Subject, marks: Marks, *, x_ray: bool = True) -> 
             points = handle.points()
             found.append(Stroke(np.stack([points[:-1], points[1:]], axis=1), _ROPE))
     if marks != Marks():
-        free = [each for each in world.census.floaters.values() if each.floats_free and each.is_wanted]
-        for floater in free if subject.body is None else filter(None, [subject.floater]):
-            found += _of_body(sim, world, floater, marks, x_ray)
+        free = [each for each in world.registry.bodies.values() if each.floats_free and each.is_wanted]
+        for tracked in free if subject.body is None else filter(None, [subject.tracked]):
+            found += _of_body(sim, world, tracked, marks, x_ray)
     return [each._replace(segments=to_fluid(each.segments, world.up)) for each in found]
 
 
-def _of_body(sim: Any, world: World, floater: Floater, marks: Marks, x_ray: bool) -> list[Stroke]:
-    report, center = sim.report(floater.body), center_of_mass(floater)
-    assert floater.tables is not None
-    plans = floater.tables.plans[: floater.tables.stepped]
-    hulls = [(_link_pose(floater, plan.link), plan.skin.solid) for plan in plans if plan.has_skin]
+def _of_body(sim: Any, world: World, tracked: TrackedBody, marks: Marks, x_ray: bool) -> list[Stroke]:
+    report, center = sim.report(tracked.body), center_of_mass(tracked)
+    assert tracked.tables is not None
+    plans = tracked.tables.plans[: tracked.tables.stepped]
+    hulls = [(_link_pose(tracked, plan.link), plan.surface.solid) for plan in plans if plan.has_surface]
     size = max((float(np.ptp(solid.vertices, axis=0).max()) for _, solid in hulls), default=1.0)
     found = []
     if marks.waterline:
-        found += [Stroke(_waterline(world, floater, *hull), _WATERLINE) for hull in hulls]
+        found += [Stroke(_waterline(world, tracked, *hull), _WATERLINE) for hull in hulls]
     if marks.forces:
         others = [name for name in report.components if name not in _NAMED]
         colors = _NAMED | dict(zip(others, itertools.cycle(_OTHERS), strict=False))
-        for name, start, arrow in _arrows(sim, world, floater, report, center, size):
+        for name, start, arrow in _arrows(sim, world, tracked, report, center, size):
             found.append(Stroke(_arrow(start, arrow, size), colors[name], name, on_top=True))
     if marks.centers:
-        arms = 0.05 * size if x_ray else 0.7 * np.ptp(bounding_box(floater), axis=0)
+        arms = 0.05 * size if x_ray else 0.7 * np.ptp(bounding_box(tracked), axis=0)
         centers = (
             ("center of mass", center, _MASS),
             ("center of buoyancy", report.center_of_buoyancy, _BUOYANCY),
@@ -101,10 +101,10 @@ def _of_body(sim: Any, world: World, floater: Floater, marks: Marks, x_ray: bool
     return found
 
 
-def _link_pose(floater: Floater, link: int) -> Placement:
+def _link_pose(tracked: TrackedBody, link: int) -> Transform:
     if link == 0:
-        return Placement.of(*p.getBasePositionAndOrientation(floater.body, floater.client))
-    return Placement.of(*p.getLinkState(floater.body, link - 1, 0, 0, floater.client)[:2])
+        return Transform.of(*p.getBasePositionAndOrientation(tracked.body, tracked.client))
+    return Transform.of(*p.getLinkState(tracked.body, link - 1, 0, 0, tracked.client)[:2])
 
 
 @functools.lru_cache(maxsize=256)
@@ -113,8 +113,8 @@ def _refined(solid: Solid) -> Solid:
     return subdivide(solid, longest, _WATERLINE_TRIANGLES)[0]
 
 
-def _waterline(world: World, floater: Floater, pose: Placement, solid: Solid) -> Floats:
-    solid, (waters, time) = _refined(solid), waters_of(world, floater)
+def _waterline(world: World, tracked: TrackedBody, pose: Transform, solid: Solid) -> Floats:
+    solid, (waters, time) = _refined(solid), waters_of(world, tracked)
     vertices, segments = pose.points(solid.vertices), [np.zeros((0, 2, 3))]
     for water in waters:
         depths = (water.height(vertices, time) - to_fluid(vertices, world.up)[:, 2])[solid.faces]
@@ -128,15 +128,15 @@ def _waterline(world: World, floater: Floater, pose: Placement, solid: Solid) ->
 
 
 def _arrows(
-    sim: Any, world: World, floater: Floater, report: Any, center: Floats, size: float
+    sim: Any, world: World, tracked: TrackedBody, report: Any, center: Floats, size: float
 ) -> list[tuple[str, Floats, Floats]]:
     """Return each force's name, the point nearest to the centre of mass on its line of action, and its arrow.
 
     Length goes with the square root of the force, so that drag can be seen beside the weight.
     """
-    weight = floater.tree.mass * float(world.clock["gravity"][0])
+    weight = tracked.tree.mass * float(world.clock["gravity"][0])
     loads = {"weight": (to_world((0.0, 0.0, -weight), world.up), center)}
-    base = _link_pose(floater, 0).offset
+    base = _link_pose(tracked, 0).offset
     for name, (force, torque) in report.components.items():
         if (square := float(force @ force)) > 0.0:
             arm = np.cross(force, torque + np.cross(base - center, force)) / square
@@ -144,10 +144,10 @@ def _arrows(
     if report.center_of_buoyancy is not None and "buoyancy" in loads:
         loads["buoyancy"] = loads["buoyancy"][0], report.center_of_buoyancy
     for handle in sim.mounts:
-        if handle.body == floater.body and handle.name in loads:
+        if handle.body == tracked.body and handle.name in loads:
             point = getattr(handle.device, "position", getattr(handle.device, "fairlead", None))
             if point is not None:
-                loads[handle.name] = loads[handle.name][0], world_point(floater, handle.link + 1, point)
+                loads[handle.name] = loads[handle.name][0], world_point(tracked, handle.link + 1, point)
     strengths = {name: float(np.linalg.norm(force)) for name, (force, _) in loads.items()}
     unit = weight or max(strengths.values())
     return [

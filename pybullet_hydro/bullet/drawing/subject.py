@@ -3,7 +3,7 @@
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.fluids.axes import to_fluid, to_world
@@ -23,31 +23,31 @@ class Subject:
 
     def __init__(self, world: World, body: int | None) -> None:
         self.world, self.body = world, body
-        self.floater: Floater | None = None
+        self.tracked: TrackedBody | None = None
         self.size, self.center, self._rise = 1.0, np.zeros(3), 0.0
         self.update()
 
     def update(self) -> None:
-        world, before = self.world, self.floater
+        world, before = self.world, self.tracked
         world.pick_up_axis()
-        world.take_census()
-        floaters = world.census.floaters
+        world.sync_bodies()
+        tracked_bodies = world.registry.bodies
         if self.body is None:
-            self.floater = next((each for each in floaters.values() if each.floats_free), None)
+            self.tracked = next((each for each in tracked_bodies.values() if each.floats_free), None)
         else:
-            self.floater = floaters.get(self.body)
-        if self.floater is None:
+            self.tracked = tracked_bodies.get(self.body)
+        if self.tracked is None:
             return
-        center = to_fluid(center_of_mass(self.floater), world.up)
+        center = to_fluid(center_of_mass(self.tracked), world.up)
         if np.isfinite(center).all():
             self.center = center
-            if self.floater is not before:
-                low, high = to_fluid(bounding_box(self.floater), world.up)
+            if self.tracked is not before:
+                low, high = to_fluid(bounding_box(self.tracked), world.up)
                 self.size, self._rise = float((high - low).max()) or 1.0, 0.5 * (low + high)[2] - center[2]
 
     def waters(self) -> tuple[tuple[Water, ...], float]:
         """Return the waters that it feels, and their time."""
-        return waters_of(self.world, self.floater)
+        return waters_of(self.world, self.tracked)
 
     def target(self, distance: float) -> Floats:
         """Return the point for a camera to aim at, in fluid axes. It does not bob, so that the body can."""
@@ -62,20 +62,20 @@ class Subject:
         return target
 
 
-def waters_of(world: World, floater: Floater | None) -> tuple[tuple[Water, ...], float]:
-    if floater is None or floater.choices.waters is None or floater.tables is None:
+def waters_of(world: World, tracked: TrackedBody | None) -> tuple[tuple[Water, ...], float]:
+    if tracked is None or tracked.config.waters is None or tracked.tables is None:
         return world.waters, float(world.clock["time"][0])
-    return floater.choices.waters, float(floater.tables.row["own_time"][0])
+    return tracked.config.waters, float(tracked.tables.row["own_time"][0])
 
 
-def center_of_mass(floater: Floater) -> Floats:
-    body, client = floater.body, floater.client
+def center_of_mass(tracked: TrackedBody) -> Floats:
+    body, client = tracked.body, tracked.client
     centers = [p.getBasePositionAndOrientation(body, client)[0]]
-    centers += [p.getLinkState(body, link - 1, 0, 0, client)[0] for link in floater.links[1:]]
-    masses = [mass for mass, _ in floater.tree.masses]
+    centers += [p.getLinkState(body, link - 1, 0, 0, client)[0] for link in tracked.links[1:]]
+    masses = [mass for mass, _ in tracked.tree.masses]
     return np.average(centers, axis=0, weights=masses if any(masses) else None)
 
 
-def bounding_box(floater: Floater) -> Floats:
-    corners = np.vstack([p.getAABB(floater.body, link - 1, floater.client) for link in floater.links])
+def bounding_box(tracked: TrackedBody) -> Floats:
+    corners = np.vstack([p.getAABB(tracked.body, link - 1, tracked.client) for link in tracked.links])
     return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -21,11 +21,11 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import InputError, MeshError
 from pybullet_hydro.geometry.booleans import convex_hull
-from pybullet_hydro.geometry.transform import IDENTITY, Placement, quaternion_of
+from pybullet_hydro.geometry.transform import IDENTITY, Transform, quaternion_of
 
 _FIT = 3e-4  # Of the size: about twice the error in the vertices of PyBullet's hulls.
 
-_inferred: Memo[Placement] = Memo(lambda _: 0)
+_inferred: Memo[Transform] = Memo(lambda _: 0)
 
 
 def require_link(client: int, body: int, link: int = -1) -> None:
@@ -55,18 +55,18 @@ def inertial_frame(client: int, body: int, link: int) -> tuple[tuple[float, ...]
     return tuple(frame.offset.tolist()), tuple(quaternion_of(frame.rotation).tolist())
 
 
-def collider_frame(collider: Collider) -> Placement:
+def collider_frame(collider: Collider) -> Transform:
     """Return the COM frame in the link frame.
 
     PyBullet does not tell it for a maximal-coordinate body. But visuals are listed in the link frame and
     the collider is probed in the COM frame, so where both are one shape, it is the least move between them.
     """
     if collider.stated_frame is not None:
-        return Placement.of(*collider.stated_frame)
+        return Transform.of(*collider.stated_frame)
     return _inferred.get(collider.key, lambda: _infer(collider))
 
 
-def _infer(collider: Collider) -> Placement:
+def _infer(collider: Collider) -> Transform:
     held = _held_shapes(collider)
     # A jointed model lists the visuals of all its links as the base's, whose own come first.
     for count in dict.fromkeys([len(collider.visuals), len(held), 1]):
@@ -79,7 +79,7 @@ def _infer(collider: Collider) -> Placement:
     return IDENTITY
 
 
-def _least_move(held: list[Part | Floats], shown: list[Part | Floats]) -> Placement | None:
+def _least_move(held: list[Part | Floats], shown: list[Part | Floats]) -> Transform | None:
     along = directions(FEW_DIRECTIONS)
     wanted = _reach(shown, along)
     tolerance = _FIT * (wanted + np.roll(wanted, len(along) // 2)).max()
@@ -88,7 +88,7 @@ def _least_move(held: list[Part | Floats], shown: list[Part | Floats]) -> Placem
         gaps = wanted - _reach(held, along @ rotation)
         offset = np.linalg.lstsq(along, gaps, rcond=None)[0]
         if np.abs(along @ offset - gaps).max() < tolerance:
-            return Placement(rotation, offset.round(9) + 0.0 if np.abs(offset).max() > noise else np.zeros(3))
+            return Transform(rotation, offset.round(9) + 0.0 if np.abs(offset).max() > noise else np.zeros(3))
     return None
 
 

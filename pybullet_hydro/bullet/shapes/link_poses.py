@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.geometry.transform import IDENTITY, Placement, rotation_matrix
+from pybullet_hydro.geometry.transform import IDENTITY, Transform, rotation_matrix
 
 
 class Joint(NamedTuple):
@@ -29,7 +29,7 @@ def read_joints(client: int, body: int) -> tuple[Joint, ...]:
     return tuple(joints)
 
 
-def rest_placements(joints: Sequence[Joint]) -> dict[int, Placement]:
+def rest_placements(joints: Sequence[Joint]) -> dict[int, Transform]:
     """Return each link's COM frame in the base's, with all joints at zero."""
     placements = {-1: IDENTITY}
     for link, joint in enumerate(joints):
@@ -37,22 +37,22 @@ def rest_placements(joints: Sequence[Joint]) -> dict[int, Placement]:
     return placements
 
 
-def world_placements(client: int, body: int, joints: Sequence[Joint]) -> dict[int, Placement]:
+def world_placements(client: int, body: int, joints: Sequence[Joint]) -> dict[int, Transform]:
     """Return each link's COM frame in the world, now.
 
     `getLinkState` is a step old, or else refreshes a pose that the user's own forces go by.
     """
-    placements = {-1: Placement.of(*p.getBasePositionAndOrientation(body, client))}
+    placements = {-1: Transform.of(*p.getBasePositionAndOrientation(body, client))}
     for link, joint in enumerate(joints):
         if joint.kind == p.JOINT_PLANAR:
-            placements[link] = Placement.of(*p.getLinkState(body, link, 0, 1, client)[:2])
+            placements[link] = Transform.of(*p.getLinkState(body, link, 0, 1, client)[:2])
             continue
         position = () if joint.kind == p.JOINT_FIXED else p.getJointStateMultiDof(body, link, client)[0]
         placements[link] = placements[joint.parent].after(_in_parent(joint, position))
     return placements
 
 
-def _in_parent(joint: Joint, position: Any) -> Placement:
+def _in_parent(joint: Joint, position: Any) -> Transform:
     rotation = rotation_matrix(joint.parent_to_link).T
     arm = np.array(joint.inertial_position) @ rotation_matrix(joint.inertial_orientation)
     if joint.kind == p.JOINT_PLANAR:  # PyBullet puts a planar link's centre of mass on the pivot.
@@ -64,4 +64,4 @@ def _in_parent(joint: Joint, position: Any) -> Placement:
         rotation = rotation @ rotation_matrix([*axis * np.sin(0.5 * position[0]), np.cos(0.5 * position[0])])
     elif position and joint.kind == p.JOINT_SPHERICAL:
         rotation = rotation @ rotation_matrix(position)
-    return Placement(rotation, np.array(joint.pivot) + rotation @ arm)
+    return Transform(rotation, np.array(joint.pivot) + rotation @ arm)

@@ -5,8 +5,8 @@ import pybullet as p
 
 from pybullet_hydro.bullet.shapes.inertial_frames import inertial_frame
 from pybullet_hydro.bullet.shapes.link_poses import Joint, read_joints, rest_placements
-from pybullet_hydro.engine.packing.tree import Axis, Link, Masses, Tree
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.engine.packing.tree import JointAxis, Masses, Tree, TreeLink
+from pybullet_hydro.geometry.transform import Transform
 
 _UNITS = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
@@ -19,24 +19,24 @@ def read_masses(client: int, body: int, links: int) -> Masses:
 def read_tree(client: int, body: int, masses: Masses) -> Tree:
     joints = read_joints(client, body)
     rest = rest_placements(joints)
-    links = [Link(-1, (), rest[-1], Placement.of(*inertial_frame(client, body, -1)))]
+    links = [TreeLink(-1, (), rest[-1], Transform.of(*inertial_frame(client, body, -1)))]
     for index, joint in enumerate(joints):
-        inertial = Placement.of(joint.inertial_position, joint.inertial_orientation)
-        links.append(Link(joint.parent + 1, _axes(joint), rest[index], inertial))
+        inertial = Transform.of(joint.inertial_position, joint.inertial_orientation)
+        links.append(TreeLink(joint.parent + 1, _axes(joint), rest[index], inertial))
     return Tree(links, masses)
 
 
-def _axes(joint: Joint) -> tuple[Axis, ...]:
+def _axes(joint: Joint) -> tuple[JointAxis, ...]:
     if joint.kind in (p.JOINT_REVOLUTE, p.JOINT_PRISMATIC):
         length = float(np.linalg.norm(joint.axis)) or 1.0
         direction = tuple(each / length for each in joint.axis)
-        return (Axis(direction, joint.kind == p.JOINT_PRISMATIC, abs(length - 1.0) < 1e-7, length),)
+        return (JointAxis(direction, joint.kind == p.JOINT_PRISMATIC, abs(length - 1.0) < 1e-7, length),)
     if joint.kind == p.JOINT_FIXED:
         return ()
-    turns = tuple(Axis(unit, False, is_checked=False) for unit in _UNITS)
+    turns = tuple(JointAxis(unit, False, is_checked=False) for unit in _UNITS)
     # PyBullet does not tell a planar joint's plane. As a free joint, what holds it there is an unseen force.
     return (
         turns
         if joint.kind == p.JOINT_SPHERICAL
-        else (*(Axis(u, True, is_checked=False) for u in _UNITS), *turns)
+        else (*(JointAxis(u, True, is_checked=False) for u in _UNITS), *turns)
     )

@@ -16,7 +16,7 @@ from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.formats.load import load_triangles
 from pybullet_hydro.geometry.prepare import prepare
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.geometry.transform import IDENTITY, Placement
+from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
 # Of a mesh's diagonal. PyBullet moves a hull's vertices by up to 1e-4 of its box along each axis.
 _AGREEMENT = 3e-4
@@ -37,7 +37,7 @@ class MeshFile(NamedTuple):
     offset: Floats
 
     @classmethod
-    def of(cls, part: Part, frame: Placement = IDENTITY) -> "MeshFile":
+    def of(cls, part: Part, frame: Transform = IDENTITY) -> "MeshFile":
         placement = frame.after(part.placement)
         return cls(locate(part), placement.rotation * part.size, placement.offset)
 

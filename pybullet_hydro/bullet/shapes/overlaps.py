@@ -14,7 +14,7 @@ from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.sampling import face_samples
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
-from pybullet_hydro.geometry.transform import IDENTITY, Placement
+from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
 # Of the smaller solid's diagonal. No flow to speak of passes a thinner gap, and a joint written as 1.57 for
 # a right angle leaves one about half as wide.
@@ -71,11 +71,11 @@ def _rigid_groups(links: Collection[int], joints: Sequence[Joint]) -> list[list[
     return list(groups.values())
 
 
-def _relative(rest: Mapping[int, Placement], outer: int, inner: int) -> Placement:
+def _relative(rest: Mapping[int, Transform], outer: int, inner: int) -> Transform:
     return IDENTITY if outer == inner else rest[outer].inverse().after(rest[inner])
 
 
-def _neighbours(link: int, solids: Mapping[int, Solid], rest: Mapping[int, Placement]) -> dict[int, Solid]:
+def _neighbours(link: int, solids: Mapping[int, Solid], rest: Mapping[int, Transform]) -> dict[int, Solid]:
     """Return the other links' solids that come near this one at rest, in its COM frame."""
     low, high = _bounds(solids[link], _FLUSH * _diagonal(solids[link]))
     near = {}

@@ -10,7 +10,7 @@ import pybullet as p
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry import primitives
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.geometry.transform import Placement, quaternion_of
+from pybullet_hydro.geometry.transform import Transform, quaternion_of
 
 PRIMITIVES = (p.GEOM_BOX, p.GEOM_SPHERE, p.GEOM_CYLINDER, p.GEOM_CAPSULE)
 
@@ -40,8 +40,8 @@ class Part(NamedTuple):
     orientation: tuple[float, ...]
 
     @property
-    def placement(self) -> Placement:
-        return Placement.of(self.position, self.orientation)
+    def placement(self) -> Transform:
+        return Transform.of(self.position, self.orientation)
 
     @property
     def names_file(self) -> bool:

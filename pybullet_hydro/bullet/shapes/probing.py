@@ -16,7 +16,7 @@ import pybullet as p
 from pybullet_hydro.bullet.api.quiet import quietly
 from pybullet_hydro.bullet.shapes.link_poses import Joint, world_placements
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.geometry.transform import Placement, quaternion_of
+from pybullet_hydro.geometry.transform import Transform, quaternion_of
 
 # One message holds 47,661 points (on macOS, an eighth). Asked for more, PyBullet reads past the end of its
 # array, so no query may come near that.
@@ -119,7 +119,7 @@ class Prober:
         return best[is_triangle & whole]
 
     @functools.cached_property
-    def _world(self) -> dict[int, Placement]:
+    def _world(self) -> dict[int, Transform]:
         return world_placements(self.client, self.body, self._joints)
 
     def _touch(self, link: int, kind: int, reach: float = _REACH, **pose: Any) -> list[tuple[float, ...]]:

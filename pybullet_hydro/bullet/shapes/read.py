@@ -19,7 +19,7 @@ from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.geometry.transform import IDENTITY, Placement
+from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
 __all__ = ["LinkShape", "read_shapes"]
 
@@ -95,7 +95,7 @@ def _read_links(
 
 def _in_com_frame(solid: Solid, frame: tuple[tuple[float, ...], tuple[float, ...]]) -> Source:
     def move() -> Source:
-        to_com = Placement.of(*frame).inverse()
+        to_com = Transform.of(*frame).inverse()
         return Source(shared(to_com.solid(solid)), to_com.rotation)
 
     return _moved.get((solid.key, frame), move)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import Table, table
@@ -27,48 +27,48 @@ class Inspection:
     guards: int
 
 
-def link_reading(world: World, floater: Floater, link: int) -> Floats:
-    assert floater.tables is not None
-    first = int(floater.tables.row["first_reading"][0]) + READINGS_PER_LINK * link
-    return world.packed.world.readings[first : first + READINGS_PER_LINK].copy()
+def link_reading(world: World, tracked: TrackedBody, link: int) -> Floats:
+    assert tracked.tables is not None
+    first = int(tracked.tables.row["first_reading"][0]) + READINGS_PER_LINK * link
+    return world.packed.tables.readings[first : first + READINGS_PER_LINK].copy()
 
 
-def refresh_far_ends(world: World, floater: Floater) -> None:
+def refresh_far_ends(world: World, tracked: TrackedBody) -> None:
     """Bring the bodies at the other ends of its lines up to date, which may pack the world anew."""
-    for each in world.mounts.on(floater):
+    for each in world.mounts.on(tracked):
         if each.other_end is not None:
-            world.refresh(each.other_end.floater.body)
+            world.refresh(each.other_end.tracked.body)
 
 
-def read_present(world: World, floater: Floater) -> None:
+def read_present(world: World, tracked: TrackedBody) -> None:
     """Read a body, and those at the ends of its lines. A refresh has cast off any that have gone."""
-    ends = [each.other_end.floater for each in world.mounts.on(floater) if each.other_end is not None]
-    for body in dict.fromkeys([floater, *ends]):
+    ends = [each.other_end.tracked for each in world.mounts.on(tracked) if each.other_end is not None]
+    for body in dict.fromkeys([tracked, *ends]):
         world.exchange.read_alone(body)
-    world.packed.sample_currents(world.members[floater.body])
+    world.packed.sample_currents(world.members[tracked.body])
 
 
-def evaluate_devices(world: World, floater: Floater) -> None:
+def evaluate_devices(world: World, tracked: TrackedBody) -> None:
     """Bring the wrenches and read-outs in the rows of a body's devices up to the present."""
-    refresh_far_ends(world, floater)
-    read_present(world, floater)
-    _evaluate(world, floater, 0, ())
+    refresh_far_ends(world, tracked)
+    read_present(world, tracked)
+    _evaluate(world, tracked, 0, ())
 
 
 def inspect(
-    world: World, floater: Floater, link: int, parts: Sequence[int], *, sampled: bool = False
+    world: World, tracked: TrackedBody, link: int, parts: Sequence[int], *, sampled: bool = False
 ) -> Inspection:
     """The body's readings must be current. The rows of its devices are evaluated too."""
-    found, tables = _evaluate(world, floater, link, parts, sampled=sampled), floater.tables
+    found, tables = _evaluate(world, tracked, link, parts, sampled=sampled), tracked.tables
     assert tables is not None
-    if sampled or floater.floats_free or tables.row["is_fresh"][0]:
+    if sampled or tracked.floats_free or tables.row["is_fresh"][0]:
         return found
     # The step passes over the fixed base of a jointed body, so that has no history: its wake is fully grown.
-    fixed = [part for part in parts if not floater.tree.can_move(tables.plans[part].link)]
-    wrenches = _evaluate(world, floater, link, [part for part in parts if part not in fixed]).wrenches
+    fixed = [part for part in parts if not tracked.tree.can_move(tables.plans[part].link)]
+    wrenches = _evaluate(world, tracked, link, [part for part in parts if part not in fixed]).wrenches
     tables.row["is_fresh"] = True
     try:
-        for name, wrench in _evaluate(world, floater, link, fixed).wrenches.items():
+        for name, wrench in _evaluate(world, tracked, link, fixed).wrenches.items():
             wrenches[name] = wrenches.get(name, 0.0) + wrench
     finally:
         tables.row["is_fresh"] = False
@@ -76,9 +76,9 @@ def inspect(
 
 
 def _evaluate(
-    world: World, floater: Floater, link: int, parts: Sequence[int], *, sampled: bool = False
+    world: World, tracked: TrackedBody, link: int, parts: Sequence[int], *, sampled: bool = False
 ) -> Inspection:
-    tables, arrays, index = floater.tables, world.packed.world, world.members[floater.body]
+    tables, arrays, index = tracked.tables, world.packed.tables, world.members[tracked.body]
     assert tables is not None
     touched = [each.view(np.uint8) for each in (tables.parts, tables.axes, tables.links, tables.models)]
     kept = [raw.copy() for raw in touched]

@@ -16,11 +16,11 @@ _NUDGE = 1e-14  # A change of speed [m/s] that shows in a velocity near zero, an
 _SLACK = 0.75  # Of a step's travel: substeps and contacts blur it by up to half.
 
 
-class Footprint:
+class StepDetector:
     """The poses and velocities that the world has just read."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._members, self._arrays = world, world.members, world.packed.world
+        self._world, self._members, self._arrays = world, world.members, world.packed.tables
         self._readings = self._arrays.readings.copy()
 
     def make_visible(self) -> None:
@@ -30,13 +30,13 @@ class Footprint:
             body, up = self._afloat()[0], "xyz".index(world.up)
             base, force = self._links(body)[0], [0.0, 0.0, 0.0]
             speed = -_NUDGE if base[7 + up] > 0.0 else _NUDGE
-            force[up] = world.census.floaters[body].tree.mass * speed / float(world.clock["step"][0])
+            force[up] = world.registry.bodies[body].tree.mass * speed / float(world.clock["step"][0])
             original("applyExternalForce")(body, -1, force, base[:3].tolist(), p.WORLD_FRAME, world.client)
 
-    def is_like(self, before: "Footprint") -> bool:
+    def is_like(self, before: "StepDetector") -> bool:
         return self._changes(before) == []
 
-    def follows_step(self, before: "Footprint", *, sees_steps: bool | None) -> bool:
+    def follows_step(self, before: "StepDetector", *, sees_steps: bool | None) -> bool:
         """Return whether a step lies between the two. `sees_steps` is whether the last one was seen."""
         changes = self._changes(before)
         if not changes:  # With no free body in the water, a step need not show.
@@ -45,7 +45,7 @@ class Footprint:
             return True
         return any(_travelled(old, new, float(self._world.clock["step"][0])) for old, new in changes)
 
-    def _changes(self, before: "Footprint") -> list[tuple[Floats, Floats]] | None:
+    def _changes(self, before: "StepDetector") -> list[tuple[Floats, Floats]] | None:
         """Return the readings, old and new, of the bodies that differ; None if no body is in both."""
         if self._members is before._members and np.array_equal(self._readings, before._readings):
             return []

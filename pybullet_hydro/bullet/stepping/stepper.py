@@ -5,9 +5,9 @@ from collections.abc import Callable
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
-from pybullet_hydro.bullet.stepping.step_detector import Footprint
+from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
-from pybullet_hydro.bullet.world.external_forces import Pushes
+from pybullet_hydro.bullet.world.external_forces import ExternalForces
 from pybullet_hydro.bullet.world.world import World
 
 
@@ -15,19 +15,19 @@ class Stepper:
     """A `hook.Listener`."""
 
     def __init__(self, world: World, *, hooked: bool, on_disconnect: Callable[[], None]) -> None:
-        self._world, self._hooked, self._pushes = world, hooked, Pushes()
+        self._world, self._hooked, self._external = world, hooked, ExternalForces()
         self.disconnected = on_disconnect
-        self.pushed, self.twisted = self._pushes.add_force, self._pushes.add_torque
-        self.drove, self.removed = self._pushes.add_joint_forces, self._pushes.forget
+        self.pushed, self.twisted = self._external.add_force, self._external.add_torque
+        self.drove, self.removed = self._external.add_joint_forces, self._external.forget
         self._is_applied = False  # And the step that they are for has not been seen.
-        self._footprint: Footprint | None = None  # Of the last `apply`.
+        self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
         if hooked:
             hook.listen(world.client, self)
 
     def refresh(self, only: int | None = None) -> None:
         if not self._hooked:
-            self._world.changed_masses.update(self._world.census.floaters if only is None else [only])
+            self._world.changed_masses.update(self._world.registry.bodies if only is None else [only])
         self._world.refresh(only)
 
     def before_step(self) -> None:
@@ -40,12 +40,12 @@ class Stepper:
 
     def after_step(self) -> None:
         self._is_applied, self._sees_steps = False, True
-        self._pushes.pending.clear()
+        self._external.pending.clear()
 
     def apply(self) -> None:
         if self._apply_once():
-            self._footprint = Footprint(self._world)
-            self._footprint.make_visible()
+            self._detector = StepDetector(self._world)
+            self._detector.make_visible()
         if not self._hooked:
             hook.await_step(self._world.client, self.after_step)
 
@@ -60,14 +60,14 @@ class Stepper:
         if not (self._hooked and self._world.is_settled()):
             self.refresh()
         self._world.exchange.reader.read()
-        if self._is_applied and self._footprint is not None:
-            before, self._footprint = self._footprint, Footprint(self._world)
-            if not self._footprint.follows_step(before, sees_steps=self._sees_steps):
-                if not self._footprint.is_like(before):  # Should that be wrong, it is so only once.
+        if self._is_applied and self._detector is not None:
+            before, self._detector = self._detector, StepDetector(self._world)
+            if not self._detector.follows_step(before, sees_steps=self._sees_steps):
+                if not self._detector.is_like(before):  # Should that be wrong, it is so only once.
                     self._sees_steps = None
                 return False
             self._sees_steps = False
-            self._pushes.pending.clear()  # Some may be of the step that went unseen.
+            self._external.pending.clear()  # Some may be of the step that went unseen.
         self._apply()
         return True
 
@@ -78,36 +78,36 @@ class Stepper:
         else:
             if world.motor_forces:
                 world.recall_motor_forces()
-            world.exchange.apply(self._pushes)
+            world.exchange.apply(self._external)
         self._is_applied = True
 
     def _apply_with_user_code(self) -> None:
         """All of the user's functions are called before any force is applied, so a failure leaves none."""
         world, client = self._world, self._world.client
         world.packed.sample_currents()
-        arrays = world.packed.world
-        forces = [force for floater in world.with_callables for force in user_forces(world, floater)]
+        arrays = world.packed.tables
+        forces = [force for tracked in world.with_callables for force in user_forces(world, tracked)]
         wrenches = [force.wrench().tolist() for force in forces]
         world.refresh()  # They may have made, removed or added bodies.
-        if world.packed.world is not arrays:
+        if world.packed.tables is not arrays:
             world.exchange.reader.read()
             world.packed.sample_currents()
-        pushes, calls = self._pushes.copy(), []
+        external, calls = self._external.copy(), []
         for force, wrench in zip(forces, wrenches, strict=True):
-            if any(wrench) and world.census.floaters.get(force.floater.body) is force.floater:
-                body, link, point = force.floater.body, force.link - 1, force.state.position.tolist()
-                pushes.add_force(body, link, wrench[:3], point, p.WORLD_FRAME)
-                pushes.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
+            if any(wrench) and world.registry.bodies.get(force.tracked.body) is force.tracked:
+                body, link, point = force.tracked.body, force.link - 1, force.state.position.tolist()
+                external.add_force(body, link, wrench[:3], point, p.WORLD_FRAME)
+                external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
         world.recall_motor_forces()
-        world.exchange.apply(pushes)
+        world.exchange.apply(external)
         for body, link, wrench, point in calls:
             hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
             hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)
 
     def moved(self, body: int) -> None:
-        if (floater := self._world.census.floaters.get(body)) is not None:
-            self._world.start_afresh([floater])
+        if (tracked := self._world.registry.bodies.get(body)) is not None:
+            self._world.start_afresh([tracked])
 
     def changed(self, body: int) -> None:
         self._world.changed_masses.add(body)
@@ -116,9 +116,9 @@ class Stepper:
         self._world.clock["is_confirmed"] = False
 
     def set_real_time(self) -> None:
-        self._world.cautions.check_real_time(self._world.client)
+        self._world.diagnostics.check_real_time(self._world.client)
 
     def emptied(self) -> None:
         self._world.forget_bodies()
         self._world.clock["time"], self._is_applied = 0.0, False
-        self._pushes.pending.clear()
+        self._external.pending.clear()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pybullet_hydro.bullet.stepping.evaluate import inspect, link_reading
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError
@@ -43,40 +43,44 @@ class UserForce(NamedTuple):
 
     function: Callable[..., Any]
     name: str
-    floater: Floater
+    tracked: TrackedBody
     link: int  # Numbered as in the engine.
     state: ForceState
 
     def wrench(self) -> Floats:
-        return _call(self.function, self.name, self.floater.body, self.state)
+        return _call(self.function, self.name, self.tracked.body, self.state)
 
 
-def user_forces(world: World, floater: Floater, only: int | None = None) -> list[UserForce]:
+def user_forces(world: World, tracked: TrackedBody, only: int | None = None) -> list[UserForce]:
     """Return the functions of a body, or those that act on one of its links. Its readings must be current."""
-    chosen, found = floater.choices.settings, []
-    for settings in dict.fromkeys(chosen.values()) if floater.has_callables else ():
+    chosen, found = tracked.config.settings, []
+    for settings in dict.fromkeys(chosen.values()) if tracked.has_callables else ():
         links = {link for link in chosen if chosen[link] is settings}
         link = 0 if settings.is_for_body else min(links)
         if settings.callables and only in (None, link):
-            state = _state(world, floater, link, links)
+            state = _state(world, tracked, link, links)
             named = zip(settings.callables, settings.names[len(settings.models) :], strict=True)
-            found += [UserForce(function, name, floater, link, state) for function, name in named]
+            found += [UserForce(function, name, tracked, link, state) for function, name in named]
     return found
 
 
-def _state(world: World, floater: Floater, link: int, links: set[int]) -> ForceState:
-    tables = floater.tables
+def _state(world: World, tracked: TrackedBody, link: int, links: set[int]) -> ForceState:
+    tables = tracked.tables
     assert tables is not None
     parts = [index for index, plan in enumerate(tables.plans[: tables.stepped]) if plan.members & links]
-    samples = inspect(world, floater, link, parts, sampled=True).samples
-    reading, sea, areas = link_reading(world, floater, link), world.sea_of(floater), samples["area"].copy()
-    density = sea.fluids[0].density if sea.fluids else 0.0
+    samples = inspect(world, tracked, link, parts, sampled=True).samples
+    reading, fluid_set, areas = (
+        link_reading(world, tracked, link),
+        world.fluids_of(tracked),
+        samples["area"].copy(),
+    )
+    density = fluid_set.fluids[0].density if fluid_set.fluids else 0.0
     if len(areas):
         densities = samples["density"]
         density = float(densities[0] + (densities - densities[0]) @ areas / areas.sum())
-    time = tables.row["own_time"][0] if sea.has_own_clock else world.clock["time"][0]
+    time = tables.row["own_time"][0] if fluid_set.has_own_clock else world.clock["time"][0]
     arrays = (
-        *(reading[:3], floater.link_frame(link, reading)[1], reading[7:10], reading[10:]),
+        *(reading[:3], tracked.link_frame(link, reading)[1], reading[7:10], reading[10:]),
         *(samples["center"].copy(), samples["normal"].copy(), areas, samples["velocity"].copy()),
     )
     for array in arrays:

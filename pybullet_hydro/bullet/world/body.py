@@ -9,7 +9,7 @@ import pybullet as p
 
 from pybullet_hydro.bullet.shapes.links import read_masses, read_tree
 from pybullet_hydro.bullet.shapes.read import read_shapes, shape_alone
-from pybullet_hydro.bullet.world.radiation import Radiating
+from pybullet_hydro.bullet.world.radiation import RadiationTables
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.vectors import add, compose, get3, get4, rotate, rotation_of
@@ -17,7 +17,7 @@ from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.hull_groups import PartPlan, plan_parts
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
-from pybullet_hydro.engine.packing.world import Sea
+from pybullet_hydro.engine.packing.world import FluidSet
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.geometry.link_shape import LinkShape
@@ -29,7 +29,7 @@ _DEFAULTS = Settings()
 
 
 @dataclass(frozen=True)
-class Choices:
+class BodyConfig:
     """What the user has said of a body. Links are numbered as in the engine, from the base at 0."""
 
     settings: dict[int, Settings]  # A link that is absent stays dry.
@@ -43,7 +43,7 @@ class Choices:
     def fluids(self) -> tuple[tuple[Water, ...] | None, Air | None]:
         return self.waters, self.air
 
-    def adding(self, links: range, link: int | None, settings: Settings, mesh: Solid | None) -> "Choices":
+    def adding(self, links: range, link: int | None, settings: Settings, mesh: Solid | None) -> "BodyConfig":
         """Return these with new settings, and perhaps a mesh, for one link or for all.
 
         Settings and meshes that say nothing new are kept, so that the body's rows can be too.
@@ -59,22 +59,22 @@ class Choices:
         added = replace(self, settings=dict.fromkeys(links, settings))
         return replace(added, meshes={0: mesh}, whole_mesh=True) if mesh else added
 
-    def removing(self, link: int | None) -> "Choices":
+    def removing(self, link: int | None) -> "BodyConfig":
         return replace(self, settings={k: each for k, each in self.settings.items() if link not in (None, k)})
 
 
-class Floater:
+class TrackedBody:
     """Little is read of a body until it is wanted: scenery can be slow to probe."""
 
     def __init__(self, client: int, body: int, *, auto: bool) -> None:
         self.client, self.body = client, body
         self.links = range(p.getNumJoints(body, client) + 1)
         self._masses = read_masses(client, body, len(self.links))
-        self.choices = Choices(dict.fromkeys(self.links, _DEFAULTS) if auto else {})
+        self.config = BodyConfig(dict.fromkeys(self.links, _DEFAULTS) if auto else {})
         self.shapes: dict[int, LinkShape] = {}
         self.tables: BodyTables | None = None
-        self.sea: Sea | None = None  # Its fluids, as the world last put them together.
-        self.radiating = Radiating(client, body)
+        self.fluid_set: FluidSet | None = None  # Its fluids, as the world last put them together.
+        self.radiation = RadiationTables(client, body)
         self.has_callables = False
         self.is_asked_for = False  # By `add` or `report`, so it is served even if it cannot move.
         self.is_checked = False  # For a mass that does not fit its shape.
@@ -94,39 +94,39 @@ class Floater:
 
     @property
     def is_wanted(self) -> bool:
-        if self.is_asked_for or (self.floats_free and self.choices.settings):
+        if self.is_asked_for or (self.floats_free and self.config.settings):
             return True
-        return any(link and self.tree.can_move(link) for link in self.choices.settings)
+        return any(link and self.tree.can_move(link) for link in self.config.settings)
 
-    def choose(self, choices: Choices, feature_length: float) -> bool:
+    def configure(self, config: BodyConfig, feature_length: float) -> bool:
         """Take on new choices, and return whether they needed new rows. On an error nothing changes."""
         before, in_old_fluids = (
             self.tables,
-            replace(choices, waters=self.choices.waters, air=self.choices.air),
+            replace(config, waters=self.config.waters, air=self.config.air),
         )
-        is_new = before is None or in_old_fluids != self.choices
+        is_new = before is None or in_old_fluids != self.config
         if is_new:
-            shapes = self._read_shapes(choices)
-            self._require_shapes(choices, shapes)
-            plans = plan_parts(self.tree, shapes, choices.settings)
+            shapes = self._read_shapes(config)
+            self._require_shapes(config, shapes)
+            plans = plan_parts(self.tree, shapes, config.settings)
             if before is not None and before.retune(plans):
-                self.choices = choices
+                self.config = config
                 return False
             tables = self._build(plans, feature_length)
             if before is not None:
                 tables.row["own_time"] = before.row["own_time"]
-                swamped = _swamped_links(before) if choices.meshes == self.choices.meshes else set()
+                swamped = _swamped_links(before) if config.meshes == self.config.meshes else set()
                 tables.parts["is_swamped"] = [_has_swamped(plan, swamped) for plan in tables.plans]
             self.shapes, self.is_checked = shapes, False
-            self.has_callables = any(settings.callables for settings in choices.settings.values())
-        self.choices = choices
+            self.has_callables = any(settings.callables for settings in config.settings.values())
+        self.config = config
         return is_new
 
     def split_for(self, feature_length: float) -> bool:
         """Make sure of rows whose hulls are split to suit these waves, and return whether they are new."""
         before = self.tables
         if before is None:
-            return self.choose(self.choices, feature_length)
+            return self.configure(self.config, feature_length)
         if before.feature_length == feature_length or before.is_split_for(feature_length):
             before.feature_length = feature_length
             return False
@@ -149,7 +149,7 @@ class Floater:
         """Return parts that hold just this link, for its report. They are added to the rows at first."""
         assert self.tables is not None
         if link not in self._lone_parts:
-            plans = plan_parts(self.tree, self.shapes, self.choices.settings, link)
+            plans = plan_parts(self.tree, self.shapes, self.config.settings, link)
             self._lone_parts[link] = self.tables.append(plans)
         return self._lone_parts[link]
 
@@ -166,16 +166,16 @@ class Floater:
         self.tables, self._lone_parts = BodyTables(self.body, self.tree, plans, feature_length), {}
         return self.tables
 
-    def _read_shapes(self, choices: Choices) -> dict[int, LinkShape]:
-        covered = [k for k, each in choices.settings.items() if k and choices.whole_mesh and each.is_for_body]
-        links = [link for link in choices.settings if link not in covered]
-        if links == [0] and choices.whole_mesh:
-            return {0: shape_alone(self.client, self.body, choices.meshes[0])}
-        given = {link - 1: solid for link, solid in choices.meshes.items()}
+    def _read_shapes(self, config: BodyConfig) -> dict[int, LinkShape]:
+        covered = [k for k, each in config.settings.items() if k and config.whole_mesh and each.is_for_body]
+        links = [link for link in config.settings if link not in covered]
+        if links == [0] and config.whole_mesh:
+            return {0: shape_alone(self.client, self.body, config.meshes[0])}
+        given = {link - 1: solid for link, solid in config.meshes.items()}
         unread = [link - 1 for link in links if link not in self._links_read]  # So each is warned of once.
         shapes, read, used = {}, {} if unread else self._shapes_read, {}
         for link in links:
-            limit = choices.max_triangles.get(link, MAX_TRIANGLES)
+            limit = config.max_triangles.get(link, MAX_TRIANGLES)
             if (key := (limit, *given.items())) not in read:
                 read[key] = read_shapes(
                     self.client, self.body, max_triangles=limit, given=given, checked=unread
@@ -189,10 +189,10 @@ class Floater:
             self._shapes_read = used
         return shapes
 
-    def _require_shapes(self, choices: Choices, shapes: dict[int, LinkShape]) -> None:
+    def _require_shapes(self, config: BodyConfig, shapes: dict[int, LinkShape]) -> None:
         """Figures are scaled by how much of a shape is wet, so with none they would silently do nothing."""
-        known, shaped = set(self.choices.settings.values()), {choices.settings[link] for link in shapes}
-        for link, settings in choices.settings.items():
+        known, shaped = set(self.config.settings.values()), {config.settings[link] for link in shapes}
+        for link, settings in config.settings.items():
             if settings.describes_whole and settings not in shaped and settings not in known:
                 subject = f"Body {self.body}" + ("" if settings.is_for_body else f"'s link {link - 1}")
                 raise InputError(
@@ -207,4 +207,4 @@ def _swamped_links(tables: BodyTables) -> set[int]:
 
 
 def _has_swamped(plan: PartPlan, links: set[int]) -> bool:
-    return plan.skin.solid.opening is not None and bool(plan.members & links)
+    return plan.surface.solid.opening is not None and bool(plan.members & links)

@@ -7,19 +7,19 @@ gone. That it has been called shows on any one body, and `syncUserData` mends it
 import pybullet as p
 
 from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, SOFT_BODY
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 
 _TAG = "pybullet_hydro.known"
 _TAG_BYTES = _TAG.encode()
 
 
-class Census:
+class BodyRegistry:
     def __init__(self, client: int, *, auto: bool) -> None:
         self._client, self._auto = client, auto
         self._known: set[int] = set()
         self._first, self._rest = -1, list[int]()  # Of those known.
         self._ids_used = 0
-        self.floaters: dict[int, Floater] = {}  # All but soft bodies.
+        self.bodies: dict[int, TrackedBody] = {}  # All but soft bodies.
         self._synchronise()
         self.update()
 
@@ -48,11 +48,11 @@ class Census:
             present, kept = self._listed(), self._tagged()
         kept &= present
         for body in self._known - kept:
-            self.floaters.pop(body, None)
+            self.bodies.pop(body, None)
         self._known = kept
         for body in sorted(present - kept):
             if p.getDynamicsInfo(body, -1, client)[BODY_TYPE] != SOFT_BODY:
-                self.floaters[body] = Floater(client, body, auto=self._auto)
+                self.bodies[body] = TrackedBody(client, body, auto=self._auto)
             p.addUserData(body, _TAG, "1", -1, -1, client)
             self._known.add(body)
         self._first, *self._rest = self._known or [-1]
@@ -63,7 +63,7 @@ class Census:
                 self._synchronise()
             for body in self._tagged():
                 p.removeUserData(p.getUserDataId(body, _TAG, -1, -1, self._client), self._client)
-        self._known, self.floaters, self._ids_used = set(), {}, 0
+        self._known, self.bodies, self._ids_used = set(), {}, 0
         self._first, self._rest = -1, []
 
     def _tagged(self) -> set[int]:

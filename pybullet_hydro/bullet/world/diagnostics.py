@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.errors import warn
-from pybullet_hydro.engine.packing.world import Sea
+from pybullet_hydro.engine.packing.world import FluidSet
 from pybullet_hydro.fluids.tables import pack
 from pybullet_hydro.fluids.water import Water, wave_gravity
 from pybullet_hydro.statics.plausibility import mass_problem
@@ -21,7 +21,7 @@ _GRAVITY_MISMATCH = 0.05
 _TRIM = 1.025  # Sea water over fresh: a submersible that is neutral in one is this heavy in the other.
 
 
-class Cautions:
+class Diagnostics:
     """Each is given once."""
 
     def __init__(self) -> None:
@@ -48,8 +48,8 @@ class Cautions:
                 "step. Call p.setRealTimeSimulation(0), and p.stepSimulation() in your loop.",
             )
 
-    def check_waves(self, sea: Sea, gravity: float) -> None:
-        for fluid in sea.fluids:
+    def check_waves(self, fluid_set: FluidSet, gravity: float) -> None:
+        for fluid in fluid_set.fluids:
             assumed = wave_gravity(fluid) if isinstance(fluid, Water) else None
             if assumed and gravity and abs(gravity / assumed - 1.0) > _GRAVITY_MISMATCH:
                 self._once(
@@ -58,35 +58,35 @@ class Cautions:
                     f"Build them with gravity={gravity:g}.",
                 )
 
-    def check_body(self, floater: Floater, sea: Sea) -> None:
-        tables, name, floater.is_checked = floater.tables, f"Body {floater.body}", True
-        if tables is None or not tables.plans or not floater.floats_free:
+    def check_body(self, tracked: TrackedBody, fluid_set: FluidSet) -> None:
+        tables, name, tracked.is_checked = tracked.tables, f"Body {tracked.body}", True
+        if tables is None or not tables.plans or not tracked.floats_free:
             return
-        if floater.tree.cannot_turn:
+        if tracked.tree.cannot_turn:
             self._once(
                 "inertia",
                 f"{name} has no rotational inertia, so PyBullet will not let it heel or turn. Make it with "
-                f"hydro.spawn, or call p.changeDynamics({floater.body}, -1, localInertiaDiagonal=...).",
+                f"hydro.spawn, or call p.changeDynamics({tracked.body}, -1, localInertiaDiagonal=...).",
                 _MOST_BODIES,
             )
-        is_all_wet = len(floater.choices.settings) == len(floater.links)
-        if is_all_wet and sea.fluids and isinstance(sea.fluids[0], Water):
+        is_all_wet = len(tracked.config.settings) == len(tracked.links)
+        if is_all_wet and fluid_set.fluids and isinstance(fluid_set.fluids[0], Water):
             parts = tables.parts[: tables.stepped]
             volume = float(parts["volume"] * parts["solidities"][:, 0] @ parts["lifts"])
             size = float(np.ptp(parts["ends"], axis=1).max())
-            mass, density = floater.tree.mass, sea.fluids[0].density
+            mass, density = tracked.tree.mass, fluid_set.fluids[0].density
             # One whose volume is stated, and so near its weight, has been ballasted and is no mistake.
-            is_stated = any(each.displaced_volume for each in floater.choices.settings.values())
+            is_stated = any(each.displaced_volume for each in tracked.config.settings.values())
             is_trimmed = is_stated and density * volume <= mass <= _TRIM * density * volume
             if not is_trimmed and (problem := mass_problem(name, mass, volume, size, density)):
                 self._once("mass", problem, _MOST_BODIES)
 
-    def check_floor(self, floaters: Collection[Floater], waters: Sequence[Water], up: str) -> None:
+    def check_floor(self, tracked_bodies: Collection[TrackedBody], waters: Sequence[Water], up: str) -> None:
         """Warn if a floor covers all the water, and no free body is beneath it."""
-        free = [each for each in floaters if each.floats_free]
+        free = [each for each in tracked_bodies if each.floats_free]
         if not (waters and free) or self._given["floor"]:
             return
-        for floor in [each for each in floaters if not each.floats_free]:
+        for floor in [each for each in tracked_bodies if not each.floats_free]:
             top = _top_of_cover(floor, waters, up)
             positions = (p.getBasePositionAndOrientation(each.body, each.client)[0] for each in free)
             if top is not None and all(each["xyz".index(up)] >= top - _SKIN for each in positions):
@@ -98,7 +98,7 @@ class Cautions:
                 )
 
 
-def _top_of_cover(floor: Floater, waters: Sequence[Water], up: str) -> float | None:
+def _top_of_cover(floor: TrackedBody, waters: Sequence[Water], up: str) -> float | None:
     """Return the height of a wide fixed body that rays find above all of the water beneath it, if it is."""
     order = [2, 0, 1] if up == "y" else [0, 1, 2]
     box = p.getAABB(floor.body, -1, floor.client)

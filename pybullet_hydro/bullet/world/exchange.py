@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import pybullet as p
 
 from pybullet_hydro.bullet.api.hook import original
-from pybullet_hydro.bullet.world.body import Floater
-from pybullet_hydro.bullet.world.external_forces import Pushes
+from pybullet_hydro.bullet.world.body import TrackedBody
+from pybullet_hydro.bullet.world.external_forces import ExternalForces
 from pybullet_hydro.bullet.world.mounts import Mounts
 from pybullet_hydro.bullet.world.state_reader import Reader
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError, InputError
-from pybullet_hydro.engine.packing.world import Packed
+from pybullet_hydro.engine.packing.world import PackedWorld
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
 
 _WRENCH = struct.Struct("6d2q")  # A row of `OUTPUT`.
@@ -25,38 +25,40 @@ _FREED = {
 
 
 class Exchange:
-    def __init__(self, client: int, packed: Packed, floaters: Sequence[Floater], mounts: Mounts) -> None:
-        arrays = packed.world
+    def __init__(
+        self, client: int, packed: PackedWorld, tracked_bodies: Sequence[TrackedBody], mounts: Mounts
+    ) -> None:
+        arrays = packed.tables
         self._client, self._packed, self._mounts = client, packed, mounts
-        self._floaters = {floater.body: floater for floater in floaters}
-        self.members = {floater.body: index for index, floater in enumerate(floaters)}
-        self.reader = Reader(client, [(each.body, each.tree) for each in floaters], arrays.readings)
+        self._tracked_bodies = {tracked.body: tracked for tracked in tracked_bodies}
+        self.members = {tracked.body: index for index, tracked in enumerate(tracked_bodies)}
+        self.reader = Reader(client, [(each.body, each.tree) for each in tracked_bodies], arrays.readings)
         self._lone_readers: dict[int, Reader] = {}
         self._output, self._newly_wet = arrays.output.view("u1").data, arrays.clock["newly_wet"].data
         self._rows = self._output[:0]  # Those in use in the last step.
         self._count, self._calls = 0, (original("applyExternalForce"), original("applyExternalTorque"))
 
-    def read_alone(self, floater: Floater) -> None:
-        if floater.body not in self._lone_readers:
-            arrays, index = self._packed.world, self.members[floater.body]
+    def read_alone(self, tracked: TrackedBody) -> None:
+        if tracked.body not in self._lone_readers:
+            arrays, index = self._packed.tables, self.members[tracked.body]
             starts = [*arrays.bodies["first_reading"][index : index + 2], len(arrays.readings)]
             own = arrays.readings[starts[0] : starts[1]]
-            self._lone_readers[floater.body] = Reader(self._client, [(floater.body, floater.tree)], own)
-        self._lone_readers[floater.body].read()
+            self._lone_readers[tracked.body] = Reader(self._client, [(tracked.body, tracked.tree)], own)
+        self._lone_readers[tracked.body].read()
 
-    def motor_readings(self, floater: Floater) -> Floats:
+    def motor_readings(self, tracked: TrackedBody) -> Floats:
         """Return a view of the forces of the body's motors among the readings."""
-        assert floater.tables is not None
-        row = floater.tables.row[0]
+        assert tracked.tables is not None
+        row = tracked.tables.row[0]
         first = row["first_reading"] + READINGS_PER_LINK * row["links"]
-        return self._packed.world.readings[first : first + row["axes"] - 6]
+        return self._packed.tables.readings[first : first + row["axes"] - 6]
 
-    def apply(self, pushes: Pushes) -> None:
+    def apply(self, external: ExternalForces) -> None:
         """Run the compiled step on the readings, and hand its wrenches to PyBullet."""
-        if pushes.pending:
-            pushes.write(self._floaters)
+        if external.pending:
+            external.write(self._tracked_bodies)
             count = self._packed.step()
-            pushes.erase()
+            external.erase()
         else:
             count = self._packed.step()
         if count != self._count:
@@ -85,12 +87,12 @@ class Exchange:
 
     def _free_the_newly_wet(self) -> None:
         """PyBullet's damping would pass for drag, and a sleeping body ignores forces."""
-        arrays = self._packed.world
+        arrays = self._packed.tables
         arrays.clock["newly_wet"] = 0
         for body, is_wet in zip(self.members, arrays.bodies["has_been_wet"].tolist(), strict=True):
-            floater = self._floaters[body]
-            if is_wet and not floater.is_freed:
-                floater.is_freed = True
+            tracked = self._tracked_bodies[body]
+            if is_wet and not tracked.is_freed:
+                tracked.is_freed = True
                 # In one call, waking would come last and let a rigid body sleep again.
                 wake = {"activationState": p.ACTIVATION_STATE_WAKE_UP}
                 original("changeDynamics")(body, -1, **wake, physicsClientId=self._client)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.compiler.jit import Table
 
 
-class Pushes:
+class ExternalForces:
     def __init__(self) -> None:
-        # By body and link: the twelve sums of a link's `pushes`, then the force on its joint.
+        # By body and link: the twelve sums of a link's `external`, then the force on its joint.
         self.pending: dict[tuple[int, int], list[float]] = {}
         self.written: list[tuple[Table, int]] = []
 
@@ -34,8 +34,8 @@ class Pushes:
         for key in [key for key in self.pending if key[0] == body]:
             del self.pending[key]
 
-    def copy(self) -> "Pushes":
-        other = Pushes()
+    def copy(self) -> "ExternalForces":
+        other = ExternalForces()
         other.pending = {key: sums.copy() for key, sums in self.pending.items()}
         return other
 
@@ -44,13 +44,13 @@ class Pushes:
         for index, value in enumerate(values, start):
             sums[index] += value
 
-    def write(self, floaters: Mapping[int, Floater]) -> None:
+    def write(self, tracked_bodies: Mapping[int, TrackedBody]) -> None:
         for (body, link), sums in self.pending.items():
-            tables = floaters[body].tables if body in floaters else None
+            tables = tracked_bodies[body].tables if body in tracked_bodies else None
             if tables is not None and 0 <= link + 1 < len(tables.links) and math.isfinite(sum(sums)):
-                pushes = tables.links["pushes"]
-                pushes[link + 1] = sums[:12]
-                self.written.append((pushes, link + 1))
+                external = tables.links["pushes"]
+                external[link + 1] = sums[:12]
+                self.written.append((external, link + 1))
                 if sums[12] and len(tables.tree.links[link + 1].axes) == 1:
                     pushed, axis = tables.axes["pushed"], tables.links["first_axis"][link + 1]
                     pushed[axis] = sums[12]

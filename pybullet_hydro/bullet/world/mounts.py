@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.device import Device
@@ -17,27 +17,27 @@ from pybullet_hydro.devices.drivetrain.parts import Joint, Screw
 from pybullet_hydro.devices.drivetrain.tables import Network
 from pybullet_hydro.devices.layout import CARRIAGE, LINE_END
 from pybullet_hydro.devices.mooring import MOST_STRETCH, Mooring
-from pybullet_hydro.engine.packing.device_rows import DriveFitting, Fitting
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.engine.packing.device_rows import DeviceTables, DrivetrainTables
+from pybullet_hydro.geometry.transform import Transform
 
 
 @dataclass(eq=False)
 class Mounted:
     """A fitting on a body. A line between bodies has one at each end."""
 
-    floater: Floater
-    fitting: Fitting
+    tracked: TrackedBody
+    tables: DeviceTables
     name: str
     other_end: "Mounted | None" = None
     handle: Any = None  # What the user holds.
     is_mounted: bool = True
 
     @property
-    def fittings(self) -> list[Fitting]:
+    def device_tables(self) -> list[DeviceTables]:
         """Its own, and those of a drivetrain's propellers."""
         return [
-            self.fitting,
-            *(self.fitting.screws.values() if isinstance(self.fitting, DriveFitting) else ()),
+            self.tables,
+            *(self.tables.screws.values() if isinstance(self.tables, DrivetrainTables) else ()),
         ]
 
 
@@ -45,45 +45,45 @@ class Mounts:
     def __init__(self) -> None:
         self.all: list[Mounted] = []  # In the order of mounting.
         self.commands: Floats = np.zeros(0)
-        self._by_body: dict[Floater, list[Mounted]] = {}
+        self._by_body: dict[TrackedBody, list[Mounted]] = {}
 
-    def on(self, floater: Floater) -> list[Mounted]:
-        return self._by_body.get(floater, [])
+    def on(self, tracked: TrackedBody) -> list[Mounted]:
+        return self._by_body.get(tracked, [])
 
-    def mount(self, floater: Floater, link: int, device: Device, name: str) -> Mounted:
-        fitting = _fitting(floater, link, device._kind, device._fields())
-        fitting.numbers, fitting.slots = device._table(), device._slots()
-        return self._add(floater, fitting, name)
+    def mount(self, tracked: TrackedBody, link: int, device: Device, name: str) -> Mounted:
+        tables = _device_tables(tracked, link, device._kind, device._fields())
+        tables.numbers, tables.slots = device._table(), device._slots()
+        return self._add(tracked, tables, name)
 
-    def power(self, floater: Floater, link: int, drivetrain: Drivetrain, name: str) -> Mounted:
+    def power(self, tracked: TrackedBody, link: int, drivetrain: Drivetrain, name: str) -> Mounted:
         """Mount a drivetrain, and release the brakes that PyBullet puts on the joints that it turns."""
-        links, screws, joints = floater.tree.links, {}, []
+        links, screws, joints = tracked.tree.links, {}, []
         for key, part in drivetrain.parts.items():
             if isinstance(part, Screw):
                 fields = part.propeller._fields() | {"is_driven": True}
-                screws[key] = _fitting(floater, link, part.propeller._kind, fields)
+                screws[key] = _device_tables(tracked, link, part.propeller._kind, fields)
                 screws[key].numbers = part.propeller._table()
             elif isinstance(part, Joint):
                 hinges = [k for k, each in enumerate(links[1:]) if [a.slides for a in each.axes] == [False]]
                 if part.index not in hinges:
                     raise InputError(
-                        f"The drivetrain's {key!r} turns joint {part.index}, but body {floater.body} has no "
+                        f"The drivetrain's {key!r} turns joint {part.index}, but body {tracked.body} has no "
                         f"such revolute joint. It has: {', '.join(map(str, hinges)) or 'none'}."
                     )
                 joints.append(part.index)
         for joint in joints:
             p.setJointMotorControl2(
-                floater.body, joint, p.VELOCITY_CONTROL, force=0, physicsClientId=floater.client
+                tracked.body, joint, p.VELOCITY_CONTROL, force=0, physicsClientId=tracked.client
             )
-        fitting = DriveFitting(link, links[link].inertial, Network(drivetrain.parts), screws)
-        fitting.slots = drivetrain._slots()
-        return self._add(floater, fitting, name)
+        tables = DrivetrainTables(link, links[link].inertial, Network(drivetrain.parts), screws)
+        tables.slots = drivetrain._slots()
+        return self._add(tracked, tables, name)
 
     def moor(
-        self, floater: Floater, link: int, line: Mooring, name: str, up: str, to: Floater | None
+        self, tracked: TrackedBody, link: int, line: Mooring, name: str, up: str, to: TrackedBody | None
     ) -> Mounted:
         """`to` is the body that holds the anchor."""
-        near, fields = world_point(floater, link, line.fairlead), line._fields()
+        near, fields = world_point(tracked, link, line.fairlead), line._fields()
         far = np.array(line.anchor) if to is None else world_point(to, line.anchor_link + 1, line.anchor)
         if not (distance := float(np.linalg.norm(near - far))) <= MOST_STRETCH * line.length:
             raise InputError(
@@ -92,67 +92,65 @@ class Mounts:
             )
         is_under = (near - far)["xyz".index(up)] >= 0.0
         fields["has_seabed"] = bool(line.seabed and to is None and line.weight > 0.0 and is_under)
-        mounted = self._add(floater, _fitting(floater, link, line._kind, fields), name)
+        mounted = self._add(tracked, _device_tables(tracked, link, line._kind, fields), name)
         if to is not None:
-            end = _fitting(to, line.anchor_link + 1, LINE_END, fields | {"position": line.anchor})
+            end = _device_tables(to, line.anchor_link + 1, LINE_END, fields | {"position": line.anchor})
             mounted.other_end = other = self._add(to, end, name)
-            other.other_end, end.partner, mounted.fitting.partner = mounted, mounted.fitting, end
+            other.other_end, end.partner, mounted.tables.partner = mounted, mounted.tables, end
         return mounted
 
-    def hold(self, floater: Floater, fields: dict[str, Any]) -> Mounted:
-        self.drop(each for each in self.on(floater) if each.fitting.kind == CARRIAGE)
-        return self._add(floater, _fitting(floater, 0, CARRIAGE, fields), "")
+    def hold(self, tracked: TrackedBody, fields: dict[str, Any]) -> Mounted:
+        self.drop(each for each in self.on(tracked) if each.tables.kind == CARRIAGE)
+        return self._add(tracked, _device_tables(tracked, 0, CARRIAGE, fields), "")
 
     def drop(self, dropped: Iterable[Mounted]) -> None:
         gone = {end for each in dropped for end in (each, each.other_end) if end is not None}
         for each in gone:
             each.is_mounted = False
-            self._by_body[each.floater].remove(each)
-            if not self._by_body[each.floater]:
-                del self._by_body[each.floater]
+            self._by_body[each.tracked].remove(each)
+            if not self._by_body[each.tracked]:
+                del self._by_body[each.tracked]
         self.all = [each for each in self.all if each.is_mounted]
-        if any(each.fitting.slots for each in gone):
-            self._replace_commands(
-                [np.zeros(0), *(self.commands[each.fitting.commands] for each in self.all)]
-            )
-            starts = itertools.accumulate((len(each.fitting.slots) for each in self.all), initial=0)
+        if any(each.tables.slots for each in gone):
+            self._replace_commands([np.zeros(0), *(self.commands[each.tables.commands] for each in self.all)])
+            starts = itertools.accumulate((len(each.tables.slots) for each in self.all), initial=0)
             for each, start in zip(self.all, starts, strict=False):
-                each.fitting.first_slot = start
+                each.tables.first_slot = start
 
-    def drop_orphans(self, floaters: Mapping[int, Floater]) -> None:
-        lost = [floater for floater in self._by_body if floaters.get(floater.body) is not floater]
+    def drop_orphans(self, tracked_bodies: Mapping[int, TrackedBody]) -> None:
+        lost = [tracked for tracked in self._by_body if tracked_bodies.get(tracked.body) is not tracked]
         if lost:
-            self.drop([each for floater in lost for each in self.on(floater)])
+            self.drop([each for tracked in lost for each in self.on(tracked)])
 
     def owner_of(self, slot: int) -> Mounted:
-        return next(each for each in self.all if slot < each.fitting.commands.stop and each.fitting.slots)
+        return next(each for each in self.all if slot < each.tables.commands.stop and each.tables.slots)
 
-    def saved(self, floater: Floater) -> list[dict[str, Any]]:
+    def saved(self, tracked: TrackedBody) -> list[dict[str, Any]]:
         return [
-            {"kind": fitting.kind, "commands": self.commands[fitting.commands].copy(), "row": fitting.saved()}
-            for fitting in (each.fitting for each in self.on(floater))
+            {"kind": tables.kind, "commands": self.commands[tables.commands].copy(), "row": tables.saved()}
+            for tables in (each.tables for each in self.on(tracked))
         ]
 
-    def restore(self, floater: Floater, states: list[dict[str, Any]]) -> None:
+    def restore(self, tracked: TrackedBody, states: list[dict[str, Any]]) -> None:
         """Devices are matched by their order. One that the state lacks is as it was when mounted."""
         for each, state in zip(
-            self.on(floater), itertools.chain(states, itertools.repeat(None)), strict=False
+            self.on(tracked), itertools.chain(states, itertools.repeat(None)), strict=False
         ):
-            fitting = each.fitting
-            if state and state["kind"] == fitting.kind and len(state["commands"]) == len(fitting.slots):
-                self.commands[fitting.commands] = state["commands"]
-                fitting.restore(state["row"])
+            tables = each.tables
+            if state and state["kind"] == tables.kind and len(state["commands"]) == len(tables.slots):
+                self.commands[tables.commands] = state["commands"]
+                tables.restore(state["row"])
             else:
-                self.commands[fitting.commands] = [slot.initial for slot in fitting.slots]
-                fitting.restore(None)
+                self.commands[tables.commands] = [slot.initial for slot in tables.slots]
+                tables.restore(None)
 
-    def _add(self, floater: Floater, fitting: Fitting, name: str) -> Mounted:
-        mounted = Mounted(floater, fitting, unused_name(name, {each.name for each in self.on(floater)}))
-        fitting.first_slot, floater.is_asked_for = len(self.commands), True
-        if fitting.slots:
-            self._replace_commands([self.commands, np.array([slot.initial for slot in fitting.slots])])
+    def _add(self, tracked: TrackedBody, tables: DeviceTables, name: str) -> Mounted:
+        mounted = Mounted(tracked, tables, unused_name(name, {each.name for each in self.on(tracked)}))
+        tables.first_slot, tracked.is_asked_for = len(self.commands), True
+        if tables.slots:
+            self._replace_commands([self.commands, np.array([slot.initial for slot in tables.slots])])
         self.all.append(mounted)
-        self._by_body.setdefault(floater, []).append(mounted)
+        self._by_body.setdefault(tracked, []).append(mounted)
         return mounted
 
     def _replace_commands(self, pieces: list[Floats]) -> None:
@@ -166,13 +164,13 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
     return next(each for each in names if each not in known)
 
 
-def _fitting(floater: Floater, link: int, kind: int, fields: dict[str, Any]) -> Fitting:
-    return Fitting(kind, link, floater.tree.links[link].inertial, fields)
+def _device_tables(tracked: TrackedBody, link: int, kind: int, fields: dict[str, Any]) -> DeviceTables:
+    return DeviceTables(kind, link, tracked.tree.links[link].inertial, fields)
 
 
-def world_point(floater: Floater, link: int, point: Any) -> Floats:
+def world_point(tracked: TrackedBody, link: int, point: Any) -> Floats:
     if link == 0:
-        pose = p.getBasePositionAndOrientation(floater.body, floater.client)
+        pose = p.getBasePositionAndOrientation(tracked.body, tracked.client)
     else:
-        pose = p.getLinkState(floater.body, link - 1, 0, 1, floater.client)[:2]
-    return Placement.of(*pose).after(floater.tree.links[link].inertial.inverse()).points(np.array(point))
+        pose = p.getLinkState(tracked.body, link - 1, 0, 1, tracked.client)[:2]
+    return Transform.of(*pose).after(tracked.tree.links[link].inertial.inverse()).points(np.array(point))

@@ -10,20 +10,20 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.devices.layout import CARRIAGE
 from pybullet_hydro.engine.packing.body_rows import BodyTables
-from pybullet_hydro.engine.packing.device_rows import Fitting
-from pybullet_hydro.engine.packing.world import Sea
+from pybullet_hydro.engine.packing.device_rows import DeviceTables
+from pybullet_hydro.engine.packing.world import FluidSet
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.forces.radiation.settings import NO_TABLE
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.radiation.equilibrium import Situation
 from pybullet_hydro.radiation.influences import Unsolvable
 from pybullet_hydro.radiation.preparation import prepare, radiators
 
-_FROM_Y_UP = Placement(np.roll(np.eye(3), 1, axis=0), np.zeros(3))
+_FROM_Y_UP = Transform(np.roll(np.eye(3), 1, axis=0), np.zeros(3))
 
 
-class Radiating:
+class RadiationTables:
     """A body's pose matters only when something else has changed, so a new sea state costs nothing."""
 
     def __init__(self, client: int, body: int) -> None:
@@ -32,12 +32,14 @@ class Radiating:
         self._tables: dict[int, Floats] = {}
         self._has_warned = False
 
-    def update(self, tables: BodyTables, sea: Sea, gravity: float, fittings: Sequence[Fitting]) -> bool:
+    def update(
+        self, tables: BodyTables, fluid_set: FluidSet, gravity: float, device_tables: Sequence[DeviceTables]
+    ) -> bool:
         """Return whether the body's models now have other tables."""
-        waters = [each for each in sea.fluids if isinstance(each, Water)]
+        waters = [each for each in fluid_set.fluids if isinstance(each, Water)]
         free: tuple[bool, ...] = (tables.tree.floats_free,) * 6
-        for fitting in fittings:
-            free = tuple(map(bool, fitting.row["is_free"][0])) if fitting.kind == CARRIAGE else free
+        for device in device_tables:
+            free = tuple(map(bool, device.row["is_free"][0])) if device.kind == CARRIAGE else free
         # A body that is free to heave finds its own level.
         kinds = [(each.density, _depth(each), None if free[2] else _level(each)) for each in waters]
         causes = tables.plans[: tables.stepped], tables.tree.masses, free, kinds, gravity
@@ -64,7 +66,7 @@ class Radiating:
         states += [p.getLinkState(body, link, 0, 1, client)[:2] for link in range(len(tables.tree.links) - 1)]
         if not np.isfinite([np.append(*each) for each in states]).all():
             return {}  # The step itself names the body.
-        poses, where = [Placement.of(*each) for each in states], np.array(states[0][0])
+        poses, where = [Transform.of(*each) for each in states], np.array(states[0][0])
         if waters[0].up == "y":
             poses = [_FROM_Y_UP.after(each) for each in poses]
         water = next((each for each in waters if each.height(where) > -math.inf), waters[0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.bullet.world.body import Floater
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.mounts import world_point
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.control.handles.mount import Handle, Refresh
@@ -63,35 +63,39 @@ class Carriage(Handle):
 
     def _field(self, name: str) -> Floats:
         self._require_mounted()
-        return self._mounted.fitting.row[name][0]
+        return self._mounted.tables.row[name][0]
 
 
-def put_on_carriage(world: World, floater: Floater, free: Any, velocity: Any, refresh: Refresh) -> Carriage:
+def put_on_carriage(
+    world: World, tracked: TrackedBody, free: Any, velocity: Any, refresh: Refresh
+) -> Carriage:
     is_free, drive = free_motions(free), vector("velocity", velocity)
-    world.reread_masses(floater.body)
+    world.reread_masses(tracked.body)
     world.pick_up_axis()
-    if not floater.floats_free:
-        raise InputError(f"Body {floater.body} has a fixed base, which no carriage can move. Give it a mass.")
-    _start_moving(world, floater, is_free, drive)
+    if not tracked.floats_free:
+        raise InputError(f"Body {tracked.body} has a fixed base, which no carriage can move. Give it a mass.")
+    _start_moving(world, tracked, is_free, drive)
     fields = {"is_free": is_free, "drive": (*drive, 0, 0, 0), "direction": (1, 0, 0), "axis": (0, 1, 0)}
     world.repack()
-    return Carriage(world, world.mounts.hold(floater, fields), refresh)
+    return Carriage(world, world.mounts.hold(tracked, fields), refresh)
 
 
-def _start_moving(world: World, floater: Floater, is_free: list[bool], velocity: tuple[float, ...]) -> None:
+def _start_moving(
+    world: World, tracked: TrackedBody, is_free: list[bool], velocity: tuple[float, ...]
+) -> None:
     """Give a body a carriage's velocity along the rails that hold it."""
-    up, origin = to_world((0.0, 0.0, 1.0), world.up), world_point(floater, 0, (0.0, 0.0, 0.0))
-    bow, side = (world_point(floater, 0, unit) - origin for unit in np.eye(3)[:2])
+    up, origin = to_world((0.0, 0.0, 1.0), world.up), world_point(tracked, 0, (0.0, 0.0, 0.0))
+    bow, side = (world_point(tracked, 0, unit) - origin for unit in np.eye(3)[:2])
     sway = np.cross(up, bow) if abs(up @ bow) < 1.0 - 1e-12 else side
     sway /= np.linalg.norm(sway)
     held = np.array([np.cross(sway, up), sway, up])[np.logical_not(is_free[:3])]
     if np.linalg.norm(held @ velocity) < 1e-9 * np.linalg.norm(velocity):
         raise InputError(f"The velocity {velocity} is along a motion that is free, so it would do nothing.")
-    linear, angular = p.getBaseVelocity(floater.body, world.client)
+    linear, angular = p.getBaseVelocity(tracked.body, world.client)
     change = held.T @ held @ np.subtract(velocity, linear)
     if change.any():
-        p.resetBaseVelocity(floater.body, (linear + change).tolist(), angular, world.client)
-        world.start_afresh([floater])
+        p.resetBaseVelocity(tracked.body, (linear + change).tolist(), angular, world.client)
+        world.start_afresh([tracked])
 
 
 def free_motions(free: Any) -> list[bool]:

@@ -9,7 +9,7 @@ from pybullet_hydro.control.handles.mount import Mount, checked_commands
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.drivetrain.device import Drivetrain, readouts_of, units_of
-from pybullet_hydro.engine.packing.device_rows import DriveFitting
+from pybullet_hydro.engine.packing.device_rows import DrivetrainTables
 
 
 class MountedDrivetrain(Mount):
@@ -27,12 +27,12 @@ class MountedDrivetrain(Mount):
     @property
     def readouts(self) -> dict[str, float]:
         self._evaluated()
-        fitting, values = self._mounted.fitting, []
-        assert isinstance(fitting, DriveFitting)
+        tables, values = self._mounted.tables, []
+        assert isinstance(tables, DrivetrainTables)
         for name, part in self.device.parts.items():
-            values += readouts_of(part, fitting.network.rows, fitting.network.places[name])
-            if name in fitting.screws:
-                values += fitting.screws[name].row["readouts"][0].tolist()
+            values += readouts_of(part, tables.network.rows, tables.network.places[name])
+            if name in tables.screws:
+                values += tables.screws[name].row["readouts"][0].tolist()
         return dict(zip(self.device._units, values, strict=True))
 
     def __getitem__(self, name: str) -> "MountedPart":

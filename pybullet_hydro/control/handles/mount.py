@@ -32,7 +32,7 @@ class Handle:
 
     @property
     def body(self) -> int:
-        return self._mounted.floater.body
+        return self._mounted.tracked.body
 
     def _require_mounted(self) -> None:
         if not self._mounted.is_mounted:
@@ -52,9 +52,7 @@ class Mount(Handle):
 
     def __init__(self, world: World, mounted: Mounted, refresh: Refresh, device: Device) -> None:
         super().__init__(world, mounted, refresh)
-        vars(self).update(
-            device=device, _slots={slot.name: k for k, slot in enumerate(mounted.fitting.slots)}
-        )
+        vars(self).update(device=device, _slots={slot.name: k for k, slot in enumerate(mounted.tables.slots)})
 
     @property
     def name(self) -> str:
@@ -62,7 +60,7 @@ class Mount(Handle):
 
     @property
     def link(self) -> int:
-        return self._mounted.fitting.link - 1
+        return self._mounted.tables.link - 1
 
     @property
     def units(self) -> dict[str, str]:
@@ -78,15 +76,15 @@ class Mount(Handle):
             return object.__getattribute__(self, name)  # Raises the error that led here.
         if name in self._slots:
             self._require_mounted()
-            index, fitting = self._slots[name], self._mounted.fitting
-            slot, value = fitting.slots[index], float(self._world.mounts.commands[fitting.first_slot + index])
+            index, tables = self._slots[name], self._mounted.tables
+            slot, value = tables.slots[index], float(self._world.mounts.commands[tables.first_slot + index])
             return min(max(value, slot.low), slot.high)
         if name not in self.device._units:
             raise AttributeError(self._lacks(name, [*self._slots, *self.device._units]))
         return self.readouts[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        slots, fitting = self._slots, self._mounted.fitting
+        slots, tables = self._slots, self._mounted.tables
         if name not in slots:
             raise InputError(self._lacks(f"{name} to set", slots))
         self._require_mounted()
@@ -94,8 +92,8 @@ class Mount(Handle):
             value = value.item() if isinstance(value, np.ndarray | np.generic) and value.size == 1 else value
         if not isinstance(value, float | numbers.Real) or math.isnan(value):
             raise InputError(f"The {name} of {self!r} must be a number, not {value!r:.80}.")
-        slot = fitting.slots[slots[name]]
-        self._world.mounts.commands[fitting.first_slot + slots[name]] = min(max(value, slot.low), slot.high)
+        slot = tables.slots[slots[name]]
+        self._world.mounts.commands[tables.first_slot + slots[name]] = min(max(value, slot.low), slot.high)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._slots, *self.device._units]
@@ -112,8 +110,8 @@ class Mount(Handle):
         self._require_mounted()
         world = self._refresh(self.body)
         self._require_mounted()
-        evaluate_devices(world, self._mounted.floater)
-        return self._mounted.fitting.row[0]
+        evaluate_devices(world, self._mounted.tracked)
+        return self._mounted.tables.row[0]
 
 
 class MooredLine(Mount):

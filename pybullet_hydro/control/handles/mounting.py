@@ -3,7 +3,7 @@
 from typing import Any
 
 from pybullet_hydro.bullet.world.world import World
-from pybullet_hydro.control.arguments import floater_of
+from pybullet_hydro.control.arguments import tracked_body
 from pybullet_hydro.control.handles.drivetrain import MountedDrivetrain
 from pybullet_hydro.control.handles.mount import MooredLine, Mount, Refresh
 from pybullet_hydro.core.errors import InputError
@@ -18,15 +18,19 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
     if name is not None and not (isinstance(name, str) and name):
         raise InputError(f"A device's name must be some text, not {name!r:.80}.")
     link = -1 if link is None else link
-    floater, index, name = floater_of(world, body, link), int(link) + 1, name or device._name
+    tracked, index, name = tracked_body(world, body, link), int(link) + 1, name or device._name
     kind: type[Mount]
     if isinstance(device, Mooring):
-        to = None if device.anchor_body is None else floater_of(world, device.anchor_body, device.anchor_link)
+        to = (
+            None
+            if device.anchor_body is None
+            else tracked_body(world, device.anchor_body, device.anchor_link)
+        )
         world.pick_up_axis()
-        mounted, kind = world.mounts.moor(floater, index, device, name, world.up, to), MooredLine
+        mounted, kind = world.mounts.moor(tracked, index, device, name, world.up, to), MooredLine
     elif isinstance(device, Drivetrain):
-        mounted, kind = world.mounts.power(floater, index, device, name), MountedDrivetrain
+        mounted, kind = world.mounts.power(tracked, index, device, name), MountedDrivetrain
     else:
-        mounted, kind = world.mounts.mount(floater, index, device, name), Mount
+        mounted, kind = world.mounts.mount(tracked, index, device, name), Mount
     world.repack()
     return kind(world, mounted, refresh, device)

@@ -21,7 +21,7 @@ _WORD = ir.IntType(64)
 _WORDS = 3  # For each array: its address, and its length along each of up to two axes.
 
 
-class Directory(Generic[Tables]):
+class TablePointer(Generic[Tables]):
     """Pass its `handle` to an entry. That is valid only while this lives."""
 
     def __init__(self, tables: Tables, example: Tables) -> None:
@@ -33,7 +33,7 @@ class Directory(Generic[Tables]):
         self.handle: Any = tables if numba.config.DISABLE_JIT else self._words.ctypes.data
 
 
-def opener(example: Tables) -> Callable[[Any], Tables]:
+def table_accessor(example: Tables) -> Callable[[Any], Tables]:
     """Return the function with which a kernel turns a handle into tables of the kinds in `example`."""
 
     def tables_at(handle: Any) -> Tables:

@@ -23,73 +23,73 @@ from pybullet_hydro.devices.mooring import drag_line, hang_line, line_points
 from pybullet_hydro.devices.propeller import command_propeller, propeller
 from pybullet_hydro.devices.slipstream import is_screw
 from pybullet_hydro.devices.thruster import command_thruster, thruster
-from pybullet_hydro.engine.devices.moorings import find_far_end, seat_of
+from pybullet_hydro.engine.devices.moorings import find_far_end, mount_frame
 from pybullet_hydro.engine.dynamics.equations import swing_tanks
-from pybullet_hydro.engine.tables.records import Body, World
+from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.fluids.layout import NO_SURFACE
 
 _FRESH_WATER = 1000.0  # In the tank of a body that has no water.
 
 
 @kernel
-def command_devices(world: World, devices: Table, duration: float) -> None:
+def command_devices(tables: Tables, devices: Table, duration: float) -> None:
     """Move actuators toward their commands, once for a step. With no duration, only instant ones move."""
     for index in range(len(devices)):
         device = devices[index]
         if device.kind == THRUSTER:
-            command_thruster(device, world.commands, world.device_data, duration)
+            command_thruster(device, tables.commands, tables.device_data, duration)
         elif device.kind == PROPELLER and not device.is_driven:
-            command_propeller(device, world.commands, duration)
+            command_propeller(device, tables.commands, duration)
         elif device.kind == FOIL:
-            steer(device, world.commands[device.command], duration)
+            steer(device, tables.commands[device.command], duration)
         elif device.kind == BALLAST:
-            command_ballast(device, world.commands, duration)
+            command_ballast(device, tables.commands, duration)
         elif device.kind == LINE or device.kind == LINE_END:
-            find_far_end(world, device)
+            find_far_end(tables, device)
 
 
 @kernel
-def apply_devices(world: World, body: Body, time: float, duration: float) -> None:
+def apply_devices(tables: Tables, body: Body, time: float, duration: float) -> None:
     """The substep begins at `time`. A report has no duration."""
     row, devices = body.row[0], body.devices
-    fluids = world.fluids[row.first_fluid : row.first_fluid + row.fluids]
+    fluids = tables.fluids[row.first_fluid : row.first_fluid + row.fluids]
     index = 0
     while index < len(devices):
         device, count = devices[index], 1
-        link, seat = body.links[device.link], seat_of(body, device)
+        link, mount = body.links[device.link], mount_frame(body, device)
         store(device.wrench, 0, splat(0.0))
-        points, extent, needs_flow = splat3(seat.point), splat(1.0), False
+        points, extent, needs_flow = splat3(mount.point), splat(1.0), False
         if is_screw(device):
             count, points, extent = _discs(body, index, points)
             needs_flow = True
         elif device.kind == FOIL:
-            points, extent = strips(device, seat)
+            points, extent = strips(device, mount)
             needs_flow = True
         elif device.kind == BALLAST:
             has_water = len(fluids) > 0 and fluids[0].surface != NO_SURFACE
             density = fluids[0].density if has_water else _FRESH_WATER
-            ballast(device, seat.arm, density, world.clock[0].gravity, link.system, duration)
+            ballast(device, mount.arm, density, tables.clock[0].gravity, link.system, duration)
         elif device.kind == LINE or device.kind == LINE_END:
-            hang_line(device, seat, duration)
+            hang_line(device, mount, duration)
             points, extent = line_points(device)
             needs_flow = device.diameter > 0.0
         if needs_flow:  # From one place, since each call of the fluids' kernels is dear to compile.
-            around = ambient(fluids, world.data, time, points, extent, _lattice(body, device))
+            around = ambient(fluids, tables.data, time, points, extent, _lattice(body, device))
             if is_screw(device):
                 for k in range(count):
                     flow = lane3(around.flow, k)
                     density, wet = lane(around.density, k), lane(around.wet, k)
                     screw = devices[index + k]
-                    seat, system = seat_of(body, screw), body.links[screw.link].system
+                    mount, system = mount_frame(body, screw), body.links[screw.link].system
                     store(screw.wrench, 0, splat(0.0))
                     if screw.kind == THRUSTER:
-                        thruster(screw, seat, flow, density, wet, system, duration)
+                        thruster(screw, mount, flow, density, wet, system, duration)
                     else:
-                        propeller(screw, world.device_data, seat, flow, density, wet, system, duration)
+                        propeller(screw, tables.device_data, mount, flow, density, wet, system, duration)
             elif device.kind == FOIL:
-                foil(device, devices, seat, around, link.system, duration)
+                foil(device, devices, mount, around, link.system, duration)
             else:
-                drag_line(device, seat, around, link.system, duration)
+                drag_line(device, mount, around, link.system, duration)
         index += count
     for index in range(len(devices)):
         accumulate(body.links[devices[index].link].impulse, duration * load(devices[index].wrench, 0))
@@ -105,7 +105,7 @@ def _discs(body: Body, first: int, points: Lanes3) -> tuple[int, Lanes3, Lanes]:
         screw = body.devices[first + count]
         if not is_screw(screw) or screw.part != body.devices[first].part:
             break
-        point = seat_of(body, screw).point
+        point = mount_frame(body, screw).point
         # One of no given size keeps its whole thrust as long as its centre is under.
         height = point[2] if screw.feels_inflow else point[2] - 0.5 * screw.diameter
         x, y, z = with_lane(x, count, point[0]), with_lane(y, count, point[1]), with_lane(z, count, height)

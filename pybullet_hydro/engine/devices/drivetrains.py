@@ -10,30 +10,30 @@ from pybullet_hydro.devices.drivetrain.layout import JOINT, SCREW, Drive
 from pybullet_hydro.devices.layout import DRIVETRAIN
 from pybullet_hydro.devices.propeller import screw_loads
 from pybullet_hydro.engine.dynamics.articulated_body import solve, solve_with_motors
-from pybullet_hydro.engine.tables.records import Body, World
+from pybullet_hydro.engine.tables.records import Body, Tables
 
 
 @kernel
-def drive_joints(world: World, body: Body) -> None:
+def drive_joints(tables: Tables, body: Body) -> None:
     """Give the joints the torques that their drivetrains last had."""
     for index in range(len(body.devices)):
         device = body.devices[index]
-        _drive_joints(body, world.drives[device.first_drive : device.first_drive + device.drives])
+        _drive_joints(body, tables.drives[device.first_drive : device.first_drive + device.drives])
 
 
 @kernel
-def turn_drives(world: World, body: Body, duration: float) -> None:
+def turn_drives(tables: Tables, body: Body, duration: float) -> None:
     """All else must be in the links' equations by now."""
     for index in range(len(body.devices)):
         device = body.devices[index]
         if device.kind == DRIVETRAIN:
             rows, pool = (
-                world.drives[device.first_drive : device.first_drive + device.drives],
-                world.device_data,
+                tables.drives[device.first_drive : device.first_drive + device.drives],
+                tables.device_data,
             )
             drive = Drive(rows, pool[device.table :], body.devices, pool)
-            take_commands(rows, drive.numbers, world.commands[device.command :])
-            _feel_joints(body, drive, duration, world.clock[0].step)
+            take_commands(rows, drive.numbers, tables.commands[device.command :])
+            _feel_joints(body, drive, duration, tables.clock[0].step)
             advance(drive, duration)
             _drive_joints(body, rows)
             for k in range(len(rows)):

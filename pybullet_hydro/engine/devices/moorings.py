@@ -28,36 +28,36 @@ from pybullet_hydro.core.vectors import (
     twist_at,
     unrotate,
 )
-from pybullet_hydro.devices.layout import LINE, LINE_END, Seat, resist
+from pybullet_hydro.devices.layout import LINE, LINE_END, MountFrame, resist
 from pybullet_hydro.devices.mooring import UNITS, potentials, stretch, travel
 from pybullet_hydro.engine.dynamics.articulated_body import solve, solve_with_motors
 from pybullet_hydro.engine.dynamics.kinematics import group_of
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
 from pybullet_hydro.engine.tables.guards import NOTICEABLE, SOFT_LINE, note
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, World
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Tables
 
 _ITERATIONS, _CLOSE = 12, 0.05  # What is left of the error in a tension goes to the implicit solve.
 
 
 @kernel
-def find_far_end(world: World, device: Row) -> None:
+def find_far_end(tables: Tables, device: Row) -> None:
     """Both ends get the same pull, so momentum is kept.
 
     Neither body's solve can then take it implicitly. So the line is put in series with a spring of the
     lighter body's mass over the step squared, which no step can outrun.
     """
-    clock = world.clock[0]
+    clock = tables.clock[0]
     if device.partner < 0:
         put3(device.far, vector_in(clock.y_up, get3(device.anchor)))
         return
-    other = world.devices[device.partner]
-    near, far = _seat(world, device), _seat(world, other)
+    other = tables.devices[device.partner]
+    near, far = _frame_from_readings(tables, device), _frame_from_readings(tables, other)
     has_moved = far.point != get3(device.far)
     put3(device.far, far.point)
     put3(device.far_velocity, far.twist[0])
     reach = sub(near.point, far.point)
     along = scale(1.0 / (norm(reach) + TINY), reach)
-    mobilities = _mobility(world, device, near.point, along), _mobility(world, other, far.point, along)
+    mobilities = _mobility(tables, device, near.point, along), _mobility(tables, other, far.point, along)
     device.is_shared = min(mobilities) > 0.0
     if not device.is_shared:
         if has_moved:  # Whoever moved that end may have stretched the line.
@@ -73,11 +73,11 @@ def find_far_end(world: World, device: Row) -> None:
 
 
 @kernel
-def seat_of(body: Body, device: Row) -> Seat:
+def mount_frame(body: Body, device: Row) -> MountFrame:
     link = body.links[device.link]
     rotation = get33(link.rotation)
     arm = add(get3(link.arm), rotate(rotation, get3(device.position)))
-    return Seat(
+    return MountFrame(
         add(get3(body.links[0].position), arm), arm, twist_at(as_six(load(link.twist, 0)), arm), rotation
     )
 
@@ -89,25 +89,25 @@ def pull_lines(body: Body, late: float, duration: float, step: float, is_fresh: 
         device = body.devices[index]
         if device.kind != LINE and device.kind != LINE_END:
             continue
-        link, seat = body.links[device.link], seat_of(body, device)
-        lever = sub(seat.arm, get3(link.arm))
+        link, mount = body.links[device.link], mount_frame(body, device)
+        lever = sub(mount.arm, get3(link.arm))
         if device.is_shared:
             note(body, SOFT_LINE, device.firmness < 1.0 - NOTICEABLE)
             pull = get3(device.pull)
-            accumulate(link.impulse, duration * as_lanes(force_at(pull, seat.arm)))
+            accumulate(link.impulse, duration * as_lanes(force_at(pull, mount.arm)))
             tension = device.tension = norm(pull)
         else:
-            moved = add_scaled(travel(seat, lever, duration), -(late + duration), get3(device.far_velocity))
-            reach = sub(seat.point, get3(device.far))
+            moved = add_scaled(travel(mount, lever, duration), -(late + duration), get3(device.far_velocity))
+            reach = sub(mount.point, get3(device.far))
             device.hanging, device.elastic = potentials(device, reach)
             if is_fresh or device.tension == math.inf:
                 body.row[0].stored = math.inf
-            tension, reach = _pull_implicitly(body, device, seat.arm, add(reach, moved), duration, step)
+            tension, reach = _pull_implicitly(body, device, mount.arm, add(reach, moved), duration, step)
             device.released = device.hanging - potentials(device, reach)[0]
             device.released += tension * duration * norm(get3(device.far_velocity))
             device.tension = tension
         # Tension also stiffens the link's swing. Like any stiffness K, that is damped by K h / 2.
-        damping, spin = 0.5 * duration * tension / (norm(lever) + TINY), seat.twist[1]
+        damping, spin = 0.5 * duration * tension / (norm(lever) + TINY), mount.twist[1]
         for unit in UNITS:
             across = cross(lever, unit)
             add_outer(link.system, duration * damping, as_lanes((ZERO, across)))
@@ -177,42 +177,42 @@ def _spring(link: Row, inertia: float, direction: Vec, arm: Vec, gained: Vec) ->
 
 
 @inline
-def _first_reading(world: World, body: int, link: int) -> int:
-    return world.bodies[body].first_reading + READINGS_PER_LINK * link
+def _first_reading(tables: Tables, body: int, link: int) -> int:
+    return tables.bodies[body].first_reading + READINGS_PER_LINK * link
 
 
 @inline
-def _pose(world: World, body: int, link: int) -> tuple[Vec, Rotation]:
-    own, y_up = world.readings[_first_reading(world, body, link) :], world.clock[0].y_up
+def _pose(tables: Tables, body: int, link: int) -> tuple[Vec, Rotation]:
+    own, y_up = tables.readings[_first_reading(tables, body, link) :], tables.clock[0].y_up
     return vector_in(y_up, get3(own)), rotation_of(orientation_in(y_up, get4(own[3:])))
 
 
 @kernel
-def _seat(world: World, device: Row) -> Seat:
+def _frame_from_readings(tables: Tables, device: Row) -> MountFrame:
     """Here its arm is from its own link's centre of mass."""
-    center, rotation = _pose(world, device.body, device.link)
+    center, rotation = _pose(tables, device.body, device.link)
     arm = rotate(rotation, get3(device.position))
     twist = six_in(
-        world.clock[0].y_up, get6(world.readings[_first_reading(world, device.body, device.link) + 7 :])
+        tables.clock[0].y_up, get6(tables.readings[_first_reading(tables, device.body, device.link) + 7 :])
     )
-    row = world.bodies[device.body]
+    row = tables.bodies[device.body]
     if row.aiming > 0 and row.is_engaged and not row.is_fresh:  # PyBullet's velocity then swings about ours.
-        twist = get6(world.links[row.first_link + device.link].motion)
-    return Seat(add(center, arm), arm, twist_at(twist, arm), rotation)
+        twist = get6(tables.links[row.first_link + device.link].motion)
+    return MountFrame(add(center, arm), arm, twist_at(twist, arm), rotation)
 
 
 @kernel
-def _mobility(world: World, device: Row, point: Vec, along: Vec) -> float:
+def _mobility(tables: Tables, device: Row, point: Vec, along: Vec) -> float:
     """Return a bound on the point's acceleration under a unit pull: the least of any link fixed with it."""
-    row = world.bodies[device.body]
-    links = world.links[row.first_link : row.first_link + row.links]
+    row = tables.bodies[device.body]
+    links = tables.links[row.first_link : row.first_link + row.links]
     group, least = group_of(links, device.link), math.inf
     if group == 0 and not row.floats_free:
         return 0.0
     for index in range(len(links)):
         link = links[index]
         if link.mass > 0.0 and group_of(links, index) == group:
-            center, rotation = _pose(world, device.body, index)
+            center, rotation = _pose(tables, device.body, index)
             lever, turning = unrotate(rotation, cross(sub(point, center), along)), 0.0
             for k in range(3):
                 turning += lever[k] ** 2 / link.inertia[k] if link.inertia[k] > 0.0 else 0.0

@@ -44,25 +44,25 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.loads.layers import sum_layers
-from pybullet_hydro.engine.tables.records import GIVEN_MASS, MESH_MASS, Body, World
+from pybullet_hydro.engine.tables.records import GIVEN_MASS, MESH_MASS, Body, Tables
 from pybullet_hydro.forces.base import FRICTION, PRESSURE
 from pybullet_hydro.forces.dispatch import add_hull_forces
 from pybullet_hydro.forces.planing.pressure import planing_wrench
 from pybullet_hydro.forces.radiation.memory import add_radiation
 from pybullet_hydro.forces.slamming import abruptness
 from pybullet_hydro.wetting.immersion import Waterplane, waterplane_of
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.wetting.layout import HullState
 
 # Motions that push on no water, such as a ball's spin, follow the mean flow; this is how weakly.
 FIT_TO_MEAN = 1e-3
 
 
 @kernel
-def evaluate(world: World, body: Body, part: Row, time: float, look: float) -> None:
+def evaluate(tables: Tables, body: Body, part: Row, time: float, look: float) -> None:
     """Fill in the part's forces, added mass and damping. `look` is positive for a body with no history."""
-    row, link, scratch = body.row[0], body.links[part.link], world.scratch[0]
-    fluids = world.fluids[row.first_fluid : row.first_fluid + row.fluids]
-    models = world.models[
+    row, link, scratch = body.row[0], body.links[part.link], tables.scratch[0]
+    fluids = tables.fluids[row.first_fluid : row.first_fluid + row.fluids]
+    models = tables.models[
         row.first_model + part.first_model : row.first_model + part.first_model + part.models
     ]
     axes = rotation_of(compose(get4(link.orientation), get4(part.mount_orientation)))
@@ -73,34 +73,34 @@ def evaluate(world: World, body: Body, part: Row, time: float, look: float) -> N
     twist = unrotate6(axes, twist_at(as_six(load(link.twist, 0)), arm))
 
     # What gets wet next depends on the water's motion, which a part that was dry has first to find out.
-    gravity = world.clock[0].gravity
-    is_known, first_sample = part.was_wet and look < 0.0, world.clock[0].samples
+    gravity = tables.clock[0].gravity
+    is_known, first_sample = part.was_wet and look < 0.0, tables.clock[0].samples
     while True:
-        placed = Placed(
+        hull = HullState(
             axes, origin, twist, sub6(twist, unrotate6(axes, get6(part.water))), look, time, gravity
         )
-        if len(world.samples) > 0:
-            world.clock[0].samples = first_sample
+        if len(tables.samples) > 0:
+            tables.clock[0].samples = first_sample
         _clear(part, models, scratch)
-        sum_layers(world, fluids, part, models, placed)
+        sum_layers(tables, fluids, part, models, hull)
         part.is_wet = part.displaced_mass > 0.0 or part.flow_weight > 0.0
         if not part.is_wet:
             put6(part.water, ZERO6)
             return
         assumed = get6(part.water)
-        _fit_fluid_motion(part, placed, scratch, gravity)
+        _fit_fluid_motion(part, hull, scratch, gravity)
         if is_known or assumed == get6(part.water):
             break
         is_known = True
     plane = waterplane_of(part, axes, _surface_normal(part, axes[2], gravity))
-    store(part.sinking, 0, as_lanes(placed.sinking))
-    _set_buoyancy(part, placed, plane, gravity)
-    add_radiation(models, part, placed, plane, fluids, world.data, scratch.matrix)
-    _set_added_mass(part, placed, plane, gravity)
+    store(part.sinking, 0, as_lanes(hull.sinking))
+    _set_buoyancy(part, hull, plane, gravity)
+    add_radiation(models, part, hull, plane, fluids, tables.data, scratch.matrix)
+    _set_added_mass(part, hull, plane, gravity)
     if part.planing > 0.0:
         _add_planing(part, models, scratch, plane)
     _add_drag_slope(part, scratch)
-    add_hull_forces(models, part, placed, plane, gravity, world.data)
+    add_hull_forces(models, part, hull, plane, gravity, tables.data)
     force = load(part.buoyancy, 0) + load(part.wave_pressure, 0)
     for index in range(len(models)):
         force += load(models[index].wrench, 0)
@@ -139,15 +139,15 @@ def _surface_inertia(part: Row) -> Lanes:
 
 
 @inline
-def _fit_fluid_motion(part: Row, placed: Placed, scratch: Row, gravity: float) -> None:
+def _fit_fluid_motion(part: Row, hull: HullState, scratch: Row, gravity: float) -> None:
     """Find the rigid motion that best matches the fluids' flow through the wet surface."""
     per_weight = 1.0 / (part.flow_weight + TINY)
     flow = scale(per_weight, get3(part.mean_flow))
-    put3(part.mean_flow, rotate(placed.axes, flow))
+    put3(part.mean_flow, rotate(hull.axes, flow))
     water, acceleration = as_lanes((flow, ZERO)), splat(0.0)
     if scratch.is_sampled:
         prior = FIT_TO_MEAN * part.flow_weight * _surface_inertia(part)
-        twist = as_lanes(placed.twist)
+        twist = as_lanes(hull.twist)
         mean_acceleration = as_lanes((scale(per_weight, get3(scratch.mean_acceleration)), ZERO))
         add_diagonal(scratch.fit, prior)
         invert(scratch.fit)
@@ -155,11 +155,11 @@ def _fit_fluid_motion(part: Row, placed: Placed, scratch: Row, gravity: float) -
         acceleration = gravity * times(
             scratch.fit, load(scratch.fit_acceleration, 0) + prior * mean_acceleration
         )
-    store(part.relative, 0, as_lanes(placed.twist) - water)
+    store(part.relative, 0, as_lanes(hull.twist) - water)
     store(part.fluid_acceleration, 0, acceleration)
     put6(
         part.water,
-        rotate6(placed.axes, as_six(water)) if scratch.is_sampled else (get3(part.mean_flow), ZERO),
+        rotate6(hull.axes, as_six(water)) if scratch.is_sampled else (get3(part.mean_flow), ZERO),
     )
 
 
@@ -176,16 +176,16 @@ def _surface_normal(part: Row, up: Vec, gravity: float) -> Vec:
 
 
 @inline
-def _set_buoyancy(part: Row, placed: Placed, plane: Waterplane, gravity: float) -> None:
+def _set_buoyancy(part: Row, hull: HullState, plane: Waterplane, gravity: float) -> None:
     state = 1 if part.is_swamped else 0
-    part.solidity, shift, up = part.solidities[state], get3(part.shifts[state]), placed.axes[2]
+    part.solidity, shift, up = part.solidities[state], get3(part.shifts[state]), hull.axes[2]
     lifts = part.lifts * part.solidity
-    center = scale(1.0 / (part.displaced_mass + TINY), unrotate(placed.axes, get3(part.displaced_moment)))
+    center = scale(1.0 / (part.displaced_mass + TINY), unrotate(hull.axes, get3(part.displaced_moment)))
     upthrust = as_lanes(force_at(scale(gravity * part.displaced_mass, up), center))
     accumulate(part.buoyancy, upthrust)
     for column in (part.buoyancy, part.wave_pressure):
         store(column, 0, lifts * as_lanes(wrench_from(as_six(load(column, 0)), shift)))
-    put3(part.wet_moment, add_scaled(get3(part.wet_moment), part.wet_volume, rotate(placed.axes, shift)))
+    put3(part.wet_moment, add_scaled(get3(part.wet_moment), part.wet_volume, rotate(hull.axes, shift)))
 
     heave = lifts * gravity * plane.area
     pendulum = (
@@ -203,7 +203,7 @@ def _set_buoyancy(part: Row, placed: Placed, plane: Waterplane, gravity: float) 
 
 
 @inline
-def _set_added_mass(part: Row, placed: Placed, plane: Waterplane, gravity: float) -> None:
+def _set_added_mass(part: Row, hull: HullState, plane: Waterplane, gravity: float) -> None:
     """Choose the added mass in use, and find the forces of its change."""
     density = part.displaced_mass / (part.wet_volume + TINY)
     full = part.volume * part.solidity
@@ -216,20 +216,17 @@ def _set_added_mass(part: Row, placed: Placed, plane: Waterplane, gravity: float
         inertia = part.carried
         assign(part.carried, part.share, part.given_mass)
         gain = part.share - part.share_before
-        if placed.look > 0.0:
+        if hull.look > 0.0:
             swept = (
-                -placed.look
-                * total(plane.modes[0] * as_lanes(placed.sinking))
-                * plane.area
-                / (density + TINY)
+                -hull.look * total(plane.modes[0] * as_lanes(hull.sinking)) * plane.area / (density + TINY)
             )
             gain = min(1.0, per_volume * max(part.wet_volume + swept, 0.0)) - part.share
-        momentum = times(part.given_mass, as_lanes(placed.sinking))
+        momentum = times(part.given_mass, as_lanes(hull.sinking))
         store(part.wetting, 0, max(gain, 0.0) * momentum)
         store(part.drying, 0, max(-gain, 0.0) * momentum)
     else:
         assign(part.carried, 1.0 if part.mass_source == MESH_MASS else 0.0, part.mesh_mass)
-    duration = abs(placed.look)
+    duration = abs(hull.look)
     part.abruptness = abruptness(part, inertia, duration, gravity)
     carries = part.mass_source == GIVEN_MASS or part.mass_source == MESH_MASS
     entry, leaving = (1.0 if carries or part.slams else 0.0), (1.0 if carries else 0.0)

@@ -26,7 +26,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.loads.flow import add_flow
 from pybullet_hydro.engine.loads.free_surface import find_surface, supply_sheets
-from pybullet_hydro.engine.tables.records import AT_POINTS, FILLED, LOWER, SHARES, UPPER, World
+from pybullet_hydro.engine.tables.records import AT_POINTS, FILLED, LOWER, SHARES, UPPER, Tables
 from pybullet_hydro.fluids.layout import FUNCTION, LEVEL, NO_SURFACE, UNIFORM, WAVES
 from pybullet_hydro.forces.wave_pressure import excess_pressure
 from pybullet_hydro.wetting.cells import Cell, is_near, is_walled, lies_in, next_wall
@@ -42,36 +42,36 @@ from pybullet_hydro.wetting.flow import (
     describe_layer,
     set_sampled_flow,
 )
-from pybullet_hydro.wetting.layout import Placed, Surface
+from pybullet_hydro.wetting.layout import HullState, Surface
 from pybullet_hydro.wetting.sums import sum_whole_blocks
 
 
 @kernel
-def sum_layers(world: World, fluids: Table, part: Row, models: Table, placed: Placed) -> None:
+def sum_layers(tables: Tables, fluids: Table, part: Row, models: Table, hull: HullState) -> None:
     x = -math.inf
     while x < math.inf:
-        next_x, y = next_wall(fluids, 0, x, placed.origin, part.radius), -math.inf
+        next_x, y = next_wall(fluids, 0, x, hull.origin, part.radius), -math.inf
         while y < math.inf:
-            next_y, z = next_wall(fluids, 1, y, placed.origin, part.radius), -math.inf
+            next_y, z = next_wall(fluids, 1, y, hull.origin, part.radius), -math.inf
             while z < math.inf:
-                next_z = next_wall(fluids, 2, z, placed.origin, part.radius)
-                _sum_cell(world, fluids, part, models, placed, Cell((x, y, z), (next_x, next_y, next_z)))
+                next_z = next_wall(fluids, 2, z, hull.origin, part.radius)
+                _sum_cell(tables, fluids, part, models, hull, Cell((x, y, z), (next_x, next_y, next_z)))
                 z = next_z
             y = next_y
         x = next_x
 
 
 @inline
-def _sum_cell(world: World, fluids: Table, part: Row, models: Table, placed: Placed, cell: Cell) -> None:
-    faces, sheets = world.faces[part.first_face : part.first_face + part.faces], world.sheets
-    upper, lower = world.patches[: len(faces)], world.patches[len(faces) : 2 * len(faces)]
+def _sum_cell(tables: Tables, fluids: Table, part: Row, models: Table, hull: HullState, cell: Cell) -> None:
+    faces, sheets = tables.faces[part.first_face : part.first_face + part.faces], tables.sheets
+    upper, lower = tables.patches[: len(faces)], tables.patches[len(faces) : 2 * len(faces)]
     down, has_floor, has_ceiling = (
-        scale(-1.0, placed.axes[2]),
+        scale(-1.0, hull.axes[2]),
         cell.low[2] > -math.inf,
         cell.high[2] < math.inf,
     )
     scratch, is_alone = (
-        world.scratch[0],
+        tables.scratch[0],
         len(fluids) == 1 and not (has_floor or has_ceiling or is_walled(cell)),
     )
     has_lower, lattice = False, part.lattice - part.lattice_size
@@ -79,67 +79,65 @@ def _sum_cell(world: World, fluids: Table, part: Row, models: Table, placed: Pla
         fluid = fluids[index]
         if fluid.flow == FUNCTION:
             lattice += part.lattice_size
-        if not lies_in(fluid, cell, placed.origin, part.radius):
+        if not lies_in(fluid, cell, hull.origin, part.radius):
             continue
-        if not is_near(fluid, placed.origin, part.radius):
-            part.deepest = max(part.deepest, fluid.highest - placed.origin[2] + part.radius)
+        if not is_near(fluid, hull.origin, part.radius):
+            part.deepest = max(part.deepest, fluid.highest - hull.origin[2] + part.radius)
             continue
-        surface = find_surface(world, part, placed, fluid)
+        surface = find_surface(tables, part, hull, fluid)
         is_level, closed = fluid.surface == LEVEL or fluid.surface == NO_SURFACE, not is_walled(cell)
         if not (is_alone and (surface.is_plane or fluid.surface == WAVES)):
-            closed = supply_sheets(world, faces) and closed
-            _share_between_walls(faces, placed, cell, sheets[SHARES])
+            closed = supply_sheets(tables, faces) and closed
+            _share_between_walls(faces, hull, cell, sheets[SHARES])
         if has_ceiling:
-            limit_to_ceiling(faces, cell.high[2] - placed.origin[2], placed.axes[2], sheets[UPPER])
+            limit_to_ceiling(faces, cell.high[2] - hull.origin[2], hull.axes[2], sheets[UPPER])
             surface = Surface(False, 0.0, down)
         if has_floor or len(fluids) > 1:
             if not has_lower:
                 plane_depths(
-                    faces, max(cell.low[2] - placed.origin[2], -2.0 * part.radius), down, sheets[FILLED]
+                    faces, max(cell.low[2] - hull.origin[2], -2.0 * part.radius), down, sheets[FILLED]
                 )
             stack_on(len(faces), sheets[UPPER], sheets[FILLED], sheets[LOWER])
         has_underside, has_lower = has_lower or has_floor, True
 
         if scratch.lacks_sheets:
-            count = clip_in_the_open(faces, surface, sheets[AT_POINTS], placed, part.radius, upper)
+            count = clip_in_the_open(faces, surface, sheets[AT_POINTS], hull, part.radius, upper)
         else:
-            count = clip(faces, sheets[UPPER], sheets[SHARES], placed, upper)
+            count = clip(faces, sheets[UPPER], sheets[SHARES], hull, upper)
         if count == 0:
             continue
         is_whole = closed and _is_whole(upper, count)
         sum_whole_blocks(faces, upper[:count], scratch.whole)
-        _add_displacement(
-            part, fluid, 1.0, _displaced(part, upper[:count], scratch, placed, surface, is_whole)
-        )
+        _add_displacement(part, fluid, 1.0, _displaced(part, upper[:count], scratch, hull, surface, is_whole))
         is_uniform = is_level and fluid.flow == UNIFORM
         if not is_uniform:
             if scratch.lacks_sheets:
                 supply_depths(upper[:count], surface)
-            set_sampled_flow(upper[:count], placed, fluid, world.data, lattice, has_ceiling or is_level)
+            set_sampled_flow(upper[:count], hull, fluid, tables.data, lattice, has_ceiling or is_level)
         # Pressure passes down into denser fluids, but not through a floor.
         for pass_index in range(2):
             if not is_level and pass_index == (1 if has_floor else 0):
-                jump = fluid.density - _density_above(fluids, index, cell, placed.origin, part.radius)
-                pressures = excess_pressure(upper[:count], placed, fluid, closed)
-                _add_pressure(part, fluid, jump * placed.gravity, pressures, is_whole and not has_floor)
+                jump = fluid.density - _density_above(fluids, index, cell, hull.origin, part.radius)
+                pressures = excess_pressure(upper[:count], hull, fluid, closed)
+                _add_pressure(part, fluid, jump * hull.gravity, pressures, is_whole and not has_floor)
             if pass_index == 0 and has_underside:
-                under = clip(faces, sheets[LOWER], sheets[SHARES], placed, lower)
+                under = clip(faces, sheets[LOWER], sheets[SHARES], hull, lower)
                 is_under = closed and _is_whole(lower, under)
-                below = _displaced(part, lower[:under], scratch, placed, Surface(False, 0.0, down), is_under)
+                below = _displaced(part, lower[:under], scratch, hull, Surface(False, 0.0, down), is_under)
                 _add_displacement(part, fluid, -1.0, below)
-                subtract(upper, count, lower, under, placed)
+                subtract(upper, count, lower, under, hull)
                 sum_whole_blocks(faces, upper[:count], scratch.whole)
-        relative = sub6(placed.twist, (unrotate(placed.axes, get3(fluid.current)), ZERO))
+        relative = sub6(hull.twist, (unrotate(hull.axes, get3(fluid.current)), ZERO))
         layer = describe_layer(upper[:count], scratch.whole, fluid, surface, is_uniform, relative)
-        add_flow(world, part, models, placed, layer, get3(fluid.current))
+        add_flow(tables, part, models, hull, layer, get3(fluid.current))
 
 
 @inline
-def _share_between_walls(faces: Table, placed: Placed, cell: Cell, shares: Row) -> None:
+def _share_between_walls(faces: Table, hull: HullState, cell: Cell, shares: Row) -> None:
     for axis in range(2):
         if cell.low[axis] > -math.inf or cell.high[axis] < math.inf:
-            walls = cell.low[axis] - placed.origin[axis], cell.high[axis] - placed.origin[axis]
-            keep_between(faces, placed.axes[axis], walls, shares)
+            walls = cell.low[axis] - hull.origin[axis], cell.high[axis] - hull.origin[axis]
+            keep_between(faces, hull.axes[axis], walls, shares)
 
 
 @inline
@@ -152,11 +150,11 @@ def _is_whole(patches: Table, count: int) -> bool:
 
 @kernel
 def _displaced(
-    part: Row, patches: Table, scratch: Row, placed: Placed, surface: Surface, is_whole: bool
+    part: Row, patches: Table, scratch: Row, hull: HullState, surface: Surface, is_whole: bool
 ) -> Displacement:
     if is_whole:
-        return Displacement(part.volume, scale(part.volume, rotate(placed.axes, get3(part.centroid))), ZERO6)
-    return displacement(patches, scratch.whole, placed.axes, surface)
+        return Displacement(part.volume, scale(part.volume, rotate(hull.axes, get3(part.centroid))), ZERO6)
+    return displacement(patches, scratch.whole, hull.axes, surface)
 
 
 @inline

@@ -9,12 +9,12 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import Row, Table, concatenated, table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
-from pybullet_hydro.engine.packing.hull_mesh import Form
+from pybullet_hydro.engine.packing.hull_mesh import HullMesh
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.engine.tables import records
 from pybullet_hydro.forces.base import DAMPING, FRICTION, LIFT, RADIATION, SLAMMING, Site
 from pybullet_hydro.forces.dispatch import MODEL
-from pybullet_hydro.geometry.transform import Placement, quaternion_of
+from pybullet_hydro.geometry.transform import Transform, quaternion_of
 
 _TUNABLE = (DAMPING, FRICTION)  # All that these models' settings decide is in their own rows.
 _STATE = {
@@ -34,7 +34,7 @@ class BodyTables:
     def __init__(self, body: int, tree: Tree, plans: Sequence[PartPlan], feature_length: float) -> None:
         self.tree, self.feature_length = tree, feature_length
         self.plans: list[PartPlan] = []
-        self.forms: list[Form] = []
+        self.meshes: list[HullMesh] = []
         self.model_tables: list[tuple[Floats, ...]] = []  # For each row of `models`.
         self._sites: list[Site] = []  # For each part.
         self.row, self.parts, self.models = table(1, records.BODY), table(0, records.PART), table(0, MODEL)
@@ -54,7 +54,7 @@ class BodyTables:
         for part, plan in zip(parts, plans, strict=True):
             count = len(plan.settings.models)
             part["first_model"], part["models"] = len(self.models) + first, count
-            self.forms.append(self._fill_part(part, models[first : first + count], plan))
+            self.meshes.append(self._fill_part(part, models[first : first + count], plan))
             first += count
         self.parts, self.models = concatenated([self.parts, parts]), concatenated([self.models, models])
         self.plans += plans
@@ -87,27 +87,27 @@ class BodyTables:
 
     def is_split_for(self, feature_length: float) -> bool:
         return all(
-            self._form(plan, feature_length) is form
-            for plan, form in zip(self.plans, self.forms, strict=True)
+            self._mesh(plan, feature_length) is mesh
+            for plan, mesh in zip(self.plans, self.meshes, strict=True)
         )
 
     @staticmethod
-    def _form(plan: PartPlan, feature_length: float) -> Form:
-        return plan.skin.form(
+    def _mesh(plan: PartPlan, feature_length: float) -> HullMesh:
+        return plan.surface.mesh(
             feature_length, refine=not any(m._keeps_triangles for m in plan.settings.models)
         )
 
-    def _fill_part(self, part: Row, models: Table, plan: PartPlan) -> Form:
-        skin, settings, form = plan.skin, plan.settings, self._form(plan, self.feature_length)
+    def _fill_part(self, part: Row, models: Table, plan: PartPlan) -> HullMesh:
+        surface, settings, mesh = plan.surface, plan.settings, self._mesh(plan, self.feature_length)
         needs_mass = settings.mesh_mass or any(model._needs_added_mass for model in settings.models)
-        for name, value in (form.fields | (form.mass_fields if needs_mass else {})).items():
+        for name, value in (mesh.fields | (mesh.mass_fields if needs_mass else {})).items():
             part[name] = value
-        mount = Placement(skin.axes, skin.hull.centroid)
+        mount = Transform(surface.axes, surface.hull.centroid)
         link_frame = mount.inverse().after(
             self.tree.links[plan.link].inertial.inverse()
         )  # In the hull's frame.
         to_link = twist_transform(link_frame.rotation, mount.inverse().offset)
-        part["link"], part["has_skin"], part["lifts"] = plan.link, plan.has_skin, settings.lifts
+        part["link"], part["has_surface"], part["lifts"] = plan.link, plan.has_surface, settings.lifts
         part["mount_position"], part["mount_orientation"] = mount.offset, quaternion_of(mount.rotation)
         part["from_link"] = padded(twist_transform(*mount).T)
         part["mass_source"] = records.MESH_MASS if settings.mesh_mass else records.NO_MASS
@@ -120,12 +120,12 @@ class BodyTables:
         part["solidities"] = (settings.displaced_volume or plan.solidity * part["volume"]) / part["volume"]
         if settings.buoyancy_center is not None:
             part["shifts"] = link_frame.points(np.array(settings.buoyancy_center)) - part["centroid"]
-        if form.opening is not None:
-            part["solidities"][1] = form.opening.swamped_volume / part["volume"]
-            part["shifts"][1] = (form.opening.swamped_centroid - part["centroid"]) * (
-                form.opening.swamped_volume > 0.0
+        if mesh.opening is not None:
+            part["solidities"][1] = mesh.opening.swamped_volume / part["volume"]
+            part["shifts"][1] = (mesh.opening.swamped_centroid - part["centroid"]) * (
+                mesh.opening.swamped_volume > 0.0
             )
-        site = Site(form, to_link)
+        site = Site(mesh, to_link)
         self._sites.append(site)
         for row, model in zip(models, settings.models, strict=True):
             row["kind"] = model._kind
@@ -133,18 +133,18 @@ class BodyTables:
             self.model_tables.append(model._tables(site))
         part["has_lift"] = any(model._kind == LIFT for model in settings.models)
         part["slams"] = any(model._kind == SLAMMING for model in settings.models)
-        return form
+        return mesh
 
     def set_masses(self, tree: Tree) -> None:
         self.tree = tree
         tree.write_masses(self.links, self.axes)
         for index, (part, plan) in enumerate(zip(self.parts, self.plans, strict=True)):
             mass, center, tensor = tree.group_inertia(plan.link)
-            axes = plan.skin.axes
+            axes = plan.surface.axes
             if tree.cannot_turn:
                 tensor = np.full((3, 3), 1e30) * np.eye(3)
             part["body_mass"] = tree.mass if tree.floats_free or tree.groups[plan.link] else 0.0
-            part["group_mass"], part["group_center"] = mass, axes.T @ (center - plan.skin.hull.centroid)
+            part["group_mass"], part["group_center"] = mass, axes.T @ (center - plan.surface.hull.centroid)
             part["group_inertia"] = np.einsum("ik,ij,jk->k", axes, tensor, axes)
             part["is_active"] = index < self.stepped and tree.can_move(plan.link)
         self.row["mass"], self.row["floats_free"] = tree.mass, tree.floats_free

@@ -11,23 +11,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.engine.packing.hull_mesh import Skin
+from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.geometry.clusters import clusters, nearest_cluster, shells, with_faces
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.solid import Opening, Solid
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 
 
 @dataclass(frozen=True)
 class PartPlan:
     link: int  # That carries it.
     members: frozenset[int]  # The links whose surface it holds.
-    skin: Skin
+    surface: HullSurface
     settings: Settings
-    has_skin: bool = True  # False for one that only carries the figures given for a whole body.
+    has_surface: bool = True  # False for one that only carries the figures given for a whole body.
     solidity: float = 1.0  # Of a part whose buoyancy another supplies.
 
     def is_tuning_of(self, other: "PartPlan") -> bool:
@@ -57,7 +57,7 @@ def plan_parts(
         if members and shared.describes_whole:
             carrier = 0 if shared.is_for_body else members[0].link
             is_rigid = all(tree.groups[member.link] == tree.groups[carrier] for member in members)
-            whole = _whole_skin(tree, members, carrier, is_rigid)
+            whole = _whole_surface(tree, members, carrier, is_rigid)
             links = frozenset(member.link for member in members)
             if is_rigid and (only is None or links == {carrier}):
                 if only in (None, carrier):
@@ -66,29 +66,31 @@ def plan_parts(
             each, once = shared.divided()
             solidity = (shared.displaced_volume or whole.solid.volume) / whole.solid.volume
             if only in (None, carrier):
-                plans.append(PartPlan(carrier, frozenset({carrier}), whole, once, has_skin=False))
+                plans.append(PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False))
         members = tuple(member for member in members if only in (None, member.link))
         for group in dict.fromkeys(tree.groups[member.link] for member in members):
             together = tuple(member for member in members if tree.groups[member.link] == group)
-            skins = _group_skins(together, any(model._joins_hulls for model in each.models))
-            plans += [PartPlan(link, links, skin, each, solidity=solidity) for link, links, skin in skins]
+            surfaces = _group_surfaces(together, any(model._joins_hulls for model in each.models))
+            plans += [
+                PartPlan(link, links, surface, each, solidity=solidity) for link, links, surface in surfaces
+            ]
     return plans
 
 
-def _whole_skin(tree: Tree, members: tuple[_Member, ...], carrier: int, is_rigid: bool) -> Skin:
+def _whole_surface(tree: Tree, members: tuple[_Member, ...], carrier: int, is_rigid: bool) -> HullSurface:
     frames = [tree.relative(carrier, member.link) for member in members]
-    return _joined_skin(members, tuple(np.append(*frame).tobytes() for frame in frames), is_rigid)
+    return _joined_surface(members, tuple(np.append(*frame).tobytes() for frame in frames), is_rigid)
 
 
 @functools.lru_cache(maxsize=256)
-def _joined_skin(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_rigid: bool) -> Skin:
-    placed = [Placement(np.frombuffer(raw)[:9].reshape(3, 3), np.frombuffer(raw)[9:]) for raw in frames]
+def _joined_surface(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_rigid: bool) -> HullSurface:
+    placed = [Transform(np.frombuffer(raw)[:9].reshape(3, 3), np.frombuffer(raw)[9:]) for raw in frames]
     solid = _joined([frame.solid(member.shape.solid) for frame, member in zip(placed, members, strict=True)])
     first = members[0].shape
     hull = solid
     if is_rigid and first.group is not first.solid:
         hull = placed[0].after(_from_group(first)).solid(first.group)
-    return Skin(
+    return HullSurface(
         solid,
         np.concatenate([member.shape.exposed for member in members]),
         hull,
@@ -98,14 +100,18 @@ def _joined_skin(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_rig
 
 
 @functools.lru_cache(maxsize=1024)
-def _group_skins(members: tuple[_Member, ...], as_one: bool) -> list[tuple[int, frozenset[int], Skin]]:
+def _group_surfaces(
+    members: tuple[_Member, ...], as_one: bool
+) -> list[tuple[int, frozenset[int], HullSurface]]:
     """Return the carrying link, the links held and the skin of each cluster of one rigid group."""
     group = members[0].shape.group
     hulls = clusters(group)
     hulls, joined = ([group], len(hulls)) if as_one else (hulls, 1)
     if len(hulls) == 1 and group is members[0].shape.solid:
         link, shape = members[0]
-        return [(link, frozenset({link}), Skin(group, shape.exposed, group, group, shape.sources, joined))]
+        return [
+            (link, frozenset({link}), HullSurface(group, shape.exposed, group, group, shape.sources, joined))
+        ]
     held: dict[int, list[tuple[_Member, Solid, np.ndarray]]] = {}
     for member in members:
         solid = _from_group(member.shape).inverse().solid(member.shape.solid)
@@ -114,7 +120,7 @@ def _group_skins(members: tuple[_Member, ...], as_one: bool) -> list[tuple[int, 
             piece = with_faces(solid, faces)
             index = nearest_cluster(hulls, piece.vertices) if len(hulls) > 1 else 0
             held.setdefault(index, []).append((member, piece, member.shape.exposed[faces]))
-    skins = []
+    surfaces = []
     for index, pieces in held.items():
         link, shape = max(pieces, key=lambda piece: piece[1].volume)[0]
         frame = _from_group(shape)
@@ -122,20 +128,20 @@ def _group_skins(members: tuple[_Member, ...], as_one: bool) -> list[tuple[int, 
         exposed = np.concatenate([each for _, _, each in pieces])
         own = list(dict.fromkeys(member for member, _, _ in pieces))
         sources = _sources(own, [frame.after(_from_group(member.shape).inverse()) for member in own])
-        skin = Skin(
+        surface = HullSurface(
             frame.solid(solid), exposed, frame.solid(hulls[index]), frame.solid(group), sources, joined
         )
-        skins.append((link, frozenset(member.link for member, _, _ in pieces), skin))
-    return skins
+        surfaces.append((link, frozenset(member.link for member, _, _ in pieces), surface))
+    return surfaces
 
 
-def _sources(members: Sequence[_Member], frames: Sequence[Placement]) -> tuple[Source, ...]:
+def _sources(members: Sequence[_Member], frames: Sequence[Transform]) -> tuple[Source, ...]:
     pairs = zip(frames, members, strict=True)
     return tuple(each for frame, member in pairs for each in placed_sources(frame, member.shape.sources))
 
 
-def _from_group(shape: LinkShape) -> Placement:
-    return Placement(shape.group_rotation, shape.group_offset)
+def _from_group(shape: LinkShape) -> Transform:
+    return Transform(shape.group_rotation, shape.group_offset)
 
 
 def _joined(solids: list[Solid]) -> Solid:

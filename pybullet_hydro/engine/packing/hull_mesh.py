@@ -20,7 +20,7 @@ from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.wetting.blocks import face_blocks, point_blocks
 
 # Drag takes one velocity for each triangle, so none may span more than this share of the surface's area,
@@ -34,11 +34,11 @@ _DISC = 4.0 / 3.0 / math.pi**1.5
 
 # A form lives while a body has it, and for the next episode while it is among these: some 50 MB.
 _TABLES = 700  # The memory of a form's tables, in triangles.
-_recent: Memo["Form"] = Memo(lambda form: _TABLES + LANES * len(form.faces), most=150_000)
+_recent: Memo["HullMesh"] = Memo(lambda mesh: _TABLES + LANES * len(mesh.faces), most=150_000)
 
 
 @dataclass(frozen=True, eq=False)
-class Skin:
+class HullSurface:
     """A surface that the water meets, in the COM frame of the link that carries it."""
 
     solid: Solid
@@ -53,20 +53,20 @@ class Skin:
         return principal_axes(self.hull)
 
     @functools.cached_property
-    def _forms(self) -> WeakValueDictionary[tuple[float, int], "Form"]:
+    def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
         return WeakValueDictionary()
 
     def in_own_frame(self, solid: Solid) -> Solid:
         return solid.transformed(self.axes.T, -self.axes.T @ self.hull.centroid)
 
-    def form(self, feature_length: float, *, refine: bool) -> "Form":
+    def mesh(self, feature_length: float, *, refine: bool) -> "HullMesh":
         """Return it split finely enough for drag, if asked, and for waves of this length."""
         edge = math.sqrt(_COARSEST * self._hull_area / self.joined) if refine else math.inf
         more = _DRAG_TRIANGLES * self.joined
         if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
             edge, more = _rounded_down(feature_length / _PER_WAVELENGTH), _WAVE_TRIANGLES
-        form = self._forms[edge, more] = self._forms.get((edge, more)) or Form(self, edge, more)
-        return _recent.get(form, lambda: form)
+        mesh = self._meshes[edge, more] = self._meshes.get((edge, more)) or HullMesh(self, edge, more)
+        return _recent.get(mesh, lambda: mesh)
 
     @functools.cached_property
     def _hull_area(self) -> float:
@@ -78,14 +78,14 @@ class Skin:
         return float(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max())
 
 
-class Form:
+class HullMesh:
     """The blocks of a skin in its principal axes, and the figures that follow from its shape."""
 
-    def __init__(self, skin: Skin, edge: float, more_triangles: int) -> None:
-        self._skin, self._split = skin, (edge, more_triangles)
-        self.solid, self.exposed = self._refined(skin.solid, skin.exposed)
+    def __init__(self, surface: HullSurface, edge: float, more_triangles: int) -> None:
+        self._surface, self._split = surface, (edge, more_triangles)
+        self.solid, self.exposed = self._refined(surface.solid, surface.exposed)
         self.faces: Table = face_blocks(self.solid, self.exposed)
-        opening = skin.in_own_frame(skin.solid).opening
+        opening = surface.in_own_frame(surface.solid).opening
         vertices, rim = (
             point_blocks(self.solid.vertices),
             point_blocks(opening.rim if opening else np.zeros(0)),
@@ -100,31 +100,31 @@ class Form:
 
     @functools.cached_property
     def surroundings(self) -> Solid:
-        return self._skin.in_own_frame(self._skin.surroundings)
+        return self._surface.in_own_frame(self._surface.surroundings)
 
     @functools.cached_property
     def sources(self) -> tuple[Source, ...]:
-        skin = self._skin
-        return placed_sources(Placement(skin.axes, skin.hull.centroid).inverse(), skin.sources)
+        surface = self._surface
+        return placed_sources(Transform(surface.axes, surface.hull.centroid).inverse(), surface.sources)
 
     def _refined(self, solid: Solid, exposed: Floats) -> tuple[Solid, Floats]:
         edge, more = self._split
         parents = np.arange(len(solid.faces))
         if edge < math.inf:
             solid, parents = subdivide(solid, edge, len(solid.faces) + more)
-        return self._skin.in_own_frame(solid), exposed[parents]
+        return self._surface.in_own_frame(solid), exposed[parents]
 
     def _shape_fields(self) -> dict[str, Any]:
-        hull = self._skin.in_own_frame(self._skin.hull)
+        hull = self._surface.in_own_frame(self._surface.hull)
         areas, centers = self.faces["area"], self.faces["center"]
         spread = self.faces["spread"].sum(axis=(0, 2)) / areas.sum()
         second = np.einsum("bl,bil->i", areas, centers**2) / areas.sum() + spread[:3]
         return {
-            "volume": self._skin.solid.volume,
-            "centroid": self._skin.axes.T @ (self._skin.solid.centroid - self._skin.hull.centroid),
+            "volume": self._surface.solid.volume,
+            "centroid": self._surface.axes.T @ (self._surface.solid.centroid - self._surface.hull.centroid),
             "area": self.faces["exposed"].sum(),
             "radius": np.linalg.norm(self.solid.vertices, axis=1).max() * (1.0 + 1e-9),
-            "diameter": (6.0 / math.pi * self._skin.hull.volume) ** (1.0 / 3.0),
+            "diameter": (6.0 / math.pi * self._surface.hull.volume) ** (1.0 / 3.0),
             "ends": (hull.vertices.min(axis=0), hull.vertices.max(axis=0)),
             "gyration": second.sum() - second,
             "patch_reach": np.sqrt(2.0 * self.faces["spread"][:, :3].sum(axis=1) / (areas + 1e-300)).max(),
@@ -132,26 +132,27 @@ class Form:
 
     @functools.cached_property
     def wave_table(self) -> Floats:
-        skin = self._skin
-        is_alone = len(skin.surroundings.faces) == len(skin.hull.faces)
+        surface = self._surface
+        is_alone = len(surface.surroundings.faces) == len(surface.hull.faces)
         return wave_table(
-            skin.in_own_frame(skin.hull), None if is_alone else skin.in_own_frame(skin.surroundings)
+            surface.in_own_frame(surface.hull),
+            None if is_alone else surface.in_own_frame(surface.surroundings),
         )
 
     @functools.cached_property
     def roll_table(self) -> Floats:
-        return roll_table(self._skin.in_own_frame(self._skin.hull))
+        return roll_table(self._surface.in_own_frame(self._surface.hull))
 
     @functools.cached_property
     def mass_fields(self) -> dict[str, Any]:
         """The map X for which X^T G X is the deep added mass, G being the whole hull's sum of S N N^T."""
-        skin = self._skin
-        to_link = twist_transform(skin.axes.T, np.zeros(3))
-        deep = to_link.T @ added_mass(skin.hull) @ to_link
+        surface = self._surface
+        to_link = twist_transform(surface.axes.T, np.zeros(3))
+        deep = to_link.T @ added_mass(surface.hull) @ to_link
         whole = (
             self.solid
-            if skin.hull is skin.solid
-            else self._refined(skin.hull, np.ones(len(skin.hull.faces)))[0]
+            if surface.hull is surface.solid
+            else self._refined(surface.hull, np.ones(len(surface.hull.faces)))[0]
         )
         shape = _normal_inertia(whole, np.ones(len(whole.faces)))
         # A trace of each motion keeps G definite where a motion pushes no water, as a ball's spin.

@@ -10,7 +10,7 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import Table, table
 from pybullet_hydro.engine.tables.records import AXIS, LINK
-from pybullet_hydro.geometry.transform import Placement
+from pybullet_hydro.geometry.transform import Transform
 
 # PyBullet does not turn a lone body with a moment of inertia under this.
 _NO_INERTIA = 2.3e-16
@@ -18,28 +18,28 @@ _NO_INERTIA = 2.3e-16
 Masses = Sequence[tuple[float, tuple[float, ...]]]  # Each link's mass and principal moments.
 
 
-class Axis(NamedTuple):
+class JointAxis(NamedTuple):
     direction: tuple[float, ...]  # In the link's COM frame.
     slides: bool
     is_checked: bool = True
     gearing: float = 1.0
 
 
-_BASE_AXES = tuple(Axis(tuple(unit), slides) for slides in (True, False) for unit in np.eye(3).tolist())
+_BASE_AXES = tuple(JointAxis(tuple(unit), slides) for slides in (True, False) for unit in np.eye(3).tolist())
 
 
-class Link(NamedTuple):
+class TreeLink(NamedTuple):
     """Links are numbered from the base, 0, and a parent comes before its children."""
 
     parent: int
-    axes: tuple[Axis, ...]  # Of its joint; none if that is fixed.
-    rest: Placement  # Its COM frame in the base's, with all joints at zero.
-    inertial: Placement  # Its COM frame in its link frame, whose origin is its joint.
+    axes: tuple[JointAxis, ...]  # Of its joint; none if that is fixed.
+    rest: Transform  # Its COM frame in the base's, with all joints at zero.
+    inertial: Transform  # Its COM frame in its link frame, whose origin is its joint.
 
 
 @dataclass(frozen=True)
 class Tree:
-    links: Sequence[Link]
+    links: Sequence[TreeLink]
     masses: Masses
 
     @cached_property
@@ -65,7 +65,7 @@ class Tree:
     def can_move(self, link: int) -> bool:
         return self.floats_free or self.groups[link] != 0
 
-    def relative(self, outer: int, inner: int) -> Placement:
+    def relative(self, outer: int, inner: int) -> Transform:
         """Return one link's COM frame in another's, at rest."""
         return self.links[outer].rest.inverse().after(self.links[inner].rest)
 
@@ -96,7 +96,7 @@ class Tree:
         links["axes"], links["first_axis"] = counts, np.cumsum(counts) - counts
         links["pivot"][1:] = np.reshape([link.inertial.inverse().offset for link in self.links[1:]], (-1, 3))
         axes["link"] = np.repeat(np.arange(len(joints)), counts)
-        for name in Axis._fields:
+        for name in JointAxis._fields:
             axes[name] = [getattr(axis, name) for each in joints for axis in each]
         axes["motion"][:6, :6] = np.eye(6)
         return links, axes

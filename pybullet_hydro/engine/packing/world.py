@@ -13,12 +13,12 @@ from pybullet_hydro.core.compiler.compile_lock import announce_compile
 from pybullet_hydro.core.compiler.jit import Table, concatenated, table
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.engine.packing.body_rows import BodyTables
-from pybullet_hydro.engine.packing.device_rows import Fitting, pack_devices, pack_drives
+from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.step import run
 from pybullet_hydro.engine.tables import records
-from pybullet_hydro.engine.tables.pointer import directory_of
+from pybullet_hydro.engine.tables.pointer import pointer_to
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
@@ -30,7 +30,7 @@ from pybullet_hydro.wetting.layout import FACE, PATCH, POINTS
 
 
 @dataclass(frozen=True, eq=False)
-class Sea:
+class FluidSet:
     """The fluids that some bodies share, the densest first."""
 
     fluids: tuple[Water | Air, ...]
@@ -38,7 +38,7 @@ class Sea:
     feature_length: float  # The finest of their waves and eddies, when this was made.
 
     @classmethod
-    def of(cls, waters: Sequence[Water], air: Air | None, up: str, *, has_own_clock: bool) -> "Sea":
+    def of(cls, waters: Sequence[Water], air: Air | None, up: str, *, has_own_clock: bool) -> "FluidSet":
         fluids: tuple[Water | Air, ...] = tuple(sorted(waters, key=lambda water: -water.density))
         fluids += (air,) if air else ()
         return cls(fluids, has_own_clock, float(pack(fluids, up)[0]["feature_length"].min(initial=math.inf)))
@@ -48,17 +48,17 @@ class Sea:
         return any(isinstance(each, Water) and isinstance(each.surface, Waves) for each in self.fluids)
 
 
-class Packed:
+class PackedWorld:
     """A world's arrays, and the upkeep that its fluids need before each call. `fill` gives it the fluids."""
 
     def __init__(
         self,
         clock: Table,
         bodies: Sequence[BodyTables],
-        fittings: Sequence[Sequence[Fitting]],
+        device_tables: Sequence[Sequence[DeviceTables]],
         commands: Floats,
     ) -> None:
-        """`fittings` are each body's."""
+        """`device_tables` are each body's."""
         rows, links, axes, parts, models = (
             _gather(bodies, name, dtype)
             for name, dtype in zip(
@@ -73,8 +73,8 @@ class Packed:
         rows["first_model"] = _starts([len(body.models) for body in bodies])
         readings = records.READINGS_PER_LINK * rows["links"] + rows["axes"] - 6
         rows["first_reading"] = _starts(readings)
-        faces, points = _gather_forms(bodies, parts)
-        devices, device_data = pack_devices(bodies, fittings)
+        faces, points = _gather_meshes(bodies, parts)
+        devices, device_data = pack_devices(bodies, device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)
         blocks = int(parts["faces"].max(initial=0))
@@ -82,7 +82,7 @@ class Packed:
         report_rows = max(
             (TOTALS + len(PART_COMPONENTS) * len(b.parts) + len(b.models) for b in bodies), default=0
         )
-        self.world = records.World(
+        self.tables = records.Tables(
             clock, rows, links, axes, parts, models, faces, points, *pack((), "z"),
             readings=np.zeros(readings.sum()),
             output=table(max(len(links), report_rows), records.OUTPUT),
@@ -90,66 +90,71 @@ class Packed:
             sheets=table(records.SHEETS * width, np.dtype(np.float64)).reshape(records.SHEETS, width),
             patches=table(2 * blocks, PATCH),
             samples=table(0, records.SAMPLE),
-            devices=devices, device_data=device_data, commands=commands, drives=pack_drives(bodies, fittings),
+            devices=devices, device_data=device_data, commands=commands,
+            drives=pack_drives(bodies, device_tables),
         )  # fmt: skip
-        self._seas: list[Sea] = []
+        self._fluid_sets: list[FluidSet] = []
         self._shares = shares_of(rows, parts)
         announce_compile(run)
 
-    def fill(self, each_sea: Sequence[Sea], up: str) -> None:
+    def fill(self, each_set: Sequence[FluidSet], up: str) -> None:
         """Give each body its sea."""
-        if self._seas and self._overwrite(each_sea, up):
+        if self._fluid_sets and self._overwrite(each_set, up):
             return
-        self._seas = list(each_sea)
-        each_sea = _apart(each_sea, self._shares.tolist())
-        rows, parts, seas = self.world.bodies, self.world.parts, list(dict.fromkeys(each_sea))
-        firsts = dict(zip(seas, _starts([len(sea.fluids) for sea in seas]).tolist(), strict=True))
-        self._up, self._fluids = up, [fluid for sea in seas for fluid in sea.fluids]
+        self._fluid_sets = list(each_set)
+        each_set = _apart(each_set, self._shares.tolist())
+        rows, parts, fluid_sets = self.tables.bodies, self.tables.parts, list(dict.fromkeys(each_set))
+        firsts = dict(
+            zip(
+                fluid_sets, _starts([len(fluid_set.fluids) for fluid_set in fluid_sets]).tolist(), strict=True
+            )
+        )
+        self._up, self._fluids = up, [fluid for fluid_set in fluid_sets for fluid in fluid_set.fluids]
         fluids, data = pack(self._fluids, up)
         self._heightfields = {
             index: revision(self._fluids[index])
             for index in np.flatnonzero(fluids["surface"] == HEIGHTS).tolist()
         }
-        rows["first_fluid"] = [firsts[sea] for sea in each_sea]
-        rows["fluids"] = [len(sea.fluids) for sea in each_sea]
-        rows["has_own_clock"] = [sea.has_own_clock for sea in each_sea]
+        rows["first_fluid"] = [firsts[fluid_set] for fluid_set in each_set]
+        rows["fluids"] = [len(fluid_set.fluids) for fluid_set in each_set]
+        rows["has_own_clock"] = [fluid_set.has_own_clock for fluid_set in each_set]
         # For each fluid whose current is a function: the parts in it, and where their lattices begin.
         self._functions: list[tuple[int, np.ndarray, np.ndarray]] = []
         size = len(data)
         self._block_starts = [*fluids["surface_start"].tolist(), size]
-        for sea in seas if (fluids["flow"] == FUNCTION).any() else ():
-            own = np.flatnonzero(fluids["flow"][firsts[sea] :][: len(sea.fluids)] == FUNCTION)
-            inside = np.flatnonzero(np.array([each is sea for each in each_sea])[self._owners])
+        for fluid_set in fluid_sets if (fluids["flow"] == FUNCTION).any() else ():
+            own = np.flatnonzero(fluids["flow"][firsts[fluid_set] :][: len(fluid_set.fluids)] == FUNCTION)
+            inside = np.flatnonzero(np.array([each is fluid_set for each in each_set])[self._owners])
             parts["lattice"][inside] = starts = size + LATTICE_SIZE * len(own) * np.arange(len(inside))
             self._functions += [
-                (firsts[sea] + index, inside, starts + k * LATTICE_SIZE) for k, index in enumerate(own)
+                (firsts[fluid_set] + index, inside, starts + k * LATTICE_SIZE) for k, index in enumerate(own)
             ]
             size += LATTICE_SIZE * len(own) * len(inside)
         parts["lattice_size"] = LATTICE_SIZE
         data = concatenated([data, np.zeros(size - len(data)), *self._model_tables])
-        self.world.models["tables"] = size + self._table_starts
-        self.world = self.world._replace(fluids=fluids, data=data)
-        self._directory = directory_of(self.world)
+        self.tables.models["tables"] = size + self._table_starts
+        self.tables = self.tables._replace(fluids=fluids, data=data)
+        self._pointer = pointer_to(self.tables)
         self.has_heightfields, self.has_functions = bool(self._heightfields), bool(self._functions)
         self.step: Callable[[], int] = self._first_step
 
     def _first_step(self) -> int:
         """Later steps go straight to the machine code, past numba's check of the types."""
-        count, signatures = run(records.STEP, self._directory.handle), getattr(run, "signatures", [])
+        count, signatures = run(records.STEP, self._pointer.handle), getattr(run, "signatures", [])
         compiled = cast(Any, run).get_overload(signatures[0]) if len(signatures) == 1 else run
-        self.step = functools.partial(compiled, records.STEP, self._directory.handle)
+        self.step = functools.partial(compiled, records.STEP, self._pointer.handle)
         if self._shares.any():
-            self.step = SharedStep(self.world, self._shares, compiled, self._directory.handle)
+            self.step = SharedStep(self.tables, self._shares, compiled, self._pointer.handle)
         return count
 
     def evaluate(self, body: int, samples: Table | None = None) -> int:
         """Write the report of the body with this index to `output`, and its wet patches to `samples`."""
-        directory = self._directory if samples is None else directory_of(self.world._replace(samples=samples))
-        return run(body, directory.handle)
+        pointer = self._pointer if samples is None else pointer_to(self.tables._replace(samples=samples))
+        return run(body, pointer.handle)
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""
-        rows, parts, fluids = self.world.bodies, self.world.parts, self.world.fluids
+        rows, parts, fluids = self.tables.bodies, self.tables.parts, self.tables.fluids
         reach, top = np.zeros(len(rows)), np.full(len(rows), -math.inf)
         np.maximum.at(reach, self._owners, parts["radius"] + np.linalg.norm(parts["mount_position"], axis=1))
         highest = np.where(fluids["surface"] == HEIGHTS, math.inf, fluids["highest"])
@@ -158,24 +163,24 @@ class Packed:
             top[has] = np.maximum(top[has], highest[rows["first_fluid"][has] + k])
         return np.where((rows["links"] == 1) & (rows["devices"] == 0), top + reach + fall, math.inf)
 
-    def _overwrite(self, each_sea: Sequence[Sea], up: str) -> bool:
+    def _overwrite(self, each_set: Sequence[FluidSet], up: str) -> bool:
         """Write new seas over old ones of their size that no body shares. Return whether that did for all."""
         if self.has_heightfields or self.has_functions or up != self._up:
             return False
-        for index, (old, sea) in enumerate(zip(self._seas, each_sea, strict=True)):
-            if sea is old:
+        for index, (old, fluid_set) in enumerate(zip(self._fluid_sets, each_set, strict=True)):
+            if fluid_set is old:
                 continue
-            row, count = self.world.bodies[index], len(sea.fluids)
-            if count != len(old.fluids) or self._seas.count(old) > 1 or each_sea.count(sea) > 1:
+            row, count = self.tables.bodies[index], len(fluid_set.fluids)
+            if count != len(old.fluids) or self._fluid_sets.count(old) > 1 or each_set.count(fluid_set) > 1:
                 return False
-            first, (fluids, data) = row["first_fluid"], pack(sea.fluids, up)
+            first, (fluids, data) = row["first_fluid"], pack(fluid_set.fluids, up)
             start, end = self._block_starts[first], self._block_starts[first + count]
             if len(data) != end - start or HEIGHTS in fluids["surface"] or FUNCTION in fluids["flow"]:
                 return False
             for name in ("surface_start", "flow_start"):
                 fluids[name] += start
-            self.world.fluids[first : first + count], self.world.data[start:end] = fluids, data
-            self._seas[index], row["has_own_clock"] = sea, sea.has_own_clock
+            self.tables.fluids[first : first + count], self.tables.data[start:end] = fluids, data
+            self._fluid_sets[index], row["has_own_clock"] = fluid_set, fluid_set.has_own_clock
         return True
 
     def refresh_heights(self) -> bool:
@@ -183,9 +188,9 @@ class Packed:
         is_finer = False
         for index, seen in self._heightfields.items():
             if (latest := revision(self._fluids[index])) != seen:
-                row = self.world.fluids[index]
+                row = self.tables.fluids[index]
                 before = row["feature_length"]
-                refresh(self._fluids[index], row, self.world.data)
+                refresh(self._fluids[index], row, self.tables.data)
                 self._heightfields[index] = latest
                 is_finer = is_finer or row["feature_length"] < 0.5 * before
                 row["feature_length"] = before  # That for which the hulls were split.
@@ -193,28 +198,32 @@ class Packed:
 
     def sample_currents(self, only: int | None = None) -> None:
         """Call the user's current functions around every part, or one body's, at the poses just read."""
-        world = self.world
+        tables = self.tables
         for index, inside, starts in self._functions:
             chosen = slice(None) if only is None else self._owners[inside] == only
-            parts, owners = world.parts[inside[chosen]], world.bodies[self._owners[inside[chosen]]]
+            parts, owners = tables.parts[inside[chosen]], tables.bodies[self._owners[inside[chosen]]]
             if len(parts) == 0:
                 continue
             first = owners["first_reading"] + records.READINGS_PER_LINK * parts["link"]
-            centers = world.readings[first[:, None] + ([2, 0, 1] if self._up == "y" else [0, 1, 2])]
+            centers = tables.readings[first[:, None] + ([2, 0, 1] if self._up == "y" else [0, 1, 2])]
             if not np.isfinite(centers).all():
                 continue  # The step itself names the body.
             radii = parts["radius"] + np.linalg.norm(parts["mount_position"], axis=1)
-            time = owners["own_time"][0] if owners["has_own_clock"][0] else world.clock["time"][0]
+            time = owners["own_time"][0] if owners["has_own_clock"][0] else tables.clock["time"][0]
             lattices, water = np.empty((len(parts), LATTICE_SIZE)), self._fluids[index]
             assert isinstance(water, Water)
             fill_lattices(water, self._up, float(time), centers, radii, lattices)
-            world.data[starts[chosen, None] + np.arange(LATTICE_SIZE)] = lattices
+            tables.data[starts[chosen, None] + np.arange(LATTICE_SIZE)] = lattices
 
 
-def _apart(each_sea: Sequence[Sea], shares: list[int]) -> list[Sea]:
+def _apart(each_set: Sequence[FluidSet], shares: list[int]) -> list[FluidSet]:
     """Give each thread a copy of a sea with waves, since a body's series is written among them."""
-    pairs = list(zip(each_sea, shares, strict=True))
-    copies = {(sea, share): replace(sea) for sea, share in set(pairs) if share and sea.has_waves}
+    pairs = list(zip(each_set, shares, strict=True))
+    copies = {
+        (fluid_set, share): replace(fluid_set)
+        for fluid_set, share in set(pairs)
+        if share and fluid_set.has_waves
+    }
     return [copies.get(pair, pair[0]) for pair in pairs]
 
 
@@ -234,8 +243,8 @@ def _gather(bodies: Sequence[BodyTables], name: str, dtype: np.dtype) -> Table:
 def _gather_model_tables(bodies: Sequence[BodyTables], models: Table) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the models' tables, each once however many rows share it, and where each row's begin."""
     pool, known, size, starts = [], {}, 0, np.zeros_like(models["tables"])
-    for index, tables in enumerate(each for body in bodies for each in body.model_tables):
-        for k, array in enumerate(tables):
+    for index, arrays in enumerate(each for body in bodies for each in body.model_tables):
+        for k, array in enumerate(arrays):
             if id(array) not in known:
                 known[id(array)], size = size, size + array.size
                 pool.append(array.ravel())
@@ -243,12 +252,12 @@ def _gather_model_tables(bodies: Sequence[BodyTables], models: Table) -> tuple[l
     return pool, starts
 
 
-def _gather_forms(bodies: Sequence[BodyTables], parts: Table) -> tuple[Table, Table]:
-    used = [form for body in bodies for form in body.forms]
-    forms = {form: index for index, form in enumerate(dict.fromkeys(used))}
-    which = np.array([forms[form] for form in used], np.int64)
-    parts["first_face"] = _starts([len(form.faces) for form in forms])[which]
-    parts["first_point"] = _starts([sum(map(len, form.points)) for form in forms])[which]
-    faces = concatenated([table(0, FACE), *(form.faces for form in forms)])
+def _gather_meshes(bodies: Sequence[BodyTables], parts: Table) -> tuple[Table, Table]:
+    used = [mesh for body in bodies for mesh in body.meshes]
+    meshes = {mesh: index for index, mesh in enumerate(dict.fromkeys(used))}
+    which = np.array([meshes[mesh] for mesh in used], np.int64)
+    parts["first_face"] = _starts([len(mesh.faces) for mesh in meshes])[which]
+    parts["first_point"] = _starts([sum(map(len, mesh.points)) for mesh in meshes])[which]
+    faces = concatenated([table(0, FACE), *(mesh.faces for mesh in meshes)])
     faces["serial"] = 1 + np.arange(len(faces))
-    return faces, concatenated([table(0, POINTS), *(each for form in forms for each in form.points)])
+    return faces, concatenated([table(0, POINTS), *(each for mesh in meshes for each in mesh.points)])

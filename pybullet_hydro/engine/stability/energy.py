@@ -14,7 +14,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.devices.layout import BALLAST, CARRIAGE, FOIL, LINE, LINE_END
 from pybullet_hydro.devices.slipstream import is_screw
-from pybullet_hydro.engine.devices.moorings import seat_of
+from pybullet_hydro.engine.devices.moorings import mount_frame
 from pybullet_hydro.engine.dynamics.articulated_body import at_origin, momentum_of
 from pybullet_hydro.engine.dynamics.equations import to_body, to_part
 from pybullet_hydro.engine.tables.records import Body
@@ -49,7 +49,7 @@ def kinetic_of(body: Body, blend: Blend) -> float:
         tank = body.devices[index]
         if tank.kind == BALLAST:
             twist = _twist(body.links[tank.link], blend)
-            velocity = twist_at(as_six(twist), seat_of(body, tank).arm)[0]
+            velocity = twist_at(as_six(twist), mount_frame(body, tank).arm)[0]
             doubled += tank.mass * dot(velocity, velocity)
     return 0.5 * doubled
 
@@ -85,9 +85,9 @@ def potential_of(body: Body, level: float, gravity: float) -> tuple[float, float
     for index in range(len(body.devices)):
         tank = body.devices[index]
         if tank.kind == BALLAST:
-            seat = seat_of(body, tank)
-            potential += gravity * tank.mass * (seat.arm[2] - depth)
-            power -= gravity * tank.mass * seat.twist[0][2]
+            mount = mount_frame(body, tank)
+            potential += gravity * tank.mass * (mount.arm[2] - depth)
+            power -= gravity * tank.mass * mount.twist[0][2]
     return potential + lifted, power, _HAIR * (gravity * body.row[0].mass * size + 0.1 * abs(lifted))
 
 
@@ -131,7 +131,7 @@ def work_given(body: Body, duration: float) -> float:
         elif is_screw(device) or device.kind == FOIL:  # Only a slipstream makes this more than nothing.
             work += duration * max(total(wrench * _twist(link, BEFORE)), 0.0)
         elif device.is_shared:
-            pull = as_lanes(force_at(get3(device.pull), seat_of(body, device).arm))
+            pull = as_lanes(force_at(get3(device.pull), mount_frame(body, device).arm))
             work += duration * _most_power(link, pull)
         elif device.kind == CARRIAGE:
             work += device.released

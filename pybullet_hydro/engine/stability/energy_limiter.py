@@ -36,7 +36,7 @@ from pybullet_hydro.engine.stability.energy import (
 )
 from pybullet_hydro.engine.stability.energy_projection import slow_down, turning_power
 from pybullet_hydro.engine.tables.guards import BUDGET, NOTICEABLE, note
-from pybullet_hydro.engine.tables.records import Body, World
+from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.fluids.layout import LEVEL, UNIFORM
 from pybullet_hydro.forces.base import RADIATION
 
@@ -73,11 +73,11 @@ def credit_surprise(body: Body, clock: Row, energy: float, has_motors: bool) -> 
 
 
 @kernel
-def keep_to_budget(world: World, body: Body, duration: float) -> None:
+def keep_to_budget(tables: Tables, body: Body, duration: float) -> None:
     """The links must have the poses of the substep's start, and the twists of its end."""
-    row, gravity = body.row[0], world.clock[0].gravity
-    fluids = world.fluids[row.first_fluid : row.first_fluid + row.fluids]
-    is_still = _is_still(world, body, fluids)
+    row, gravity = body.row[0], tables.clock[0].gravity
+    fluids = tables.fluids[row.first_fluid : row.first_fluid + row.fluids]
+    is_still = _is_still(tables, body, fluids)
     if not (is_still or row.is_moored):
         row.has_budget = False
         return
@@ -92,7 +92,7 @@ def keep_to_budget(world: World, body: Body, duration: float) -> None:
     elastic = min(elastic, row.stored) if is_unchanged else elastic
     potential, for_lines = (
         potential + hanging,
-        _room_with_lines(body, duration / world.clock[0].step) + elastic,
+        _room_with_lines(body, duration / tables.clock[0].step) + elastic,
     )
     if is_still and is_unchanged and row.has_budget:
         row.ceiling = min(row.ceiling, row.kinetic + max(row.potential, potential + elastic))
@@ -129,7 +129,7 @@ def _affordable(kinetic: float, room: float, gained: float) -> float:
 
 
 @inline
-def _is_still(world: World, body: Body, fluids: Table) -> bool:
+def _is_still(tables: Tables, body: Body, fluids: Table) -> bool:
     """Return whether buoyancy has a potential, and the water's other forces can only take energy."""
     row = body.row[0]
     if len(fluids) != 1:
@@ -145,7 +145,7 @@ def _is_still(world: World, body: Body, fluids: Table) -> bool:
             for k in range(
                 row.first_model + part.first_model, row.first_model + part.first_model + part.models
             ):
-                is_still = is_still and world.models[k].kind != RADIATION
+                is_still = is_still and tables.models[k].kind != RADIATION
     if is_carried(body):
         is_still = is_still and get6(body.devices[0].drive) == ZERO6
     return is_still and (row.floats_free or as_six(load(body.links[0].twist, 0)) == ZERO6)

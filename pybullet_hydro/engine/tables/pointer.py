@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from pybullet_hydro.core.compiler.table_pointer import Directory, opener
+from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
 from pybullet_hydro.devices.drivetrain.layout import DRIVE
 from pybullet_hydro.devices.layout import DEVICE
-from pybullet_hydro.engine.tables.records import AXIS, BODY, CLOCK, LINK, OUTPUT, PART, SAMPLE, SCRATCH, World
+from pybullet_hydro.engine.tables.records import (
+    AXIS,
+    BODY,
+    CLOCK,
+    LINK,
+    OUTPUT,
+    PART,
+    SAMPLE,
+    SCRATCH,
+    Tables,
+)
 from pybullet_hydro.fluids.layout import FLUID
 from pybullet_hydro.forces.dispatch import MODEL
 from pybullet_hydro.wetting.layout import FACE, PATCH, POINTS
@@ -27,12 +37,12 @@ _RECORDS = {
     "devices": DEVICE,
     "drives": DRIVE,
 }
-_EMPTY = World(
-    *(np.zeros((0, 0) if name == "sheets" else 0, _RECORDS.get(name, float)) for name in World._fields)
+_EMPTY = Tables(
+    *(np.zeros((0, 0) if name == "sheets" else 0, _RECORDS.get(name, float)) for name in Tables._fields)
 )
 
-world_at = opener(_EMPTY)
+tables_at = table_accessor(_EMPTY)
 
 
-def directory_of(world: World) -> Directory[World]:
-    return Directory(world, _EMPTY)
+def pointer_to(tables: Tables) -> TablePointer[Tables]:
+    return TablePointer(tables, _EMPTY)

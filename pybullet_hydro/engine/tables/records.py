@@ -26,7 +26,7 @@ _VECTOR, _QUATERNION, _SIX, _ROTATION = (
 
 READINGS_PER_LINK = 13  # Position, orientation, velocity and angular velocity, as PyBullet gives them.
 NO_MASS, MESH_MASS, GIVEN_MASS = range(3)  # Where a part's added mass comes from.
-UPPER, LOWER, FILLED, SHARES, AT_POINTS, SHEETS = range(6)  # Rows of `World.sheets`.
+UPPER, LOWER, FILLED, SHARES, AT_POINTS, SHEETS = range(6)  # Rows of `Tables.sheets`.
 # Tasks: a step; or its opening checks and commands, and a thread's share of its bodies.
 # A body's index asks for its report.
 STEP, OPEN, SHARE = -1, -2, -3
@@ -246,7 +246,7 @@ PART = record(
     ("group_center", *_VECTOR),
     ("group_inertia", *_VECTOR),
     ("slams", *_FLAG),  # It has the `Slamming` model.
-    ("has_skin", *_FLAG),  # Its surface is not also another part's.
+    ("has_surface", *_FLAG),  # Its surface is not also another part's.
     ("is_active", *_FLAG),  # It is evaluated: in a step, or in the report that is being made.
     ("is_wet", *_FLAG),
     ("was_wet", *_FLAG),
@@ -298,7 +298,7 @@ SAMPLE = record(
 )
 
 
-class World(NamedTuple):
+class Tables(NamedTuple):
     """Every array that the compiled step reads or writes."""
 
     clock: Table

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pybullet_hydro.core.compiler.jit import Row, inline
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, get6, rotate, scale
-from pybullet_hydro.forces.smoothstep import ramp
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.forces.smoothstep import smoothstep
+from pybullet_hydro.wetting.layout import HullState, Layer
 
 # Froude numbers on the wet length. Past the first a hull outruns its bow wave and its transom runs dry;
 # by the second that wave is four lengths long, and gravity hardly shapes the flow under the hull.
@@ -15,7 +15,7 @@ _SLOW, _FAST = 0.45, 0.8
 _SHALLOW, _DEEP = 0.25, 0.35
 
 
-class Footprint(NamedTuple):
+class Planform(NamedTuple):
     """The waterplane, seen along the hull's level motion."""
 
     haste: float  # From 0 to 1: how far the hull is fast enough to plane. It is 0 for a deep one.
@@ -29,27 +29,29 @@ class Footprint(NamedTuple):
 
 
 @inline
-def footprint_of(part: Row, layer: Layer, placed: Placed) -> Footprint:
+def planform_of(part: Row, layer: Layer, hull: HullState) -> Planform:
     """Call it when the layer is the only one in the part's sums."""
     (area, first_x, first_y), (xx, yy, xy) = get6(part.waterplane)
-    x, y, _ = rotate(placed.axes, layer.velocity)
+    x, y, _ = rotate(hull.axes, layer.velocity)
     squared, per_area = x * x + y * y, 1.0 / (max(area, 0.0) + TINY)
     # These two hold the speed as a factor, so that a slow hull costs no root.
     middle = (x * first_x + y * first_y) * per_area
     variance = (x * x * xx + y * y * yy + 2.0 * x * y * xy) * per_area - middle * middle
-    if area <= 0.0 or variance <= 0.0 or squared**3 <= 12.0 * variance * (_SLOW**2 * placed.gravity) ** 2:
-        return Footprint(0.0, 0.0, ZERO, 0.0, 0.0, 0.0, 0.0, 0.0)
+    if area <= 0.0 or variance <= 0.0 or squared**3 <= 12.0 * variance * (_SLOW**2 * hull.gravity) ** 2:
+        return Planform(0.0, 0.0, ZERO, 0.0, 0.0, 0.0, 0.0, 0.0)
     speed, draft = math.sqrt(squared), part.displaced_mass * per_area
     deviation = math.sqrt(variance) / speed
     length = math.sqrt(12.0) * deviation
     ratio = draft * length * layer.density * per_area
-    haste = ramp(speed / (math.sqrt(placed.gravity * length) + TINY), _SLOW, _FAST) if ratio < _DEEP else 0.0
+    haste = (
+        smoothstep(speed / (math.sqrt(hull.gravity * length) + TINY), _SLOW, _FAST) if ratio < _DEEP else 0.0
+    )
     moment = (x * part.displaced_moment[0] + y * part.displaced_moment[1]) * per_area
     rake = (moment - middle * draft) * speed / variance
-    ahead = add_scaled(scale(x / speed, placed.axes[0]), y / speed, placed.axes[1])
-    return Footprint(haste, speed, ahead, middle / speed, deviation, draft, rake, ratio)
+    ahead = add_scaled(scale(x / speed, hull.axes[0]), y / speed, hull.axes[1])
+    return Planform(haste, speed, ahead, middle / speed, deviation, draft, rake, ratio)
 
 
 @inline
 def shallowness(depth_ratio: float) -> float:
-    return 1.0 - ramp(depth_ratio, _SHALLOW, _DEEP)
+    return 1.0 - smoothstep(depth_ratio, _SHALLOW, _DEEP)

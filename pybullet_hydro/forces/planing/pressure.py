@@ -33,12 +33,12 @@ from pybullet_hydro.core.vectors import (
     scale,
     velocity_at,
 )
-from pybullet_hydro.forces.planing.planform import Footprint, shallowness
-from pybullet_hydro.forces.smoothstep import ramp
+from pybullet_hydro.forces.planing.planform import Planform, shallowness
+from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.forces.transom import dry_transom
 from pybullet_hydro.wetting.clip import clip, supply_depths
 from pybullet_hydro.wetting.flow import no_sum, total6
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.pile_up import bottom_share, raise_surface, span_at
 
 _RIDDEN = 0.5  # A hull rides on its bottom, and does not plough, once that is this share of its frontal area.
@@ -56,9 +56,9 @@ _SPAN_STATION = 1.2  # Deviations aft of the middle: just inside the stern of a 
 @kernel
 def find_planing(
     part: Row,
-    placed: Placed,
+    hull: HullState,
     layer: Layer,
-    footprint: Footprint,
+    planform: Planform,
     faces: Table,
     patches: Table,
     sheets: tuple[Floats, Floats, Floats],
@@ -69,36 +69,40 @@ def find_planing(
     `sheets` hold the depths, the shares between walls, and room to work, as does the second half of
     `patches`. `buoyant` is the share of the still water's pressure that the hull feels.
     """
-    up, (depths, shares, raised), calm = placed.axes[2], sheets, patches[: layer.blocks]
-    front, ridden, underside = _survey(part, calm, footprint.ahead, up)
+    up, (depths, shares, raised), calm = hull.axes[2], sheets, patches[: layer.blocks]
+    front, ridden, underside = _survey(part, calm, planform.ahead, up)
     if layer.is_uniform:
         supply_depths(calm, layer.surface)
-    transom, transom_force = dry_transom(calm, footprint.ahead, footprint.speed, placed.gravity)
+    transom, transom_force = dry_transom(calm, planform.ahead, planform.speed, hull.gravity)
     ridden /= front + TINY
-    weight = footprint.haste * ramp(ridden, 0.0, _RIDDEN) * ramp(transom / (front + TINY), _CLOSED, _OPEN)
+    weight = (
+        planform.haste
+        * smoothstep(ridden, 0.0, _RIDDEN)
+        * smoothstep(transom / (front + TINY), _CLOSED, _OPEN)
+    )
     if weight <= 0.0:
         return
     # A keel's depth grows aft from the tip of a triangular waterplane, whose mean draft is a third of it.
-    rise = (_WAGNER - 1.0) * min(part.deepest, 3.0 * footprint.draft)
-    per_length = 1.0 / (math.sqrt(18.0) * footprint.deviation)
-    at_origin = 2.0 / 3.0 + per_length * footprint.middle
-    raise_surface(faces, depths, rise, at_origin, scale(-per_length, footprint.ahead), raised)
+    rise = (_WAGNER - 1.0) * min(part.deepest, 3.0 * planform.draft)
+    per_length = 1.0 / (math.sqrt(18.0) * planform.deviation)
+    at_origin = 2.0 / 3.0 + per_length * planform.middle
+    raise_surface(faces, depths, rise, at_origin, scale(-per_length, planform.ahead), raised)
     piled = patches[len(faces) : 2 * len(faces)]
-    piled = piled[: clip(faces, raised, shares, placed, piled)]
+    piled = piled[: clip(faces, raised, shares, hull, piled)]
 
-    station = footprint.middle - _SPAN_STATION * footprint.deviation
-    span, variance = span_at(faces, piled, raised, (footprint.ahead, up), station)
+    station = planform.middle - _SPAN_STATION * planform.deviation
+    span, variance = span_at(faces, piled, raised, (planform.ahead, up), station)
     # Two bottoms with a gap between them are each as narrow as half their joint span.
     own_share = 0.5 + 0.5 * min(span * span / (12.0 * variance + TINY), 1.0) ** 2
-    weight *= shallowness(footprint.depth_ratio / own_share)
-    lift, swept = _lift(piled, placed, footprint, span, own_share * span)
-    relief, dried = _relieve(calm, footprint, up)
-    wrench = layer.density * (lift + buoyant * placed.gravity * relief)
+    weight *= shallowness(planform.depth_ratio / own_share)
+    lift, swept = _lift(piled, hull, planform, span, own_share * span)
+    relief, dried = _relieve(calm, planform, up)
+    wrench = layer.density * (lift + buoyant * hull.gravity * relief)
     store(part.planing_wrench, 0, weight * wrench)
-    put3(part.ahead, footprint.ahead)
+    put3(part.ahead, planform.ahead)
     part.planing, part.underside = weight, layer.density * underside
     part.ridden = ridden
-    part.transom_slope = layer.density * transom_force / footprint.speed
+    part.transom_slope = layer.density * transom_force / planform.speed
     part.rubbed = (swept + dried[0]) / (dried[1] + TINY)
 
 
@@ -123,9 +127,9 @@ def _survey(part: Row, patches: Table, ahead: Vec, up: Vec) -> Vec:
 
 
 @inline
-def _sternward(footprint: Footprint, station: Lanes) -> Lanes:
+def _sternward(planform: Planform, station: Lanes) -> Lanes:
     """Return a weight that grows as a square from 0 at the front of a rectangle to 1 at its stern."""
-    aft = 0.5 - (station - footprint.middle) * (1.0 / (math.sqrt(12.0) * footprint.deviation))
+    aft = 0.5 - (station - planform.middle) * (1.0 / (math.sqrt(12.0) * planform.deviation))
     aft = minimum(maximum(aft, 0.0), 1.0)
     return aft * aft
 
@@ -143,13 +147,13 @@ def _grip(patch: Row, up: Vec, abeam: Vec) -> Lanes:
 
 @kernel
 def _lift(
-    patches: Table, placed: Placed, footprint: Footprint, span: float, beam: float
+    patches: Table, hull: HullState, planform: Planform, span: float, beam: float
 ) -> tuple[Lanes, float]:
     """Return the wrench over rho of the dynamic pressure, and the area of bottom that it wets.
 
     As on a wing, the lift follows the normal velocity toward the stern, but acts toward the front.
     """
-    up, ahead = placed.axes[2], footprint.ahead
+    up, ahead = hull.axes[2], planform.ahead
     abeam = cross(up, ahead)
     wet, plan, inflow = splat(0.0), splat(0.0), splat(0.0)
     moments, aft_moments = splat3(ZERO), splat3(ZERO)
@@ -158,19 +162,19 @@ def _lift(
         normal, center, exposed = load3(patch.normal), load3(patch.center), load(patch.exposed, 0)
         downward, station = -dot(up, normal), dot(ahead, center)
         bottom = exposed * bottom_share(downward)
-        gripped, x = exposed * downward * _grip(patch, up, abeam), station - footprint.middle
+        gripped, x = exposed * downward * _grip(patch, up, abeam), station - planform.middle
         wet += bottom
         plan += bottom * downward
-        inflow += gripped * dot(normal, velocity_at(placed.sinking, center))
+        inflow += gripped * dot(normal, velocity_at(hull.sinking, center))
         moments = add_scaled(moments, gripped, (splat(1.0), x, x * x))
-        aft_moments = add_scaled(aft_moments, gripped * _sternward(footprint, station), (splat(1.0), x, x))
+        aft_moments = add_scaled(aft_moments, gripped * _sternward(planform, station), (splat(1.0), x, x))
     (area, first, second), (aft_area, aft_first, _) = total3(moments), total3(aft_moments)
     if aft_area <= 0.0 or span <= 0.0:
         return splat(0.0), total(wet)
-    center_x, length = first / area, min(total(plan) / span, math.sqrt(24.0) * footprint.deviation)
-    slope = 0.25 * math.pi * footprint.speed * beam * span / (beam * span + total(plan))
+    center_x, length = first / area, min(total(plan) / span, math.sqrt(24.0) * planform.deviation)
+    slope = 0.25 * math.pi * planform.speed * beam * span / (beam * span + total(plan))
     shift = center_x + _LEAD * length - aft_first / aft_area
-    spread = max(second / area - center_x * center_x, 0.25 * footprint.deviation**2)
+    spread = max(second / area - center_x * center_x, 0.25 * planform.deviation**2)
     gradient = slope * max(total(inflow), 0.0) / area * shift / spread
 
     wrench = no_sum()
@@ -178,13 +182,13 @@ def _lift(
         patch = patches[index]
         normal, center = load3(patch.normal), load3(patch.center)
         station, grip = dot(ahead, center), _grip(patch, up, abeam)
-        advance = dot(normal, velocity_at(placed.sinking, center))
-        sternward = _sternward(footprint, station)
+        advance = dot(normal, velocity_at(hull.sinking, center))
+        sternward = _sternward(planform, station)
         pressure = slope * area / aft_area * sternward * advance
         # Air gets under a bottom whose suction would exceed the still water's pressure.
-        depth = maximum(footprint.draft + footprint.rake * (station - footprint.middle), 0.0)
-        pressure = maximum(pressure, (_RELIEF * sternward - 1.0) * placed.gravity * depth)
-        pressure += gradient * (station - footprint.middle - center_x)
+        depth = maximum(planform.draft + planform.rake * (station - planform.middle), 0.0)
+        pressure = maximum(pressure, (_RELIEF * sternward - 1.0) * hull.gravity * depth)
+        pressure += gradient * (station - planform.middle - center_x)
         wrench = add_scaled6(
             wrench,
             -grip * pressure * load(patch.exposed, 0),
@@ -194,7 +198,7 @@ def _lift(
 
 
 @inline
-def _relieve(patches: Table, footprint: Footprint, up: Vec) -> tuple[Lanes, tuple[float, float]]:
+def _relieve(patches: Table, planform: Planform, up: Vec) -> tuple[Lanes, tuple[float, float]]:
     """Return the wrench over rho g of the still water's pressure that is lost, and two areas that rub.
 
     The first is of the sides that stay wet, and the second is all below the still surface.
@@ -202,16 +206,16 @@ def _relieve(patches: Table, footprint: Footprint, up: Vec) -> tuple[Lanes, tupl
     wrench, sides, whole = no_sum(), splat(0.0), splat(0.0)
     for index in range(len(patches)):
         patch = patches[index]
-        normal, station = load3(patch.normal), dot(footprint.ahead, load3(patch.center))
+        normal, station = load3(patch.normal), dot(planform.ahead, load3(patch.center))
         bottom, depth = bottom_share(-dot(up, normal)), maximum(load(patch.depth, 0), 0.0)
-        lost = _RELIEF * _sternward(footprint, station) * bottom * depth
+        lost = _RELIEF * _sternward(planform, station) * bottom * depth
         wrench = add_scaled6(
             wrench, lost * load(patch.area, 0), force_at(load3(patch.normal), load3(patch.center))
         )
         # Water leaves at the chines, so a side above the bottom is dry, and a skeg below it is not.
-        level = maximum(footprint.draft + footprint.rake * (station - footprint.middle), 0.0)
+        level = maximum(planform.draft + planform.rake * (station - planform.middle), 0.0)
         below = minimum(maximum(4.0 * depth / (level + TINY) - 3.0, 0.0), 1.0)
-        rubs = load(patch.exposed, 0) * (1.0 - dot(footprint.ahead, normal) * dot(footprint.ahead, normal))
+        rubs = load(patch.exposed, 0) * (1.0 - dot(planform.ahead, normal) * dot(planform.ahead, normal))
         sides += rubs * (1.0 - bottom) * below
         whole += rubs
     return as_lanes(total6(wrench)), (total(sides), total(whole))
@@ -221,7 +225,7 @@ def _relieve(patches: Table, footprint: Footprint, up: Vec) -> tuple[Lanes, tupl
 def planing_wrench(part: Row, waterplane: float, inertia: Lanes) -> Lanes:
     """Return the wrench, once the added mass is known. `inertia` weighs spin against speed."""
     # Only a hull that is open to the air planes: not one awash, nor one on a layer of denser water.
-    vented = ramp(waterplane / (part.underside + TINY), 0.4, 0.9)
+    vented = smoothstep(waterplane / (part.underside + TINY), 0.4, 0.9)
     part.planing *= vented
     twist = load(part.relative, 0)
     # The pressure already holds the moment of the carried water, Munk's, which the engine adds.

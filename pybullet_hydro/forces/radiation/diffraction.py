@@ -23,41 +23,43 @@ from pybullet_hydro.fluids.waves.direct_sum import grown_share
 from pybullet_hydro.fluids.waves.terms import component, offset, phase
 from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.wetting.cells import is_near
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.wetting.layout import HullState
 
 
 @kernel
-def wave_forces(table: Floats, part: Row, placed: Placed, headway: Vec, fluids: Table, data: Floats) -> Lanes:
+def wave_forces(
+    table: Floats, part: Row, hull: HullState, headway: Vec, fluids: Table, data: Floats
+) -> Lanes:
     """Return the wrench of diffraction and drift, for unit density. `headway` is in the hull's frame."""
     for index in range(len(fluids)):
         fluid = fluids[index]
         if (
             fluid.surface == sea.WAVES
-            and is_near(fluid, placed.origin, part.radius)
-            and placed.origin[2] + part.radius > fluid.lowest
+            and is_near(fluid, hull.origin, part.radius)
+            and hull.origin[2] + part.radius > fluid.lowest
         ):
-            return _sum_components(table, placed, headway, fluid, data)
+            return _sum_components(table, hull, headway, fluid, data)
     return splat(0.0)
 
 
 @inline
-def _sum_components(table: Floats, placed: Placed, headway: Vec, fluid: Row, data: Floats) -> Lanes:
-    origin, up = get3(table[layout.ORIGIN :]), placed.axes[2]
-    x, y, _ = add(placed.origin, rotate(placed.axes, origin))
-    x, y = x - fluid.current[0] * placed.time, y - fluid.current[1] * placed.time
-    bow_x, bow_y, _ = rotate(placed.axes, get3(table[layout.AHEAD :]))
-    yaw, speed = math.atan2(bow_y, bow_x), rotate(placed.axes, headway)
+def _sum_components(table: Floats, hull: HullState, headway: Vec, fluid: Row, data: Floats) -> Lanes:
+    origin, up = get3(table[layout.ORIGIN :]), hull.axes[2]
+    x, y, _ = add(hull.origin, rotate(hull.axes, origin))
+    x, y = x - fluid.current[0] * hull.time, y - fluid.current[1] * hull.time
+    bow_x, bow_y, _ = rotate(hull.axes, get3(table[layout.AHEAD :]))
+    yaw, speed = math.atan2(bow_y, bow_x), rotate(hull.axes, headway)
     wrench, drift_real, drift_imaginary, real, imaginary = splat(0.0), splat(0.0), splat(0.0), 0.0, 0.0
     train, last_x, last_y, turn = fluid.surface_start + sea.FOCUS_SIZE, 0.0, 0.0, 0.0
     for _ in range(fluid.trains):
         count, grown = (
             int(data[train + sea.TRAIN_COUNT]),
-            grown_share(data[train + sea.TRAIN_RAMP], placed.time),
+            grown_share(data[train + sea.TRAIN_RAMP], hull.time),
         )
         for n in range(count):
             at = component(train, n)
             along_x, along_y, hertz = data[at + sea.TURNS_X], data[at + sea.TURNS_Y], data[at + sea.HERTZ]
-            sines, cosines = rough_sin_cos_turns(phase(data, at, placed.time, splat(x), splat(y)))
+            sines, cosines = rough_sin_cos_turns(phase(data, at, hull.time, splat(x), splat(y)))
             amplitude = grown * data[at + sea.AMPLITUDE]
             sine, cosine = amplitude * lane(sines, 0), amplitude * lane(cosines, 0)
             real, imaginary = real + cosine, imaginary + sine
@@ -75,7 +77,7 @@ def _sum_components(table: Floats, placed: Placed, headway: Vec, fluid: Row, dat
     # Newman's approximation: the drift of each pair of waves is the mean of their own.
     (ahead, abeam, twisting), _ = as_six(real * drift_real + imaginary * drift_imaginary)
     level = scale(1.0 / (math.sqrt(bow_x * bow_x + bow_y * bow_y) + TINY), (bow_x, bow_y, 0.0))
-    push = unrotate(placed.axes, add(scale(ahead, level), scale(abeam, (-level[1], level[0], 0.0))))
+    push = unrotate(hull.axes, add(scale(ahead, level), scale(abeam, (-level[1], level[0], 0.0))))
     moment = cross(headway, scale(lane(wrench, layout.MOMENTUM), up))
     return as_lanes(as_six(wrench)) + as_lanes(wrench_from((push, add(scale(twisting, up), moment)), origin))
 

@@ -33,7 +33,7 @@ from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.forces.radiation.diffraction import wave_forces
 from pybullet_hydro.forces.wave_damping import wave_damping
 from pybullet_hydro.wetting.immersion import Waterplane
-from pybullet_hydro.wetting.layout import Placed
+from pybullet_hydro.wetting.layout import HullState
 
 FIELDS = (("memory", np.float64, (layout.STATE_ROWS, LANES)),)
 
@@ -47,33 +47,31 @@ _FROUDE = 0.55, 0.9  # Between these a hull begins to plane, and its wet shape i
 
 @kernel
 def add_radiation(
-    models: Table, part: Row, placed: Placed, plane: Waterplane, fluids: Table, data: Floats, spare: Row
+    models: Table, part: Row, hull: HullState, plane: Waterplane, fluids: Table, data: Floats, spare: Row
 ) -> None:
     """Run any `Radiation` among the models, which corrects the part's added mass. `spare` is a matrix."""
     for index in range(len(models)):
         model = models[index]
         if model.kind == RADIATION:
             table, state = data[model.tables[0] :], model.memory
-            if placed.look > 0.0 or not part.was_wet:
+            if hull.look > 0.0 or not part.was_wet:
                 store(state, layout.SLOW_TWIST, load(part.relative, 0))
-            level = _level_velocity(state, placed.axes[2])
+            level = _level_velocity(state, hull.axes[2])
             put3(part.waived_lift, ZERO)
-            share = _share(table, part, plane, dot(level, level) / (placed.gravity + TINY))
+            share = _share(table, part, plane, dot(level, level) / (hull.gravity + TINY))
             if share < 1.0:
-                accumulate(
-                    model.wrench, wave_damping(part, plane, placed.axes[2], placed.gravity, 1.0 - share)
-                )
+                accumulate(model.wrench, wave_damping(part, plane, hull.axes[2], hull.gravity, 1.0 - share))
             if table[layout.VOLUME] > 0.0:
                 density = part.displaced_mass / (part.wet_volume + TINY) if share > 0.0 else 0.0
                 _correct_added_mass(part, table, share, density, spare)
                 _stand_in(part, table, plane, level, share, density)
                 gain = math.sqrt(share) * _breadth(table, part, plane)
-                wrench = gain * _remember(state, table, part, placed, gain)
+                wrench = gain * _remember(state, table, part, hull, gain)
                 if share > 0.0:
-                    wrench += share * wave_forces(table, part, placed, level, fluids, data)
+                    wrench += share * wave_forces(table, part, hull, level, fluids, data)
                 accumulate(model.wrench, density * wrench)
                 # The bank is a spring to quick motions. This much inertia keeps it stable at any step.
-                add_matrix(part.damping, 0.25 * abs(placed.look) * gain**2 * density, table[layout.SPRING :])
+                add_matrix(part.damping, 0.25 * abs(hull.look) * gain**2 * density, table[layout.SPRING :])
 
 
 @inline
@@ -140,19 +138,19 @@ def _stand_in(part: Row, table: Floats, plane: Waterplane, level: Vec, share: fl
 
 
 @kernel
-def _remember(state: Row, table: Floats, part: Row, placed: Placed, gain: float) -> Lanes:
+def _remember(state: Row, table: Floats, part: Row, hull: HullState, gain: float) -> Lanes:
     """Bring the oscillators up to now, and return their wrench.
 
     The trapezoidal rule keeps them passive, and so does a `gain` that is the same going in and coming out.
     """
-    is_fresh, step = placed.look > 0.0, -placed.look
+    is_fresh, step = hull.look > 0.0, -hull.look
     twist = load(part.relative, 0)
     if not is_fresh:  # The hull's velocity is its mean over the last step, so take the water's midway too.
         twist = twist + 0.5 * step * load(part.fluid_acceleration, 0)
     momentum, force = splat(0.0), splat(0.0)
     rising = dot(velocity_at(as_six(twist), get3(table[layout.ORIGIN :])), get3(table[layout.UP :]))
     abeam = cross(get3(table[layout.UP :]), get3(table[layout.AHEAD :]))
-    most, headway = table[layout.CONVECTED_SPEED], _level_velocity(state, placed.axes[2])
+    most, headway = table[layout.CONVECTED_SPEED], _level_velocity(state, hull.axes[2])
     speed = min(max(dot(headway, get3(table[layout.AHEAD :])), -most), most)
     pitching = with_lane(splat(0.0), layout.BY_HEAVE, speed * dot(as_six(twist)[1], abeam))
     heaving = with_lane(splat(0.0), layout.BY_PITCH, -speed * rising)
@@ -178,18 +176,18 @@ def _remember(state: Row, table: Floats, part: Row, placed: Placed, gain: float)
     for row, value in ((layout.SLOW_TWIST, twist), (layout.SLOW_MOMENTUM, momentum)):
         store(state, row, load(state, row) + follows * (value - load(state, row)))
     swing = momentum - load(state, layout.SLOW_MOMENTUM)
-    return as_lanes(as_six(force)) + _under_way(swing, table, placed, headway, speed)
+    return as_lanes(as_six(force)) + _under_way(swing, table, hull, headway, speed)
 
 
 @inline
-def _under_way(swing: Lanes, table: Floats, placed: Placed, headway: Vec, speed: float) -> Lanes:
+def _under_way(swing: Lanes, table: Floats, hull: HullState, headway: Vec, speed: float) -> Lanes:
     """Return Kirchhoff's terms on the memory's swings of momentum, and those of its convection.
 
     Steady momentum is left out, and so is the moment of sideways momentum: they would upset the balance
     that the Munk moment and the hull's lift have in a turn.
     """
-    up, ahead, momentum = placed.axes[2], get3(table[layout.AHEAD :]), as_six(swing)[0]
+    up, ahead, momentum = hull.axes[2], get3(table[layout.AHEAD :]), as_six(swing)[0]
     moment = cross(scale(dot(momentum, up), up), headway)
     moment = add_scaled(moment, speed * lane(swing, layout.BY_HEAVE), cross(up, ahead))
     lift = force_at(scale(-speed * lane(swing, layout.BY_PITCH), up), get3(table[layout.ORIGIN :]))
-    return as_lanes((cross(momentum, placed.twist[1]), moment)) + as_lanes(lift)
+    return as_lanes((cross(momentum, hull.twist[1]), moment)) + as_lanes(lift)

@@ -16,7 +16,7 @@ from pybullet_hydro.forces.silhouette.occlusion import hidden_flux, shadow_table
 from pybullet_hydro.forces.silhouette.per_axis import FIELDS as PER_AXIS_FIELDS
 from pybullet_hydro.forces.silhouette.per_axis import PerAxis, coefficient
 from pybullet_hydro.wetting.flow import no_sum, total6, velocity_of
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.layout import HullState, Layer
 
 FIELDS = (
     *PER_AXIS_FIELDS,
@@ -59,12 +59,12 @@ class Drag(PerAxis):
 
 @kernel
 def drag(
-    model: Row, part: Row, placed: Placed, layer: Layer, patches: Table, data: Floats
+    model: Row, part: Row, hull: HullState, layer: Layer, patches: Table, data: Floats
 ) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cd S |n . v| v on the patches in view, and the power that it takes."""
     front, back = 1.0, 0.0
-    if layer.area < part.area * (1.0 - 1e-9) or _may_break_surface(model, placed, layer):
-        front, back = _side_weights(placed, layer, patches)
+    if layer.area < part.area * (1.0 - 1e-9) or _may_break_surface(model, hull, layer):
+        front, back = _side_weights(hull, layer, patches)
     wrench, power = no_sum(), splat(0.0)
     for index in range(layer.blocks):
         patch = patches[index]
@@ -83,15 +83,15 @@ def drag(
 
 
 @inline
-def _may_break_surface(model: Row, placed: Placed, layer: Layer) -> bool:
+def _may_break_surface(model: Row, hull: HullState, layer: Layer) -> bool:
     """Whether what shades this hull may be dry. All hulls of a rigid group must then look the same way."""
-    x, y, z = rotate(get33(model.shadow_axes), placed.axes[2])
+    x, y, z = rotate(get33(model.shadow_axes), hull.axes[2])
     top = dot((x, y, z), get3(model.group_middle)) + dot((abs(x), abs(y), abs(z)), get3(model.group_reach))
-    return model.shadow_cells > 0 and placed.origin[2] + top > layer.lowest
+    return model.shadow_cells > 0 and hull.origin[2] + top > layer.lowest
 
 
 @inline
-def _side_weights(placed: Placed, layer: Layer, patches: Table) -> tuple[float, float]:
+def _side_weights(hull: HullState, layer: Layer, patches: Table) -> tuple[float, float]:
     """Return the weights of the faces that advance and of those that retreat.
 
     The silhouette is the same from ahead as from behind. But from the side of the surface, part of it is
@@ -105,6 +105,6 @@ def _side_weights(placed: Placed, layer: Layer, patches: Table) -> tuple[float, 
         both += abs(flux)
         net += flux
     ahead, behind = total(both + net) + TINY, total(both - net) + TINY
-    leaving = (1.0 if layer.is_water else -1.0) * dot(placed.axes[2], layer.velocity) / (layer.speed + TINY)
+    leaving = (1.0 if layer.is_water else -1.0) * dot(hull.axes[2], layer.velocity) / (layer.speed + TINY)
     turned = min(max(leaving / _LEAVING, 0.0), 1.0)
     return 1.0 - turned * min(behind / ahead, 1.0), 1.0 - (1.0 - turned) * min(ahead / behind, 1.0)

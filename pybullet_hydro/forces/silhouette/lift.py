@@ -15,7 +15,7 @@ from pybullet_hydro.forces.base import LIFT, Shape, Site
 from pybullet_hydro.forces.silhouette.per_axis import PerAxis, coefficient
 from pybullet_hydro.wetting.blocks import by_face
 from pybullet_hydro.wetting.flow import no_sum, total6, velocity_of
-from pybullet_hydro.wetting.layout import Layer, Placed
+from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.sums import wet_shape
 
 FIELDS = (
@@ -60,7 +60,7 @@ def _is_round_about(shape: Shape, axis: Floats) -> bool:
 
 
 @kernel
-def add_lift(model: Row, part: Row, placed: Placed, layer: Layer, patches: Table, data: Floats) -> None:
+def add_lift(model: Row, part: Row, hull: HullState, layer: Layer, patches: Table, data: Floats) -> None:
     """Add one fluid's lift to the model and to the part, with a slope for the implicit step.
 
     With l the part of a normal that lies across the flow, the lift is -k (n . v) l. The slope k l l^T lets
@@ -68,7 +68,7 @@ def add_lift(model: Row, part: Row, placed: Placed, layer: Layer, patches: Table
     """
     wrench, spare = no_sum(), patches[layer.blocks :]
     felt = load(model.felt, 0)
-    idle_spin = as_six((1.0 - felt) * as_lanes(placed.twist))[1]
+    idle_spin = as_six((1.0 - felt) * as_lanes(hull.twist))[1]
     for index in range(layer.blocks):
         patch = patches[index]
         normal, center = load3(patch.normal), load3(patch.center)

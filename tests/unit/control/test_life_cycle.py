@@ -28,7 +28,7 @@ from harbour import (
 
 import pybullet_hydro as hydro
 from pybullet_hydro.bullet.world import world
-from pybullet_hydro.engine.packing.world import Packed
+from pybullet_hydro.engine.packing.world import PackedWorld
 
 both_ways = pytest.mark.parametrize("hook", [True, False])
 
@@ -314,7 +314,9 @@ def test_memory_stays_flat_as_bodies_come_and_go():
 
 def test_bodies_that_are_added_one_by_one_are_packed_together(monkeypatch):
     sim, shape, packings = hydro.attach(), box_shape((0.2, 0.2, 0.2)), []
-    monkeypatch.setattr(world, "Packed", lambda *given: packings.append(len(given[1])) or Packed(*given))
+    monkeypatch.setattr(
+        world, "PackedWorld", lambda *given: packings.append(len(given[1])) or PackedWorld(*given)
+    )
     for index in range(20):
         sim.add(p.createMultiBody(4, shape, basePosition=(index, 0, 0)))
     sim.step()

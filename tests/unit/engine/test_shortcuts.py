@@ -8,7 +8,7 @@ import trimesh
 
 import pybullet_hydro as hydro
 from pybullet_hydro.core.compiler.jit import entry
-from pybullet_hydro.core.compiler.table_pointer import Directory, opener
+from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
 from pybullet_hydro.core.simd.lanes import load, sqrt, store, where
 from pybullet_hydro.core.simd.lanes32 import load_singles, narrow, splat_single, store_singles, widen
 from pybullet_hydro.core.simd.strips import STRIPS, put, strip_of, take, uniform
@@ -65,7 +65,7 @@ class Tables(NamedTuple):
 
 
 EXAMPLE = Tables(np.zeros(0), np.zeros((0, 0), np.int64))
-tables_at = opener(EXAMPLE)
+tables_at = table_accessor(EXAMPLE)
 
 
 @entry
@@ -76,12 +76,12 @@ def weigh(handle):
 
 def test_a_kernel_reads_and_writes_tables_through_their_directory():
     tables = Tables(np.zeros(5), np.arange(12).reshape(4, 3))
-    directory = Directory(tables, EXAMPLE)
+    directory = TablePointer(tables, EXAMPLE)
     weigh(directory.handle)
     assert tables.numbers[0] == 5 * 10 + 3
     for wrong in (tables.grid.T, tables.grid.astype(float), tables.grid[0]):
         with pytest.raises(TypeError, match="laid out"):
-            Directory(Tables(tables.numbers, wrong), EXAMPLE)
+            TablePointer(Tables(tables.numbers, wrong), EXAMPLE)
 
 
 @entry

@@ -112,7 +112,7 @@ def test_a_nan_in_a_shared_step_names_its_body(tank, monkeypatch, shared_steps):
     water = tank()
     bodies = fleet(water)
     outcome(water, bodies)
-    water.sim._world.census.floaters[bodies[9]].tables.links["mass"] = np.nan
+    water.sim._world.registry.bodies[bodies[9]].tables.links["mass"] = np.nan
     with pytest.raises(hydro.HydroError, match=f"Body {bodies[9]}'s"):
         water.sim.step()
 

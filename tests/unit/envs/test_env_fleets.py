@@ -53,10 +53,10 @@ def test_a_reset_builds_no_new_tables():
     fleet = make_vec(sea=envs.Sea(peak_period=(4, 5)))
     fleet.reset(seed=0)
     fleet.step(np.zeros((3, 2)))
-    tables = fleet.sim._world.packed.world
+    tables = fleet.sim._world.packed.tables
     fleet.reset(seed=10)
     fleet.step(np.zeros((3, 2)))
-    assert fleet.sim._world.packed.world is tables
+    assert fleet.sim._world.packed.tables is tables
     fleet.close()
 
 

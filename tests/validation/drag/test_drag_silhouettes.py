@@ -186,7 +186,7 @@ def test_shadows_are_tabled_only_when_needed_and_once_for_all_copies(tank):
 
     def pool_after(body):
         water.sim.report(body)
-        return water.sim._world.packed.world.data.nbytes
+        return water.sim._world.packed.tables.data.nbytes
 
     assert pool_after(water.hull(hull, 500, DEEP, forces=[hydro.Lift(1.0)])) < 10_000
     assert pool_after(water.sphere(0.1, 500, DEEP, **UNIT)) < 10_000

@@ -214,5 +214,5 @@ def test_copies_of_any_mass_share_one_table(tank):
     for index in range(5):
         water.hull(hull, 10 + index, (0, index, 0))
         water.run(water.dt)
-        sizes.append(water.sim._world.packed.world.data.size)
+        sizes.append(water.sim._world.packed.tables.data.size)
     assert sizes[0] == sizes[-1] > 1000
