@@ -14,7 +14,7 @@ from pybullet_hydro.bullet.api.display import SKY
 from pybullet_hydro.bullet.drawing.subject import Subject
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.bullet.stepping.timer import Timer
-from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
 from pybullet_hydro.recorder.recorder import Recorder
 from pybullet_hydro.render.specks import specks
@@ -38,7 +38,7 @@ def watched(
     Closing the window ends the block, and the files hold what there was. An error or Ctrl-C writes none.
     `view` has options for the `Camera`, which follows the first body.
     """
-    body, client, speed = next(iter(bodies.values())), sim._live().client, arguments.speed or 1.0
+    body, client, speed = next(iter(bodies.values())), world_of(sim).client, arguments.speed or 1.0
     marks = dict.fromkeys(("waterline", "centers", "forces"), arguments.marks)
     with contextlib.ExitStack() as stack:
         if arguments.csv or arguments.plot:
@@ -66,7 +66,7 @@ def _open_view(
     sim: Controller, body: int, view: dict[str, Any], marks: dict[str, bool], speed: float
 ) -> Timer:
     """Aim the window's camera, and return the timer that holds the simulation to the wall clock."""
-    world = sim._live()
+    world = world_of(sim)
     subject = Subject(world, body)
     distance = _WIDE_LENS * view.get("distance", DISTANCE * subject.size)
     yaw = math.degrees(view.get("azimuth", AZIMUTH)) + 90.0

@@ -135,7 +135,7 @@ class Flood:
         if is_on and client.due is None:  # Its shapes too are prepared in the script's own time.
             self._serve(number, client, is_step=False)
             if client.sim is not None and client.is_ours:
-                client.sim._world.refresh()
+                controller.world_of(client.sim, check=False).refresh()
         client.due = (client.due or time.perf_counter()) if is_on else None
 
     def _tick(self) -> None:
@@ -165,8 +165,8 @@ class Flood:
 
 
 def _count_wet(client: _Client) -> None:
-    if client.sim is not None:
-        tracked_bodies = client.sim._world.registry.bodies.values()
+    if client.sim is not None:  # The script may have detached it, or disconnected its client.
+        tracked_bodies = controller.world_of(client.sim, check=False).registry.bodies.values()
         client.wet_bodies = max(client.wet_bodies, sum(each.is_freed for each in tracked_bodies))
 
 

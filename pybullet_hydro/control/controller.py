@@ -308,3 +308,11 @@ class Controller:
 
     def _tracked(self, body: Any, link: Any) -> TrackedBody:
         return tracked_body(self._live(), body, link)
+
+
+def world_of(sim: Controller, *, check: bool = True) -> World:
+    """Return a controller's world, for the package's own recorder, camera, vehicles and commands.
+
+    Raises `HydroError` if the controller is detached or its client is disconnected, unless `check` is False.
+    """
+    return sim._live() if check else sim._world

@@ -13,7 +13,8 @@ from pybullet_hydro.bullet.api.hook import original
 from pybullet_hydro.bullet.drawing.camera_overlay import paint
 from pybullet_hydro.bullet.drawing.overlays import Marks, strokes
 from pybullet_hydro.bullet.drawing.subject import Subject
-from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.control.arguments import tracked_body
+from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import InputError
@@ -78,11 +79,12 @@ class Camera:
         self._aim = vector("Camera: aim", aim)
         self._chases, self._samples = bool(chase), 2 if smooth else 1
         self._legend: dict[str, Color] = {}
-        self._subject = Subject(sim._live(), None if body is None else sim._tracked(body, None).body)
+        world = world_of(sim)
+        self._subject = Subject(world, None if body is None else tracked_body(world, body, None).body)
 
     def image(self) -> Pixels:
         """Return the present view as RGB, (height, width, 3)."""
-        world, subject = self._sim._live(), self._subject
+        world, subject = world_of(self._sim), self._subject
         subject.update()
         distance = self._distance or DISTANCE * subject.size
         width, height = (self._samples * each for each in self._size)
@@ -127,7 +129,7 @@ class Camera:
             speed: Simulated seconds in a second of film.
         """
         fps, speed = positive("record: fps", fps), positive("record: speed", speed)
-        return Film(self._sim._live(), self.image, path, fps, speed)
+        return Film(world_of(self._sim), self.image, path, fps, speed)
 
     def _view(self, distance: float) -> list[float]:
         """Return the view matrix. PyBullet's own would aim in single precision, and shake far out."""

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
-from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.control.arguments import tracked_body
+from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.control.handles.carriage import Carriage
 from pybullet_hydro.control.handles.mount import Mount
 from pybullet_hydro.core.errors import InputError
@@ -56,7 +57,7 @@ def _joined(*words: str) -> str:
 
 def sources(sim: Controller, bodies: Any) -> list[Source]:
     if bodies is None:
-        world = sim._live()
+        world = world_of(sim)
         world.sync_bodies()
         bodies = [each.body for each in world.registry.bodies.values() if each.floats_free]
     is_one = not isinstance(bodies, Iterable) or isinstance(bodies, str | tuple)
@@ -72,7 +73,7 @@ def sources(sim: Controller, bodies: Any) -> list[Source]:
                 f"Recorder: a tuple is a (body, link) pair, not {which!r:.80}. List bodies in [ ]."
             )
         body, link = which if isinstance(which, tuple) else (which, None)
-        tracked = sim._tracked(body, link)
+        tracked = tracked_body(world_of(sim), body, link)
         if name is None:
             name = _own_name(tracked, link)
             name = f"{name}_{body}" if name in found else name
@@ -94,7 +95,7 @@ def _own_name(tracked: TrackedBody, link: int | None) -> str:
 
 def measure(sim: Controller, source: Source) -> list[tuple[Quantity, Sequence[float]]]:
     """Return nothing for a body that has gone, even if another now has its id."""
-    (name, tracked, link), world = source, sim._live()
+    (name, tracked, link), world = source, world_of(sim)
     body, client = tracked.body, tracked.client
     world.sync_bodies(only=body)
     if world.registry.bodies.get(body) is not tracked:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pybullet_hydro.bullet.stepping.timer import Timer
-from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, named_options
 from pybullet_hydro.core.errors import InputError
@@ -41,7 +41,7 @@ class Recorder:
         self._times = array.array("d")
         self._series: dict[str, tuple[Quantity, array.array[float]]] = {}
         self.sample()
-        self._timer = Timer(sim._live(), interval, lambda count: self.sample())
+        self._timer = Timer(world_of(sim), interval, lambda count: self.sample())
 
     def sample(self) -> None:
         """Take a sample now. Steps do that by themselves."""

@@ -11,7 +11,8 @@ import pybullet as p
 from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet.api.clients import client_id
-from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.control.arguments import tracked_body
+from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, finite_array, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
@@ -57,7 +58,7 @@ class Vehicle:
     ) -> None:
         check_controller("Vehicle", sim)
         self.sim, self.body = sim, whole_number("Vehicle's body", body, 0)
-        self._tracked = sim._tracked(self.body, None)
+        self._tracked = tracked_body(world_of(sim), self.body, None)
         mounted = list(self.devices.values())
         if actuators is not None and not isinstance(actuators, Iterable):
             raise InputError(f"Vehicle's actuators must be a list of handles, not {actuators!r:.80}.")
@@ -169,7 +170,7 @@ class Vehicle:
         """PyBullet gives a removed body's id to the next one."""
         client_id(self.sim.client)
         if self.sim._is_attached:
-            world = self.sim._world
+            world = world_of(self.sim, check=False)
             world.sync_bodies(only=self.body)
             if world.registry.bodies.get(self.body) is not self._tracked:
                 raise HydroError(f"The body of {self!r} has been removed. Load the vehicle again.")
