@@ -16,7 +16,7 @@ from pybullet_hydro.core.errors import InputError
 Checked = TypeVar("Checked", bound=Callable[..., Any])
 
 
-def finite(name: str, value: Any) -> float:
+def finite(name: str, value: object) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
@@ -24,27 +24,27 @@ def finite(name: str, value: Any) -> float:
     return float(value)
 
 
-def positive(name: str, value: Any) -> float:
+def positive(name: str, value: object) -> float:
     number = finite(name, value)
     if number <= 0.0:
         raise InputError(f"{name} must be greater than zero, not {value!r}.")
     return number
 
 
-def at_least(name: str, value: Any, minimum: float) -> float:
+def at_least(name: str, value: object, minimum: float) -> float:
     number = finite(name, value)
     if number < minimum:
         raise InputError(f"{name} must be at least {minimum:g}, not {value!r}.")
     return number
 
 
-def whole_number(name: str, value: Any, minimum: int) -> int:
+def whole_number(name: str, value: object, minimum: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
         raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
 
 
-def finite_array(name: str, value: Any) -> Floats:
+def finite_array(name: str, value: object) -> Floats:
     """Return a fresh float64 copy."""
     try:
         array = np.array(value, dtype=np.float64, order="C")
@@ -55,7 +55,7 @@ def finite_array(name: str, value: Any) -> Floats:
     return array
 
 
-def vector(name: str, value: Any, length: int = 3) -> tuple[float, ...]:
+def vector(name: str, value: object, length: int = 3) -> tuple[float, ...]:
     array = finite_array(name, value)
     if array.shape != (length,):
         raise InputError(f"{name} must be {length} numbers, not {value!r:.80}.")

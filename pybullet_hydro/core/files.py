@@ -7,14 +7,13 @@ import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from pybullet_hydro.core.errors import InputError
 
 PLOT_FORMATS = ("png", "svg", "pdf", "jpg")
 
 
-def writable_path(path: Any, suffixes: Sequence[str] = ()) -> Path:
+def writable_path(path: str | os.PathLike[str], suffixes: Sequence[str] = ()) -> Path:
     """Return a path that can be written, and has one of these suffixes, such as "png", if any are given."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A file's name must be text or a Path, not {path!r:.80}.")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, named_options, positive, vector, whole_number
@@ -75,7 +76,7 @@ class Air:
                 "none. Add roughness=0.0002 for the open sea, or leave them out."
             )
 
-    def velocity(self, points: Any, time: Any = 0.0, *, up: str = "z") -> Floats:
+    def velocity(self, points: ArrayLike, time: ArrayLike = 0.0, *, up: str = "z") -> Floats:
         """Return the wind at `points` (..., 3), whether or not water is there, in a world with this `up`."""
         query = Query("Air.velocity", self._packed(checked_up("Air.velocity: up", up)), points, time, up)
         return to_world(query.velocities(), up).reshape(*query.shape, 3)

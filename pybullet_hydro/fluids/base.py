@@ -2,15 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import finite_array
 from pybullet_hydro.core.compiler.jit import Row, Table
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids.layout import FLUID
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 NO_BLOCK = np.zeros(0)
 # Straight lines between samples draw a wave of eight cells to within 8%; a grid shows little that is finer.
@@ -49,14 +53,14 @@ def blank_row(density: float, viscosity: float) -> Table:
     return rows
 
 
-def describe_extent(row: Row, low: Floats, high: Floats, cells: Any) -> None:
+def describe_extent(row: Row, low: Floats, high: Floats, cells: Ints) -> None:
     """Fill in a surface's horizontal grid, outside which there is no water."""
     row["origin"], row["cells"], row["per_metre"] = low, cells, cells / (high - low)
     row["margin"] = ROUNDING * max(np.abs(low).max(), np.abs(high).max(), 1.0)
     row["low"][:2], row["high"][:2] = low, high
 
 
-def keep(settings: Any, **values: Any) -> None:
+def keep(settings: "DataclassInstance", **values: Any) -> None:
     """Put checked values into a frozen dataclass. Arrays, which must be our own copies, become read-only."""
     for name, value in values.items():
         if isinstance(value, np.ndarray):
@@ -64,7 +68,7 @@ def keep(settings: Any, **values: Any) -> None:
         object.__setattr__(settings, name, value)
 
 
-def cell_size(name: str, spacing: Any, axes: int) -> tuple[float, ...]:
+def cell_size(name: str, spacing: ArrayLike, axes: int) -> tuple[float, ...]:
     """Check a grid's spacing, which is one number or one for each axis."""
     sizes = finite_array(name, spacing)
     if sizes.shape not in ((), (axes,)) or (sizes <= 0.0).any():

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, vector
@@ -16,7 +17,7 @@ from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import FLUID_AXES, to_fluid, to_world
 from pybullet_hydro.fluids.base import CELLS_PER_FEATURE, Current, cell_size, keep
 
-CurrentFunction: TypeAlias = Callable[[Floats, float], Any]
+CurrentFunction: TypeAlias = Callable[[Floats, float], ArrayLike]
 
 
 @named_options
@@ -121,7 +122,7 @@ class CurrentGrid(Current):
         return block
 
 
-def write_grid_header(blocks: Floats, origin: Floats, per_metre: Floats, nodes: Any) -> None:
+def write_grid_header(blocks: Floats, origin: Floats, per_metre: Floats, nodes: ArrayLike) -> None:
     """Fill the start of one grid's block, or of each of a stack."""
     blocks[..., layout.GRID_ORIGIN : layout.GRID_ORIGIN + 3] = origin
     blocks[..., layout.GRID_PER_METRE : layout.GRID_PER_METRE + 3] = per_metre

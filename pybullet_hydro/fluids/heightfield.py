@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, vector
@@ -51,7 +52,7 @@ class Heightfield(Surface):
         keep(self, heights=heights, spacing=spacing, origin=vector("Heightfield: origin", self.origin, 2))
         keep(self, _relief=_measure(heights, spacing))
 
-    def update(self, heights: Any) -> None:
+    def update(self, heights: ArrayLike) -> None:
         """Replace the heights with a copy of these, of the same shape. The next step feels them."""
         fresh = finite_array("Heightfield.update: heights", heights)
         if fresh.shape != self.heights.shape:

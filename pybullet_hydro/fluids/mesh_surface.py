@@ -3,9 +3,10 @@
 import math
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import named_options
@@ -22,8 +23,13 @@ from pybullet_hydro.fluids.base import (
     keep,
 )
 
+if TYPE_CHECKING:
+    from trimesh.parent import Geometry
+
 _BINS_PER_FACE = 4  # More than one, because a winding river leaves most of its box empty.
 _LISTINGS_PER_FACE = 64  # Bounds the memory when long, thin triangles each cross many bins.
+
+SurfaceMesh: TypeAlias = Union[str, os.PathLike[str], "Geometry", tuple[ArrayLike, ArrayLike]]
 
 
 @named_options
@@ -36,7 +42,7 @@ class MeshSurface(Surface):
             closed, and its winding does not matter. A file lies as PyBullet would place it.
     """
 
-    mesh: Any
+    mesh: SurfaceMesh
     _triangles: Floats = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -64,14 +70,16 @@ class MeshSurface(Surface):
         return np.concatenate([starts, lists + members.size + layout.FACE_SIZE * members, faces.ravel()])
 
 
-def _read(mesh: Any) -> Floats:
+def _read(mesh: SurfaceMesh) -> Floats:
     """Return the corners of the triangles, (n, 3, 3)."""
     if isinstance(mesh, str | os.PathLike):
         from pybullet_hydro.geometry.formats.load import load_triangles
 
         mesh = load_triangles(mesh, as_pybullet=True)
     try:
-        points, indices = (mesh.vertices, mesh.faces) if hasattr(mesh, "faces") else mesh
+        points, indices = (
+            (mesh.vertices, mesh.faces) if hasattr(mesh, "vertices") and hasattr(mesh, "faces") else mesh
+        )
         vertices, faces = np.asarray(points, np.float64), np.asarray(indices)
     except (TypeError, ValueError, AttributeError):
         raise MeshError(

@@ -1,9 +1,9 @@
 """A user's points and times, checked and laid out for the kernels."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array
@@ -23,7 +23,9 @@ class Query:
         times: (n,).
     """
 
-    def __init__(self, name: str, fluid: tuple[Table, Floats], points: Any, time: Any, up: str) -> None:
+    def __init__(
+        self, name: str, fluid: tuple[Table, Floats], points: ArrayLike, time: ArrayLike, up: str
+    ) -> None:
         given, times = finite_array(f"{name}: points", points), finite_array(f"{name}: time", time)
         if given.shape[-1:] != (3,):
             raise InputError(f"{name}: points must have shape (..., 3), not {given.shape}.")

@@ -5,15 +5,17 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, positive, vector
 from pybullet_hydro.core.compiler.jit import Row, Table
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.axes import checked_up, to_fluid, to_world
 from pybullet_hydro.fluids.base import NO_BLOCK, Current, Surface, blank_row, keep
-from pybullet_hydro.fluids.currents import call_current
+from pybullet_hydro.fluids.currents import CurrentFunction, call_current
 from pybullet_hydro.fluids.heightfield import Heightfield
 from pybullet_hydro.fluids.query import Query
 from pybullet_hydro.fluids.waves.waves import Waves
@@ -65,7 +67,7 @@ class Water:
         # Not through `keep`: these two stay writable, to follow a heightfield.
         vars(self).update(_rows=rows, _data=np.concatenate([surface, flow]), _revision=revision(self))
 
-    def height(self, points: Any, time: Any = 0.0) -> Floats:
+    def height(self, points: ArrayLike, time: ArrayLike = 0.0) -> Floats:
         """Return the height of the surface over or under `points` (..., 3); -inf where there is no water.
 
         `time` [s] is one number, or an array that broadcasts against the points.
@@ -73,7 +75,7 @@ class Water:
         query = Query("Water.height", self._packed(self.up), points, time, self.up)
         return self._bounded_heights(query).reshape(query.shape)[()]
 
-    def velocity(self, points: Any, time: Any = 0.0) -> Floats:
+    def velocity(self, points: ArrayLike, time: ArrayLike = 0.0) -> Floats:
         """Return the velocity of waves and current at `points` (..., 3); zero where there is no water.
 
         A point above a trough of `Waves`, but not above their still level, gets the surface's velocity.
@@ -148,16 +150,16 @@ class Water:
             )
 
 
-def revision(fluid: Any) -> int:
+def revision(fluid: Water | Air) -> int:
     """Return a number that changes whenever the fluid's heightfield is updated."""
     surface = getattr(fluid, "surface", None)
     return surface._revision if isinstance(surface, Heightfield) else 0
 
 
-def refresh(fluid: Any, row: Row, data: Floats) -> None:
+def refresh(fluid: Water | Air, row: Row, data: Floats) -> None:
     """Rewrite a packed heightfield in place, with the row's level, height bounds and feature length."""
-    if isinstance(surface := getattr(fluid, "surface", None), Heightfield):
-        heights, start = surface._describe_relief(row), row["surface_start"]
+    if isinstance(fluid, Water) and isinstance(fluid.surface, Heightfield):
+        heights, start = fluid.surface._describe_relief(row), row["surface_start"]
         data[start : start + heights.size] = heights
         if isinstance(fluid.current, Current):
             row["feature_length"] = min(row["feature_length"], fluid.current._feature_length)
@@ -168,7 +170,7 @@ def wave_gravity(water: Water) -> float | None:
     return water.surface.gravity if isinstance(water.surface, Waves) else None
 
 
-def _checked_surface(surface: Any) -> Any:
+def _checked_surface(surface: float | Surface) -> float | Surface:
     if isinstance(surface, Surface):
         return surface
     if isinstance(surface, numbers.Real) or getattr(surface, "ndim", None) == 0:
@@ -179,13 +181,15 @@ def _checked_surface(surface: Any) -> Any:
     )
 
 
-def _checked_current(current: Any) -> Any:
+def _checked_current(
+    current: ArrayLike | Current | CurrentFunction,
+) -> tuple[float, ...] | Current | CurrentFunction:
     if isinstance(current, Current) or callable(current):
         return current
     return vector("Water: current, unless a CurrentProfile, a CurrentGrid or a function,", current)
 
 
-def _checked_bounds(bounds: Any) -> tuple[tuple[float, ...], ...]:
+def _checked_bounds(bounds: ArrayLike) -> tuple[tuple[float, ...], ...]:
     try:
         box = np.array(bounds, np.float64)
     except (TypeError, ValueError):

@@ -1,7 +1,7 @@
 """`Hull`: a mesh, from a file or from trimesh, as a closed solid."""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,13 @@ from pybullet_hydro.geometry.formats.common import Contents
 from pybullet_hydro.geometry.formats.gltf import scene_triangles
 from pybullet_hydro.geometry.formats.load import read_file, turn_to_z
 from pybullet_hydro.geometry.prepare import prepare
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
+    from trimesh.parent import Geometry
+
+# `Geometry` is the base class of `trimesh.Trimesh` and `trimesh.Scene`, and what `trimesh.load` returns.
+MeshLike: TypeAlias = Union[str, os.PathLike[str], "Geometry"]
 
 
 @named_options
@@ -32,7 +39,7 @@ class Hull:
 
     def __init__(
         self,
-        mesh: Any,
+        mesh: MeshLike,
         *,
         scale: ArrayLike = 1.0,
         up: str | None = None,
@@ -66,7 +73,7 @@ class Hull:
         return self._solid.volume
 
     @property
-    def mesh(self) -> Any:
+    def mesh(self) -> "Trimesh":
         """The solid as a new `trimesh.Trimesh`; editing it leaves the hull as it is."""
         import trimesh
 
@@ -100,7 +107,10 @@ class Hull:
         return density * to_centroid.T @ added_mass(self._solid) @ to_centroid
 
 
-def as_hull(source: Any, *, max_triangles: int | None) -> Hull:
+HullLike: TypeAlias = Hull | MeshLike
+
+
+def as_hull(source: HullLike, *, max_triangles: int | None) -> Hull:
     """Return a `Hull` as it is, or make one of a path or a `trimesh.Trimesh`."""
     return source if isinstance(source, Hull) else Hull(source, max_triangles=max_triangles)
 
@@ -112,7 +122,7 @@ def _scale_factors(scale: ArrayLike) -> Floats:
     return factors * np.ones(3)
 
 
-def _contents(mesh: Any) -> tuple[Contents, str]:
+def _contents(mesh: MeshLike) -> tuple[Contents, str]:
     """Return the triangles, and the name that messages call them by."""
     if isinstance(mesh, str | os.PathLike):
         return read_file(mesh), f'"{mesh}"'

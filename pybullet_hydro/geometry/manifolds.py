@@ -1,14 +1,17 @@
 """Solids to and from manifold3d, in double precision."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.solid import Solid
 
+if TYPE_CHECKING:
+    from manifold3d import Manifold
 
-def to_manifold(solid: Solid) -> Any:
+
+def to_manifold(solid: Solid) -> "Manifold":
     import manifold3d
 
     mesh = manifold3d.Mesh64(
@@ -22,6 +25,6 @@ def to_manifold(solid: Solid) -> Any:
         ) from None
 
 
-def from_manifold(manifold: Any) -> Solid:
+def from_manifold(manifold: "Manifold") -> Solid:
     mesh = manifold.to_mesh64()
     return Solid(np.array(mesh.vert_properties[:, :3], np.float64), np.array(mesh.tri_verts, np.int64))

@@ -1,6 +1,6 @@
 """Open boats: the hull filled to its rim, the rim itself, and what is left to float on when swamped."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from pybullet_hydro.geometry.polygons import loop_area, unit_vectors
 from pybullet_hydro.geometry.repair.pipeline import Repair
 from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.topology import edges_of, sum_by
+
+if TYPE_CHECKING:
+    from manifold3d import Manifold
 
 _SMALLEST_MOUTH = 0.01  # Of the hull's outline from above. Anything less is a fitting, or a lost triangle.
 _MOST_WELLS = 8
@@ -75,7 +78,7 @@ def _wells(solid: Solid, smallest: float) -> list[tuple[Solid, Floats]]:
     return [_seal(whole, outlines, spill) for volume, outlines, spill in wells if volume > _PUDDLE * largest]
 
 
-def _seal(whole: Any, outlines: list[Floats], spill: Floats) -> tuple[Solid, Floats]:
+def _seal(whole: "Manifold", outlines: list[Floats], spill: Floats) -> tuple[Solid, Floats]:
     import manifold3d
 
     # The lid reaches a little into the walls, which seals the well off as a cavity.
@@ -125,7 +128,7 @@ def _vertex_normals(solid: Solid) -> Floats:
     return sum_by(solid.faces.ravel(), weighted.reshape(-1, 3), len(solid.vertices))
 
 
-def _crest(whole: Any, outline: Floats, level: float) -> Floats:
+def _crest(whole: "Manifold", outline: Floats, level: float) -> Floats:
     """Return points along the top of the wall around a well; a boat with sheer is higher at its ends."""
     line = _thinned(_spaced(np.column_stack([outline, np.full(len(outline), level)]), _RIM_SPACING))
     tangents = sum(unit_vectors(turn * (np.roll(line, -turn, axis=0) - line)) for turn in (1, -1))

@@ -1,12 +1,15 @@
 """A solid's cross-sections, each parted into a bare outline and the thin fins that stand on it."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.manifolds import to_manifold
 from pybullet_hydro.geometry.solid import Solid
+
+if TYPE_CHECKING:
+    from manifold3d import CrossSection
 
 # These are over the root of the section's area. Skegs and keels are thinner than the first,
 _THIN = 0.1
@@ -33,7 +36,7 @@ def sections(solid: Solid, axis: int, stations: Floats) -> list[Section]:
     return [_parted(manifold.slice(station)) for station in stations.tolist()]
 
 
-def _parted(whole: Any) -> Section:
+def _parted(whole: "CrossSection") -> Section:
     """Shrinking a shape and swelling it again leaves out all that is thin."""
     import manifold3d
 
@@ -64,7 +67,7 @@ def _fin(points: Floats, area: float, outlines: list[Floats], size: float) -> Fi
     return Fin(root, tip, girth, float(distances.min()))
 
 
-def _nearest(points: Floats, outline: Floats) -> tuple[Floats, Any, Floats]:
+def _nearest(points: Floats, outline: Floats) -> tuple[Floats, Ints, Floats]:
     """Return each point's distance from an outline, the nearest edge, and the nearest point on that."""
     edges, offsets = np.roll(outline, -1, axis=0) - outline, points[:, None] - outline
     along = np.clip((offsets * edges).sum(axis=2) / ((edges**2).sum(axis=1) + 1e-300), 0.0, 1.0)

@@ -4,14 +4,19 @@ import contextlib
 import functools
 import logging
 from collections.abc import Iterator
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.forces.radiation.dataset import INSTALL
+from pybullet_hydro.radiation.incident import Complex
 from pybullet_hydro.radiation.panels import mirrored
+
+if TYPE_CHECKING:
+    from capytaine import Delhommeau, Mesh
 
 # A twentieth of the work of Capytaine's own table, which takes half a minute.
 _TABLE = {"tabulation_nr": 324, "tabulation_nz": 124, "tabulation_nb_integration_points": 251}
@@ -22,7 +27,9 @@ class Unsolvable(Exception):
     """A hull has no panel solution. The message says why, to follow its name."""
 
 
-def influences(both_meshes: tuple[Any, Any], depth: float, wavenumber: float) -> tuple[Any, Any]:
+def influences(
+    both_meshes: tuple["Mesh", "Mesh"], depth: float, wavenumber: float
+) -> tuple[Complex, Complex]:
     """Return the matrices of sources and of dipoles."""
     green_function = _green_function()
     for _ in range(_TRIES):
@@ -39,11 +46,11 @@ def influences(both_meshes: tuple[Any, Any], depth: float, wavenumber: float) ->
     raise Unsolvable(f"has no Green function in Capytaine at kh = {wavenumber * depth:.3g}")
 
 
-def meshes(hull: Floats, lid: Floats, mirrors: list[int]) -> tuple[Any, Any]:
+def meshes(hull: Floats, lid: Floats, mirrors: list[int]) -> tuple["Mesh", "Mesh"]:
     """Return Capytaine's meshes of all the panels, and of those that are no mirror image."""
     mesh = _capytaine().Mesh
 
-    def made(reflections: list[int]) -> Any:
+    def made(reflections: list[int]) -> "Mesh":
         triangles, squares = (
             np.split(mirrored(each, reflections), 2 ** len(reflections)) for each in (hull, lid)
         )
@@ -57,7 +64,7 @@ def meshes(hull: Floats, lid: Floats, mirrors: list[int]) -> tuple[Any, Any]:
     return made(mirrors), made([])
 
 
-def _capytaine() -> Any:
+def _capytaine() -> ModuleType:
     try:
         import capytaine
     except ImportError as error:
@@ -68,7 +75,7 @@ def _capytaine() -> Any:
 
 
 @functools.cache
-def _green_function() -> Any:
+def _green_function() -> "Delhommeau":
     return _capytaine().Delhommeau(**_TABLE, tabulation_cache_dir=None)
 
 

@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import Arrays
@@ -55,7 +56,7 @@ def solve(
     return stacked | {"frequencies": frequencies, "limit": limit, "corners": problem.true_panels.corners}
 
 
-def added_mass(panels: Panels, potentials: Any) -> Any:
+def added_mass(panels: Panels, potentials: NDArray[np.inexact]) -> NDArray[Any]:
     """Return A + i B / omega, for one set of potentials or a stack of them."""
     mass = -(panels.motions.T * panels.areas) @ potentials
     return 0.5 * (mass + mass.swapaxes(-1, -2))
@@ -95,7 +96,7 @@ class _Problem:
     def added_mass(self, potentials: Complex) -> Complex:
         return added_mass(self.true_panels, potentials)
 
-    def potentials(self, wavenumber: float, velocities: Any) -> Any:
+    def potentials(self, wavenumber: float, velocities: Complex | Floats) -> Complex:
         """Solve Green's identity for the potentials themselves, which converges faster than sources do."""
         is_deep = math.inf > wavenumber > _UNFELT / (self._depth - self._draft) and self._depth > 2.0
         sources, dipoles = influences(self._meshes, math.inf if is_deep else self._depth, wavenumber)

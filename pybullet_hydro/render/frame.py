@@ -1,9 +1,9 @@
 """A picture with its depths, and the camera that took it."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,9 @@ class Frame:
     matrix: Floats
 
     @classmethod
-    def of(cls, colors: Pixels, depths: Depths, view: Any, projection: Any, up: str) -> "Frame":
+    def of(
+        cls, colors: Pixels, depths: Depths, view: Sequence[float], projection: Sequence[float], up: str
+    ) -> "Frame":
         """`view` and `projection` are 16 numbers each, column by column, as PyBullet takes them."""
         matrix = np.reshape(projection, (4, 4)).T.astype(np.float64) @ np.reshape(view, (4, 4)).T
         return cls(colors, depths, np.ascontiguousarray(matrix[:, [*FLUID_AXES[up], 3]]))
@@ -56,7 +58,7 @@ class Frame:
     def to_clip(self, points: Floats) -> Floats:
         return points @ self.matrix[:, :3].T + self.matrix[:, 3]
 
-    def unproject(self, rows: Ints, columns: Ints, depths: Any) -> Floats:
+    def unproject(self, rows: Ints, columns: Ints, depths: Depths | Floats) -> Floats:
         """Return the points that lie at these depths behind the lower left corners of these pixels."""
         height, width = self.depths.shape
         shares = np.column_stack([columns / width, 1.0 - (rows + 1) / height, depths])

@@ -1,13 +1,13 @@
 """`hydrostatics`: the particulars of a hull at rest in still water."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.geometry.hull import HullLike
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.statics.attitude import heel_and_trim
 from pybullet_hydro.statics.equilibrium import Afloat
@@ -51,7 +51,7 @@ class Hydrostatics:
 
 @named_options
 def hydrostatics(
-    hull: Any,
+    hull: HullLike,
     *,
     waterline: float | None = None,
     mass: float | None = None,

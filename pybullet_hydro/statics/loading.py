@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, positive, vector
 from pybullet_hydro.core.errors import InputError, warn
-from pybullet_hydro.geometry.hull import as_hull
+from pybullet_hydro.geometry.hull import HullLike, as_hull
 from pybullet_hydro.statics.attitude import heel_and_trim
 from pybullet_hydro.statics.equilibrium import Afloat, settle
 from pybullet_hydro.statics.immersion import Slicer
@@ -76,7 +75,7 @@ def is_swamped(state: Afloat) -> bool:
     return state.rim_height < -_AWASH * state.slicer.size
 
 
-def load(hull: Any, center_of_mass: ArrayLike | None, density: float) -> Loading:
+def load(hull: HullLike, center_of_mass: ArrayLike | None, density: float) -> Loading:
     """Check the arguments, then read the hull, unreduced. The default centre of mass is its centroid."""
     density = positive("density", density)
     center = None if center_of_mass is None else np.array(vector("center_of_mass", center_of_mass))
@@ -86,7 +85,7 @@ def load(hull: Any, center_of_mass: ArrayLike | None, density: float) -> Loading
 
 
 def put_afloat(
-    hull: Any,
+    hull: HullLike,
     *,
     waterline: float | None,
     mass: float | None,

@@ -1,7 +1,6 @@
 """`gz_curve`: righting arms at large angles of heel."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +8,19 @@ from numpy.typing import ArrayLike
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive
 from pybullet_hydro.core.errors import InputError, warn
+from pybullet_hydro.geometry.hull import HullLike
 from pybullet_hydro.statics.equilibrium import settle
 from pybullet_hydro.statics.loading import is_swamped, load
 
 
 @named_options
 def gz_curve(
-    hull: Any, angles: ArrayLike, *, mass: float, center_of_mass: ArrayLike | None, density: float = 1000.0
+    hull: HullLike,
+    angles: ArrayLike,
+    *,
+    mass: float,
+    center_of_mass: ArrayLike | None,
+    density: float = 1000.0,
 ) -> Floats:
     """Return the righting arm [m] at each angle of heel, with the hull free to sink and trim.
 

@@ -5,9 +5,10 @@ import marshal
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 Value = TypeVar("Value")
+Plain: TypeAlias = float | str | bytes | tuple[Any, ...] | list[Any] | None  # What `marshal` can write.
 
 _ENTRY_OVERHEAD = 50  # In triangles, so that many tiny entries are bounded too.
 _MAX_TRIANGLES = 1_000_000  # Some 40 MB a memo.
@@ -34,7 +35,7 @@ class Memo(Generic[Value]):
             return self._entries[key][0]
 
 
-def digest(*content: Any) -> bytes:
+def digest(*content: Plain) -> bytes:
     """Return a short key for nested tuples of plain numbers, bytes and strings."""
     # Format 2 is the last whose bytes depend on the values alone, not on which objects are shared.
     return hashlib.blake2b(marshal.dumps(content, 2), digest_size=20).digest()

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array
@@ -47,7 +47,7 @@ def jonswap_shape(gamma: float) -> Spectrum:
     return Spectrum(f, f**-5 * np.exp(-1.25 * f**-4) * gamma ** np.exp(-0.5 * ((f - 1.0) / width) ** 2))
 
 
-def tabulated(frequencies_hz: Any, density: Any) -> Spectrum:
+def tabulated(frequencies_hz: ArrayLike, density: ArrayLike) -> Spectrum:
     """Check the user's table, and return the spectrum that runs straight between its entries."""
     f = finite_array("Waves.from_spectrum: frequencies_hz", frequencies_hz)
     values = finite_array("Waves.from_spectrum: density", density)

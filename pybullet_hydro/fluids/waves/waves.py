@@ -5,9 +5,9 @@ import numbers
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, whole_number
@@ -125,8 +125,8 @@ class Waves(Surface):
     @named_options
     def from_spectrum(
         cls,
-        frequencies_hz: Any,
-        density: Any,
+        frequencies_hz: ArrayLike,
+        density: ArrayLike,
         *,
         spreading: float | None = None,
         components: int = 64,

@@ -4,13 +4,16 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.formats.common import Contents, check_size, cut_short, text_chunks, triangulate
+
+if TYPE_CHECKING:
+    from collada import Collada
 
 _FACE_COUNT = re.compile(r"<(?:triangles|polylist|polygons)\b[^>]*?\bcount=[\"'](\d+)")
 _DECLARATION = re.compile(r"\A\s*<\?xml.*?\?>", re.DOTALL)
@@ -58,7 +61,7 @@ def _keep_only_geometry(root: ElementTree.Element) -> None:
                 child.text = re.sub(r"(?i)-?nan\S*", "inf", child.text or "")
 
 
-def _placed_meshes(document: Any) -> Iterator[tuple[Floats, Ints]]:
+def _placed_meshes(document: "Collada") -> Iterator[tuple[Floats, Ints]]:
     scene = document.scene or next(iter(document.scenes), None)
     if scene is None:
         placed = [(geometry, np.eye(4)) for geometry in document.geometries]

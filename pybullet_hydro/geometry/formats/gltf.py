@@ -3,12 +3,15 @@
 import io
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import numpy as np
 
 from pybullet_hydro.geometry.formats.common import Contents, Unreadable, check_size, cut_short, text_chunks
+
+if TYPE_CHECKING:
+    from trimesh import Scene
 
 _TRIANGLES = 4  # A primitive's mode; strips and fans come after it, points and lines before.
 
@@ -31,7 +34,7 @@ def read_gltf(path: Path) -> Contents:
     )
 
 
-def scene_triangles(scene: Any) -> Contents:
+def scene_triangles(scene: "Scene") -> Contents:
     """Return the meshes of a `trimesh.Scene`, each where its node puts it."""
     vertices, faces, used = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
     for node in sorted(scene.graph.nodes_geometry, key=str):
