@@ -1,20 +1,28 @@
 """`attach`, and the controller that it returns."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from types import TracebackType
 from typing import Any
 
 import pybullet as p
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet import drawing, saved_state
 from pybullet_hydro.bullet.api import hook as hooks
-from pybullet_hydro.bullet.api.clients import client_id
+from pybullet_hydro.bullet.api.clients import Client, client_id
 from pybullet_hydro.bullet.stepping.stepper import Stepper
 from pybullet_hydro.bullet.world.body import MAX_TRIANGLES, TrackedBody
 from pybullet_hydro.bullet.world.world import World
-from pybullet_hydro.control.arguments import check_air, checked_waters, link_index, tracked_body
+from pybullet_hydro.control.arguments import (
+    AddedMass,
+    ForceLike,
+    check_air,
+    checked_waters,
+    link_index,
+    tracked_body,
+)
 from pybullet_hydro.control.handles.carriage import Carriage, put_on_carriage
 from pybullet_hydro.control.handles.mount import Mount, checked_commands
 from pybullet_hydro.control.handles.mounting import mount_device
@@ -27,7 +35,7 @@ from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
-from pybullet_hydro.geometry.hull import as_hull
+from pybullet_hydro.geometry.hull import HullLike, as_hull
 
 _SETTABLE = ("time", "waters", "air", "commands")
 _attached: dict[int, "Controller"] = {}
@@ -42,7 +50,7 @@ _AS_BEFORE = _Unchanged(MAX_TRIANGLES)
 
 @named_options
 def attach(
-    *waters: Water, client: Any = 0, air: Air | None = None, auto: bool = True, hook: bool = True
+    *waters: Water, client: Client = 0, air: Air | None = None, auto: bool = True, hook: bool = True
 ) -> "Controller":
     """Give a PyBullet client water.
 
@@ -118,11 +126,11 @@ class Controller:
         body: int,
         link: int | None = None,
         *,
-        mesh: Any = None,
-        forces: Iterable[Any] = DEFAULT_FORCES,
-        added_mass: Any = "auto",
+        mesh: HullLike | None = None,
+        forces: Iterable[ForceLike] = DEFAULT_FORCES,
+        added_mass: AddedMass = "auto",
         displaced_volume: float | None = None,
-        buoyancy_center: Any = None,
+        buoyancy_center: ArrayLike | None = None,
         max_triangles: int | None = _AS_BEFORE,
         waters: Water | Iterable[Water] | None = None,
         air: Air | None = None,
@@ -193,12 +201,12 @@ class Controller:
         return self._world.mounts.commands
 
     @commands.setter
-    def commands(self, value: Any) -> None:
+    def commands(self, value: ArrayLike) -> None:
         commands = self.commands
         commands[:] = checked_commands(value, len(commands))
 
     @named_options
-    def hold(self, body: int, *, free: Iterable[str] = (), velocity: Sequence[float] = (0, 0, 0)) -> Carriage:
+    def hold(self, body: int, *, free: Iterable[str] = (), velocity: ArrayLike = (0, 0, 0)) -> Carriage:
         """Put a body on a towing carriage, in place of any that it is on.
 
         Args:
@@ -306,7 +314,7 @@ class Controller:
     def _tracked_bodies(self) -> Iterable[TrackedBody]:
         return self._world.registry.bodies.values()
 
-    def _tracked(self, body: Any, link: Any) -> TrackedBody:
+    def _tracked(self, body: int, link: int | None) -> TrackedBody:
         return tracked_body(self._live(), body, link)
 
 

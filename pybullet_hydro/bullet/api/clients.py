@@ -1,14 +1,19 @@
 """Which PyBullet connection a user means."""
 
 import numbers
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import pybullet as p
 
 from pybullet_hydro.core.errors import InputError
 
+if TYPE_CHECKING:
+    from pybullet_utils.bullet_client import BulletClient
 
-def client_id(client: Any) -> int:
+Client: TypeAlias = Union[int, "BulletClient"]
+
+
+def client_id(client: Client) -> int:
     """Return the id of a connected client, given as an id or as a `BulletClient`."""
     # Only this one attribute is read: merely looking up `disconnect` makes a BulletClient forget its id.
     number = getattr(client, "_client", client)

@@ -12,6 +12,7 @@ import pybullet as p
 from pybullet_hydro.bullet.api.listener import TOLD, Listener
 
 Painter = Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
+_Swap = tuple[str, Callable[..., Any], Callable[..., Any]]  # A function's name, its old and its new value.
 
 
 class _Wrapper(functools.partial):
@@ -104,7 +105,7 @@ def _unwrap_the_rest() -> None:
     _rebind([_uninstall(name) for name in _originals.keys() - _needed()])
 
 
-def _install(name: str) -> tuple[str, Any, Any]:
+def _install(name: str) -> _Swap:
     if name not in _originals:
         function = getattr(p, name)
         # Whoever patched over one of our wrappers may have put it back after we left.
@@ -113,7 +114,7 @@ def _install(name: str) -> tuple[str, Any, Any]:
     return name, _originals[name], _wrapper(name, _originals[name], *_guards)
 
 
-def _uninstall(name: str) -> tuple[str, Any, Any]:
+def _uninstall(name: str) -> _Swap:
     function = _originals[name]
     wrapper = _wrapper(name, function, *_guards)
     if getattr(p, name) is wrapper:
@@ -136,7 +137,7 @@ def _wrapper(name: str, function: Callable[..., Any], guard: Callable[..., Any] 
     return wrapper
 
 
-def _rebind(swaps: list[tuple[str, Any, Any]]) -> None:
+def _rebind(swaps: list[_Swap]) -> None:
     """Reach names bound by `from pybullet import ...`: in any module, and under any alias in the callers'."""
     if not swaps:
         return

@@ -1,20 +1,20 @@
 """What the water needs of PyBullet's gravity and time step."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
 
 from pybullet_hydro.core.errors import HydroError
 
 _PLUMB = 1e-6  # How far gravity may lean [rad].
 
 
-def up_axis_of(parameters: dict[str, Any]) -> str | None:
+def up_axis_of(parameters: Mapping[str, float]) -> str | None:
     """Return the one that gravity implies, if there is any."""
     gravity = _gravity(parameters)
     return ("y" if -gravity[1] > abs(gravity[2]) else "z") if any(gravity) else None
 
 
-def checked_gravity_and_step(parameters: dict[str, Any], up: str) -> tuple[float, float]:
+def checked_gravity_and_step(parameters: Mapping[str, float], up: str) -> tuple[float, float]:
     gravity = _gravity(parameters)
     strength = math.hypot(*gravity)
     leaning = [each + strength * (name == up) for name, each in zip("xyz", gravity, strict=True)]
@@ -28,5 +28,5 @@ def checked_gravity_and_step(parameters: dict[str, Any], up: str) -> tuple[float
     return strength, parameters["fixedTimeStep"]
 
 
-def _gravity(parameters: dict[str, Any]) -> tuple[float, ...]:
+def _gravity(parameters: Mapping[str, float]) -> tuple[float, ...]:
     return tuple(parameters[f"gravityAcceleration{axis}"] for axis in "XYZ")

@@ -6,13 +6,16 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import ParamSpec, TypeVar
+
+Params = ParamSpec("Params")
+Result = TypeVar("Result")
 
 _STDOUT = 1
 _redirecting = threading.Lock()
 
 
-def quietly(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
+def quietly(function: Callable[Params, Result], *args: Params.args, **options: Params.kwargs) -> Result:
     """Return the result of one short call, and discard what it prints."""
     flush = _c_flush()
     with _redirecting:
@@ -33,7 +36,7 @@ def quietly(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
 
 
 @functools.cache
-def _c_flush() -> Callable[[None], Any]:
+def _c_flush() -> Callable[[None], int | None]:
     """C's `fflush`: PyBullet's text waits in C's buffer, which Python's flush does not reach."""
     try:
         return ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush

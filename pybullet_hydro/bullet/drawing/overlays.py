@@ -3,8 +3,9 @@
 import functools
 import itertools
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 import pybullet as p
@@ -15,6 +16,7 @@ from pybullet_hydro.bullet.world.mounts import world_point
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.devices.device import Device
 from pybullet_hydro.fluids.axes import to_fluid, to_world
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
@@ -45,6 +47,36 @@ _LEAST_FORCE = 1e-3  # Of the weight. A smaller one would get an arrow too short
 _WATERLINE_PIECES, _WATERLINE_TRIANGLES = 12, 3000  # Along a hull, so that the line can follow a wave.
 
 
+class DeviceHandle(Protocol):
+    """The part of a mounted device's handle that drawing reads."""
+
+    @property
+    def body(self) -> int: ...
+    @property
+    def link(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def device(self) -> Device: ...
+
+
+class ForceReport(Protocol):
+    """The part of a `Report` that drawing reads."""
+
+    @property
+    def center_of_buoyancy(self) -> Floats | None: ...
+    @property
+    def components(self) -> Mapping[str, tuple[Floats, Floats]]: ...
+
+
+class Simulation(Protocol):
+    """The part of a `Controller` that drawing uses. The class itself lies in a higher layer."""
+
+    @property
+    def mounts(self) -> Sequence[DeviceHandle]: ...
+    def report(self, body: int) -> ForceReport: ...
+
+
 @dataclass(frozen=True)
 class Marks:
     waterline: bool = False
@@ -57,8 +89,8 @@ class Marks:
                 raise InputError(f"{each.name} must be True or False, not {value!r:.80}.")
 
 
-def strokes(sim: Any, subject: Subject, marks: Marks, *, x_ray: bool = True) -> list[Stroke]:
-    """Return all lines, in fluid axes. `sim` is the controller.
+def strokes(sim: Simulation, subject: Subject, marks: Marks, *, x_ray: bool = True) -> list[Stroke]:
+    """Return all lines, in fluid axes.
 
     Without `x_ray`, lines will be hidden by bodies, so a centre's cross reaches out of its hull.
     """
@@ -74,7 +106,7 @@ def strokes(sim: Any, subject: Subject, marks: Marks, *, x_ray: bool = True) -> 
     return [each._replace(segments=to_fluid(each.segments, world.up)) for each in found]
 
 
-def _of_body(sim: Any, world: World, tracked: TrackedBody, marks: Marks, x_ray: bool) -> list[Stroke]:
+def _of_body(sim: Simulation, world: World, tracked: TrackedBody, marks: Marks, x_ray: bool) -> list[Stroke]:
     report, center = sim.report(tracked.body), center_of_mass(tracked)
     assert tracked.tables is not None
     plans = tracked.tables.plans[: tracked.tables.stepped]
@@ -128,7 +160,7 @@ def _waterline(world: World, tracked: TrackedBody, pose: Transform, solid: Solid
 
 
 def _arrows(
-    sim: Any, world: World, tracked: TrackedBody, report: Any, center: Floats, size: float
+    sim: Simulation, world: World, tracked: TrackedBody, report: ForceReport, center: Floats, size: float
 ) -> list[tuple[str, Floats, Floats]]:
     """Return each force's name, the point nearest to the centre of mass on its line of action, and its arrow.
 

@@ -8,7 +8,7 @@ import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.bullet.drawing.camera_overlay import paint
-from pybullet_hydro.bullet.drawing.overlays import Marks, strokes
+from pybullet_hydro.bullet.drawing.overlays import Marks, Simulation, strokes
 from pybullet_hydro.bullet.drawing.subject import Subject
 from pybullet_hydro.bullet.drawing.visual_bodies import Prop
 from pybullet_hydro.bullet.drawing.window import Window, window_camera
@@ -21,7 +21,7 @@ _VISIBILITY = 8.0  # Metres, as in clear coastal water; more for a larger subjec
 _drawings: dict[int, "_Drawing"] = {}
 
 
-def show(sim: Any, world: World, body: int | None, marks: Marks) -> None:
+def show(sim: Simulation, world: World, body: int | None, marks: Marks) -> None:
     """`sim` is the world's controller."""
     drawing = _drawings.get(world.client)
     if drawing is None:
@@ -46,7 +46,7 @@ class _Drawing:
     subject: Subject
     marks: Marks
 
-    def __init__(self, sim: Any, world: World) -> None:
+    def __init__(self, sim: Simulation, world: World) -> None:
         self._sim, self._world = sim, world
         self.window = Window(world.client) if has_window(world.client) else None
         self._label: Prop | None = None  # Lends the water an id, for segmentation masks.

@@ -1,7 +1,7 @@
 """Bodies that are only there to be drawn."""
 
 import uuid
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import pybullet as p
 
@@ -28,7 +28,7 @@ class Prop:
         tag = p.getUserDataId(self.body, _TAG, -1, -1, self.client)
         return tag >= 0 and p.getUserData(tag, self.client) == self._name.encode()
 
-    def color_in_window(self, color: tuple[float, ...], **look: Any) -> None:
+    def color_in_window(self, color: tuple[float, ...], **look: int) -> None:
         """PyBullet's own renderer would draw it opaque. It heeds a shape's index, and the window does not."""
         look["physicsClientId"] = self.client
         p.changeVisualShape(self.body, -1, rgbaColor=(0.0, 0.0, 0.0, 0.0), **look)
@@ -41,7 +41,7 @@ class Prop:
             physicsClientId=self.client,
         )
 
-    def place(self, position: Any, orientation: Any) -> None:
+    def place(self, position: Iterable[float], orientation: Sequence[float]) -> None:
         original("resetBasePositionAndOrientation")(self.body, list(position), orientation, self.client)
 
     def erase(self) -> None:

@@ -3,7 +3,6 @@
 import math
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pybullet as p
@@ -101,7 +100,7 @@ class Sheet:
         elif np.isfinite(low).all() and np.allclose((high - low)[:2], 2.0 * half):
             self._props.append(self._mesh(_band(rim + np.array([0.0, 0.0, low[2] - middle[2]]), rim)))
 
-    def _set_heights(self, relief: Floats, **options: Any) -> int:
+    def _set_heights(self, relief: Floats, **options: int) -> int:
         self._relief, side = relief, math.isqrt(len(relief))
         return p.createCollisionShape(
             p.GEOM_HEIGHTFIELD,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pybullet as p
@@ -13,7 +12,7 @@ from pybullet_hydro.bullet.shapes.mesh_files import locate, stamp
 from pybullet_hydro.bullet.shapes.primitives import PRIMITIVES, Part, recognise
 from pybullet_hydro.bullet.shapes.probing import Prober, directions
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.cache.memory import Memo, digest
+from pybullet_hydro.core.cache.memory import Memo, Plain, digest
 
 BODY_TYPE = 10  # In getDynamicsInfo.
 RIGID_BODY, MULTIBODY, SOFT_BODY = 1, 2, 3
@@ -157,12 +156,12 @@ class Collider:
         )
 
     @cached_property
-    def _vertices(self) -> Any:
+    def _vertices(self) -> tuple[tuple[float, ...], ...]:
         if self.listed is not None and not any(part.kind == p.GEOM_MESH for part in self.listed):
             return ()
         return self._mesh_data()
 
-    def _mesh_data(self, index: int = -1) -> Any:
+    def _mesh_data(self, index: int = -1) -> tuple[tuple[float, ...], ...]:
         return quietly(
             p.getMeshData, self._body, self._link, collisionShapeIndex=index, physicsClientId=self._client
         )[1]
@@ -196,5 +195,5 @@ class Collider:
         return self.triangle_count, *((weights * self._corners).sum(axis=0).round(6) + 0.0).ravel().tolist()
 
 
-def _plain(parts: Sequence[Part]) -> list[tuple[Any, ...]]:
+def _plain(parts: Sequence[Part]) -> list[tuple[Plain, ...]]:
     return [tuple(part) for part in parts]

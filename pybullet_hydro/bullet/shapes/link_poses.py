@@ -1,7 +1,7 @@
 """Where a body's links lie."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pybullet as p
@@ -52,7 +52,7 @@ def world_placements(client: int, body: int, joints: Sequence[Joint]) -> dict[in
     return placements
 
 
-def _in_parent(joint: Joint, position: Any) -> Transform:
+def _in_parent(joint: Joint, position: Sequence[float]) -> Transform:
     rotation = rotation_matrix(joint.parent_to_link).T
     arm = np.array(joint.inertial_position) @ rotation_matrix(joint.inertial_orientation)
     if joint.kind == p.JOINT_PLANAR:  # PyBullet puts a planar link's centre of mass on the pivot.

@@ -8,10 +8,10 @@ Directions and points are in the link's COM frame.
 import functools
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pybullet as p
+from numpy.typing import NDArray
 
 from pybullet_hydro.bullet.api.quiet import quietly
 from pybullet_hydro.bullet.shapes.link_poses import Joint, world_placements
@@ -122,7 +122,9 @@ class Prober:
     def _world(self) -> dict[int, Transform]:
         return world_placements(self.client, self.body, self._joints)
 
-    def _touch(self, link: int, kind: int, reach: float = _REACH, **pose: Any) -> list[tuple[float, ...]]:
+    def _touch(
+        self, link: int, kind: int, reach: float = _REACH, **pose: Sequence[float]
+    ) -> list[tuple[float, ...]]:
         if kind not in self._shapes:
             self._shapes[kind] = p.createCollisionShape(kind, radius=1e-3, physicsClientId=self.client)
         contacts = p.getClosestPoints(
@@ -137,7 +139,7 @@ class Prober:
         return [contact[_POINT_ON_BODY] for contact in contacts]
 
 
-def _stack(rows: list[Any]) -> Floats:
+def _stack(rows: Sequence[Floats | list[tuple[float, ...]]]) -> Floats:
     """Rows of unequal length come from a collider with NaNs in it, of which nothing can be learnt."""
     if len({len(row) for row in rows}) > 1:
         return np.full((len(rows), 1, 3), np.nan)
@@ -152,7 +154,7 @@ def _planes_facing(count: int) -> Floats:
     return turns / np.linalg.norm(turns, axis=1, keepdims=True)
 
 
-def _widest_triangles(points: Floats) -> tuple[Floats, Any]:
+def _widest_triangles(points: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Return the three points of each row that span most, and whether they are three distinct ones."""
     rows = np.arange(len(points))
     a = points[rows, np.linalg.norm(points - points[:, :1], axis=2).argmax(axis=1)]

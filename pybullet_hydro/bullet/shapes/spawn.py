@@ -1,13 +1,13 @@
 """Making a PyBullet body of a hull."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pybullet as p
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.bullet.api.clients import client_id
+from pybullet_hydro.bullet.api.clients import Client, client_id
 from pybullet_hydro.bullet.api.mesh_lists import lent_indices, lent_rows
 from pybullet_hydro.bullet.shapes.primitives import nearest_to_identity
 from pybullet_hydro.bullet.shapes.probing import directions
@@ -17,9 +17,12 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.geometry.booleans import reduce
-from pybullet_hydro.geometry.hull import as_hull
+from pybullet_hydro.geometry.hull import HullLike, as_hull
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import quaternion_of
+
+if TYPE_CHECKING:
+    from trimesh.parent import Geometry
 
 _MAX_COLLIDER_POINTS = 2048  # PyBullet scans them all at each step of each contact query.
 # A mesh in memory must fit one message to PyBullet, which is eight times smaller on macOS.
@@ -32,15 +35,15 @@ _COLOR = (0.9, 0.55, 0.15, 1.0)
 
 @named_options
 def spawn(
-    hull: Any,
+    hull: HullLike,
     *,
     mass: float,
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
     position: ArrayLike = (0.0, 0.0, 0.0),
     orientation: ArrayLike = (0.0, 0.0, 0.0, 1.0),
-    visual: Any = None,
-    client: Any = 0,
+    visual: "Geometry | None" = None,
+    client: Client = 0,
 ) -> int:
     """Make a PyBullet body that the water knows by its true shape, and return its id.
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pybullet as p
@@ -18,6 +18,9 @@ from pybullet_hydro.bullet.api.mesh_lists import lent_indices, lent_rows
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import finite_array
 from pybullet_hydro.core.errors import InputError
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
 
 _CREASE = np.cos(np.radians(35.0))  # Faces that meet more sharply than this keep their edge.
 _PATCHES, _PATCH_PIXELS = 32, 8  # A side of the texture; a patch is wide so that filtering does not blur it.
@@ -32,7 +35,7 @@ class Painting:
     colors: Ints  # Red, green and blue of each face, 0 to 255.
 
     @classmethod
-    def of(cls, mesh: Any) -> "Painting":
+    def of(cls, mesh: "Trimesh") -> "Painting":
         if not all(hasattr(mesh, name) for name in ("vertices", "faces", "visual")) or not len(mesh.faces):
             raise InputError(f"spawn's visual must be a trimesh.Trimesh with faces, not {mesh!r:.80}.")
         look = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
