@@ -4,6 +4,7 @@ import argparse
 import inspect
 import math
 import time
+from types import SimpleNamespace
 from typing import Any
 
 from pybullet_hydro.cli import options
@@ -67,7 +68,7 @@ def _listing() -> Result:
     return Result(data, "\n".join([*lines, "", f"The scripts, to copy, are in {FOLDER}"]))
 
 
-def _sea(scene: Any, arguments: argparse.Namespace) -> dict[str, float]:
+def _sea(scene: SimpleNamespace, arguments: argparse.Namespace) -> dict[str, float]:
     if arguments.waves is None:
         return {}
     if "wave_height" not in inspect.signature(scene.build).parameters:

@@ -1,7 +1,7 @@
 """A picture of a floating hull, from the side and from astern, with its curve of righting arms."""
 
 import io
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.hydrostatics import Hydrostatics
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _DRAWN_TRIANGLES = 20_000
 _WATER, _GRAVITY = "#1f6fb4", "#c0392b"
@@ -39,7 +42,7 @@ def draw(state: Afloat, found: Hydrostatics, angles: Floats, arms: Floats, *, ti
     return content.getvalue()
 
 
-def _draw_hull(pane: Any, state: Afloat, solid: Solid, *, right: Floats) -> None:
+def _draw_hull(pane: "Axes", state: Afloat, solid: Solid, *, right: Floats) -> None:
     from matplotlib.collections import PolyCollection
 
     view = np.array([right, [0.0, 0.0, 1.0], np.cross(right, [0.0, 0.0, 1.0])])  # Right, up, toward the eye.
@@ -67,7 +70,7 @@ def _draw_hull(pane: Any, state: Afloat, solid: Solid, *, right: Floats) -> None
     pane.add_collection(water, autolim=False)
 
 
-def _draw_arms(pane: Any, found: Hydrostatics, angles: Floats, arms: Floats) -> None:
+def _draw_arms(pane: "Axes", found: Hydrostatics, angles: Floats, arms: Floats) -> None:
     degrees = np.abs(np.degrees(angles))
     pane.axhline(0.0, color="black", linewidth=0.8)
     pane.plot(degrees, arms, ".-", color=_WATER, label="GZ")

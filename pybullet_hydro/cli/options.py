@@ -80,7 +80,13 @@ def add_seconds(parser: argparse.ArgumentParser, meaning: str) -> None:
 
 
 class _Sea(argparse.Action):
-    def __call__(self, parser: Any, arguments: argparse.Namespace, values: Any, flag: Any = None) -> None:
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        arguments: argparse.Namespace,
+        values: Any,
+        flag: str | None = None,
+    ) -> None:
         if values[0] < 0.0 or values[1] <= 0.0:
             raise argparse.ArgumentError(self, "HS must be at least zero, and TP greater than zero")
         setattr(arguments, self.dest, values)

@@ -5,7 +5,10 @@ import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 PROGRAM = "pybullet-hydro"
 
@@ -40,7 +43,7 @@ def say(kind: str, message: object) -> None:
     print(f"{PROGRAM}: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
 
-def progress(total: float | None, unit: str = "step") -> Any:
+def progress(total: float | None, unit: str = "step") -> "tqdm":
     """Return a `tqdm` bar on stderr, which shows only if the work lasts. A log gets it twice a minute."""
     from tqdm import tqdm
 

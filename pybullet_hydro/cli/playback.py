@@ -1,6 +1,7 @@
 """Steps a scene on client 0, and follows its bodies."""
 
 import math
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ _FRAMES_PER_REPORT = 30
 
 
 def play(
-    scene: Any, sim: Controller, bodies: dict[str, int], seconds: float, *, gui: bool = False
+    scene: SimpleNamespace, sim: Controller, bodies: dict[str, int], seconds: float, *, gui: bool = False
 ) -> tuple[float, dict[str, dict[str, Any]]]:
     """Return the time simulated, which is less if the window is closed, and each body's summary."""
     step = p.getPhysicsEngineParameters()["fixedTimeStep"]

@@ -8,7 +8,7 @@ import traceback
 import types
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 from pybullet_hydro.cli import options
 from pybullet_hydro.cli.output import Result, say
@@ -105,7 +105,12 @@ def _execute(script: Path, line: list[str]) -> int:
 
 
 def _show_warning(
-    message: Any, category: type[Warning], filename: str, lineno: int, *rest: Any, **more: Any
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: TextIO | None = None,
+    line: str | None = None,
 ) -> None:
     """The script's own warnings look as they would without us."""
     if issubclass(category, HydroWarning):

@@ -72,7 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_workers(own)
 
 
-def _add_test(tests: Any, name: str, summary: str) -> argparse.ArgumentParser:
+def _add_test(
+    tests: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, summary: str
+) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = tests.add_parser(name, help=summary, description=summary)
     parser.add_argument("file", metavar="FILE", help="a URDF or a mesh, with x forward")
     body = parser.add_argument_group("the hull")

@@ -4,11 +4,11 @@ import copy
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 import pybullet_hydro as hydro
+from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.task import Range, any_angle, check_fields, checked_range, drawn, ends
@@ -54,7 +54,9 @@ class Sea:
         air = hydro.Air(wind=wind, gustiness=self.gustiness, seed=seed + 1) if ends(self.wind)[1] else None
         return self._water(height, period, direction, seed, current), air
 
-    def _water(self, height: float, period: float, direction: float, seed: int, current: Any) -> hydro.Water:
+    def _water(
+        self, height: float, period: float, direction: float, seed: int, current: tuple[float, float, float]
+    ) -> hydro.Water:
         waves = hydro.Waves.jonswap(
             height,
             period,
@@ -91,11 +93,11 @@ class Variation:
             )
 
 
-def with_drag(forces: Iterable[Any], factor: float) -> tuple[Any, ...]:
+def with_drag(forces: Iterable[ForceLike], factor: float) -> tuple[ForceLike, ...]:
     return tuple(forces) if factor == 1.0 else tuple(_scaled(each, factor) for each in forces)
 
 
-def _scaled(model: Any, factor: float) -> Any:
+def _scaled(model: ForceLike, factor: float) -> ForceLike:
     if isinstance(model, hydro.Friction):
         return replace(model, form_factor=max(factor * (1.0 + model.form_factor) - 1.0, 0.0))
     if isinstance(model, hydro.Drag):

@@ -2,13 +2,16 @@
 
 import functools
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 import pybullet_hydro as hydro
 from pybullet_hydro import vehicles
 from pybullet_hydro.vehicles import fittings as f
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
 
 _MASS, _TRACK, _SCREW = 60.0, 0.22, (-0.95, -0.2)  # A thruster's y; its x and z.
 # Stations: x, half the beam at the chine and at the deck, and the z of the keel, the chine and the deck.
@@ -68,7 +71,7 @@ def _auv_hull() -> hydro.Hull:
 
 
 @functools.cache
-def _boat_meshes() -> tuple[hydro.Hull, Any]:
+def _boat_meshes() -> tuple[hydro.Hull, "Trimesh"]:
     shell = f.banded(_boat_hull(24), [(0.0, f.BLACK)], f.YELLOW)
     screw = (_SCREW[0], _TRACK, _SCREW[1])
     duct = [(-0.04, 0.062), (-0.04, 0.067), (0.04, 0.072), (0.04, 0.062)]
@@ -84,7 +87,7 @@ def _boat_meshes() -> tuple[hydro.Hull, Any]:
     return hydro.Hull(_boat_hull(9)), f.join(visual)
 
 
-def _boat_hull(intervals: int) -> Any:
+def _boat_hull(intervals: int) -> "Trimesh":
     """Every other line has its points midway, for even triangles that the engine need not split."""
     import trimesh
 

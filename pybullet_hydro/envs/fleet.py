@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pybullet as p
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 import pybullet_hydro as hydro
 from pybullet_hydro.core.arrays import Floats
@@ -22,8 +23,8 @@ from pybullet_hydro.core.checks import finite_array, named_options, positive, wh
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.envs.conditions import Sea, Variation
 from pybullet_hydro.envs.member import Episode, Launch, Member, launched
-from pybullet_hydro.envs.sensors import Instruments
-from pybullet_hydro.envs.state import GRAVITY, NAMES, State, arrays_of, observed, times
+from pybullet_hydro.envs.sensors import Instruments, Sensor
+from pybullet_hydro.envs.state import GRAVITY, NAMES, Floats32, Rows, State, arrays_of, observed, times
 from pybullet_hydro.envs.task import Task, Verdict, check_fields, drawn
 
 TIME_STEP, STEPS_PER_ACTION = 1.0 / 32.0, 4  # With a power of two, every clock counts exactly.
@@ -42,7 +43,7 @@ class Setup:
     task: Task
     sea: Callable[[np.random.Generator], tuple[hydro.Water, hydro.Air | None]] = field(default_factory=Sea)
     variation: Variation | None = None
-    sensors: Iterable[Any] = ()
+    sensors: Sensor | Iterable[Sensor] = ()
     time_step: float = TIME_STEP
     steps_per_action: Any = None  # A whole number, once built.
 
@@ -132,7 +133,7 @@ class Fleet:
         self.begin({0: np.random.default_rng(0)})
         self._is_begun = False
 
-    def begin(self, generators: Mapping[int, np.random.Generator]) -> Any:
+    def begin(self, generators: Mapping[int, np.random.Generator]) -> Floats32:
         """Start new episodes for the vehicles with these indices, and return their observations."""
         self._require_open()
         for index, random in generators.items():
@@ -152,7 +153,7 @@ class Fleet:
         self._is_begun = True
         return self._observe(fresh, rows)
 
-    def step(self, actions: Any, shape: tuple[int, ...]) -> tuple[Any, Verdict]:
+    def step(self, actions: ArrayLike, shape: tuple[int, ...]) -> tuple[Floats32, Verdict]:
         """Return the observations and the task's verdict. `shape` is what the caller was to give."""
         self.require_begun()
         actions = finite_array("The action", actions)
@@ -171,7 +172,7 @@ class Fleet:
         effort = _EFFORT * seconds / len(self.action_names) * (self._actions**2).sum(axis=1)
         return self._observe(self.state, slice(None)), replace(verdict, reward=verdict.reward - effort)
 
-    def baseline(self) -> Any:
+    def baseline(self) -> Floats32:
         self.require_begun()
         actions = [
             self.task.steer(each.vehicle, goal) for each, goal in zip(self.members, self.goals, strict=True)
@@ -187,7 +188,7 @@ class Fleet:
         if "close" in vars(self) and not self.close.alive:
             raise HydroError("This environment is closed. Make a new one.")
 
-    def _read(self, rows: Any, earlier: Floats | None) -> tuple[State, Floats]:
+    def _read(self, rows: Rows, earlier: Floats | None) -> tuple[State, Floats]:
         """Return some vehicles' state, and their velocities in world axes. `earlier` are an action old."""
         client, numbers = self.sim.client, list[float]()
         bodies = self._bodies[rows] if isinstance(rows, slice) else [self._bodies[index] for index in rows]
@@ -201,7 +202,7 @@ class Fleet:
         table[:, 3] = (change + _WEIGHT) / GRAVITY
         return State(table[:, 0], rotation, *times(table[:, 1:4], rotation).swapaxes(0, 1)), velocities
 
-    def _observe(self, truth: State, rows: Any) -> Any:
+    def _observe(self, truth: State, rows: Rows) -> Floats32:
         seen = self._instruments.read(truth, rows, self.steps[rows])
         own = self.task.observe(seen, self.goals[rows])
         if np.shape(own) != (len(seen.position), len(self.task.observation_names)):

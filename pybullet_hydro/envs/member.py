@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import finite, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.conditions import with_drag
@@ -88,7 +87,7 @@ class Member:
                 "sim.add(body, **settings), then Vehicle(sim, body, settings=settings)."
             )
 
-    def wiring(self) -> tuple[Any, Floats, Floats]:
+    def wiring(self) -> tuple[Ints, Floats, Floats]:
         """Return each action's index in `sim.commands`, its command at 0, and what an action of 1 adds."""
         vehicle, count = self.vehicle, len(self.is_thrust)
         vehicle.drive(np.zeros(count))

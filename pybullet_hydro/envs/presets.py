@@ -21,7 +21,7 @@ PRESETS: dict[str, tuple[int, dict[str, Any]]] = {  # Seconds, and parts.
 }
 
 
-def parts_of(preset: Any) -> dict[str, Any]:
+def parts_of(preset: str | None) -> dict[str, Any]:
     if preset is None:
         return {}
     if not isinstance(preset, str) or preset not in PRESETS:

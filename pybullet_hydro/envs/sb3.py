@@ -4,11 +4,13 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.envs.single import refuse_options
+from pybullet_hydro.envs.state import Floats32
 
 __all__ = ["make_vec_env"]
 
@@ -22,21 +24,21 @@ def make_vec_env(name: str, num_envs: int, **parts: Any) -> VecEnv:
 
 
 class _Adapter(VecEnv):
-    def __init__(self, fleet: Any) -> None:
+    def __init__(self, fleet: VectorEnv) -> None:
         self._fleet = fleet
         super().__init__(fleet.num_envs, fleet.single_observation_space, fleet.single_action_space)
         self.metadata = fleet.metadata
 
-    def reset(self) -> Any:
+    def reset(self) -> Floats32:
         refuse_options(next(filter(None, self._options), None))
         observations, _ = self._fleet.reset(seed=self._seeds)
         self._reset_seeds()
         return observations
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: Floats32) -> None:
         self._actions = actions
 
-    def step_wait(self) -> Any:
+    def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self._fleet.step(self._actions)
         ended, infos = terminated | truncated, list[dict[str, Any]]()
         for index in range(self.num_envs):
@@ -55,14 +57,18 @@ class _Adapter(VecEnv):
     def get_images(self) -> Any:
         return self._fleet.render()
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self._fleet, attr_name) for _ in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise HydroError("The vehicles share one environment, so none has attributes of its own to set.")
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **options: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **options: Any
+    ) -> list[Any]:
         raise HydroError("The vehicles share one environment, so none has methods of its own to call.")
 
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

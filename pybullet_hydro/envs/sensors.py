@@ -8,14 +8,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from statistics import NormalDist
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import at_least, named_options, positive
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.state import GRAVITY, State, arrays_of, times
+from pybullet_hydro.envs.state import GRAVITY, Bools, Rows, State, arrays_of, times
 from pybullet_hydro.envs.task import check_fields
 
 
@@ -27,7 +27,7 @@ class Moment(NamedTuple):
     time: Floats  # Since the episode began [s].
     seconds: float  # Since the last reading.
 
-    def is_due(self, rate: float) -> Any:
+    def is_due(self, rate: float) -> Bools:
         """Whether a sensor that updates at this rate has done so since the last reading."""
         return np.floor(self.time * rate + 1e-9) > np.floor((self.time - self.seconds) * rate + 1e-9)
 
@@ -146,7 +146,7 @@ class Gnss(Sensor):
 class Instruments:
     """The sensors of a fleet. Each vehicle has its own stream of noise."""
 
-    def __init__(self, sensors: Any, count: int, seconds: float) -> None:
+    def __init__(self, sensors: Sensor | Iterable[Sensor], count: int, seconds: float) -> None:
         self._sensors = tuple(sensors) if isinstance(sensors, Iterable) else (sensors,)
         if not all(isinstance(each, Sensor) for each in self._sensors):
             raise InputError(f"sensors must be a list such as [Imu(), Gnss()], not {sensors!r:.80}.")
@@ -160,17 +160,16 @@ class Instruments:
             self._streams[index] = np.random.default_rng(seed)
             self._streams[index].standard_normal(out=self._kept[index])
 
-    def read(self, truth: State, rows: Any, steps: Any) -> State:
+    def read(self, truth: State, rows: Rows, steps: Ints) -> State:
         """`truth` and `steps` are of the vehicles in `rows` alone."""
         if not self._sensors:
             return truth
         seen, kept, start = State(*(each.copy() for each in arrays_of(truth))), self._kept[rows], 0
         chosen = np.arange(len(self._kept))[rows].tolist()
         noise = np.array([self._streams[index].standard_normal(kept.shape[1]) for index in chosen])
+        elapsed = np.multiply(steps, self._seconds)
         for sensor in self._sensors:
             own = slice(start, start := start + sensor._width)
-            sensor._measure(
-                truth, seen, Moment(noise[:, own], kept[:, own], steps * self._seconds, self._seconds)
-            )
+            sensor._measure(truth, seen, Moment(noise[:, own], kept[:, own], elapsed, self._seconds))
         self._kept[rows] = kept
         return seen

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium.utils import EzPickle
+from numpy.typing import ArrayLike
 
 import pybullet_hydro as hydro
 from pybullet_hydro.core.errors import InputError
@@ -11,6 +12,7 @@ from pybullet_hydro.envs.fleet import ACTION_SECONDS, Fleet, Setup
 from pybullet_hydro.envs.member import Episode
 from pybullet_hydro.envs.presets import parts_of
 from pybullet_hydro.envs.stage import RENDER_MODES, Stage
+from pybullet_hydro.envs.state import Floats32
 from pybullet_hydro.vehicles import Vehicle
 
 
@@ -58,20 +60,20 @@ class MarineEnv(gymnasium.Env[Any, Any], EzPickle):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    ) -> tuple[Floats32, dict[str, Any]]:
         refuse_options(options)
         super().reset(seed=seed)
         observations = self._fleet.begin({0: self.np_random})
         self._stage.follow(self._fleet)
         return observations[0], {"is_success": False}
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: ArrayLike) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
         observations, verdict = self._fleet.step(action, (len(self.action_names),))
         self._stage.follow(self._fleet)
         info = {"is_success": bool(verdict.is_success[0]), "error": float(verdict.error[0])}
         return observations[0], float(verdict.reward[0]), bool(verdict.terminated[0]), False, info
 
-    def baseline(self) -> Any:
+    def baseline(self) -> Floats32:
         """Return the scripted controller's action. It sees the true state; call it once in each step."""
         return self._fleet.baseline()[0]
 

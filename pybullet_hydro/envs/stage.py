@@ -4,6 +4,7 @@ import cmath
 import math
 import time
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import pybullet as p
@@ -13,14 +14,19 @@ from pybullet_hydro.bullet.api.display import BACKGROUND, display_problem
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.envs.fleet import Fleet, Setup, disconnect
-from pybullet_hydro.envs.member import launched
+from pybullet_hydro.envs.member import Episode, launched
 from pybullet_hydro.envs.task import Mark
+from pybullet_hydro.render.frame import Pixels
+from pybullet_hydro.render.strokes import Color
 
 RENDER_MODES = ["human", "rgb_array"]
 _SIZE = (480, 320)
 _DISTANCE = 3.0  # In vehicle lengths, and at least this many metres.
 _WIDE_LENS = 0.6  # The window's camera sees a wider angle, so it stands nearer.
 _ASIDE, _ELEVATION = 0.35, 0.28  # The camera looks over the vehicle's shoulder [rad].
+
+_Size = float | tuple[float, float, float]  # A ball's radius, or a box's half sides.
+_Look = tuple[_Size, Color]
 
 
 class Stage:
@@ -33,12 +39,12 @@ class Stage:
         self.metadata = {"render_fps": round(rate) if math.isclose(rate, round(rate)) else rate}
         self._setup, self._mode, self._next_frame = setup, mode, 0.0
         self._sim: hydro.Controller | None = None
-        self._close: Any = lambda: None
-        self._marks: list[tuple[Any, int]] = []  # What each looks like, and its body.
-        self._shapes: dict[Any, int] = {}  # PyBullet never frees one, so they are used again.
-        self._episode: Any = None
+        self._close: Callable[[], None] = lambda: None
+        self._marks: list[tuple[_Look, int]] = []  # What each looks like, and its body.
+        self._shapes: dict[_Look, int] = {}  # PyBullet never frees one, so they are used again.
+        self._episode: Episode | None = None
 
-    def picture(self, fleet: Fleet, index: int) -> Any:
+    def picture(self, fleet: Fleet, index: int) -> Pixels | None:
         fleet.require_begun()
         if self._mode != "rgb_array":
             return None
@@ -121,7 +127,7 @@ class Stage:
             turn = p.getQuaternionFromEuler((0.0, 0.0, mark.heading))
             p.resetBasePositionAndOrientation(body, list(mark.position), turn, client)
 
-    def _shape(self, client: int, size: Any, color: Any) -> int:
+    def _shape(self, client: int, size: _Size, color: Color) -> int:
         if (size, color) not in self._shapes:
             form: dict[str, Any] = {"shapeType": p.GEOM_SPHERE, "radius": size}
             if isinstance(size, tuple):

@@ -1,17 +1,22 @@
 """Where a batch of vehicles is, and how it moves."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Ints
 
 GRAVITY = 9.81
 NAMES = (
     *("surge", "sway", "heave", "roll_rate", "pitch_rate", "yaw_rate"),
     *("up_x", "up_y", "up_z", "load_x", "load_y", "load_z"),
 )
+
+Floats32: TypeAlias = NDArray[np.float32]  # Observations and actions, as Gymnasium's spaces hold them.
+Bools: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = slice | Ints  # Selects vehicles of a fleet.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +43,7 @@ class State:
         return np.arctan2(self.rotation[:, 1, 0], self.rotation[:, 0, 0])
 
     @property
-    def is_capsized(self) -> Any:
+    def is_capsized(self) -> Bools:
         return self.rotation[:, 2, 2] < 0.0
 
 

@@ -3,15 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite_array, named_options
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.state import State
+from pybullet_hydro.envs.state import Bools, State
 from pybullet_hydro.vehicles import Vehicle
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 Range = float | tuple[float, float]  # A fixed value, or the ends of a uniform draw.
 PRIZE = 10.0  # For success, and against failure: about a third of what progress earns in an episode.
@@ -40,8 +43,8 @@ class Verdict:
     """Arrays with one entry for each vehicle. `error` is how far it is from where it should be [m]."""
 
     reward: Floats
-    terminated: Any
-    is_success: Any
+    terminated: Bools
+    is_success: Bools
     error: Floats
 
 
@@ -83,14 +86,16 @@ class Task(ABC):
         return []
 
 
-def check_fields(settings: Any, check: Callable[..., Any], *names: str, **options: Any) -> None:
+def check_fields(
+    settings: "DataclassInstance", check: Callable[..., Any], *names: str, **options: Any
+) -> None:
     """Replace these fields of a frozen dataclass by their checked values."""
     for name in names:
         value = check(f"{type(settings).__name__}.{name}", getattr(settings, name), **options)
         object.__setattr__(settings, name, value)
 
 
-def checked_range(name: str, value: Any, minimum: float = 0.0, *, may_equal: bool = True) -> Range:
+def checked_range(name: str, value: Range, minimum: float = 0.0, *, may_equal: bool = True) -> Range:
     ends = finite_array(name, value)
     if ends.shape not in ((), (2,)) or ends.flat[0] > ends.flat[-1]:
         raise InputError(f"{name} must be a number or a range, (low, high), not {value!r:.80}.")

@@ -8,8 +8,10 @@ import numpy as np
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
 import pybullet_hydro as hydro
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.envs.fleet import Fleet, Setup
@@ -17,6 +19,8 @@ from pybullet_hydro.envs.member import Episode
 from pybullet_hydro.envs.presets import parts_of
 from pybullet_hydro.envs.single import MarineEnv, refuse_options
 from pybullet_hydro.envs.stage import Stage
+from pybullet_hydro.envs.state import Bools, Floats32
+from pybullet_hydro.envs.task import Verdict
 from pybullet_hydro.vehicles import Vehicle
 
 
@@ -71,7 +75,9 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
         self._fleet.require_begun()
         return tuple(each.episode for each in self._fleet.members)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | Iterable[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats32, dict[str, Any]]:
         """Vehicle i takes `seed + i`, or `seed[i]`. With `options={"reset_mask": ...}` only some reset."""
         options = dict(options or {})
         chosen = np.array(options.pop("reset_mask", np.ones(self.num_envs, bool)))
@@ -90,7 +96,7 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
         self._stage.follow(self._fleet)
         return self._observations.copy(), {"is_success": np.zeros(self.num_envs, bool), "_is_success": chosen}
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Floats32, Floats, Bools, Bools, dict[str, Any]]:
         resting = self._has_ended
         if self.autoreset_mode == AutoresetMode.DISABLED and resting.any():
             raise HydroError(
@@ -118,7 +124,7 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
         self._stage.follow(self._fleet)
         return self._observations.copy(), np.where(live, verdict.reward, 0.0), terminated, truncated, info
 
-    def baseline(self) -> Any:
+    def baseline(self) -> Floats32:
         """Return the scripted controller's actions. It sees the true state; call it once in each step."""
         return self._fleet.baseline()
 
@@ -132,12 +138,12 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
             self._stage.close()
             self._fleet.close()
 
-    def _begin(self, chosen: Any) -> None:
+    def _begin(self, chosen: Bools) -> None:
         if rows := np.flatnonzero(chosen).tolist():
             self._observations[rows] = self._fleet.begin({index: self._generators[index] for index in rows})
             self._has_ended[rows] = False
 
-    def _seeds(self, seed: Any) -> list[int | None]:
+    def _seeds(self, seed: int | Iterable[int | None] | None) -> list[int | None]:
         if seed is None:
             return [None] * self.num_envs
         if not isinstance(seed, Iterable):
@@ -148,7 +154,7 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
         return seeds
 
 
-def _info(verdict: Any, stepped: Any, present: Any) -> dict[str, Any]:
+def _info(verdict: Verdict, stepped: Bools, present: Bools) -> dict[str, Any]:
     """Those that are `present` but have not `stepped` tell what a reset does."""
     return {
         "is_success": stepped & verdict.is_success,
@@ -158,7 +164,7 @@ def _info(verdict: Any, stepped: Any, present: Any) -> dict[str, Any]:
     }
 
 
-def _checked_mode(mode: Any) -> AutoresetMode:
+def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
     try:
         return AutoresetMode(mode)
     except ValueError:

@@ -3,10 +3,12 @@
 import io
 import math
 import os
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pybullet as p
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from pybullet_hydro.bullet.api.hook import original
@@ -34,6 +36,8 @@ _VISIBILITY = 0.7  # Likewise, so that a model and a ship look alike.
 _MOST_PIXELS = 4096  # Along a side.
 _LIGHT = {"lightAmbientCoeff": 0.55, "lightDiffuseCoeff": 0.5, "lightSpecularCoeff": 0.05, "shadow": 0}
 
+Size: TypeAlias = Sequence[int] | NDArray[np.integer]  # (width, height) in pixels.
+
 
 @named_options
 class Camera:
@@ -57,11 +61,11 @@ class Camera:
         sim: Controller,
         body: int | None = None,
         *,
-        size: tuple[int, int] = (640, 360),
+        size: Size = (640, 360),
         distance: float | None = None,
         azimuth: float = AZIMUTH,
         elevation: float = ELEVATION,
-        aim: tuple[float, float, float] = (0.0, 0.0, 0.0),
+        aim: ArrayLike = (0.0, 0.0, 0.0),
         chase: bool = False,
         smooth: bool = True,
         waterline: bool = False,
@@ -150,7 +154,7 @@ class Camera:
         return matrix.T.ravel().tolist()
 
 
-def _checked_size(size: Any) -> tuple[int, int]:
+def _checked_size(size: Size) -> tuple[int, int]:
     size = size.tolist() if isinstance(size, np.ndarray) else size
     if not isinstance(size, tuple | list) or len(size) != 2:
         raise InputError(f"Camera: size must be (width, height) in pixels, not {size!r:.80}.")

@@ -1,8 +1,8 @@
 """Takes pictures as the simulation is stepped, and hands them to a writer."""
 
+import os
 from collections.abc import Callable
 from types import TracebackType
-from typing import Any
 
 from pybullet_hydro.bullet.stepping.timer import Timer
 from pybullet_hydro.bullet.world.world import World
@@ -15,7 +15,12 @@ class Film:
     """A context manager, from `Camera.record`. After an error or Ctrl-C it leaves an older film as it was."""
 
     def __init__(
-        self, world: World, shoot: Callable[[], Pixels], path: Any, fps: float, speed: float
+        self,
+        world: World,
+        shoot: Callable[[], Pixels],
+        path: str | os.PathLike[str],
+        fps: float,
+        speed: float,
     ) -> None:
         self._world, self._shoot, self._interval = world, shoot, speed / fps
         self._writer = writer_for(path, fps)

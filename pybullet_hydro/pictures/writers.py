@@ -2,11 +2,12 @@
 
 import contextlib
 import itertools
+import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from PIL import GifImagePlugin, Image
@@ -160,7 +161,7 @@ def _find_ffmpeg() -> str:
 _WRITERS = {"gif": _Gif, "mp4": _Mp4, "png": _Frames}
 
 
-def writer_for(path: Any, fps: float) -> Writer:
+def writer_for(path: str | os.PathLike[str], fps: float) -> Writer:
     """Return a writer, or raise at once if it could not finish."""
     file = writable_path(path, tuple(_WRITERS))
     return _WRITERS[kind_of(file)](file, fps)

@@ -1,12 +1,16 @@
 """A record as a plot: a column of panes for each body."""
 
 import io
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.recorder.quantities import Quantity
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MOST_BODIES = 6
 _PANE, _LEGEND_WIDTH = (5.2, 1.9), 1.5  # Inches.
@@ -19,7 +23,7 @@ class _Pane(NamedTuple):
     curves: dict[str, Floats]
 
 
-def draw(times: Floats, columns: dict[Quantity, Floats], kind: str | None) -> tuple[Any, bytes]:
+def draw(times: Floats, columns: dict[Quantity, Floats], kind: str | None) -> tuple["Figure", bytes]:
     """Return the figure, and the content of a file of this `kind`, if any."""
     from matplotlib.figure import Figure
 
@@ -80,7 +84,7 @@ def _peak(values: Floats) -> float:
     return float(np.abs(np.nan_to_num(values)).max())
 
 
-def _draw_pane(axes: Any, times: Floats, pane: _Pane) -> None:
+def _draw_pane(axes: "Axes", times: Floats, pane: _Pane) -> None:
     # Where the clock was set back, as for a new episode, the line is broken.
     breaks = np.flatnonzero(np.diff(times) < 0.0) + 1
     lines = [
@@ -94,7 +98,9 @@ def _draw_pane(axes: Any, times: Floats, pane: _Pane) -> None:
     axes.margins(x=0.0)
     axes.ticklabel_format(axis="y", useOffset=False)
     if lines:
-        place = {"loc": "upper left", "bbox_to_anchor": (1.0, 1.05), "ncols": -(-len(lines) // _LEGEND_ROWS)}
-        legend = axes.legend(lines, list(pane.curves), fontsize=7, labelspacing=0.1, frameon=False, **place)
+        place = {"bbox_to_anchor": (1.0, 1.05), "ncols": -(-len(lines) // _LEGEND_ROWS)}
+        legend = axes.legend(
+            lines, list(pane.curves), loc="upper left", fontsize=7, labelspacing=0.1, frameon=False, **place
+        )
         for text in legend.get_texts():
             text.set_parse_math(False)

@@ -3,7 +3,7 @@
 import functools
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pybullet as p
 
@@ -20,6 +20,9 @@ _XYZ = ("x", "y", "z")
 _RENAMED = {
     "torque": "shaft_torque"
 }  # A device's `torque` in the record is the one that it puts on the body.
+
+Target: TypeAlias = int | tuple[int, int]  # A body, or a (body, link) pair.
+Targets: TypeAlias = Target | Sequence[Target] | Mapping[str, Target]
 
 
 class Source(NamedTuple):
@@ -55,17 +58,18 @@ def _joined(*words: str) -> str:
     return ".".join(filter(None, words))
 
 
-def sources(sim: Controller, bodies: Any) -> list[Source]:
+def sources(sim: Controller, bodies: Targets | None) -> list[Source]:
     if bodies is None:
         world = world_of(sim)
         world.sync_bodies()
         bodies = [each.body for each in world.registry.bodies.values() if each.floats_free]
-    is_one = not isinstance(bodies, Iterable) or isinstance(bodies, str | tuple)
-    named = (
-        bodies.items()
-        if isinstance(bodies, Mapping)
-        else [(None, b) for b in ([bodies] if is_one else bodies)]
-    )
+    named: Iterable[tuple[str | None, Target]]
+    if isinstance(bodies, Mapping):
+        named = bodies.items()
+    elif isinstance(bodies, Iterable) and not isinstance(bodies, str | tuple):
+        named = [(None, each) for each in bodies]
+    else:
+        named = [(None, bodies)]
     found: dict[str, Source] = {}
     for name, which in named:
         if isinstance(which, tuple) and len(which) != 2:

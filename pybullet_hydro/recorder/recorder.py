@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Iterator
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +17,10 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.files import PLOT_FORMATS, kind_of, writable_path, write_atomically
 from pybullet_hydro.recorder.csv_file import as_csv
 from pybullet_hydro.recorder.plot import draw
-from pybullet_hydro.recorder.quantities import Quantity, measure, sources
+from pybullet_hydro.recorder.quantities import Quantity, Targets, measure, sources
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @named_options
@@ -33,7 +36,7 @@ class Recorder:
         interval: Simulated seconds between samples. Zero means every step.
     """
 
-    def __init__(self, sim: Controller, bodies: Any = None, *, interval: float = 0.0) -> None:
+    def __init__(self, sim: Controller, bodies: Targets | None = None, *, interval: float = 0.0) -> None:
         if not isinstance(sim, Controller):
             raise InputError(f"A Recorder takes the controller that attach returned, not {sim!r:.80}.")
         interval = at_least("Recorder: interval", interval, 0.0)
@@ -81,7 +84,7 @@ class Recorder:
         """Write a row for each sample, under a header with units."""
         write_atomically(writable_path(path), as_csv(self["time"], self._columns()))
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Return a matplotlib `Figure` of the record, and save it to any path given: PNG, SVG, PDF or JPG."""
         file = None if path is None else writable_path(path, PLOT_FORMATS)
         figure, content = draw(self["time"], self._columns(), None if file is None else kind_of(file))

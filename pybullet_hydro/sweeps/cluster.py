@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Generator, Sequence
-from typing import Any
 
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.sweeps.case import ATTEMPTS, DIED, Outcome, run_pickled
@@ -25,7 +24,7 @@ def outcomes(
             ray.init(address=address)
         except (ConnectionError, ValueError) as error:
             raise HydroError(f"No Ray cluster answers at {address!r}: {error}") from error
-    waiting, running = deque(range(len(cases))), dict[Any, int]()
+    waiting, running = deque(range(len(cases))), dict[ray.ObjectRef, int]()
     try:
         task, shared = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(run_pickled), ray.put(scenario)
         while waiting or running:
@@ -41,7 +40,7 @@ def outcomes(
             ray.shutdown()
 
 
-def _outcome(reference: Any) -> Outcome:
+def _outcome(reference: ray.ObjectRef) -> Outcome:
     try:
         return ray.get(reference)
     except ray.exceptions.WorkerCrashedError:

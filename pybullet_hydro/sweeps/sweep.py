@@ -14,6 +14,8 @@ from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.sweeps.case import Outcome, run_here
 
 Row = dict[str, Any]
+Scenario = Callable[..., Mapping[str, Any]]
+Grid = Mapping[str, Iterable[Any]]
 
 
 class SweepError(HydroError):
@@ -24,8 +26,8 @@ class SweepError(HydroError):
 
 @named_options
 def sweep(
-    scenario: Callable[..., Mapping[str, Any]],
-    grid: Mapping[str, Iterable[Any]],
+    scenario: Scenario,
+    grid: Grid,
     *,
     workers: int | None = None,
     address: str | None = None,
@@ -68,7 +70,7 @@ def sweep(
 
 
 def _outcomes(
-    scenario: Callable[..., Any], cases: Sequence[Row], workers: int | None, address: str | None
+    scenario: Scenario, cases: Sequence[Row], workers: int | None, address: str | None
 ) -> Generator[tuple[int, Outcome], None, None]:
     if workers == 0:
         return ((index, Outcome(run_here(scenario, case))) for index, case in enumerate(cases))
@@ -82,7 +84,7 @@ def _outcomes(
     return cluster.outcomes(job, pickled, workers, address)
 
 
-def _pickled(name: str, value: Any) -> bytes:
+def _pickled(name: str, value: Scenario | Row) -> bytes:
     import cloudpickle
 
     try:
@@ -94,7 +96,7 @@ def _pickled(name: str, value: Any) -> bytes:
         ) from error
 
 
-def _checked_axes(grid: Any) -> dict[str, list[tuple[Any, Any]]]:
+def _checked_axes(grid: Grid) -> dict[str, list[tuple[Any, Any]]]:
     """Return each axis as pairs of what the table shows and what the scenario gets."""
     if not isinstance(grid, Mapping) or not grid or not all(isinstance(name, str) for name in grid):
         raise InputError(f'sweep\'s grid names its axes, as in {{"seed": range(10)}}, not {grid!r:.80}.')
@@ -111,7 +113,7 @@ def _checked_axes(grid: Any) -> dict[str, list[tuple[Any, Any]]]:
     return axes
 
 
-def _check_scenario(scenario: Any, names: Iterable[str]) -> None:
+def _check_scenario(scenario: Scenario, names: Iterable[str]) -> None:
     if not callable(scenario):
         raise InputError(f"sweep's scenario must be a function, not {scenario!r:.80}.")
     try:

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.handles.carriage import MOTIONS
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, named_options, whole_number
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.geometry.hull import HullLike
 from pybullet_hydro.tank.model import Model, chosen_forces, chosen_motions, require_possible
-from pybullet_hydro.tank.results import Column, Findings, as_table
+from pybullet_hydro.tank.results import Column, Findings, Panes, as_table
 
 RESTORED = ("heave", "roll", "pitch")
 # The solver damps a motion by at least pi / 2 over its steps in a period, and roll has little of its own.
@@ -75,7 +76,7 @@ class Decay(Findings):
     def _grid(self) -> tuple[int, int]:
         return 1, 2
 
-    def _draw(self, panes: Any) -> None:
+    def _draw(self, panes: Panes) -> None:
         for pane, (x, y), style in zip(panes[0], (self._columns(), self._swings()), ("-", "o"), strict=True):
             x, y = x.for_people(), y.for_people()
             pane.plot(x.values, y.values, style)
@@ -87,7 +88,7 @@ class Decay(Findings):
 
 @named_options
 def decay(
-    hull: Any,
+    hull: HullLike,
     *,
     mass: float,
     motion: str = "heave",
@@ -97,7 +98,7 @@ def decay(
     free: Iterable[str] | None = None,
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
-    forces: Iterable[Any] | None = None,
+    forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
 ) -> Decay:

@@ -3,14 +3,15 @@
 import contextlib
 import importlib.util
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pybullet as p
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet.shapes.spawn import spawn
+from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.controller import Controller, attach
 from pybullet_hydro.control.handles.carriage import MOTIONS, Carriage, free_motions
 from pybullet_hydro.core.arrays import Floats
@@ -20,7 +21,7 @@ from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.forces import defaults
-from pybullet_hydro.geometry.hull import Hull, as_hull
+from pybullet_hydro.geometry.hull import Hull, HullLike, as_hull
 from pybullet_hydro.geometry.transform import Transform, quaternion_of
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for
 from pybullet_hydro.statics.equilibrium import Afloat
@@ -41,15 +42,21 @@ class Model:
 
     hull: Hull
     mass: float
-    inertia: Any
-    forces: Any
+    inertia: ArrayLike | None
+    forces: Iterable[ForceLike]
     density: float
     viscosity: float
     afloat: Afloat
 
     @classmethod
     def of(
-        cls, hull: Any, mass: Any, center: Any, inertia: Any, forces: Any, water: tuple[Any, Any]
+        cls,
+        hull: HullLike,
+        mass: float,
+        center: ArrayLike | None,
+        inertia: ArrayLike | None,
+        forces: Iterable[ForceLike],
+        water: tuple[float, float],
     ) -> "Model":
         mass, density = positive("mass", mass), positive("density", water[0])
         viscosity = positive("kinematic_viscosity", water[1])
@@ -214,7 +221,7 @@ def require_possible(speed: float) -> None:
         )
 
 
-def chosen_motions(free: Any, default: tuple[str, ...], speed: float) -> tuple[str, ...]:
+def chosen_motions(free: Iterable[str] | None, default: tuple[str, ...], speed: float) -> tuple[str, ...]:
     """Return the free motions in order. A carriage that moves must hold the surge."""
     if free is None:
         return tuple(each for each in default if each != "surge" or not speed)
@@ -224,7 +231,7 @@ def chosen_motions(free: Any, default: tuple[str, ...], speed: float) -> tuple[s
     return chosen
 
 
-def chosen_forces(forces: Any) -> Any:
+def chosen_forces(forces: Iterable[ForceLike] | None) -> Iterable[ForceLike]:
     """Return by default the tank's models, as far as they are installed."""
     if forces is not None:
         return forces

@@ -4,14 +4,21 @@ import csv
 import io
 import math
 import os
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.files import PLOT_FORMATS, kind_of, writable_path, write_atomically
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _PANE = (4.6, 3.0)  # Inches.
+
+Panes: TypeAlias = NDArray[Any]  # A 2-D array of matplotlib `Axes`.
 
 
 class Column(NamedTuple):
@@ -32,7 +39,7 @@ class Findings:
         """Write the figures in SI units and radians, under a header with units."""
         write_csv(path, self._columns())
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Return a matplotlib `Figure`, and save it to any path given: PNG, SVG, PDF or JPG."""
         return plot_rows([self], path)
 
@@ -43,7 +50,7 @@ class Findings:
         """Return the rows and columns of its panes."""
         raise NotImplementedError
 
-    def _draw(self, panes: Any) -> None:
+    def _draw(self, panes: Panes) -> None:
         raise NotImplementedError
 
 
@@ -57,7 +64,7 @@ def write_csv(path: str | os.PathLike[str], columns: list[Column]) -> None:
     write_atomically(writable_path(path), text.getvalue().encode())
 
 
-def plot_rows(results: list[Any], path: str | os.PathLike[str] | None) -> Any:
+def plot_rows(results: Sequence[Findings], path: str | os.PathLike[str] | None) -> "Figure":
     """Draw results of one kind, one under another."""
     from matplotlib.figure import Figure
 
@@ -76,7 +83,7 @@ def plot_rows(results: list[Any], path: str | os.PathLike[str] | None) -> Any:
     return figure
 
 
-def as_table(columns: list[Column], is_steady: Any = None) -> str:
+def as_table(columns: list[Column], is_steady: NDArray[np.bool_] | None = None) -> str:
     """Return aligned text, with four digits in each column's greatest figure, and angles in degrees."""
     cells = []
     for name, unit, values in (column.for_people() for column in columns):

@@ -4,20 +4,22 @@ import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.handles.carriage import MOTIONS
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, named_options, positive
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids.waves.waves import Waves
+from pybullet_hydro.geometry.hull import HullLike
 from pybullet_hydro.tank.free_decay import RESTORED, let_go, usual_offset
 from pybullet_hydro.tank.model import GRAVITY, Model, chosen_forces, chosen_motions, require_possible
 from pybullet_hydro.tank.mooring import SoftMooring
-from pybullet_hydro.tank.results import Column, Findings, as_table
+from pybullet_hydro.tank.results import Column, Findings, Panes, as_table
 from pybullet_hydro.tank.series import checked_workers, each_run, positive_values, until_steady, window
 
 _WAVELENGTHS = (0.5, 5.0)  # Over the hull's length: from where it hardly moves to where it follows.
@@ -31,6 +33,8 @@ _SAMPLES, _STEPS, _MOST_STEPS = 16, 128, 1600  # In a period.
 _RAMP, _FIRST = 3, 8  # Periods.
 _STEADY = 0.01  # Of a ratio, or of one if it is less.
 _UNMOVED = 5e-3  # A motion whose ratios stay below this is not shown.
+
+Periods = TypeVar("Periods", float, Floats)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -95,7 +99,7 @@ class Response(Findings):
     def _grid(self) -> tuple[int, int]:
         return 2, len(self._shown())
 
-    def _draw(self, panes: Any) -> None:
+    def _draw(self, panes: Panes) -> None:
         order = np.argsort(self.periods)
         for (ratio, phase), motion in zip(panes.T, self._shown(), strict=True):
             ratio.plot(self.periods[order], self.ratios[motion][order], "o-", markersize=3)
@@ -112,18 +116,18 @@ class _Rig(NamedTuple):
     height: float | None
     resonances: tuple[tuple[float, float], ...] = ()  # The period and damping ratio of each.
 
-    def encounter(self, period: Any) -> Any:
+    def encounter(self, period: Periods) -> Periods:
         """Return the frequency at which waves are met: negative if the hull overtakes them."""
         frequency = math.tau / period
         return frequency - frequency**2 / GRAVITY * self.speed * math.cos(self.direction)
 
-    def keeps_pace(self, period: Any) -> Any:
+    def keeps_pace(self, period: Floats) -> NDArray[np.bool_]:
         return abs(self.encounter(period)) * period < _KEEPING_PACE * math.tau
 
 
 @named_options
 def waves(
-    hull: Any,
+    hull: HullLike,
     *,
     mass: float,
     periods: ArrayLike | None = None,
@@ -133,7 +137,7 @@ def waves(
     free: Iterable[str] | None = None,
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
-    forces: Iterable[Any] | None = None,
+    forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
     workers: int | None = None,
@@ -186,7 +190,7 @@ def waves(
     )
 
 
-def _wavelength(period: Any) -> Any:
+def _wavelength(period: Periods) -> Periods:
     return GRAVITY * period**2 / math.tau
 
 
@@ -194,7 +198,7 @@ def _height(model: Model, rig: _Rig, period: float) -> float:
     return rig.height or min(_STEEPNESS * _wavelength(period), 0.25 * model.draft, 0.25 * model.freeboard)
 
 
-def _checked_periods(periods: Any, rig: _Rig) -> Floats:
+def _checked_periods(periods: ArrayLike, rig: _Rig) -> Floats:
     given = positive_values("periods", periods)
     if rig.height and rig.height > _BREAKING * _wavelength(given.min()):
         raise InputError(
@@ -250,7 +254,7 @@ def _run(model: Model, rig: _Rig, period: float) -> dict[str, Any]:
         for _ in range(round(ramp / met * _SAMPLES)):
             sample()
 
-        def read(rows: Floats) -> tuple[Any, Floats]:
+        def read(rows: Floats) -> tuple[NDArray[np.complex128], Floats]:
             # The mooring gives way, so the wave's phase is taken along its mean path.
             slow = np.vander(np.linspace(-1.0, 1.0, len(rows)), 3)
             weights = window(len(rows))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, whole_number
@@ -14,14 +15,14 @@ from pybullet_hydro.sweeps.sweep import sweep
 _WORTH_WORKERS = 4.0  # Seconds of work: about twice what a process takes to start.
 
 
-def positive_values(name: str, values: Any) -> Floats:
+def positive_values(name: str, values: ArrayLike) -> Floats:
     array = np.atleast_1d(finite_array(name, values))
     if array.ndim != 1 or not len(array) or array.min() <= 0.0:
         raise InputError(f"{name} must be one or more numbers greater than zero, not {values!r:.80}.")
     return array
 
 
-def checked_workers(workers: Any) -> int | None:
+def checked_workers(workers: int | None) -> int | None:
     return None if workers is None else whole_number("workers", workers, 0)
 
 

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
+from pybullet_hydro.geometry.hull import HullLike
 from pybullet_hydro.tank.model import GRAVITY, Model, chosen_motions, require_possible
-from pybullet_hydro.tank.results import Column, Findings, as_table
+from pybullet_hydro.tank.results import Column, Findings, Panes, as_table
 from pybullet_hydro.tank.series import checked_workers, each_run, positive_values, until_steady, window
 
 _FROUDE_NUMBERS = np.linspace(0.05, 0.6, 12)  # Past the last hump of a displacement hull.
@@ -74,7 +76,7 @@ class Resistance(Findings):
     def _grid(self) -> tuple[int, int]:
         return 2, 2
 
-    def _draw(self, panes: Any) -> None:
+    def _draw(self, panes: Panes) -> None:
         speed, froude, resistance, coefficient, _, sinkage, trim = self._columns()[:7]
         order = np.argsort(self.speeds)
         curves = (speed, resistance), (froude, coefficient), (speed, sinkage), (speed, trim.for_people())
@@ -90,7 +92,7 @@ class Resistance(Findings):
 
 @named_options
 def tow(
-    hull: Any,
+    hull: HullLike,
     *,
     mass: float,
     speeds: ArrayLike | None = None,
@@ -98,7 +100,7 @@ def tow(
     free: Iterable[str] = ("heave", "pitch"),
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
-    forces: Iterable[Any] | None = None,
+    forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
     workers: int | None = None,

@@ -5,7 +5,6 @@ velocity gives a wrench, and the mixer the actions. The integrals learn drag, cu
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -56,7 +55,7 @@ class Autopilot:
             # It heads into a side current by as much as it has been set off its track.
             reach = self._look_ahead(fix, YAW)
             if abs(_wrapped(course + self._crab - fix.heading)) < _FULL_ANGLE and speed > 0.0:
-                set_off = fix.velocity @ _level(course + 0.5 * math.pi) * self._interval
+                set_off = float(fix.velocity @ _level(course + 0.5 * math.pi)) * self._interval
                 self._crab = _clipped(self._crab - set_off / reach, _MOST_CRAB)
             self._heading = course + self._crab
             made_good = fix.velocity @ _level(fix.heading - self._crab)
@@ -152,5 +151,5 @@ def _wrapped(angle: float) -> float:
     return math.remainder(angle, 2.0 * math.pi)
 
 
-def _clipped(value: Any, limit: float) -> float:
+def _clipped(value: float, limit: float) -> float:
     return max(-limit, min(limit, float(value)))

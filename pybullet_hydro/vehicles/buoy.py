@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
+from trimesh import Trimesh
 
 from pybullet_hydro.control.controller import Controller
 from pybullet_hydro.core.checks import at_least, named_options, positive, vector
@@ -28,7 +29,7 @@ _CHAIN: dict[str, Any] = {"weight": 82.0, "stiffness": 4.1e7, "diameter": 0.04}
 
 
 @named_options
-def buoy_mesh(*, diameter: float = 2.0, painted: bool = False) -> Any:
+def buoy_mesh(*, diameter: float = 2.0, painted: bool = False) -> Trimesh:
     """Return a navigation buoy as a `trimesh.Trimesh`. The origin is amid its float.
 
     With `painted`, it has colours and a lattice tower, for `spawn`'s `visual`.
@@ -74,8 +75,8 @@ def _design() -> Design:
     return Design(hull, buoy_mesh(painted=True), 1500.0, (0.0, 0.0, -0.7), (2200.0, 2200.0, 450.0))
 
 
-def _painted() -> Any:
-    def turned(profile: ArrayLike, sides: int = 16) -> Any:
+def _painted() -> Trimesh:
+    def turned(profile: ArrayLike, sides: int = 16) -> Trimesh:
         return f.lathe(profile, axis=(0, 0, 1), sides=sides)
 
     def corner(turn: int, z: float) -> tuple[float, float, float]:

@@ -1,12 +1,13 @@
 """The Otter and the WAM-V. Each has its origin on its waterline in sea water, x forward and y to port."""
 
 import functools
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from trimesh import Trimesh
 
 from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.devices.thruster import Thruster
@@ -135,7 +136,7 @@ def _otter_design() -> Design:
     return Design(hull, f.join(visual), 80.0, (-0.074, 0.0, 0.247), (10.65, 14.52, 14.14))
 
 
-def _pontoon(stations: Any, shares: list[float]) -> Any:
+def _pontoon(stations: Floats, shares: list[float]) -> Trimesh:
     """Return the Otter's port hull. `shares` are the heights of its lines, from the keel to the waterline."""
     sections = []
     for x, half, keel, deck in stations:
@@ -149,7 +150,7 @@ def _pontoon(stations: Any, shares: list[float]) -> Any:
 def _wamv_design() -> Design:
     y, deck = _WAMV_TRACK, ((0.0, 0.0, 1.25), (1.85, 1.0, 0.1))
 
-    def port_float(sides: int) -> Any:
+    def port_float(sides: int) -> Trimesh:
         return f.moved(f.round_hull(_FLOAT[:, 0], _FLOAT[:, 1], sides, _FLOAT[:, 2]), (0.0, y, 0.0))
 
     hull = f.join([f.both_sides(port_float(10)), f.block(*deck)])

@@ -1,12 +1,14 @@
 """How one number from -1 to 1 commands each kind of device, and roughly what force that brings."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from pybullet_hydro.control.handles.mount import Mount
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.ballast import Ballast
@@ -34,12 +36,12 @@ class Channel:
     """
 
     name: str
-    handle: Any
+    handle: Mount
     attribute: str
     kind: Literal["thrust", "foil", "swivel", "manual"]
     reach: float
     middle: float = 0.0
-    direction: Any = (0.0, 0.0, 0.0)
+    direction: Sequence[float] | Floats = (0.0, 0.0, 0.0)
     forces: Callable[[float], Floats] = lambda density: 0.0 * _ACTIONS
     lag: float = 0.0
 
@@ -50,7 +52,7 @@ class Channel:
         return float((getattr(self.handle, self.attribute) - self.middle) / self.reach)
 
 
-def channels_of(handle: Any) -> list[Channel]:
+def channels_of(handle: Mount) -> list[Channel]:
     """Return none for a device with nothing to command, such as a mooring or a fixed fin."""
     device = handle.device
     if isinstance(device, Thruster):
@@ -66,7 +68,7 @@ def channels_of(handle: Any) -> list[Channel]:
     return []
 
 
-def _thruster(handle: Any, device: Any) -> list[Channel]:
+def _thruster(handle: Mount, device: Thruster) -> list[Channel]:
     thrusts, ahead = np.interp(_ACTIONS, *device._table()), _unit(device.direction)
     channels = [
         Channel(handle.name, handle, "command", "thrust", 1.0, 0.0, ahead, lambda _: thrusts, device.lag)
@@ -82,15 +84,17 @@ def _thruster(handle: Any, device: Any) -> list[Channel]:
     return channels
 
 
-def _propeller(handle: Any, device: Any) -> Channel:
+def _propeller(handle: Mount, device: Propeller) -> Channel:
     if not math.isfinite(device.max_rate):
         raise InputError(
             f"The propeller {handle.name!r} has no max_rate, so an action of 1 means nothing. Give it one, "
             "or leave it out of Vehicle's actuators."
         )
-    at_rest = (
-        _KT_PER_PITCH * device.pitch_ratio if device.curves is None else np.interp(0.0, *device.curves[:2])
-    )
+    if device.curves is None:
+        assert device.pitch_ratio is not None  # A propeller is given one or the other.
+        at_rest = _KT_PER_PITCH * device.pitch_ratio
+    else:
+        at_rest = np.interp(0.0, *device.curves[:2])
     thrusts = at_rest * device.diameter**4 * device.max_rate**2 * _ACTIONS * np.abs(_ACTIONS)
     ahead = _unit(device.direction)
     return Channel(
@@ -106,7 +110,7 @@ def _propeller(handle: Any, device: Any) -> Channel:
     )
 
 
-def _foil(handle: Any, device: Any) -> Channel:
+def _foil(handle: Mount, device: Foil) -> Channel:
     reach, aspect = min(device.max_angle, math.pi), device.aspect_ratio or device.span / device.chord
     slope = 2.0 * math.pi * aspect / (2.0 + math.hypot(aspect, 2.0))  # Helmbold's.
     lifts = 0.5 * device.chord * device.span * slope * np.clip(reach * _ACTIONS, -_STALL, _STALL)
@@ -115,10 +119,10 @@ def _foil(handle: Any, device: Any) -> Channel:
     return Channel(handle.name, handle, "command", "foil", reach, 0.0, across, lambda rho: rho * lifts, lag)
 
 
-def _part(handle: Any, slot: Slot) -> Channel:
+def _part(handle: Mount, slot: Slot) -> Channel:
     name, reach = f"{handle.name}_{slot.name.removesuffix('.command')}", 0.5 * (slot.high - slot.low)
     return Channel(name, handle, slot.name, "manual", reach, slot.low + reach)
 
 
-def _unit(vector: Any) -> Floats:
+def _unit(vector: ArrayLike) -> Floats:
     return np.asarray(vector, np.float64) / np.linalg.norm(vector)

@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
+from trimesh import Trimesh
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.vehicles.lofting import mirrored_loft, sheet
@@ -19,20 +19,20 @@ RED, OXIDE, ORANGE, YELLOW = (220, 45, 40), (150, 50, 42), (255, 115, 25), (255,
 TEAK, BRONZE = (200, 150, 95), (205, 160, 70)
 
 
-def paint(color: Color, *meshes: Any) -> Any:
+def paint(color: Color, *meshes: Trimesh) -> Trimesh:
     """Return the meshes as one, in one colour."""
     mesh = join(meshes)
     mesh.visual.face_colors = np.tile((*color, 255), (len(mesh.faces), 1))
     return mesh
 
 
-def repaint(mesh: Any, color: Color, faces: ArrayLike) -> None:
+def repaint(mesh: Trimesh, color: Color, faces: ArrayLike) -> None:
     colors = mesh.visual.face_colors.copy()
     colors[faces] = (*color, 255)
     mesh.visual.face_colors = colors
 
 
-def banded(mesh: Any, bands: Iterable[tuple[float, Color]], top: Color) -> Any:
+def banded(mesh: Trimesh, bands: Iterable[tuple[float, Color]], top: Color) -> Trimesh:
     """Return the mesh painted in level bands, each up to its z, and cut so that their edges are straight."""
     parts = []
     for z, color in bands:
@@ -41,7 +41,7 @@ def banded(mesh: Any, bands: Iterable[tuple[float, Color]], top: Color) -> Any:
     return join([*parts, paint(top, mesh)])
 
 
-def join(meshes: Iterable[Any]) -> Any:
+def join(meshes: Iterable[Trimesh]) -> Trimesh:
     """Return the meshes as one, with their colours if all have some."""
     parts = list(meshes)
     starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
@@ -54,7 +54,7 @@ def join(meshes: Iterable[Any]) -> Any:
     )
 
 
-def both_sides(*meshes: Any) -> Any:
+def both_sides(*meshes: Trimesh) -> Trimesh:
     """Return the meshes together with their mirror images in y = 0."""
     port = join(meshes)
     starboard = port.copy()
@@ -62,16 +62,16 @@ def both_sides(*meshes: Any) -> Any:
     return join([port, starboard])
 
 
-def moved(mesh: Any, offset: ArrayLike) -> Any:
+def moved(mesh: Trimesh, offset: ArrayLike) -> Trimesh:
     mesh.vertices = mesh.vertices + offset
     return mesh
 
 
-def block(center: ArrayLike, size: ArrayLike) -> Any:
+def block(center: ArrayLike, size: ArrayLike) -> Trimesh:
     return moved(trimesh.creation.box(size), center)
 
 
-def casing(center: ArrayLike, size: ArrayLike, *, taper: float = 1.0) -> Any:
+def casing(center: ArrayLike, size: ArrayLike, *, taper: float = 1.0) -> Trimesh:
     """Return a box with rounded upright corners and a bevelled top, which is `taper` times as large."""
     turn = np.linspace(0.0, 2.0 * np.pi, 20, endpoint=False)
     outline = np.column_stack([np.cos(turn), np.sin(turn)]).round(12)
@@ -83,12 +83,12 @@ def casing(center: ArrayLike, size: ArrayLike, *, taper: float = 1.0) -> Any:
 
 def lathe(
     profile: ArrayLike, origin: ArrayLike = (0, 0, 0), axis: ArrayLike = (1, 0, 0), sides: int = 16
-) -> Any:
+) -> Trimesh:
     """Return the solid of revolution with these (distance along the axis, radius)."""
     return _skin(_rings(profile, origin, axis, sides))
 
 
-def tube(*points: ArrayLike, radius: float, sides: int = 8) -> Any:
+def tube(*points: ArrayLike, radius: float, sides: int = 8) -> Trimesh:
     """Return a pipe from point to point."""
     path = np.array(points, np.float64)
     return join(
@@ -97,7 +97,9 @@ def tube(*points: ArrayLike, radius: float, sides: int = 8) -> Any:
     )
 
 
-def fin(root: ArrayLike, tip: ArrayLike, root_chord: float, tip_chord: float, thickness: float = 0.1) -> Any:
+def fin(
+    root: ArrayLike, tip: ArrayLike, root_chord: float, tip_chord: float, thickness: float = 0.1
+) -> Trimesh:
     """Return a foil between two quarter-chord points, its chord along x, `thickness` in chords."""
     ends = np.array([root, tip], np.float64)
     across = np.cross(ends[1] - ends[0], (1.0, 0.0, 0.0))
@@ -108,7 +110,7 @@ def fin(root: ArrayLike, tip: ArrayLike, root_chord: float, tip_chord: float, th
     return _skin(np.array([ends[0] + root_chord * section, ends[1] + tip_chord * section]))
 
 
-def screw(center: ArrayLike, diameter: float, axis: ArrayLike = (1, 0, 0), blades: int = 3) -> Any:
+def screw(center: ArrayLike, diameter: float, axis: ArrayLike = (1, 0, 0), blades: int = 3) -> Trimesh:
     """Return a propeller: a hub with twisted blades."""
     along, first, second = _axes(axis)
     parts = [lathe(diameter * np.array([(-0.2, 0.02), (-0.08, 0.1), (0.12, 0.1)]), center, axis, 8)]
@@ -124,13 +126,13 @@ def screw(center: ArrayLike, diameter: float, axis: ArrayLike = (1, 0, 0), blade
     return join(parts)
 
 
-def hoop(profile: ArrayLike, center: ArrayLike, axis: ArrayLike, sides: int = 16) -> Any:
+def hoop(profile: ArrayLike, center: ArrayLike, axis: ArrayLike, sides: int = 16) -> Trimesh:
     """Return the ring that a closed outline of (distance along the axis, radius) sweeps: a duct, a rail."""
     rings = _rings(profile, center, axis, sides)
     return _outward(sheet(np.pad(rings, ((0, 1), (0, 1), (0, 0)), mode="wrap")))
 
 
-def round_hull(x: ArrayLike, radius: ArrayLike, sides: int, rise: ArrayLike = 0.0) -> Any:
+def round_hull(x: ArrayLike, radius: ArrayLike, sides: int, rise: ArrayLike = 0.0) -> Trimesh:
     """Return a hull of round sections along x, whose centres are at z = `rise`, the same on both sides.
 
     Its corners stand a little proud, so that each section has the circle's area.
@@ -141,7 +143,7 @@ def round_hull(x: ArrayLike, radius: ArrayLike, sides: int, rise: ArrayLike = 0.
     return mirrored_loft(np.stack(np.broadcast_arrays(np.asarray(x)[:, None], y, z), axis=-1))
 
 
-def decked(half_sections: Floats) -> Any:
+def decked(half_sections: Floats) -> Trimesh:
     """Return the closed hull with these port sections from keel to sheer, under a flat deck."""
     return mirrored_loft(np.concatenate([half_sections, half_sections[:, -1:] * (1.0, 0.0, 1.0)], axis=1))
 
@@ -153,7 +155,7 @@ def faired(stations: Floats, x: ArrayLike) -> Floats:
     return np.column_stack([x, PchipInterpolator(stations[:, 0], stations[:, 1:])(x)])
 
 
-def _beyond(mesh: Any, z: float, side: float) -> Any:
+def _beyond(mesh: Trimesh, z: float, side: float) -> Trimesh:
     cut = trimesh.intersections.slice_faces_plane(
         mesh.vertices, mesh.faces, np.array([0.0, 0.0, side]), np.array([0.0, 0.0, z])
     )
@@ -174,14 +176,14 @@ def _rings(profile: ArrayLike, origin: ArrayLike, axis: ArrayLike, sides: int) -
     return np.array([distance * along + radius * circle for distance, radius in np.asarray(profile)]) + origin
 
 
-def _skin(rings: Floats) -> Any:
+def _skin(rings: Floats) -> Trimesh:
     """Return the closed mesh over rings of points, (n, m, 3), with flat ends."""
     hubs = np.repeat(rings[[0, -1]].mean(axis=1, keepdims=True), rings.shape[1], axis=1)
     grid = np.concatenate([hubs[:1], rings, hubs[1:]])
     return _outward(sheet(np.pad(grid, ((0, 0), (0, 1), (0, 0)), mode="wrap")))
 
 
-def _outward(mesh: Any) -> Any:
+def _outward(mesh: Trimesh) -> Trimesh:
     """Return the mesh welded, and wound so that it faces out."""
     vertices, numbers = np.unique(np.asarray(mesh.vertices).round(9), axis=0, return_inverse=True)
     faces = numbers.ravel()[mesh.faces]

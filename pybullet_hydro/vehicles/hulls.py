@@ -1,8 +1,7 @@
 """A motor boat, as a closed mesh with x forward and z up."""
 
-from typing import Any
-
 import numpy as np
+from trimesh import Trimesh
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options, positive
@@ -28,7 +27,7 @@ def boat_mesh(
     depth: float = 1.2,
     painted: bool = False,
     twin_screw: bool = False,
-) -> Any:
+) -> Trimesh:
     """Return a round-bilged launch with a fine bow, a skeg and a cabin, as a `trimesh.Trimesh`.
 
     The origin is amidships, level with the foot of the skeg. `depth` is from there to the deck [m]. With
@@ -59,7 +58,7 @@ def _half_section(station: float) -> Floats:
     return np.insert(outline, 0, station - 0.5, axis=1)
 
 
-def _painted(twin_screw: bool) -> Any:
+def _painted(twin_screw: bool) -> Trimesh:
     sections = np.array([_half_section(s)[: 2 + _BILGE_POINTS] for s in np.linspace(0.0, 1.0, _STATIONS)])
     sections *= _DRAWN_SIZE
     sheer = sections[:, -1]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pybullet as p
@@ -15,17 +15,21 @@ from pybullet_hydro.bullet.shapes.spawn import spawn
 from pybullet_hydro.control.controller import Controller
 from pybullet_hydro.core.checks import finite, vector
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.devices.device import Device
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.geometry.hull import Hull
 from pybullet_hydro.vehicles.vehicle import Vehicle, check_controller
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """A lean mesh for the water, a coloured one for the eye, and mass properties as `spawn` takes them."""
 
-    mesh: Any
-    visual: Any
+    mesh: "Trimesh"
+    visual: "Trimesh"
     mass: float
     center_of_mass: ArrayLike
     inertia: ArrayLike
@@ -35,7 +39,9 @@ class Design:
         return Hull(self.mesh)
 
 
-def check_order(name: str, sim: Any, position: Any, heading: Any, published: Any = True) -> None:
+def check_order(
+    name: str, sim: Controller, position: ArrayLike, heading: float, published: bool = True
+) -> None:
     check_controller(name, sim)
     vector(f"{name}'s position", position)
     finite(f"{name}'s heading", heading)
@@ -49,8 +55,8 @@ def launch(
     position: ArrayLike,
     heading: float,
     settings: Mapping[str, Any],
-    actuators: Mapping[str, Any],
-    fixtures: Mapping[str, Any] = MappingProxyType({}),
+    actuators: Mapping[str, Device],
+    fixtures: Mapping[str, Device] = MappingProxyType({}),
 ) -> Vehicle:
     """Make the body and mount its devices by name, the actuators first."""
     body = spawn(

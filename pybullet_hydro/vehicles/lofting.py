@@ -1,6 +1,6 @@
 """Triangle meshes through grids of points."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +9,11 @@ from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import finite_array
 from pybullet_hydro.core.errors import InputError
 
+if TYPE_CHECKING:
+    from trimesh import Trimesh
 
-def sheet(points: ArrayLike) -> Any:
+
+def sheet(points: ArrayLike) -> "Trimesh":
     """Return the open `trimesh.Trimesh` through a grid of points, (n, m, 3).
 
     It faces up if the first index runs along x and the second along y.
@@ -24,7 +27,7 @@ def sheet(points: ArrayLike) -> Any:
     return trimesh.Trimesh(grid.reshape(-1, 3), _triangles(numbers), process=False)
 
 
-def mirrored_loft(half_sections: Floats) -> Any:
+def mirrored_loft(half_sections: Floats) -> "Trimesh":
     """Return the closed `trimesh.Trimesh` whose port side runs through sections, (n, m, 3).
 
     The sections go from stern to bow, and each from keel to deck, starting and ending at y = 0. The end

@@ -10,6 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.devices.foil import Foil
+from pybullet_hydro.devices.propeller import Propeller
+from pybullet_hydro.devices.thruster import Thruster
 from pybullet_hydro.vehicles.channels import Channel
 from pybullet_hydro.vehicles.navigation import Navigator
 
@@ -40,9 +43,10 @@ class Mixer:
         for column, channel in zip(self._effects.T, channels, strict=True):
             if channel.kind == "manual":
                 continue
-            frame = navigator.link_frame(channel.handle.link)
+            frame, device = navigator.link_frame(channel.handle.link), channel.handle.device
+            assert isinstance(device, Thruster | Propeller | Foil)  # The others are all "manual".
             column[:3] = frame.rotation @ channel.direction
-            column[3:] = np.cross(frame.points(np.array(channel.handle.device.position)), column[:3])
+            column[3:] = np.cross(frame.points(np.array(device.position)), column[:3])
         kinds = np.array([channel.kind for channel in channels], str)
         is_thrust, self._is_foil, self._is_swivel = kinds == "thrust", kinds == "foil", kinds == "swivel"
         arms = np.array([1.0, 1.0, 1.0, length, length, length])[:, None]

@@ -1,12 +1,13 @@
 """Where a vehicle is, and what it is like, as PyBullet knows it."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.shapes.read import read_shapes
+from pybullet_hydro.control.arguments import AddedMass
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.geometry.transform import Transform, rotation_matrix
@@ -53,7 +54,7 @@ class Navigator:
         along = [self._mass_frame(link).points(shape.solid.vertices)[:, 0] for link, shape in shapes.items()]
         return float(np.ptp(np.concatenate(along)))
 
-    def inertia(self, added_mass: Any) -> Floats:
+    def inertia(self, added_mass: AddedMass) -> Floats:
         """Return the six masses and moments, with the added ones. A shape's are guessed to equal its own."""
         own = np.zeros(6)
         for link in self._links():

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pybullet_hydro.bullet.api.clients import client_id
 from pybullet_hydro.control.arguments import tracked_body
 from pybullet_hydro.control.controller import Controller, world_of
+from pybullet_hydro.control.handles.mount import Mount
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, finite_array, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
@@ -22,7 +23,7 @@ from pybullet_hydro.vehicles.mixer import Mixer
 from pybullet_hydro.vehicles.navigation import Navigator
 
 
-def check_controller(name: str, sim: Any) -> None:
+def check_controller(name: str, sim: Controller) -> None:
     if not isinstance(sim, Controller):
         raise InputError(f"{name} takes the controller that hydro.attach() returned, not {sim!r:.80}.")
     if any(water.up != "z" for water in sim.waters):
@@ -52,7 +53,7 @@ class Vehicle:
         sim: Controller,
         body: int,
         *,
-        actuators: Iterable[Any] | None = None,
+        actuators: Iterable[Mount] | None = None,
         length: float | None = None,
         settings: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:

@@ -1,8 +1,7 @@
 """Meshes of craft that foils drive: a sailing boat and an underwater glider. x is forward and z up."""
 
-from typing import Any
-
 import numpy as np
+from trimesh import Trimesh
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
@@ -23,7 +22,7 @@ _GLIDER = np.array([
 
 
 @named_options
-def sailboat_mesh(*, painted: bool = False) -> Any:
+def sailboat_mesh(*, painted: bool = False) -> Trimesh:
     """Return the hull of a 6 m keelboat as a `trimesh.Trimesh`. The origin is amidships, on its waterline.
 
     With `painted`, it has colours, a keel, a rudder and a mast at x = 1, for `spawn`'s `visual`.
@@ -59,7 +58,7 @@ def sailboat_mesh(*, painted: bool = False) -> Any:
     )
 
 
-def sail_mesh() -> Any:
+def sail_mesh() -> Trimesh:
     """Return that boat's 14 m^2 sail and its boom, painted. The origin is on the mast, at the waterline."""
     up, aft = np.meshgrid(np.linspace(0.0, 1.0, 13), np.linspace(0.0, 1.0, 4), indexing="ij")
     chord = (_BOOM - 0.1) * (1.0 - 0.35 * up - 0.4 * up**3)
@@ -73,7 +72,7 @@ def sail_mesh() -> Any:
 
 
 @named_options
-def glider_mesh(*, painted: bool = False) -> Any:
+def glider_mesh(*, painted: bool = False) -> Trimesh:
     """Return the hull of a 1.6 m underwater glider as a `trimesh.Trimesh`. The origin is near its centroid.
 
     With `painted`, it has colours, wings and a tail fin, for `spawn`'s `visual`.
