@@ -119,7 +119,7 @@ def add_plot(parser: argparse.ArgumentParser, meaning: str) -> None:
 
 
 def add_watching(parser: argparse.ArgumentParser) -> None:
-    """Add the options that `watching.watched` serves."""
+    """Add the options that `output_options.watched` serves."""
     add_csv(parser, "write poses, velocities, forces and the devices' read-outs over time")
     add_plot(parser, "plot them")
     group = parser.add_argument_group("watching")

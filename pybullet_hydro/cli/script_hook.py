@@ -71,7 +71,8 @@ class Flood:
         with self._lock:
             if name == "connect":
                 number = proceed(*args, **options)
-                # One with no hook has not heard that its client went, and would pass for the script's water.
+                # A controller with no hook is not told of a disconnection. One that is left under this id
+                # would be mistaken for water that the script attached to the new client.
                 if (earlier := controller._attached.get(number)) is not None:
                     earlier.detach()
                 return number

@@ -64,7 +64,8 @@ def attach(
     number, checked = client_id(client), checked_waters("attach", waters) if waters else None
     check_air(air)
     if (earlier := _attached.get(number)) is not None:
-        # One with no hook does not hear of a disconnection, so it holds its client only through its bodies.
+        # A controller with no hook is not told of a disconnection, after which PyBullet reuses the id. So it
+        # counts as attached only while some of its bodies still exist.
         if earlier._is_hooked or earlier._world.registry.has_survivors():
             raise HydroError(
                 f"Client {number} already has water. Use the controller that the first attach returned (its "
@@ -84,7 +85,7 @@ class Controller:
 
     @property
     def client(self) -> int:
-        """PyBullet's id for it."""
+        """The id of the PyBullet client."""
         return self._world.client
 
     @property
@@ -165,7 +166,7 @@ class Controller:
         world.reread_masses(tracked.body)
         world.configure(tracked, config)
         tracked.is_asked_for = True
-        # A body that is set link by link is judged when all are set, at the next step.
+        # A body that is set up link by link is checked at the next step, when all its links are set.
         if link is None and not tracked.is_checked:
             world.diagnostics.check_body(tracked, world.fluids_of(tracked))
 
@@ -210,9 +211,9 @@ class Controller:
         """Put a body on a towing carriage, in place of any that it is on.
 
         Args:
-            free: The motions left to it, of "surge", "sway", "heave", "roll", "pitch" and "yaw". Surge is
-                level, along the present heading of the base's x axis.
-            velocity: The carriage's, in world axes. The body has it at once, with its wake fully grown.
+            free: The motions left free, of "surge", "sway", "heave", "roll", "pitch" and "yaw". Surge is
+                horizontal, along the present heading of the base's x axis.
+            velocity: The carriage's, in world axes [m/s]. The body starts at it, with a fully developed wake.
         """
         return put_on_carriage(self._world, self._tracked(body, None), free, velocity, self._refreshed)
 
@@ -285,7 +286,7 @@ class Controller:
             del _attached[self._world.client]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """A misspelt `sim.water = ...` would silently do nothing."""
+        """Refuse a near miss of a settable name: `sim.water = ...` would silently do nothing."""
         if not hasattr(type(self), name) and (close := difflib.get_close_matches(name, _SETTABLE, n=1)):
             raise InputError(f"A controller has no {name!r} to set. Did you mean {close[0]!r}?")
         super().__setattr__(name, value)

@@ -1,4 +1,4 @@
-"""Many vehicles in one PyBullet world, each in an episode of its own. Both environments are faces of it.
+"""Many vehicles in one PyBullet world, each in an episode of its own. Both environments wrap a fleet.
 
 All start over the origin and pass through one another. So a vehicle meets the very same numbers, whichever
 its place in the fleet.

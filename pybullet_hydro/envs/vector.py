@@ -155,7 +155,7 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 def _info(verdict: Verdict, stepped: Bools, present: Bools) -> dict[str, Any]:
-    """Those that are `present` but have not `stepped` tell what a reset does."""
+    """Return the batched info. Vehicles that are `present` but have not `stepped` get a reset's info."""
     return {
         "is_success": stepped & verdict.is_success,
         "_is_success": present,

@@ -12,11 +12,11 @@ from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.panels import Panels
 from pybullet_hydro.radiation.state_space_fit import Memory
 
-_VISCOUS = 0.03  # Of critical damping in roll and pitch: typical, for the true share is not known here.
+_VISCOUS = 0.03  # A typical viscous damping ratio in roll and pitch; the hull's own is not known here.
 
 
 class Loading(NamedTuple):
-    """In the solution's axes and units."""
+    """The hull's mass distribution and free motions, in the solution's axes and units."""
 
     center: Floats  # Of mass.
     gyration: Floats  # The inertia tensor over the mass.
@@ -46,10 +46,12 @@ def drift_forms(waves: Incident, kochin: Complex) -> Arrays:
 def drift_beyond_engine(
     forms: Complex, waves: Incident, water: Complex, scattered: Complex, memory: Memory, loading: Loading
 ) -> Floats:
-    """Return (heading, 3) in unit waves. `water` and `scattered` are as in `Solution.scattered`.
+    """Return the mean drift load that the engine does not produce itself, (heading, 3), in unit waves.
+
+    `water` and `scattered` are the second argument and the result of `Solution.scattered`.
 
     The engine integrates the undisturbed pressure over the moving hull. That already gives a drift: the
-    momentum of the power which that pressure spends on the hull. Its Munk moment has a mean too.
+    momentum of the power which that pressure spends on the hull. The engine's Munk moment has a mean too.
     """
     omega, pressure = waves.frequency, waves.froude_krylov
     mass = memory.at(np.array([omega]))[0]
@@ -88,7 +90,7 @@ def body_matrices(panels: Panels, loading: Loading) -> tuple[Floats, Floats]:
 
 
 def _per_radian(values: Complex) -> Complex:
-    """Differentiate along the first axis, which runs evenly round the compass."""
+    """Differentiate along the first axis, which holds evenly spaced headings over a full turn."""
     orders = np.fft.fftfreq(len(values), 1.0 / len(values))
     orders[len(values) // 2] = 0.0
     return np.fft.ifft(1j * orders * np.fft.fft(values.T)).T

@@ -20,7 +20,8 @@ from pybullet_hydro.statics.immersion import Slicer
 from pybullet_hydro.statics.loading import is_swamped
 
 _AWASH = 0.995  # A body that needs this share of its volume to float has no waterplane to speak of.
-_STEPS_PER_OCTAVE = 48  # Of draft over freeboard: near loadings share a solution, within 0.7% in draft.
+# Draft over freeboard is rounded to this grid, so that loadings within 0.7% in draft share a solution.
+_STEPS_PER_OCTAVE = 48
 
 
 class Surface(NamedTuple):
@@ -38,15 +39,15 @@ class Situation:
     """A body as it is now, in fluid axes."""
 
     poses: list[Transform]  # Of its links' COM frames.
-    free: tuple[bool, ...]  # The motions of its base, along and about level axes that have its heading.
-    level: float  # Of the still water,
-    depth: float  # and from there to the bed.
+    free: tuple[bool, ...]  # Whether each of the base's six motions is free, along and about `rails`.
+    level: float  # The height of the still surface [m].
+    depth: float  # From the still surface to the bed [m].
     density: float
     gravity: float
 
     @functools.cached_property
     def rails(self) -> Floats:
-        """Return those level axes, as columns."""
+        """Return axes with z up and x along the body's heading, as columns."""
         bow, side, _ = self.poses[0].rotation.T
         x, y = bow[:2] if math.hypot(*bow[:2]) > 1e-6 else (side[1], -side[0])
         return np.array([[x, -y, 0.0], [y, x, 0.0], [0.0, 0.0, math.hypot(x, y)]]) / math.hypot(x, y)
@@ -69,8 +70,9 @@ def free_twists(tables: BodyTables, link: int, situation: Situation) -> Floats:
 
 
 def surface_at_rest(tables: BodyTables, link: int, situation: Situation) -> Surface | None:
-    """Return it in world axes, as if it moved and the body stayed; or None if the body cannot float.
+    """Return the water's surface at equilibrium, in world axes; or None if the body cannot float.
 
+    The body keeps its present pose, and the plane is moved to where it would cut the body at rest.
     The body settles from its present attitude, with its joints as they are, in the motions that are free.
     A link on a fixed base settles only if it can slide upward.
     """
@@ -93,7 +95,7 @@ def surface_at_rest(tables: BodyTables, link: int, situation: Situation) -> Surf
     if not 0.0 < masses.sum() / situation.density < _AWASH * room:
         return None
     center = masses @ [local[index].offset for index in moving] / masses.sum()
-    for plan, part in lifting:  # Moving the centre of buoyancy one way is moving the weight the other.
+    for plan, part in lifting:  # A shifted centre of buoyancy acts as the opposite shift of the weight.
         center -= (
             local[plan.link].rotation
             @ plan.surface.axes

@@ -1,4 +1,4 @@
-"""What headway adds to strip theory: the hull runs on over its own waves, and leaves water at a transom."""
+"""Forward-speed corrections to strip theory: convection of the radiated waves, and transom terms."""
 
 from typing import NamedTuple
 
@@ -8,18 +8,20 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.radiation.panels import Panels
 from pybullet_hydro.radiation.state_space_fit import Memory, fit_scalar
 
-_STATIONS = 10  # Shorter steps in breadth, as at a blunt end, are beyond a theory of slender hulls.
+# Few, since slender-body theory does not hold for quick changes of breadth, as at a blunt end.
+_STATIONS = 10
 _TRANSOM_STATIONS = 25
 _FASTEST = 0.55  # The Froude number up to which the solution holds in full.
-_RESONANT = np.geomspace(0.7, 1.5, 24)  # Where heave and pitch may ring, over the frequency of heave.
+# The frequencies at which heave and pitch may resonate, over the natural frequency of heave.
+_RESONANT = np.geomspace(0.7, 1.5, 24)
 
 
 class Convection(NamedTuple):
     """Each oscillator's share of three further added masses, and the greatest speed to use with them."""
 
     first: Floats  # D, which couples heave and pitch in proportion to the speed.
-    second: Floats  # E over the rate of change, which acts on pitch in proportion to its square.
-    taper: Floats  # Likewise for heave.
+    second: Floats  # E / s, which acts on pitch in proportion to the square of the speed.
+    taper: Floats  # (D + E) / s times the taper, which acts likewise on heave.
     speed: float
 
 
@@ -29,8 +31,8 @@ def convection(memory: Memory, panels: Panels, heave_frequency: float) -> Convec
     A section's force is s^2 A33(s), and under way s is d/dt - U d/dx. Strip theory expands the s^2 alone.
     Expanding A33 too adds D = A' / 2 to the coupling U A33 (Ogilvie and Tuck), and D + E to the U^2 A33 of
     pitch, with E = A' + A'' / 2; the slopes are against log s. Heave has D + E as far as the hull tapers.
-    All is for slender hulls, and is scaled by their slenderness. Like any series it has its reach: it stops
-    growing before it could feed a resonance.
+    The terms hold for slender hulls, and are scaled by the slenderness. The expansion fails at high speed,
+    so the speed in these terms is capped below that at which heave or pitch would get negative damping.
     """
     plan, centers = -panels.area_vectors[:, 2], panels.centers[:, :2]
     along, across = plan @ (centers - plan @ centers / plan.sum()) ** 2

@@ -22,7 +22,7 @@ _REACH = math.radians(45.0)  # A heading of the data set says nothing of waves f
 def adopted(
     data: Dataset, surface: HullSurface, waterline: Waterline, link_frame: Transform, center: Floats
 ) -> Solution:
-    """`link_frame` and the centre of mass are in the hull's frame."""
+    """Return the data set as a `Solution`. `link_frame` and `center` (of mass) are in the hull's frame."""
     from scipy.interpolate import CubicSpline
 
     up, axes = np.array(waterline.up), link_frame.rotation
@@ -48,7 +48,7 @@ def adopted(
     from_theirs = np.linalg.inv(to_theirs)
     own = from_theirs.T @ to_hull.T @ probe.added_mass @ to_hull @ from_theirs / size**5
     known = np.outer(data.motions, data.motions)
-    filler = own * np.outer(~data.motions, ~data.motions)  # Motions that it lacks keep the engine's mass.
+    filler = own * np.outer(~data.motions, ~data.motions)  # Missing motions keep the engine's added mass.
 
     def converted(mass: Complex | Floats) -> Complex:
         return to_theirs.T @ (mass * np.outer(units, units) / size**5 * known + filler) @ to_theirs
@@ -81,7 +81,7 @@ def adopted(
 
 
 def _with_mirror_images(data: Dataset, is_symmetric: bool) -> tuple[Floats, Complex]:
-    """A data set for a symmetric hull often has the waves of one side only."""
+    """Return headings and forces, mirrored for a symmetric hull, whose data often cover one side only."""
     images = (-data.headings % math.tau).round(9)
     gaps = np.abs((images[:, None] - data.headings + math.pi) % math.tau - math.pi)
     new = (gaps > 1e-3).all(axis=1) & is_symmetric
@@ -90,7 +90,7 @@ def _with_mirror_images(data: Dataset, is_symmetric: bool) -> tuple[Floats, Comp
 
 
 def _spread(headings: Floats) -> Floats:
-    """Return the weight of each heading at each point of the compass."""
+    """Return the weights that interpolate from these headings to those of `COMPASS`."""
     ahead = (headings - COMPASS[:, None] + 1e-9) % math.tau
     behind, rows = math.tau - ahead, np.arange(len(COMPASS))
     span = np.minimum(ahead.min(axis=1) + behind.min(axis=1), 2.0 * _REACH)

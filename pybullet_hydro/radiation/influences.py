@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 # A twentieth of the work of Capytaine's own table, which takes half a minute.
 _TABLE = {"tabulation_nr": 324, "tabulation_nz": 124, "tabulation_nb_integration_points": 251}
-_TRIES = 4  # For finite depth it fits a series at random points, and now and then fails.
+_TRIES = 4  # In finite depth Capytaine fits a series at random points, and now and then fails.
 
 
 class Unsolvable(Exception):
-    """A hull has no panel solution. The message says why, to follow its name."""
+    """A hull has no panel solution. The message gives the reason, worded to follow the hull's name."""
 
 
 def influences(
@@ -81,7 +81,7 @@ def _green_function() -> "Delhommeau":
 
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
-    """Importing Capytaine sets up the root logger, which is the user's, and it then logs its progress."""
+    """Silence Capytaine's progress log, and undo the changes that importing it makes to the root logger."""
     root, own = logging.getLogger(), logging.getLogger("capytaine")
     handlers, levels = root.handlers[:], (root.level, own.level)
     own.setLevel(logging.ERROR)

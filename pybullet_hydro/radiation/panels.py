@@ -15,7 +15,7 @@ from pybullet_hydro.geometry.subdivide import best_within, edges_of, split_edges
 from pybullet_hydro.geometry.topology import compact, components
 
 PANELS = 360, 440, 560  # With no, one and two planes of symmetry: each costs about the same to solve.
-_SHAPE_SHARE = 0.6  # Of them follow the shape; the rest resolve the flow.
+_SHAPE_SHARE = 0.6  # The fraction of the panels spent on the shape; the rest refine it to resolve the flow.
 _LID_PANELS = 120
 _LEVEL = 0.02  # A plane of symmetry may lean this far [rad].
 _MOST_ROUNDS = 40
@@ -111,7 +111,7 @@ def _refined(surface: Solid, count: int, width: float) -> Solid:
         surface, edges, flat = flipped(surface)
         depths = -surface.vertices[edges.ends, 2].max(axis=1)
         scores = edges.lengths / np.where(flat, 1.2, 1.0) / np.sqrt(1.0 + 3.0 * depths / width)
-        scores *= 1.0 + 1e-3 * np.random.default_rng(0).random(len(scores))  # Ties must not stall it.
+        scores *= 1.0 + 1e-3 * np.random.default_rng(0).random(len(scores))  # Ties would stall the loop.
         chosen = best_within(
             scores, 0.7 * scores.max(), np.full(len(scores), 2.0), count - len(surface.faces)
         )

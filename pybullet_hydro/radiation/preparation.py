@@ -41,8 +41,8 @@ class _Cut(NamedTuple):
 
     plan: PartPlan
     model: Radiation
-    pose: Transform  # Of the hull's frame,
-    link_frame: Transform  # and of that in which the user speaks of it.
+    pose: Transform  # The hull's frame in the world.
+    link_frame: Transform  # In the world, the link frame in which the user gives a waterline or a data set.
     waterline: Waterline
 
 
@@ -122,7 +122,7 @@ def _table(
     gravity: float,
     moves: bool,
 ) -> Floats:
-    """Equal bodies share one."""
+    """Return the radiation table. It is cached, so that equal bodies share one."""
     center, gyration, free = map(np.array, mounting)
     if given is None:
         solution = solved(_own_hull(surface), waterline)

@@ -21,7 +21,7 @@ from pybullet_hydro.radiation.state_space_fit import Memory, fit_memory
 
 _VERSION = 3  # Raise it whenever the result changes.
 _MOST_PANELS = 2000  # More would take many minutes.
-DEEP = 5.0  # Under this many sizes of water, only waves too long to disturb a hull feel the bed.
+DEEP = 5.0  # Depth over hull size. In deeper water, only waves too long to disturb the hull feel the bed.
 COMPASS = np.linspace(0.0, math.tau, HEADINGS, endpoint=False)
 
 
@@ -43,8 +43,8 @@ class Solution:
     panels: Panels
     memory: Memory
     frequencies: Floats
-    # Given waves, their best rigid motion and frequencies of encounter: the momentum of diffraction, less
-    # that of the added mass in that motion, (heading, encounter, 6).
+    # Takes waves, the rigid motion that best fits their flow, and encounter frequencies. Returns the
+    # diffraction momentum minus the added mass's momentum in that rigid motion, (heading, encounter, 6).
     scattered: Callable[[Incident, Complex, Floats], Complex]
     drift: Callable[[float], Complex] | None = None  # At a frequency; see `drift_forms`.
 
@@ -58,7 +58,7 @@ def level_with(up: Floats, level: float) -> Transform:
 
 
 def solved(hull: Solid, waterline: Waterline) -> Solution:
-    """Only a hull that is not yet in the cache needs Capytaine."""
+    """Return the hull's solution from the disk cache, or else compute it, which needs Capytaine."""
     from scipy.interpolate import CubicSpline
 
     # Rounded and of unit size, so that a model and its ship share a solve, wherever their origins are.

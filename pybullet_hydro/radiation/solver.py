@@ -15,7 +15,7 @@ from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.influences import Unsolvable, influences, meshes, quietly
 from pybullet_hydro.radiation.panels import Panels, mirrored
 
-_FREQUENCIES, _MORE_FREQUENCIES = 28, 24  # The second at most, to resolve resonances between hulls.
+_FREQUENCIES, _MORE_FREQUENCIES = 28, 24  # Up to 24 more resolve resonances between hulls.
 _SMOOTH = 0.015  # Of a motion's added mass: how far a frequency may lie off the curve through the others.
 _PANELS_PER_WAVE = 5.0
 _SHALLOWEST = 0.2  # The least kh at which Capytaine's Green function is found.
@@ -28,7 +28,7 @@ def solve(
 ) -> Arrays:
     """Return the potentials of the six unit motions, and the forms of the drift force, at some frequencies.
 
-    These run from `lowest` times the highest that the panels resolve, up to that.
+    The highest frequency is the highest that the panels resolve, and `lowest` is a fraction of it.
     """
     from tqdm import tqdm
 
@@ -43,7 +43,7 @@ def solve(
             while len(wanted):
                 bar.total = tried = tried + len(wanted)
                 for frequency in wanted.tolist():
-                    with contextlib.suppress(Unsolvable):  # Its neighbours will do.
+                    with contextlib.suppress(Unsolvable):  # A failed frequency is interpolated later.
                         found[frequency] = problem.at(frequency, headings)
                     bar.update()
                 if len(found) < _FREQUENCIES // 3:
@@ -74,7 +74,7 @@ class _Problem:
         self.panels, self._count = Panels(mirrored(hull, mirrors)), len(hull)
         self._draft = -float(hull[..., 2].min())
         self._depth = depth + (self._draft - draft)
-        # What the sides push goes with their depth, and what the bottom pushes hardly does.
+        # Undoes `_deepened`: surge, sway and yaw scale with the draft, while the other motions hardly do.
         self._undone = np.where([True, True, False, False, False, True], draft / self._draft, 1.0)
         # No irregular frequency lies below k = 1 / draft, and a lid close to a flat bottom does harm.
         lid = lid if wavenumber * self._draft > 0.7 else lid[:0]
@@ -130,7 +130,7 @@ def _gaps(frequencies: Floats, masses: Complex) -> Floats:
         weights = np.linalg.solve(np.vander(x[others] - x[i], increasing=True).T, np.eye(4)[0])
         misses[i] = np.abs(weights @ diagonals[others] - diagonals[i]).max()
     scores = np.maximum(misses[1:], misses[:-1]) * (np.diff(frequencies) > 0.012 * frequencies[1:])
-    # Neither one sharp peak nor short waves, which move a hull little, may take them all.
+    # Keep one sharp peak, or short waves, which move a hull little, from taking all the extra frequencies.
     scores = np.minimum(scores, 10.0 * _SMOOTH) * (1.0 - 0.9 * frequencies[1:] / frequencies[-1])
     worst = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > _SMOOTH)]
     return 0.5 * (frequencies[worst] + frequencies[worst + 1])

@@ -26,7 +26,7 @@ class Memory(NamedTuple):
     limit: Floats  # A_inf
     frequencies: Floats
     dampings: Floats  # As ratios.
-    masses: Floats  # Each one's C.
+    masses: Floats  # Each oscillator's C.
 
     def at(self, frequencies: Floats) -> Complex:
         """Return A + i B / omega."""
@@ -35,7 +35,7 @@ class Memory(NamedTuple):
         )
 
     def follows(self, frequencies: Floats, masses: Complex) -> bool:
-        """Return whether it is near these coefficients: within any noise, but not a wrong sign or unit."""
+        """Return whether the fit matches these coefficients. Noise passes; a wrong sign or unit does not."""
         misfit = np.abs(self.at(frequencies) - masses)[:, :3, :3].max(axis=(1, 2))
         return bool(np.median(misfit) < 0.15 * np.median(np.abs(masses[:, :3, :3]).max(axis=(1, 2))))
 
@@ -121,7 +121,7 @@ def _with_narrow_ones(
 def _passive_fit(design: Floats, data: Floats, bank: tuple[Floats, Floats]) -> Floats:
     """Return the least-squares matrices, one for each column, for which B has no negative eigenvalue.
 
-    It alternates between the fit and the constraint (ADMM). What little is then left is made up.
+    It alternates between the fit and the constraint (ADMM). `_make_up` removes any negative damping left.
     """
     shares = np.pad(_damping_shares(bank, 100, 17), ((0, 0), (0, design.shape[1] - len(bank[0]))))
     normal, pull = design.T @ design + _RIDGE**2 * np.eye(design.shape[1]), design.T @ data
@@ -141,7 +141,11 @@ def _passive_fit(design: Floats, data: Floats, bank: tuple[Floats, Floats]) -> F
 
 
 def _make_up(matrices: Floats, shares: Floats) -> None:
-    """Give the nearest oscillator the damping that is most lacking, in turn; then all of them the rest."""
+    """Remove negative damping, in place.
+
+    Each round corrects the worst frequency through the oscillator that dominates there. Any deficit that
+    remains is then added to all oscillators.
+    """
     everywhere = shares
     for _ in range(_ROUNDS):
         values, vectors = np.linalg.eigh(np.tensordot(shares, matrices, 1))
@@ -153,7 +157,7 @@ def _make_up(matrices: Floats, shares: Floats) -> None:
         matrices[nearest] -= lacking / shares[worst, nearest]
         shares = shares[values[:, 0] < 0.0]
     least = np.linalg.eigvalsh(np.tensordot(everywhere, matrices, 1)).min()
-    matrices += (0.2 * _TRACE - 1.1 * min(least, 0.0)) * np.eye(6)  # With some for between those checked.
+    matrices += (0.2 * _TRACE - 1.1 * min(least, 0.0)) * np.eye(6)  # A margin for unchecked frequencies.
 
 
 def _damping_shares(bank: tuple[Floats, Floats], count: int, around_each: int) -> Floats:

@@ -15,17 +15,18 @@ from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.probe import Probe, fitted_motion
 from pybullet_hydro.radiation.solution import COMPASS, Solution
 
-_SLOW = 0.1  # Of the frequency of heave: slower changes are headway and manoeuvres, not swings in waves.
+# Motion slower than this fraction of the heave frequency counts as headway or a manoeuvre, not oscillation.
+_SLOW = 0.1
 _ENCOUNTERS = np.arange(layout.ENCOUNTERS) / layout.PER_ENCOUNTER
 
 
 class Mounting(NamedTuple):
-    """In the hull's frame."""
+    """The hull's mass distribution and free motions, in the hull's frame."""
 
     center: Floats  # Of mass.
     gyration: Floats  # The inertia tensor over the mass.
     free: Floats  # The twists that it may have, as columns.
-    moves: bool  # A hull that cannot is never stepped, so it has no memory.
+    moves: bool  # False for a fixed hull, which is never stepped and so has no radiation memory.
 
 
 def write_table(solution: Solution, probe: Probe, mounting: Mounting, gravity: float) -> Floats:
@@ -123,7 +124,8 @@ def _wave_forces(
     frequencies = solution.frequencies[-1] * np.linspace(layout.LOWEST_ROOT, 1.0, layout.FREQUENCIES) ** 2
     forces = np.zeros((layout.FREQUENCIES, layout.HEADINGS, layout.ENCOUNTERS, 7), complex)
     drift = np.zeros((layout.FREQUENCIES, layout.HEADINGS, 3))
-    # The engine takes the water's own acceleration. That is exact for a ball; a slender hull meets it faster.
+    # The engine applies the added mass to the water's own acceleration, at the wave frequency. That is exact
+    # for a sphere. The rest of a slender hull's added mass acts at the encounter frequency.
     slender = memory.limit - np.diag([np.linalg.eigvalsh(memory.limit[:2, :2])[0]] * 3 + [0.0] * 3)
     for index, frequency in enumerate(frequencies[1:], start=1):
         waves, met = Incident(panels, frequency, solution.depth, COMPASS), frequency * _ENCOUNTERS

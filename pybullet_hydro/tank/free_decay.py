@@ -28,7 +28,7 @@ _ROLL = math.radians(10.0)
 
 
 class NotRestored(InputError):
-    """The hull is as content at any angle, as a ball or a log is."""
+    """The hull has no restoring moment in this motion, like a ball or a log."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

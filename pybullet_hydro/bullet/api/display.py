@@ -9,7 +9,7 @@ BACKGROUND = "--background_color_red={} --background_color_green={} --background
 
 
 def display_problem() -> str | None:
-    """Return what a window lacks. With no X server or no OpenGL, PyBullet would end the process."""
+    """Return what is missing to open a window, or None. Without X11 or OpenGL, PyBullet ends the process."""
     if sys.platform in ("win32", "darwin"):
         return None
     if not (name := os.environ.get("DISPLAY")):
@@ -19,5 +19,6 @@ def display_problem() -> str | None:
     except OSError as error:
         return f"the X11 and OpenGL libraries ({error})"
     x11.XOpenDisplay.restype = ctypes.c_void_p
-    # It stays open: a server such as Xvfb restarts when its last client leaves, and would refuse PyBullet.
+    # The connection is left open: a server such as Xvfb restarts when its last client leaves, and would
+    # refuse PyBullet meanwhile.
     return None if x11.XOpenDisplay(None) else f"a display, and DISPLAY={name} cannot be opened"

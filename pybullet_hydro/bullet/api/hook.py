@@ -25,8 +25,8 @@ _listeners: dict[int, Listener] = {}
 _awaited: dict[int, Callable[[], None]] = {}  # Called once, after the client's next step.
 _watchers: dict[int, tuple[Callable[[], None], ...]] = {}  # Called after each of the client's steps.
 _painters: dict[int, Painter] = {}
-_guards: list[Callable[..., Any]] = []  # At most one.
-_originals: dict[str, Callable[..., Any]] = {}  # Of the functions that are wrapped now.
+_guards: list[Callable[..., Any]] = []  # The guard that `guarded` has set, if any.
+_originals: dict[str, Callable[..., Any]] = {}  # PyBullet's own function for each wrapped name.
 
 
 def original(name: str) -> Callable[..., Any]:
@@ -40,14 +40,14 @@ def listen(client: int, listener: Listener) -> None:
 
 
 def stop_listening(client: int) -> None:
-    """Drop all that waits on a client."""
+    """Remove a client's listener, step callbacks and image painter."""
     for waiting in (_listeners, _awaited, _watchers, _painters):
         waiting.pop(client, None)
     _unwrap_the_rest()
 
 
 def await_step(client: int, callback: Callable[[], None]) -> None:
-    """Have `callback` called after the client's next step. Nothing stays wrapped for it beyond that."""
+    """Call `callback` after the client's next step only, then unwrap `stepSimulation` if it is unused."""
     _awaited[client] = callback
     _install("stepSimulation")
 
@@ -108,7 +108,7 @@ def _unwrap_the_rest() -> None:
 def _install(name: str) -> _Swap:
     if name not in _originals:
         function = getattr(p, name)
-        # Whoever patched over one of our wrappers may have put it back after we left.
+        # Other code that patched over our wrapper may have restored it after we uninstalled; unwrap it.
         _originals[name] = function.args[0] if type(function) is _Wrapper else function
         setattr(p, name, _wrapper(name, _originals[name], *_guards))
     return name, _originals[name], _wrapper(name, _originals[name], *_guards)
@@ -138,7 +138,10 @@ def _wrapper(name: str, function: Callable[..., Any], guard: Callable[..., Any] 
 
 
 def _rebind(swaps: list[_Swap]) -> None:
-    """Reach names bound by `from pybullet import ...`: in any module, and under any alias in the callers'."""
+    """Replace functions that were bound by `from pybullet import ...`.
+
+    In every loaded module they are found by name; in the modules on the call stack, under any alias too.
+    """
     if not swaps:
         return
     callers, frame = {}, sys._getframe()
@@ -185,7 +188,10 @@ def _shoot(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
 
 
 def _connect(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    """An id that is handed out again shows a disconnection that went by a stored reference."""
+    """Detect a missed disconnection: `connect` returns an id for which callbacks are still registered.
+
+    That happens when the user calls a reference to `disconnect` that was stored before it was wrapped.
+    """
     client = function(*args, **options)
     if (listener := _listeners.get(client)) is not None:
         listener.disconnected()
@@ -205,7 +211,7 @@ def _handler(signature: str, tell: Callable[..., None]) -> tuple[str, Callable[.
         result = function(*args, **options)
         options.update(zip(parameters, args, strict=False))
         listener = _listeners.get(options.get("physicsClientId", 0))
-        # An old wrapper may live on inside someone else's; only the newest tells.
+        # An old wrapper may survive inside a third party's patch. Only the newest notifies the listener.
         if listener is not None and _originals.get(name) is function:
             tell(listener, options)
         return result

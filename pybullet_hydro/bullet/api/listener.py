@@ -7,6 +7,13 @@ import pybullet as p
 
 
 class Listener(Protocol):
+    """Callbacks for one client. All but `before_step` run after PyBullet's own function.
+
+    `pushed`, `twisted` and `drove` report an external force, an external torque and joint torques. `moved`
+    is a reset of a pose or a velocity, `changed` is `changeDynamics`, `configured` is a change of gravity,
+    time step or engine parameters, and `emptied` is `resetSimulation`.
+    """
+
     def before_step(self) -> None: ...
     def after_step(self) -> None: ...
     def pushed(
@@ -63,6 +70,7 @@ _SETTINGS = (
     "setTimeStep timeStep physicsClientId",
     "setPhysicsEngineParameter",
 )
+# Each key is a function's name, followed by its positional parameters.
 TOLD: dict[str, Callable[..., None]] = {
     "applyExternalForce objectUniqueId linkIndex forceObj posObj flags physicsClientId": _tell_force,
     "applyExternalTorque objectUniqueId linkIndex torqueObj flags physicsClientId": _tell_torque,

@@ -1,7 +1,7 @@
-"""A mesh's numbers as lists for PyBullet, which never lets go of a list or of its items.
+"""A mesh's numbers as lists for PyBullet, which never releases its references to a list or its items.
 
-Fresh ones would leak a megabyte for each hull of 2,000 triangles, even across `resetSimulation`. So the
-same ones are lent again and again, and what is returned holds only until the next call for that use.
+New lists would leak a megabyte for each hull of 2,000 triangles, even across `resetSimulation`. So the
+same lists are reused, and a returned list is valid only until the next call with the same `use`.
 """
 
 import collections

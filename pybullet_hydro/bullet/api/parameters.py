@@ -9,7 +9,7 @@ _PLUMB = 1e-6  # How far gravity may lean [rad].
 
 
 def up_axis_of(parameters: Mapping[str, float]) -> str | None:
-    """Return the one that gravity implies, if there is any."""
+    """Return the up axis that gravity implies, "y" or "z"; None if there is no gravity."""
     gravity = _gravity(parameters)
     return ("y" if -gravity[1] > abs(gravity[2]) else "z") if any(gravity) else None
 

@@ -9,7 +9,7 @@ _PIXELS_PER_LINE = 240  # A picture's height, for each pixel of a line's thickne
 
 
 def paint(frame: Frame, subject: Subject, strokes: list[Stroke], *, visibility: float, sky: bool) -> Mask:
-    """Return the pixels in which water is the nearest thing."""
+    """Paint the waters and lines into `frame`, and return the pixels in which water is nearest."""
     thickness = max(1, round(len(frame.depths) / _PIXELS_PER_LINE))
     for stroke in strokes:
         if not stroke.on_top:

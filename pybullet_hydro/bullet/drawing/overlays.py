@@ -43,8 +43,9 @@ _OTHERS = (
     (0.1, 0.1, 0.1),
     (0.7, 0.7, 0.7),
 )
-_LEAST_FORCE = 1e-3  # Of the weight. A smaller one would get an arrow too short to read.
-_WATERLINE_PIECES, _WATERLINE_TRIANGLES = 12, 3000  # Along a hull, so that the line can follow a wave.
+_LEAST_FORCE = 1e-3  # As a fraction of the weight. A smaller force would get an arrow too short to read.
+# A hull is subdivided so that its waterline can follow a wave: edges along its length, and most triangles.
+_WATERLINE_PIECES, _WATERLINE_TRIANGLES = 12, 3000
 
 
 class DeviceHandle(Protocol):
@@ -153,7 +154,7 @@ def _waterline(world: World, tracked: TrackedBody, pose: Transform, solid: Solid
         is_cut = np.isfinite(depths).all(axis=1) & (depths > 0.0).any(axis=1) & (depths <= 0.0).any(axis=1)
         starts, here = vertices[solid.faces[is_cut]], depths[is_cut]
         ends, there = np.roll(starts, 1, axis=1), np.roll(here, 1, axis=1)
-        edges = (here > 0.0) != (there > 0.0)  # Two in each of these triangles.
+        edges = (here > 0.0) != (there > 0.0)  # Two edges of each cut triangle cross the surface.
         shares = here[edges] / (here - there)[edges]
         segments.append((starts[edges] + shares[:, None] * (ends - starts)[edges]).reshape(-1, 2, 3))
     return np.concatenate(segments)

@@ -1,4 +1,4 @@
-"""What `show` sets going: the window is renewed after steps, and camera images are painted."""
+"""Implements `Controller.show`: redraws the window after steps, and paints water into camera images."""
 
 import time
 from typing import Any
@@ -22,7 +22,7 @@ _drawings: dict[int, "_Drawing"] = {}
 
 
 def show(sim: Simulation, world: World, body: int | None, marks: Marks) -> None:
-    """`sim` is the world's controller."""
+    """Start drawing a world, or change the body that is followed and the marks."""
     drawing = _drawings.get(world.client)
     if drawing is None:
         drawing = _drawings[world.client] = _Drawing(sim, world)
@@ -49,7 +49,7 @@ class _Drawing:
     def __init__(self, sim: Simulation, world: World) -> None:
         self._sim, self._world = sim, world
         self.window = Window(world.client) if has_window(world.client) else None
-        self._label: Prop | None = None  # Lends the water an id, for segmentation masks.
+        self._label: Prop | None = None  # An empty body, whose id marks water in segmentation masks.
         self._next_frame = 0.0
 
     def after_step(self) -> None:

@@ -10,11 +10,12 @@ from pybullet_hydro.fluids.axes import to_fluid, to_world
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
 
-_HEAVE = 0.15  # Of the camera's distance: a body moves this far from the still level before the camera does.
+# How far a body moves from the still water level before the camera follows, over the camera's distance.
+_HEAVE = 0.15
 
 
 class Subject:
-    """The body with a given id, or else the first free one. With neither, it stays where it last was.
+    """The body with a given id, or else the first free one. With neither, the last centre and size stay.
 
     Attributes:
         size: The longest side of the body's box, when it was first seen [m].
@@ -46,11 +47,14 @@ class Subject:
                 self.size, self._rise = float((high - low).max()) or 1.0, 0.5 * (low + high)[2] - center[2]
 
     def waters(self) -> tuple[tuple[Water, ...], float]:
-        """Return the waters that it feels, and their time."""
+        """Return the waters that act on the body, and the time on their clock [s]."""
         return waters_of(self.world, self.tracked)
 
     def target(self, distance: float) -> Floats:
-        """Return the point for a camera to aim at, in fluid axes. It does not bob, so that the body can."""
+        """Return the point for a camera to aim at, in fluid axes.
+
+        Near the surface the point keeps to the still water level, so that the body's heave can be seen.
+        """
         (waters, time), target = self.waters(), self.center.copy()
         heights = [(water, float(water.height(to_world(target, water.up), time))) for water in waters]
         levels = [w.surface.level if isinstance(w.surface, Waves) else h for w, h in heights if h > -np.inf]

@@ -12,7 +12,10 @@ _NO_SHAPE = 2**30
 
 
 class Prop:
-    """Nothing touches it and rays miss it. It is a rigid body, since a new multibody voids saved states."""
+    """A body that is only drawn: it has no collisions, and rays miss it.
+
+    It uses maximal coordinates, since a new multibody would invalidate PyBullet's saved states.
+    """
 
     def __init__(self, client: int, **shapes: int) -> None:
         self.client, self._name = client, uuid.uuid4().hex
@@ -22,14 +25,18 @@ class Prop:
 
     @property
     def exists(self) -> bool:
-        """A reset removes the body, and its id may since have gone to another."""
+        """Whether the body is still there. After `resetSimulation` its id may belong to another body."""
         if not p.isConnected(self.client):
             return False
         tag = p.getUserDataId(self.body, _TAG, -1, -1, self.client)
         return tag >= 0 and p.getUserData(tag, self.client) == self._name.encode()
 
     def color_in_window(self, color: tuple[float, ...], **look: int) -> None:
-        """PyBullet's own renderer would draw it opaque. It heeds a shape's index, and the window does not."""
+        """Colour the body in the window, and hide it from the software renderer, which would draw it opaque.
+
+        The second call names a shape index that does not exist. The software renderer therefore skips the
+        call, while the window ignores the index and takes the colour.
+        """
         look["physicsClientId"] = self.client
         p.changeVisualShape(self.body, -1, rgbaColor=(0.0, 0.0, 0.0, 0.0), **look)
         p.changeVisualShape(

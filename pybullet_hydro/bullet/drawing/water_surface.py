@@ -21,9 +21,9 @@ _CELLS = 96  # Along each side.
 _CELLS_PER_WAVE = 20  # Straight lines then stay within 1% of the wave's height.
 _TILE, _PIXELS = 4, 8  # Cells in a period of the texture, and its pixels in a cell.
 _GREY, _GRAIN = 235.0, 9.0  # The texture's mean, and the height of each of its two waves.
-_CALM_WIDTH, _LEAST_WIDTH = 16.0, 4.0  # Of the patch, in sizes of the subject.
+_CALM_WIDTH, _LEAST_WIDTH = 16.0, 4.0  # The heightfield's width, in sizes of the subject.
 _FADE = 10  # Cells at an open edge, over which the waves die down to meet the flat water.
-_SKIRT = 30.0  # How far the flat water reaches, in widths of the patch.
+_SKIRT = 30.0  # How far the flat water reaches, in widths of the heightfield.
 _TURNS = {"z": (0.0, 0.0, 0.0, 1.0), "y": (-0.5, -0.5, -0.5, 0.5)}  # From fluid axes to the world's.
 
 
@@ -70,9 +70,9 @@ class Sheet:
         return np.where(sides < 3.0 * width, sides, width) / _CELLS  # A pool that nearly fits is shown whole.
 
     def _sample(self, focus: Floats, time: float) -> tuple[Floats, Floats]:
-        """Return the middle of the patch in fluid axes, and the heights over it, with x the faster index."""
+        """Return the heightfield's centre in fluid axes, and the heights above it, x varying fastest."""
         (low, high), half = self.water._box(), 0.5 * _CELLS * self._cell
-        # The patch moves by whole tiles, so that neither its corners nor its texture swim.
+        # The heightfield moves by whole texture tiles, so that its nodes and texture stay fixed in the world.
         tile = _TILE * self._cell
         center = np.clip(np.round(focus / tile) * tile, low[:2] + half, high[:2] - half)
         x, y = np.linspace(center - half, center + half, _CELLS + 1).T
@@ -84,7 +84,7 @@ class Sheet:
         return np.append(center, level), relief.ravel().astype(np.float32)
 
     def _make(self, relief: Floats, middle: Floats) -> None:
-        """PyBullet fixes the range of heights for good, and centres the shape on it."""
+        """PyBullet fixes a heightfield's range of heights at creation, and centres the shape on it."""
         waves, half = self.water.surface, 0.5 * _CELLS * self._cell
         self._reach = 2.0 * float(np.abs(relief).max()) + float(self._cell.min())
         self._reach += float(waves.amplitudes.sum()) if isinstance(waves, Waves) else 0.0
@@ -137,7 +137,7 @@ def _band(outer: Floats, inner: Floats) -> Floats:
 
 
 def _ripples(client: int) -> int:
-    """Return a faint texture that shows motion over the water. PyBullet's own can turn the water black."""
+    """Return a faint texture that shows motion over the water. PyBullet's default can turn it black."""
     from PIL import Image
 
     angles = np.arange(_CELLS * _PIXELS) * math.tau / (_TILE * _PIXELS)

@@ -14,11 +14,12 @@ from pybullet_hydro.render.strokes import Stroke
 _LINE_WIDTH = 2.0  # Pixels.
 _MOST_LINES = 2000
 _NOWHERE = (0.0, 0.0, 0.0)
-_YAW, _PITCH, _DISTANCE = 50.0, -35.0, 1.5  # PyBullet's own first angles [deg]; and in the body's lengths.
+_YAW, _PITCH = 50.0, -35.0  # PyBullet's initial camera angles [deg].
+_DISTANCE = 1.5  # In lengths of the body.
 
 
 def window_camera(client: int) -> tuple[Any, ...] | None:
-    """Return `getDebugVisualizerCamera`, if it can be had: it asks client 0, whichever it is given."""
+    """Return `getDebugVisualizerCamera()`, or None. PyBullet reads client 0, whatever id it is given."""
     camera = p.getDebugVisualizerCamera() if client == 0 else None
     return camera if camera is not None and camera[10] > 0.0 else None
 
@@ -29,7 +30,8 @@ class Window:
         self._sheets: list[Sheet] = []
         self._lines: list[int] = []
         self._used = 0
-        self._witness: Prop | None = None  # A reset takes the lines away, and this with them.
+        # `resetSimulation` removes the lines and this body alike, so its absence shows that they are gone.
+        self._witness: Prop | None = None
 
     def draw(self, subject: Subject, strokes: list[Stroke]) -> None:
         waters, time = subject.waters()

@@ -10,7 +10,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.collision_shapes import ROUND, ROUND_ABOUT_Z, Source
 from pybullet_hydro.geometry.solid import Solid
 
-_SAME = 1e-4  # Of a size: single precision, with room to spare.
+_SAME = 1e-4  # Relative to a box's size: single-precision rounding, with a margin.
 
 
 def primitive_source(collider: Collider, part: Part, solid: Solid) -> Source:
@@ -22,7 +22,10 @@ def primitive_source(collider: Collider, part: Part, solid: Solid) -> Source:
 
 
 def _probed_box_axes(collider: Collider, box: Part) -> Floats:
-    """A probe cannot tell which edge is x. The same box among the visuals can, or else the link."""
+    """Return the axes of a box that was found by probing, which cannot tell which edge is x.
+
+    They are those of a matching visual box, or else the edges that lie nearest to the link's axes.
+    """
     to_com = collider_frame(collider).inverse()
     for visual in collider.visuals:
         rotation, position = to_com.after(visual.placement)

@@ -44,11 +44,11 @@ class Collider:
         self.visuals = tuple(visuals)
         dynamics = p.getDynamicsInfo(self._body, link, self._client)
         self.is_rigid_body = dynamics[BODY_TYPE] == RIGID_BODY
-        self.stated_frame = None if self.is_rigid_body else dynamics[3:5]  # A rigid body's is garbage.
+        self.stated_frame = None if self.is_rigid_body else dynamics[3:5]  # Garbage for a rigid body.
 
     @cached_property
     def key(self) -> bytes:
-        """Equal for links that have the same shape."""
+        """A cache key that is equal for links with the same shape."""
         listed = self.listed or ()
         if listed and len(listed) == len(self.primitives) and len(self.visuals) <= len(listed):
             return digest(_plain(listed))
@@ -182,7 +182,7 @@ class Collider:
         ]
 
     def _concave_signature(self) -> tuple[float, ...]:
-        """Tells apart concave meshes that have no file to be known by."""
+        """Return numbers that tell apart concave meshes which have no file name."""
         if self.listed is not None:
             unnamed = sum(part.kind == p.GEOM_MESH and not part.names_file for part in self.listed)
             if unnamed == 0 or (self._vertices and (len(self.listed) == 1 or self.is_from_file)):

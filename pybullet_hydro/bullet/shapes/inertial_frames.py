@@ -23,7 +23,7 @@ from pybullet_hydro.core.errors import InputError, MeshError
 from pybullet_hydro.geometry.booleans import convex_hull
 from pybullet_hydro.geometry.transform import IDENTITY, Transform, quaternion_of
 
-_FIT = 3e-4  # Of the size: about twice the error in the vertices of PyBullet's hulls.
+_FIT = 3e-4  # Relative to the shape's size: about twice the error in the vertices of PyBullet's hulls.
 
 _inferred: Memo[Transform] = Memo(lambda _: 0)
 
@@ -58,8 +58,9 @@ def inertial_frame(client: int, body: int, link: int) -> tuple[tuple[float, ...]
 def collider_frame(collider: Collider) -> Transform:
     """Return the COM frame in the link frame.
 
-    PyBullet does not tell it for a maximal-coordinate body. But visuals are listed in the link frame and
-    the collider is probed in the COM frame, so where both are one shape, it is the least move between them.
+    PyBullet does not report this frame for a maximal-coordinate body. But visuals are listed in the link
+    frame and the collider is probed in the COM frame. Where both have the same shape, the frame is taken
+    as the smallest rigid transform that maps the collider onto the visuals.
     """
     if collider.stated_frame is not None:
         return Transform.of(*collider.stated_frame)
@@ -68,7 +69,7 @@ def collider_frame(collider: Collider) -> Transform:
 
 def _infer(collider: Collider) -> Transform:
     held = _held_shapes(collider)
-    # A jointed model lists the visuals of all its links as the base's, whose own come first.
+    # A jointed model lists the visuals of all its links under the base, with the base's own first.
     for count in dict.fromkeys([len(collider.visuals), len(held), 1]):
         parts = collider.visuals[:count]
         if held and parts and all(part.kind in PRIMITIVES or part.names_file for part in parts):
@@ -108,7 +109,7 @@ def _reach(shapes: list[Part | Floats], along: Floats) -> Floats:
 
 
 def _rotations(shown: list[Part | Floats], held: list[Part | Floats]) -> Iterator[Floats]:
-    """Yield the rotations that might lay the collider on the visuals, the least first."""
+    """Yield the rotations that might map the collider onto the visuals, smallest angle first."""
     yield np.eye(3)
     pairs = [(_axes(a), _axes(b)) for a in _representatives(shown) for b in _representatives(held)]
     rotations = np.concatenate([a @ BOX_TURNS @ b.T for a, b in pairs])

@@ -40,7 +40,8 @@ def rest_placements(joints: Sequence[Joint]) -> dict[int, Transform]:
 def world_placements(client: int, body: int, joints: Sequence[Joint]) -> dict[int, Transform]:
     """Return each link's COM frame in the world, now.
 
-    `getLinkState` is a step old, or else refreshes a pose that the user's own forces go by.
+    The poses are computed from the joint positions. `getLinkState` is a step old, and asking it for forward
+    kinematics would update the cached pose that PyBullet uses for the user's own external forces.
     """
     placements = {-1: Transform.of(*p.getBasePositionAndOrientation(body, client))}
     for link, joint in enumerate(joints):

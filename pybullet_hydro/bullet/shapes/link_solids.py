@@ -85,7 +85,7 @@ class _Assembly:
             self.pieces.append(primitive_source(self.collider, part, solid))
 
     def _add_meshes(self) -> None:
-        """Add each file in place of what PyBullet made of it, and the rest as PyBullet holds it."""
+        """Add each mesh from its file where possible, and otherwise from PyBullet's collision geometry."""
         named = [MeshFile.of(part) for part in self.collider.listed or () if part.names_file]
         unused = self._add_hulls(named or self._shown_files())
         if (unused or not named) and self.collider.triangle_count != 0:
@@ -174,7 +174,7 @@ class _Assembly:
         return [MeshFile.of(part, to_com) for part in parts]
 
     def _dropped_files(self) -> list[MeshFile]:
-        """Return the ASCII STL files that the link shows and that were, by all signs, meant to collide."""
+        """Return the link's visual ASCII STL files that PyBullet seems to have dropped from its collider."""
         dropped = [part for part in self.collider.visuals if is_text_stl(part)]
         if not dropped:
             return []

@@ -34,7 +34,8 @@ def _axes(joint: Joint) -> tuple[JointAxis, ...]:
     if joint.kind == p.JOINT_FIXED:
         return ()
     turns = tuple(JointAxis(unit, False, is_checked=False) for unit in _UNITS)
-    # PyBullet does not tell a planar joint's plane. As a free joint, what holds it there is an unseen force.
+    # PyBullet does not report a planar joint's plane. So the joint is modelled as free, and the force that
+    # keeps the link in the plane is estimated as a disturbance.
     return (
         turns
         if joint.kind == p.JOINT_SPHERICAL

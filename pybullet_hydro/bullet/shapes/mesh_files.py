@@ -18,7 +18,7 @@ from pybullet_hydro.geometry.prepare import prepare
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
-# Of a mesh's diagonal. PyBullet moves a hull's vertices by up to 1e-4 of its box along each axis.
+# Relative to a mesh's diagonal. PyBullet moves a hull's vertices by up to 1e-4 of its box along each axis.
 _AGREEMENT = 3e-4
 _SPOT_CHECKS = 48
 _STL_HEADER, _STL_TRIANGLE = 84, 50  # Bytes, in a binary file.
@@ -43,7 +43,7 @@ class MeshFile(NamedTuple):
 
     @property
     def axes(self) -> Floats:
-        """The file's own, as columns."""
+        """The file's axes in the COM frame, as columns."""
         return self.matrix / np.linalg.norm(self.matrix, axis=0)
 
     def points(self) -> Floats:
@@ -80,7 +80,7 @@ def locate(part: Part) -> str:
 
 
 def stamp(path: str) -> tuple[int, ...]:
-    """Return what changes when the file does; empty if there is none."""
+    """Return the file's identity, size and times, to detect a change; empty if there is no such file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -122,7 +122,7 @@ def spot_checks(file: MeshFile) -> tuple[Floats, float]:
 
 
 def are_vertices(found: Floats, points: Floats) -> Mask:
-    """Return which of the found points are among the others, to within what PyBullet keeps."""
+    """Return which of the found points are among `points`, to within PyBullet's precision."""
     from scipy.spatial import KDTree
 
     tree = KDTree(points, balanced_tree=False, compact_nodes=False)

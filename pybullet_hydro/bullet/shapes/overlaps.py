@@ -16,12 +16,12 @@ from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
-# Of the smaller solid's diagonal. No flow to speak of passes a thinner gap, and a joint written as 1.57 for
-# a right angle leaves one about half as wide.
+# Faces closer than this fraction of the smaller solid's diagonal count as touching. Hardly any flow passes
+# such a gap, and a right angle written as 1.57 leaves a gap about half as wide.
 _FLUSH = 2e-3
-_TOUCHING = 1e-7  # The same, for a neighbour so thin that the wider test would pass through it.
+_TOUCHING = 1e-7  # A second, smaller gap, for a neighbour so thin that `_FLUSH` would step through it.
 _SLIVER = 1e-6  # Of a link's volume: what single-precision files leave of a link that is wholly buried.
-_SAMPLES = 3000  # On the faces near a neighbour: the buried area comes out to about 1% of theirs.
+_SAMPLES = 3000  # Points on the faces near a neighbour. The buried area is good to about 1% of their area.
 _LARGE_FACE = 0.02  # Of the link's area: a partly buried face over this would misplace the drag.
 _PIECES_ACROSS = 6
 _SPLIT_TRIANGLES = 400

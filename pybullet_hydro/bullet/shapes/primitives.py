@@ -24,7 +24,7 @@ BOX_TURNS = np.array(
     ]
 )
 
-_EXACT = 1e-7  # Of the size: probes are exact but for rounding.
+_EXACT = 1e-7  # Relative to the shape's size: probes are exact but for rounding.
 _DECIMALS = 10  # Rounding to 0.1 nm lets copies of one shape, probed at different poses, come out equal.
 _PRISM_CORNERS = 64
 _GRID = 5108  # PyBullet truncates a hull's vertices to this many steps from the middle of its box to a side.
@@ -126,7 +126,8 @@ def cylinder_behind(vertices: Floats) -> Part | None:
         return None
     if np.ptp(radii) > _EXACT * radii.max():  # Truncation takes most from the corners at 45 degrees.
         radii = radii * _GRID / (np.sqrt(2.0) * np.trunc(_GRID / np.sqrt(2.0)))
-    # The ends lose one step or none, by a rounding; the length that a person wrote has the fewer digits.
+    # Truncation shortens each end by one grid step or by none. Of the two candidate lengths, the one with
+    # fewer digits is taken to be the URDF's.
     length = 2.0 * float(halves.mean())
     length = min(length, length * _GRID / (_GRID - 1), key=lambda value: len(f"{value:.11g}"))
     return _part(p.GEOM_CYLINDER, [length, radii.min(), 0.0], _z_onto(axis), center)
@@ -147,7 +148,7 @@ def _box(corners: Floats, center: Floats, tolerance: float) -> Part | None:
 
 
 def nearest_to_identity(axes: Floats) -> Floats:
-    """Return the least rotation whose columns are these three axes, in any order and sense."""
+    """Return the smallest rotation whose columns are these three axes, in any order and sense."""
     rotations = (axes * np.sign(np.linalg.det(axes))) @ BOX_TURNS
     return rotations[np.trace(rotations, axis1=1, axis2=2).round(7).argmax()]
 

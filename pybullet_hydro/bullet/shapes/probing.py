@@ -1,7 +1,7 @@
-"""Feeling out a collider that PyBullet will not describe, with closest-point queries.
+"""Measures a collider that PyBullet will not describe, with closest-point queries.
 
 A plane touches each convex part at its exact extreme point and ignores concave meshes. A small, far
-sphere finds one corner of each triangle of those. Neither needs a body, so the world stays as it is.
+sphere finds one corner of each triangle of a concave mesh. Neither needs a body, so the world is unchanged.
 Directions and points are in the link's COM frame.
 """
 
@@ -39,7 +39,7 @@ def directions(count: int) -> Floats:
 
 
 class Prober:
-    """Probes the links of one body. On leaving it frees its shapes, and so their ids."""
+    """Probes the links of one body. Leaving the `with` block frees the probe shapes and their ids."""
 
     def __init__(self, client: int, body: int, joints: Sequence[Joint] = ()) -> None:
         self.client, self.body, self._joints = client, body, joints
@@ -74,7 +74,7 @@ class Prober:
         return world.inverse().points(_stack(rows)).swapaxes(0, 1)
 
     def is_too_detailed(self, link: int) -> bool:
-        """Whether it has over `MAX_TRIANGLES`, found by counting them to ever greater depths."""
+        """Whether the link has over `MAX_TRIANGLES`, counted in growing steps so that no query overflows."""
         low, high = np.array(p.getAABB(self.body, link, self.client))
         size = float(np.linalg.norm(high - low))
         place = (0.5 * (low + high) + (_FAR + 0.5 * size) * directions(32)[5]).tolist()
@@ -87,7 +87,7 @@ class Prober:
         return False
 
     def touches(self, link: int, points: Floats, tolerance: float) -> bool:
-        """Whether its surface passes through these points, but for a few that are on triangles of no area."""
+        """Whether the link's surface passes through these points. A few may miss, on zero-area triangles."""
         misses = 0
         for point in self._world[link].points(points):
             found = self._touch(link, p.GEOM_SPHERE, tolerance, collisionShapePositionA=point.tolist())

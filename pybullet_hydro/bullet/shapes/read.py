@@ -23,7 +23,8 @@ from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
 __all__ = ["LinkShape", "read_shapes"]
 
-# Of a body's mass: a shapeless link that weighs more sinks it visibly, and is no mere frame.
+# A link with no shape and more than this fraction of the body's mass sinks the body visibly, and gets a
+# warning. A lighter one is taken for a reference frame.
 _REAL_SHARE = 0.05
 _LINKS_NAMED = 12
 _NO_COLLIDER = "it has no collision shape"
@@ -47,7 +48,7 @@ def read_shapes(
     Reading changes nothing in the world, and equal bodies get the very same objects.
 
     Args:
-        max_triangles: For each link, but for given and spawned solids. None keeps all.
+        max_triangles: The limit for each link. Given and spawned solids are exempt. None keeps all.
         given: Solids that replace their links' own, in the link frame.
         checked: The links to warn of; by default all.
     """
@@ -104,7 +105,8 @@ def _in_com_frame(solid: Solid, frame: tuple[tuple[float, ...], tuple[float, ...
 def _warn_of_gaps(client: int, body: int, found: Mapping[int, LinkSolid], checked: Collection[int]) -> None:
     causes = {link: "; ".join(own.problems) for link, own in found.items() if own.problems}
     bare = [link for link, own in found.items() if own.solid is None and not own.problems]
-    if all(found[link].solid is None for link in checked if link in found):  # Then none is a mere frame.
+    # If no checked link has a shape, then even the light ones are not just reference frames.
+    if all(found[link].solid is None for link in checked if link in found):
         causes |= dict.fromkeys(bare, _NO_COLLIDER)
     elif bare:
         masses = {link: p.getDynamicsInfo(body, link, client)[0] for link in found}

@@ -29,7 +29,7 @@ _MAX_COLLIDER_POINTS = 2048  # PyBullet scans them all at each step of each cont
 _MAX_FACETED_TRIANGLES, _MAX_SMOOTH_TRIANGLES = (
     (2_700, 10_000) if sys.platform == "darwin" else (40_000, 160_000)
 )
-_ROUNDING = 0.01  # By which published moments of a flat body may break the triangle inequality.
+_ROUNDING = 0.01  # The fraction by which a flat body's rounded moments may break the triangle inequality.
 _COLOR = (0.9, 0.55, 0.15, 1.0)
 
 
@@ -123,7 +123,7 @@ def _principal_inertia(inertia: ArrayLike) -> tuple[Floats, Floats]:
 def _collider(client: int, solid: Solid) -> int:
     points = solid.vertices
     if len(points) > _MAX_COLLIDER_POINTS:
-        # Directions spread over the hull squeezed into a cube, so that a slender one keeps its sides.
+        # Keep the extreme points of the hull scaled to a cube, so that a slender hull keeps its sides.
         squeezed = points / np.ptp(points, axis=0)
         along = np.vstack([np.eye(3), -np.eye(3), directions(_MAX_COLLIDER_POINTS - 6)])
         points = points[np.unique([np.argmax(squeezed @ direction) for direction in along])]

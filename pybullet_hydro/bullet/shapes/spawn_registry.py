@@ -1,7 +1,7 @@
 """The true solids of spawned bodies, which PyBullet knows only by their convex hulls.
 
-Each such body carries a token in its user data. That goes when the body does, also at `resetSimulation`,
-so a body that reuses the id inherits nothing.
+Each such body carries a token in its user data. PyBullet deletes the token with the body, also at
+`resetSimulation`, so a body that reuses the id inherits nothing.
 """
 
 import threading
@@ -18,7 +18,7 @@ _FIRST_SWEEP = 16
 
 @dataclass(eq=False)
 class Mould:
-    """One solid's collision and visual shapes in one world, and the bodies that were cast from them."""
+    """One solid's collision and visual shapes in one world, and the bodies that share them."""
 
     solid: Solid
     client: int
@@ -30,14 +30,14 @@ class Mould:
     bodies: list[int] = field(default_factory=list)
 
     def is_in_use(self) -> bool:
-        """Whether one of its bodies lives, which also proves that its shape ids still mean the same."""
+        """Whether one of its bodies still exists, which also proves that the shape ids are still valid."""
         while self.bodies and _token(self.client, self.bodies[-1]) != self.token:
             self.bodies.pop()
         return bool(self.bodies)
 
 
 class _Moulds:
-    """Holds every mould in use, and never many more than that."""
+    """Every `Mould` in use. Unused ones are dropped whenever the count has about doubled."""
 
     def __init__(self) -> None:
         self.by_token: dict[str, Mould] = {}

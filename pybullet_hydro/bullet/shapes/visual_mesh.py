@@ -74,7 +74,7 @@ class Painting:
         return shape, _texture(client, palette)
 
     def _corner_normals(self) -> Floats:
-        """Return, for each corner, the mean normal of the faces there that run on smoothly from its own."""
+        """Return, for each corner, the mean normal of the faces there that meet its face without a crease."""
         from scipy import sparse
 
         a, b, c = self.vertices[self.faces].transpose(1, 0, 2)
@@ -91,7 +91,7 @@ def _unit(vectors: Floats) -> Floats:
 
 
 def _palette(colors: Ints) -> tuple[Ints, Ints]:
-    """Return the distinct colours, made coarser until they fit the texture, and each face's among them."""
+    """Return the distinct colours, made coarser until they fit the texture, and each face's index."""
     for step in (1, 4, 8, 16, 32):
         palette, which = np.unique(colors // step * step + step // 2, axis=0, return_inverse=True)
         if len(palette) <= _PATCHES**2:
