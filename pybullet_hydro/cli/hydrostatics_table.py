@@ -72,7 +72,7 @@ def _form(state: Afloat, found: Hydrostatics, keel: float) -> str:
             rows.append(
                 ("Waterplane coefficient (Cwp)", f"{found.waterplane_area / (length * beam):.3f}", "")
             )
-    return section("HullMesh", rows)
+    return section("Form", rows)
 
 
 def _centers(state: Afloat, found: Hydrostatics) -> str:

@@ -13,12 +13,12 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from pybullet_hydro.cli import demo, floating, hydrostatics, run, tank
+from pybullet_hydro.cli import compiling, demo, floating, hydrostatics, run, tank
 from pybullet_hydro.cli.options import add_json, require_distinct_files
 from pybullet_hydro.cli.output import PROGRAM, as_json, say
 from pybullet_hydro.core.errors import HydroError, HydroWarning
 
-COMMANDS = (demo, floating, hydrostatics, run, tank)
+COMMANDS = (compiling, demo, floating, hydrostatics, run, tank)
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

@@ -88,7 +88,7 @@ def _device_wrenches(world: World, tracked: TrackedBody, link: int | None) -> It
     chosen = [
         each
         for each in world.mounts.on(tracked)
-        if link in (None, each.tables.link) and each.tables.kind != CARRIAGE
+        if link in (None, each.tables.link) and each.tables.role != CARRIAGE
     ]
     if chosen:
         arm = link_reading(world, tracked, link or 0)[:3] - link_reading(world, tracked, 0)[:3]

@@ -1,6 +1,6 @@
 """6 x 6 matrices for kernels. A row, or a six-vector, is held in the first six of eight lanes."""
 
-from typing import Any
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat, store, total, with_lane
 from pybullet_hydro.core.vectors import TINY, Six
 
-MATRIX = (np.float64, (6, LANES))  # For a record's field: ("name", *MATRIX).
-COLUMN = (np.float64, (LANES,))
+Matrix: TypeAlias = Annotated[Floats, (6, LANES)]
+Column: TypeAlias = Annotated[Floats, (LANES,)]
 
 
 def padded(matrix: Floats) -> Floats:
@@ -41,30 +41,30 @@ def as_six(a: Lanes) -> Six:
 
 
 @inline
-def accumulate(column: Any, value: Lanes) -> None:
+def accumulate(column: Column, value: Lanes) -> None:
     store(column, 0, load(column, 0) + value)
 
 
 @inline
-def clear(matrix: Any) -> None:
+def clear(matrix: Matrix) -> None:
     for i in range(6):
         store(matrix, i, splat(0.0))
 
 
 @inline
-def assign(matrix: Any, factor: float, other: Any) -> None:
+def assign(matrix: Matrix, factor: float, other: Matrix) -> None:
     for i in range(6):
         store(matrix, i, factor * load(other, i))
 
 
 @inline
-def add_matrix(matrix: Any, factor: float, other: Any) -> None:
+def add_matrix(matrix: Matrix, factor: float, other: Matrix) -> None:
     for i in range(6):
         store(matrix, i, load(matrix, i) + factor * load(other, i))
 
 
 @inline
-def add_outer(matrix: Any, factor: float, a: Lanes) -> None:
+def add_outer(matrix: Matrix, factor: float, a: Lanes) -> None:
     """Add factor * a a^T."""
     scaled = factor * a
     for i in range(6):
@@ -72,13 +72,13 @@ def add_outer(matrix: Any, factor: float, a: Lanes) -> None:
 
 
 @inline
-def add_diagonal(matrix: Any, diagonal: Lanes) -> None:
+def add_diagonal(matrix: Matrix, diagonal: Lanes) -> None:
     for i in range(6):
         store(matrix, i, load(matrix, i) + with_lane(splat(0.0), i, lane(diagonal, i)))
 
 
 @inline
-def times(matrix: Any, a: Lanes) -> Lanes:
+def times(matrix: Matrix, a: Lanes) -> Lanes:
     """Return matrix^T a, which for a symmetric matrix is its product with a."""
     linear = lane(a, 0) * load(matrix, 0) + lane(a, 1) * load(matrix, 1) + lane(a, 2) * load(matrix, 2)
     return linear + (
@@ -87,7 +87,7 @@ def times(matrix: Any, a: Lanes) -> Lanes:
 
 
 @inline
-def transposed_times(matrix: Any, a: Lanes) -> Lanes:
+def transposed_times(matrix: Matrix, a: Lanes) -> Lanes:
     """Return matrix a: the transpose of what `times` does."""
     product = splat(0.0)
     for i in range(6):
@@ -96,7 +96,7 @@ def transposed_times(matrix: Any, a: Lanes) -> Lanes:
 
 
 @kernel
-def add_transformed(matrix: Any, factor: float, transform: Any, other: Any) -> None:
+def add_transformed(matrix: Matrix, factor: float, transform: Matrix, other: Matrix) -> None:
     """Add factor * transform^T other transform."""
     for k in range(6):
         row = factor * times(transform, load(other, k))
@@ -105,7 +105,7 @@ def add_transformed(matrix: Any, factor: float, transform: Any, other: Any) -> N
 
 
 @kernel
-def invert(matrix: Any) -> None:
+def invert(matrix: Matrix) -> None:
     """Replace a symmetric positive definite matrix with its inverse, by Gauss-Jordan elimination."""
     for k in range(6):
         pivot = load(matrix, k)

@@ -1,10 +1,16 @@
 """Three-vectors, rotations and six-vectors as tuples. Components may be floats or `Lanes`."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats, Floats32
 from pybullet_hydro.core.compiler.jit import inline
 
+Component: TypeAlias = float | Floats | Floats32
+# mypy cannot follow which components are floats and which are lanes, so it is not told.
 Vec: TypeAlias = tuple[Any, Any, Any]
 Rotation: TypeAlias = tuple[Vec, Vec, Vec]  # Rows.
 Quaternion: TypeAlias = tuple[float, float, float, float]  # xyzw.
@@ -16,12 +22,12 @@ TINY = 1e-150  # Added to a divisor that may be zero; its square is still a norm
 
 
 @inline
-def get3(array: Any) -> Vec:
+def get3(array: np.ndarray | Sequence[float]) -> Vec:
     return array[0], array[1], array[2]
 
 
 @inline
-def put3(array: Any, a: Vec) -> None:
+def put3(array: Floats | Floats32, a: Vec) -> None:
     array[0], array[1], array[2] = a
 
 
@@ -36,12 +42,12 @@ def sub(a: Vec, b: Vec) -> Vec:
 
 
 @inline
-def scale(s: Any, a: Vec) -> Vec:
+def scale(s: Component, a: Vec) -> Vec:
     return s * a[0], s * a[1], s * a[2]
 
 
 @inline
-def add_scaled(a: Vec, s: Any, b: Vec) -> Vec:
+def add_scaled(a: Vec, s: Component, b: Vec) -> Vec:
     return a[0] + s * b[0], a[1] + s * b[1], a[2] + s * b[2]
 
 
@@ -71,7 +77,7 @@ def norm(a: Vec) -> float:
 
 
 @inline
-def get33(array: Any) -> Rotation:
+def get33(array: Floats) -> Rotation:
     return (
         (array[0, 0], array[0, 1], array[0, 2]),
         (array[1, 0], array[1, 1], array[1, 2]),
@@ -80,7 +86,7 @@ def get33(array: Any) -> Rotation:
 
 
 @inline
-def put33(array: Any, rows: Rotation) -> None:
+def put33(array: Floats, rows: Rotation) -> None:
     array[0, 0], array[0, 1], array[0, 2] = rows[0]
     array[1, 0], array[1, 1], array[1, 2] = rows[1]
     array[2, 0], array[2, 1], array[2, 2] = rows[2]
@@ -99,12 +105,12 @@ def unrotate(rows: Rotation, a: Vec) -> Vec:
 
 
 @inline
-def get4(array: Any) -> Quaternion:
+def get4(array: np.ndarray | Sequence[float]) -> Quaternion:
     return array[0], array[1], array[2], array[3]
 
 
 @inline
-def put4(array: Any, q: Quaternion) -> None:
+def put4(array: Floats, q: Quaternion) -> None:
     array[0], array[1], array[2], array[3] = q
 
 
@@ -149,12 +155,12 @@ def turn_between(start: Quaternion, end: Quaternion) -> Vec:
 
 
 @inline
-def get6(array: Any) -> Six:
+def get6(array: np.ndarray | Sequence[float]) -> Six:
     return (array[0], array[1], array[2]), (array[3], array[4], array[5])
 
 
 @inline
-def put6(array: Any, a: Six) -> None:
+def put6(array: Floats, a: Six) -> None:
     array[0], array[1], array[2] = a[0]
     array[3], array[4], array[5] = a[1]
 
@@ -170,12 +176,12 @@ def sub6(a: Six, b: Six) -> Six:
 
 
 @inline
-def scale6(s: Any, a: Six) -> Six:
+def scale6(s: Component, a: Six) -> Six:
     return scale(s, a[0]), scale(s, a[1])
 
 
 @inline
-def add_scaled6(a: Six, s: Any, b: Six) -> Six:
+def add_scaled6(a: Six, s: Component, b: Six) -> Six:
     return add_scaled(a[0], s, b[0]), add_scaled(a[1], s, b[1])
 
 

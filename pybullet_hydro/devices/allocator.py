@@ -86,8 +86,8 @@ def _nearest(effects: Floats, wanted: Floats, limits: Floats) -> Floats:
 
     thrusts, can_vary = limits[0].copy(), limits[0] < limits[1]
     count = int(can_vary.sum())
-    system = np.vstack([effects[:, can_vary], _THRIFT * np.eye(count)])
-    found = lsq_linear(system, np.append(wanted, np.zeros(count)), limits[:, can_vary], method="bvls")
+    inertia_matrix = np.vstack([effects[:, can_vary], _THRIFT * np.eye(count)])
+    found = lsq_linear(inertia_matrix, np.append(wanted, np.zeros(count)), limits[:, can_vary], method="bvls")
     thrusts[can_vary] = found.x
     return thrusts
 

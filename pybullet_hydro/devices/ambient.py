@@ -3,12 +3,29 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, kernel
-from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, any_lane, maximum, minimum, splat, splat3, where
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.simd.lanes import (
+    LANES,
+    Lanes,
+    Lanes3,
+    any_lane,
+    maximum,
+    minimum,
+    splat,
+    splat3,
+    where,
+)
 from pybullet_hydro.core.vectors import TINY, ZERO, add_scaled, scale
-from pybullet_hydro.fluids.layout import FUNCTION, NO_SURFACE
+from pybullet_hydro.devices.layout import DeviceSite
+from pybullet_hydro.fluids.layout import FUNCTION, NO_SURFACE, Fluid
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
+
+STATIONS = (np.arange(LANES) + 0.5) / LANES  # The middles of eight equal pieces of a length of 1.
 
 
 class Ambient(NamedTuple):
@@ -18,14 +35,17 @@ class Ambient(NamedTuple):
     depth: Lanes  # Under the highest water's surface.
 
 
-@kernel
-def ambient(
-    fluids: Table, data: Floats, time: float, points: Lanes3, extent: Lanes, lattice: tuple[int, int]
-) -> Ambient:
-    """Each point stands for an upright stretch of this `extent`, so that it crosses a surface smoothly.
+@inline
+def ambient(site: DeviceSite, points: Lanes3, extent: Lanes) -> Ambient:
+    """Each point stands for an upright stretch of this `extent`, so that it crosses a surface smoothly."""
+    return sample_fluids(site.fluids, site.data, site.time, points, extent, site.lattice)
 
-    `lattice` is where a part's samples of current functions begin, or -1 with no part, and their size.
-    """
+
+@unit
+def sample_fluids(
+    fluids: Table[Fluid], data: Floats, time: float, points: Lanes3, extent: Lanes, lattice: tuple[int, int]
+) -> Ambient:
+    """`lattice` is where a part's samples of current functions begin, or -1 with no part, and their size."""
     (x, y, z), zero = points, splat(0.0)
     momentum, density, wet, taken, depth = splat3(ZERO), zero, zero, zero, splat(-math.inf)
     start = lattice[0] - lattice[1]

@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, named_options, positive, vector
-from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.vectors import Vec
-from pybullet_hydro.devices.device import Device, Slot, clipped, limit, slewed
-from pybullet_hydro.devices.layout import BALLAST, push, resist
+from pybullet_hydro.devices.device import Device, DeviceKernels, Slot, clipped, limit, slewed
+from pybullet_hydro.devices.layout import DeviceRow, DeviceSite, carry_mass
+from pybullet_hydro.fluids.layout import NO_SURFACE
+
+_FRESH_WATER = 1000.0  # [kg/m^3], in the tank of a body that has no water.
+
+
+class BallastRow(DeviceRow):
+    volume: float
 
 
 @named_options
@@ -30,7 +36,8 @@ class Ballast(Device):
     flooded: float = 0.0
 
     _name: ClassVar[str] = "ballast"
-    _kind: ClassVar[int] = BALLAST
+    _is_powered: ClassVar[bool] = False  # Its pump changes the body's mass, and so starts the limiter anew.
+    _row: ClassVar[type[DeviceRow]] = BallastRow
     _units: ClassVar[dict[str, str]] = {"flooded": ""}
 
     def __post_init__(self) -> None:
@@ -40,27 +47,27 @@ class Ballast(Device):
         if self.flooded > 1.0:
             raise InputError(f"Ballast.flooded is a share, from 0 to 1, not {self.flooded}.")
 
+    def _kernels(self) -> DeviceKernels:
+        return DeviceKernels(command=command_ballast, apply=apply_ballast)
+
     def _slots(self) -> tuple[Slot, ...]:
         return (Slot("command", 0.0, 1.0, self.flooded),)
 
-    def _fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, object]:
         rate = self.rate / self.volume
-        return {"position": self.position, "volume": self.volume, "max_rate": rate, "level": self.flooded}
+        return {"position": self.position, "volume": self.volume, "max_rate": rate, "actuation": self.flooded}
 
 
-@inline
-def command_ballast(device: Row, commands: Floats, duration: float) -> None:
+@unit
+def command_ballast(device: BallastRow, commands: Floats, pool: Floats, duration: float) -> None:
     goal = clipped(commands[device.command], 0.0, 1.0)
-    device.level = slewed(device.level, goal, device.max_rate, duration)
+    device.actuation = slewed(device.actuation, goal, device.max_rate, duration)
 
 
-@inline
-def ballast(device: Row, arm: Vec, density: float, gravity: float, system: Row, duration: float) -> None:
-    """The water in it has weight and inertia."""
-    mass = density * device.volume * device.level
-    if duration > 0.0:
-        device.mass = mass
-    push(device, (0.0, 0.0, -mass * gravity), arm)
-    for direction in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
-        resist(system, mass, direction, arm)
-    device.readouts[0] = device.level
+@unit
+def apply_ballast(device: BallastRow, site: DeviceSite) -> None:
+    """It is flooded with the densest water."""
+    has_water = len(site.fluids) > 0 and site.fluids[0].surface != NO_SURFACE
+    density = site.fluids[0].density if has_water else _FRESH_WATER
+    carry_mass(device, site, density * device.volume * device.actuation)
+    device.readouts[0] = device.actuation

@@ -1,16 +1,18 @@
 """What all devices share."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import positive, vector
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.vectors import Vec, add_scaled, cross, dot, scale
+from pybullet_hydro.devices.layout import PLAIN, DeviceRow
 
 _NOTHING = 1e-30  # A lag ends here, before the squares and roots of what is left underflow.
 
@@ -24,44 +26,58 @@ class Slot(NamedTuple):
     initial: float = 0.0
 
 
+class DeviceKernels(NamedTuple):
+    """A device's units, with the parameters of `layout.command_device` and `layout.apply_device`."""
+
+    command: Callable[..., None] | None = None
+    apply: Callable[..., None] | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Device:
-    """Settings for something that `Controller.mount` takes."""
+    """Settings for something that `Controller.mount` takes. docs/extending.md shows how to add one."""
 
-    _name: ClassVar[str]  # In a report's components.
-    _kind: ClassVar[int]
+    _name: ClassVar[str]  # In a report's components, and its kind in a `SavedState`.
     _units: ClassVar[dict[str, str]]  # Of its read-outs, in the order of the row's.
+    _is_powered: ClassVar[
+        bool
+    ]  # Whether it can give the body energy. If not, the limiter brakes what it gives.
+    _row: ClassVar[type[DeviceRow]] = DeviceRow  # Its fields, and among them its state.
+    _role: ClassVar[int] = PLAIN
+
+    def _kernels(self) -> DeviceKernels:
+        return DeviceKernels()
 
     def _slots(self) -> tuple[Slot, ...]:
         return ()
 
-    def _fields(self) -> dict[str, Any]:
-        """Return the values of its row, with vectors in the link frame."""
-        raise NotImplementedError
+    def _fields(self) -> dict[str, object]:
+        """Return the first values of its row, with vectors in the link frame."""
+        return {}
 
     def _table(self) -> Floats:
         """Return the numbers that are too many for a row."""
         return np.zeros((0, 0))
 
-    def _check(self, name: str, check: Any, *limits: Any) -> None:
+    def _check(self, name: str, check: Callable[..., object], *limits: float) -> None:
         """Replace a setting with its checked form."""
         object.__setattr__(self, name, check(f"{type(self).__name__}.{name}", getattr(self, name), *limits))
 
 
-def unit_vector(name: str, value: Any) -> tuple[float, ...]:
+def unit_vector(name: str, value: object) -> tuple[float, ...]:
     given = vector(name, value)
     if (length := math.hypot(*given)) == 0.0:
         raise InputError(f"{name} is zero, so it points nowhere. Give a direction, such as (1, 0, 0).")
     return tuple(each / length for each in given)
 
 
-def limit(name: str, value: Any) -> float:
+def limit(name: str, value: object) -> float:
     """A positive number, or infinity for no limit."""
     return math.inf if isinstance(value, float) and value == math.inf else positive(name, value)
 
 
-def angle_limit(name: str, value: Any) -> float:
-    angle = 0.0 if np.ndim(value) == 0 and value == 0 else limit(name, value)
+def angle_limit(name: str, value: object) -> float:
+    angle = 0.0 if np.array_equal(np.array(value, object), 0) else limit(name, value)
     if math.pi * (1.0 + 1e-3) < angle < math.inf:
         raise InputError(f"{name} is in radians, at most pi, not {value!r}. Try math.radians({value!r}).")
     return angle
@@ -84,7 +100,7 @@ def slewed(value: float, goal: float, rate: float, duration: float) -> float:
 
 
 @inline
-def steer(device: Row, command: float, duration: float) -> None:
+def steer(device: DeviceRow, command: float, duration: float) -> None:
     goal = clipped(command, -device.max_angle, device.max_angle)
     if device.max_angle == math.inf and max(device.max_rate, abs(goal)) < math.inf:
         goal -= math.tau * np.rint((goal - device.angle) / math.tau)  # With no stops, the shorter way.

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options, positive, vector
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import accumulate, as_lanes
 from pybullet_hydro.core.simd.lanes import (
@@ -37,12 +39,20 @@ from pybullet_hydro.core.vectors import (
     scale,
     sub,
 )
-from pybullet_hydro.devices.ambient import Ambient
-from pybullet_hydro.devices.device import Device, Slot, angle_limit, limit, turned, unit_vector
-from pybullet_hydro.devices.layout import FOIL, MountFrame, push, resist
+from pybullet_hydro.devices.ambient import STATIONS, ambient
+from pybullet_hydro.devices.device import (
+    Device,
+    DeviceKernels,
+    Slot,
+    angle_limit,
+    limit,
+    steer,
+    turned,
+    unit_vector,
+)
+from pybullet_hydro.devices.layout import DeviceRow, DeviceSite, MountFrame, push, resist
 from pybullet_hydro.devices.slipstream import slipstreams
 
-STATIONS = (np.arange(LANES) + 0.5) / LANES
 _PROFILE_DRAG = 0.01  # A 15% section has 0.012 at Re = 1.6e5 and 0.007 at 1e6.
 _SPAN_EFFICIENCY = 0.9  # Of a rectangular plan.
 _TIP_FLOW = 0.8  # The cross-flow coefficient of square tips (Whicker and Fehlner, 1958).
@@ -50,6 +60,13 @@ _STALL_LIFT = 1.25  # Such a section stalls about where its linear lift would re
 _LATEST_STALL = math.radians(40.0)  # and even a square plate does by this angle.
 _STALL_BEGINS, _STALL_ENDS = 0.8, 1.5  # Times the stall angle: separation creeps up from the trailing edge.
 _BACKWARD_STALL = 0.7  # With the sharp edge leading, it comes this much sooner.
+
+
+class FoilRow(DeviceRow):
+    chord: float
+    span: float
+    aspect_ratio: float
+    stall_angle: float  # 0 to take it from the aspect ratio.
 
 
 @named_options
@@ -76,7 +93,8 @@ class Foil(Device):
     stall_angle: float | None = None
 
     _name: ClassVar[str] = "foil"
-    _kind: ClassVar[int] = FOIL
+    _is_powered: ClassVar[bool] = False
+    _row: ClassVar[type[DeviceRow]] = FoilRow
     _units: ClassVar[dict[str, str]] = {"angle": "rad", "lift": "N", "drag": "N", "angle_of_attack": "rad"}
 
     def __post_init__(self) -> None:
@@ -88,24 +106,26 @@ class Foil(Device):
             ("span_axis", unit_vector),
             ("max_angle", angle_limit),
             ("rate", limit),
-            *(
-                (name, positive)
-                for name in ("aspect_ratio", "stall_angle")
-                if getattr(self, name) is not None
-            ),
         ):
             self._check(name, check)
+        for name in ("aspect_ratio", "stall_angle"):
+            if getattr(self, name) is not None:
+                self._check(name, positive)
         if (self.stall_angle or 0.0) > 1.0:
             raise InputError(f"Foil.stall_angle is in radians, at most 1, not {self.stall_angle}.")
         if abs(np.dot(self.chord_axis, self.span_axis)) > 0.99:
             raise InputError("Foil.chord_axis lies along its span_axis; give directions across each other.")
 
+    def _kernels(self) -> DeviceKernels:
+        return DeviceKernels(command=command_foil, apply=apply_foil)
+
     def _slots(self) -> tuple[Slot, ...]:
         return (Slot("command", -self.max_angle, self.max_angle),)
 
-    def _fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, object]:
         ahead = np.cross(np.cross(self.span_axis, self.chord_axis), self.span_axis)
         return {
+            "meets_slipstream": True,
             "position": self.position,
             "direction": ahead / np.linalg.norm(ahead),
             "axis": self.span_axis,
@@ -125,13 +145,13 @@ class Section(NamedTuple):
 
 
 @inline
-def _axes(device: Row, mount: MountFrame) -> tuple[Vec, Vec]:
+def _axes(device: FoilRow, mount: MountFrame) -> tuple[Vec, Vec]:
     ahead = turned(get3(device.direction), get3(device.axis), device.angle)
     return rotate(mount.rotation, ahead), rotate(mount.rotation, get3(device.axis))
 
 
 @inline
-def strips(device: Row, mount: MountFrame) -> tuple[Lanes3, Lanes]:
+def _strips(device: FoilRow, mount: MountFrame) -> tuple[Lanes3, Lanes]:
     """Return their centres, and the height that each spans."""
     ahead, along = _axes(device, mount)
     height = (
@@ -161,14 +181,20 @@ def _section(sine: Lanes, cosine: Lanes, aspect: float, stall: float, kept: Lane
     )
 
 
-@kernel
-def foil(
-    device: Row, devices: Table, mount: MountFrame, around: Ambient, system: Row, duration: float
-) -> None:
+@unit
+def command_foil(device: FoilRow, commands: Floats, pool: Floats, duration: float) -> None:
+    steer(device, commands[device.command], duration)
+
+
+@unit
+def apply_foil(device: FoilRow, site: DeviceSite) -> None:
+    mount, duration = site.mount, site.duration
+    centers, heights = _strips(device, mount)
+    around = ambient(site, centers, heights)
     ahead, along = _axes(device, mount)
     across, width = cross(along, ahead), device.span / LANES
     reach = device.span * (load(STATIONS, 0) - 0.5)
-    jets = slipstreams(devices, mount.arm, add_scaled(mount.arm, reach, along), width, device.chord)
+    jets = slipstreams(site.devices, mount.arm, add_scaled(mount.arm, reach, along), width, device.chord)
     velocity = add_scaled(mount.twist[0], reach, cross(mount.twist[1], along))
     velocity = sub(velocity, add_scaled(around.flow, where(around.wet > 0.0, 1.0, 0.0), jets))
     forward, sideways = dot(velocity, ahead), dot(velocity, across)
@@ -197,8 +223,8 @@ def foil(
     )
     for k in range(LANES):
         arm = add_scaled(mount.arm, lane(reach, k), along)
-        resist(system, lane(per_power, k), lane3(pull, k), arm)
-        resist(system, lane(slope, k), lane3(turn, k), arm)
+        resist(site.inertia, lane(per_power, k), lane3(pull, k), arm)
+        resist(site.inertia, lane(slope, k), lane3(turn, k), arm)
 
     device.readouts[0], device.readouts[1] = device.angle, -total(flux * speed * section.lift)
     device.readouts[2] = total(flux * speed * section.drag)

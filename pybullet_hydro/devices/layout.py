@@ -1,102 +1,133 @@
-"""The table of devices. All kinds share one row, whose vectors are in the link's COM frame or fluid axes."""
+"""The table of devices, and what their kernels are given.
 
-from typing import NamedTuple
+All devices share one table. Each kind extends `DeviceRow` with fields of its own, in its own file. The rows
+that the engine or other devices read are here. Vectors are in the link's COM frame or in fluid axes.
+"""
 
-import numpy as np
+from typing import Annotated, NamedTuple
 
-from pybullet_hydro.core.compiler.jit import Row, inline, record
-from pybullet_hydro.core.matrices import COLUMN, accumulate, add_outer, as_lanes
+from pybullet_hydro.core.arrays import Floats, Ints, Vector, Vector4, Vector6
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import CACHE_LINE, Record, Table, row_cast, state
+from pybullet_hydro.core.compiler.units import virtual
+from pybullet_hydro.core.matrices import Column, Matrix, accumulate, add_outer, as_lanes
 from pybullet_hydro.core.vectors import Rotation, Six, Vec, force_at
+from pybullet_hydro.fluids.layout import Fluid
 
-# A body's rows are sorted by kind: screws come before the foils that lie in their slipstream.
-CARRIAGE, THRUSTER, PROPELLER, FOIL, BALLAST, LINE, LINE_END, DRIVETRAIN = range(8)
+# Roles, for the devices that the engine does more for than call their kernels. Any other is PLAIN. A body's
+# rows are sorted by role, so screws come before what lies in their slipstream.
+CARRIAGE, SCREW, PLAIN, LINE, DRIVETRAIN = range(5)
+UNITS = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
-_NUMBER, _INDEX, _FLAG, _VECTOR = (np.float64,), (np.int64,), (np.bool_,), (np.float64, (3,))
 
-DEVICE = record(
-    ("wrench", *COLUMN),  # The result, about the body's origin.
-    ("readouts", np.float64, (4,)),
-    ("kind", *_INDEX),
-    ("body", *_INDEX),
-    ("link", *_INDEX),  # Within the body.
-    ("part", *_INDEX),  # The body's part whose samples of a current function it uses, or -1.
-    ("command", *_INDEX),  # Where its commands begin,
-    ("table", *_INDEX),  # and its numbers in the pool,
-    ("entries", *_INDEX),  # in rows of this length.
-    ("position", *_VECTOR),
-    ("direction", *_VECTOR),  # Of thrust, or toward a foil's leading edge,
-    ("axis", *_VECTOR),  # and what that is turned about.
-    ("level", *_NUMBER),  # Bollard thrust, revolutions a second, or the share flooded.
-    ("angle", *_NUMBER),
-    ("lag", *_NUMBER),
-    ("max_level", *_NUMBER),
-    ("max_angle", *_NUMBER),
-    ("max_rate", *_NUMBER),  # Of the angle, or of the share flooded.
-    # Screws.
-    ("diameter", *_NUMBER),
-    ("feels_inflow", *_FLAG),
-    ("twisting", *_NUMBER),  # The torque on the hull over the thrust, or over the shaft's torque.
-    ("wake_fraction", *_NUMBER),
-    ("disc", *_VECTOR),  # From the body's origin.
-    ("jet", *_VECTOR),  # The unit vector along which the slipstream leaves,
-    ("inflow", *_NUMBER),  # the water's speed that way before the disc,
-    ("boost", *_NUMBER),  # and what it has gained far behind.
-    ("advance", *_NUMBER),  # A propeller's speed through the water,
-    ("density", *_NUMBER),  # and that water's density, less for air that the disc is in.
-    ("is_driven", *_FLAG),  # A drivetrain sets its rate.
-    # Drivetrains.
-    ("first_drive", *_INDEX),
-    ("drives", *_INDEX),
-    # Foils and tanks.
-    ("chord", *_NUMBER),
-    ("span", *_NUMBER),
-    ("aspect_ratio", *_NUMBER),
-    ("stall_angle", *_NUMBER),  # 0 to take it from the aspect ratio.
-    ("volume", *_NUMBER),
-    ("mass", *_NUMBER),  # Of the water in a tank, in the last substep.
-    # Lines.
-    ("anchor", *_VECTOR),  # In PyBullet's axes.
-    ("partner", *_INDEX),  # The row of its other end, or -1.
-    ("crowd", *_NUMBER),  # How many lines between bodies end on this one.
-    ("length", *_NUMBER),
-    ("weight", *_NUMBER),
-    ("stiffness", *_NUMBER),
-    ("has_seabed", *_FLAG),
-    ("is_shared", *_FLAG),  # Both ends can move, so the pull is found before either does.
-    ("firmness", *_NUMBER),  # The share of its stiffness that such a line keeps.
-    ("pull", *_VECTOR),
-    ("near", *_VECTOR),  # The ends.
-    ("far", *_VECTOR),
-    ("far_velocity", *_VECTOR),
-    ("horizontal", *_NUMBER),  # The catenary's tension at the near end.
-    ("vertical", *_NUMBER),
-    ("tension", *_NUMBER),  # In the last solve; infinite until there has been one.
-    ("hanging", *_NUMBER),  # The potentials of its weight and of its stretch,
-    ("elastic", *_NUMBER),
-    ("released", *_NUMBER),  # and the work of its weight and its far end in the substep, or of a carriage.
-    # Carriages.
-    ("is_free", np.int64, (6,)),
-    ("is_anchored", *_FLAG),
-    ("drive", np.float64, (6,)),  # Its twist, in PyBullet's axes.
-    ("borne", np.float64, (6,)),  # Its wrench on the body in the last step, likewise.
-    ("place", *_VECTOR),
-    ("frame", np.float64, (4,)),  # The orientation of its surge, sway and heave axes,
-    ("grip", np.float64, (4,)),  # and theirs in the base's COM frame when it took hold.
-    ("heading", np.float64, (2,)),  # The direction of its rails.
-)
-DEVICE_STATE = (
-    "level",
-    "angle",
-    "mass",
-    "tension",
-    "is_anchored",
-    "drive",
-    "borne",
-    "place",
-    "frame",
-    "grip",
-    "heading",
-)
+class DeviceRow(Record, size=9 * CACHE_LINE):
+    # Constant: what it is.
+    role: int
+    command_kernel: int  # For `command_device`, or 0.
+    apply_kernel: int  # For `apply_device`, or 0.
+    is_powered: bool  # It can give the body energy. A kernel may clear this while its device is off.
+    meets_slipstream: bool  # A screw's jet can drive it, so it can give energy though it is not powered.
+
+    # Constant: where it is. A device gives the three vectors in its link's frame.
+    body: int
+    link: int  # Within the body.
+    part: int  # The body's part whose samples of a current function it uses, or -1.
+    position: Vector
+    direction: Vector  # Such as that of thrust, or toward a foil's leading edge.
+    axis: Vector  # What that is turned about.
+
+    # Constant: its places in the pools.
+    command: int  # Where its commands begin.
+    table: int  # Where the numbers of `Device._table` begin.
+    entries: int  # The length of each of that table's rows.
+
+    # Constant: the limits of its actuator.
+    lag: float  # [s]
+    max_angle: float
+    max_rate: float  # Of the angle or the actuation [1/s].
+
+    # State.
+    actuation: float = state(
+        "actuation"
+    )  # Such as bollard thrust, revolutions a second, or the share flooded.
+    angle: float = state("angle")
+    point_mass: float = state("point_mass")  # At `position` [kg]. See `carry_mass`.
+
+    # Output.
+    wrench: Column  # About the body's origin.
+    readouts: Vector4  # In the order of `Device._units`.
+
+
+class ScrewRow(DeviceRow):
+    """An actuator disc: a thruster or a propeller."""
+
+    # Constant.
+    diameter: float
+    feels_inflow: bool
+    torque_factor: float  # The torque on the hull over the thrust, or over the shaft's torque.
+
+    # Scratch: the fluids at the disc, which the engine samples for eight screws at once.
+    ambient_flow: Vector
+    ambient_density: float
+    ambient_wet: float
+
+    # Scratch: its jet.
+    disc: Vector  # From the body's origin.
+    jet: Vector  # The unit vector along which the slipstream leaves.
+    inflow: float  # The water's speed that way before the disc.
+    boost: float  # What the water has gained far behind it.
+
+
+class LineRow(DeviceRow):
+    """One end of a line."""
+
+    # Constant.
+    anchor: Vector  # In PyBullet's axes.
+    partner: int  # The row of its other end, or -1.
+    crowd: float  # How many lines between bodies end on this body.
+    length: float
+    weight: float
+    stiffness: float
+    diameter: float  # 0 for no drag.
+    has_seabed: bool
+
+    # State.
+    tension: float = state("tension")  # In the last solve; infinite until there has been one.
+
+    # Scratch.
+    near: Vector  # This end, in the world.
+    far: Vector
+    far_velocity: Vector
+    is_shared: bool  # Both ends can move, so the pull is found before either does.
+    firmness: float  # The share of its stiffness that such a line keeps.
+    pull: Vector
+    horizontal: float  # The catenary's tension at the near end.
+    vertical: float
+    hanging: float  # The potential of its weight [J].
+    elastic: float  # That of its stretch.
+    released: float  # The work of its weight and of its far end in the substep.
+
+
+class CarriageRow(DeviceRow):
+    # Constant.
+    is_free: Annotated[Ints, (6,)]
+
+    # State.
+    twist: Vector6 = state("twist")  # In PyBullet's axes. The user sets it.
+    mean_wrench: Vector6 = state("wrench")  # On the body in the last step, likewise.
+    is_anchored: bool = state("is_anchored")  # The next four have been set.
+    place: Vector = state("position")
+    frame: Vector4 = state("orientation")  # Of its surge, sway and heave axes.
+    grip: Vector4 = state("grip")  # That orientation in the base's COM frame when it took hold.
+    heading: Annotated[Floats, (2,)] = state("heading")  # The direction of its rails.
+
+    # Scratch.
+    work: float  # That it did on the body in the substep [J].
+
+
+as_screw = row_cast(ScrewRow)
+as_line = row_cast(LineRow)
+as_carriage = row_cast(CarriageRow)
 
 
 class MountFrame(NamedTuple):
@@ -108,15 +139,53 @@ class MountFrame(NamedTuple):
     rotation: Rotation  # Of its link.
 
 
+class DeviceSite(NamedTuple):
+    """All that a device may use in a substep."""
+
+    mount: MountFrame
+    inertia: Matrix  # Its link's effective inertia, for `resist`.
+    time: float
+    duration: float  # Of the substep; 0 in a report, which must change no state.
+    gravity: float
+    fluids: Table[Fluid]  # This and the next two are for `ambient`.
+    data: Floats
+    lattice: tuple[int, int]
+    devices: Table[DeviceRow]  # All of its body's.
+    pool: Floats  # Holds its table.
+
+
+@virtual
+def command_device(slot: int, device: DeviceRow, commands: Floats, pool: Floats, duration: float) -> None:
+    """Move an actuator toward `commands[device.command]` and those after it, once in a step.
+
+    In a report there is no duration, and only an actuator with no lag moves.
+    """
+
+
+@virtual
+def apply_device(slot: int, device: DeviceRow, site: DeviceSite) -> None:
+    """Add to the device's wrench, which is zero, and set its read-outs. A substep may call this again."""
+
+
 @inline
-def push(device: Row, force: Vec, arm: Vec) -> None:
+def push(device: DeviceRow, force: Vec, arm: Vec) -> None:
     accumulate(device.wrench, as_lanes(force_at(force, arm)))
 
 
 @inline
-def resist(system: Row, inertia: float, direction: Vec, arm: Vec) -> None:
-    """Add to a link's system a mass that moves with a point along one direction.
+def resist(inertia: Matrix, mass: float, direction: Vec, arm: Vec) -> None:
+    """Add to a link's effective inertia a mass that moves with a point along one direction.
 
     A damping D is taken implicitly as the mass D h, and a stiffness K as K h^2, for a substep h.
     """
-    add_outer(system, inertia, as_lanes(force_at(direction, arm)))
+    add_outer(inertia, mass, as_lanes(force_at(direction, arm)))
+
+
+@inline
+def carry_mass(device: DeviceRow, site: DeviceSite, mass: float) -> None:
+    """Put a point mass at the device. The engine adds its Coriolis terms, and counts its energy."""
+    if site.duration > 0.0:
+        device.point_mass = mass
+    push(device, (0.0, 0.0, -mass * site.gravity), site.mount.arm)
+    for direction in UNITS:
+        resist(site.inertia, mass, direction, site.mount.arm)

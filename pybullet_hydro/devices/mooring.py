@@ -4,14 +4,16 @@ import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.matrices import Matrix
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, load, splat, sqrt, total, total3
 from pybullet_hydro.core.vectors import (
     TINY,
@@ -26,16 +28,23 @@ from pybullet_hydro.core.vectors import (
     scale,
     sub,
 )
-from pybullet_hydro.devices.ambient import Ambient
+from pybullet_hydro.devices.ambient import STATIONS, Ambient, ambient
 from pybullet_hydro.devices.catenary import Line, catenary
-from pybullet_hydro.devices.device import Device
-from pybullet_hydro.devices.foil import STATIONS
-from pybullet_hydro.devices.layout import LINE, MountFrame, push, resist
+from pybullet_hydro.devices.device import Device, DeviceKernels
+from pybullet_hydro.devices.layout import (
+    LINE,
+    UNITS,
+    DeviceRow,
+    DeviceSite,
+    LineRow,
+    MountFrame,
+    push,
+    resist,
+)
 
 MOST_STRETCH = 1.5  # Nylon, the most elastic of ropes, has parted well before this.
 _CROSS_FLOW = 1.2  # The drag coefficient of a smooth cylinder.
 _TAUT = 1e3  # At this many times its weight in tension, a line is a parabola to a part in a million.
-UNITS = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 @named_options
@@ -65,7 +74,9 @@ class Mooring(Device):
     seabed: bool = True
 
     _name: ClassVar[str] = "mooring"
-    _kind: ClassVar[int] = LINE
+    _is_powered: ClassVar[bool] = False  # The limiter counts its potentials, and the work of its far end.
+    _row: ClassVar[type[DeviceRow]] = LineRow
+    _role: ClassVar[int] = LINE
     _units: ClassVar[dict[str, str]] = {"tension": "N", "anchor_tension": "N", "grounded": "m"}
 
     def __post_init__(self) -> None:
@@ -75,9 +86,10 @@ class Mooring(Device):
             ("length", positive),
             ("weight", finite),
             ("stiffness", positive),
-            *[("diameter", positive)] * (self.diameter is not None),
         ):
             self._check(name, check)
+        if self.diameter is not None:
+            self._check("diameter", positive)
         self._check("anchor_link", whole_number, -1)
         if self.anchor_body is not None:
             self._check("anchor_body", whole_number, 0)
@@ -86,7 +98,10 @@ class Mooring(Device):
         if not isinstance(self.seabed, numbers.Integral | np.bool_):
             raise InputError(f"Mooring.seabed is True or False, not {self.seabed!r}; it lies at the anchor.")
 
-    def _fields(self) -> dict[str, Any]:
+    def _kernels(self) -> DeviceKernels:
+        return DeviceKernels(apply=apply_line)
+
+    def _fields(self) -> dict[str, object]:
         return {
             "position": self.fairlead,
             "anchor": self.anchor,
@@ -106,7 +121,7 @@ def travel(mount: MountFrame, lever: Vec, duration: float) -> Vec:
 
 
 @kernel
-def stretch(device: Row, reach: Vec) -> tuple[Vec, tuple[float, Vec, float]]:
+def stretch(device: LineRow, reach: Vec) -> tuple[Vec, tuple[float, Vec, float]]:
     """Return the pull on the near end, at `reach` from the far one, and the line's stiffness.
 
     That is one along a direction, and one upward. A line that floats hangs upside down.
@@ -121,14 +136,14 @@ def stretch(device: Row, reach: Vec) -> tuple[Vec, tuple[float, Vec, float]]:
 
 
 @inline
-def _hanging(device: Row) -> float:
+def _hanging(device: LineRow) -> float:
     if device.has_seabed:
         return min(max(device.vertical, 0.0) / device.weight, device.length)
     return device.length
 
 
 @kernel
-def potentials(device: Row, reach: Vec) -> tuple[float, float]:
+def potentials(device: LineRow, reach: Vec) -> tuple[float, float]:
     """Return those of the line's weight, from its far end's level, and of its stretch, as last solved.
 
     Their sum is H x + V z less the integral of T + T^2 / 2 EA along the line.
@@ -150,15 +165,24 @@ def potentials(device: Row, reach: Vec) -> tuple[float, float]:
 
 
 @inline
-def _chord(device: Row) -> Vec:
+def _chord(device: LineRow) -> Vec:
     """Return the vector from the near end to where the line meets the bed, or to the far end."""
     x, y, z = sub(get3(device.far), get3(device.near))
     share = max(1.0 - (device.length - _hanging(device)) / (math.hypot(x, y) + TINY), 0.0)
     return share * x, share * y, z
 
 
+@unit
+def apply_line(device: LineRow, site: DeviceSite) -> None:
+    """Find its shape and its drag. The engine adds its pull, which needs the body's solve."""
+    _hang_line(device, site.mount, site.duration)
+    if device.diameter > 0.0:
+        points, extent = _line_points(device)
+        _drag_line(device, site.mount, ambient(site, points, extent), site.inertia, site.duration)
+
+
 @kernel
-def hang_line(device: Row, mount: MountFrame, duration: float) -> None:
+def _hang_line(device: LineRow, mount: MountFrame, duration: float) -> None:
     """Find the line as it lies now. Only a report takes its pull from here: a step foresees the pose."""
     put3(device.near, mount.point)
     if not device.is_shared:
@@ -172,14 +196,14 @@ def hang_line(device: Row, mount: MountFrame, duration: float) -> None:
 
 
 @inline
-def line_points(device: Row) -> tuple[Lanes3, Lanes]:
+def _line_points(device: LineRow) -> tuple[Lanes3, Lanes]:
     chord = _chord(device)
     extent = abs(chord[2]) / LANES + device.diameter
     return add_scaled(get3(device.near), load(STATIONS, 0), chord), splat(extent)
 
 
 @kernel
-def drag_line(device: Row, mount: MountFrame, around: Ambient, system: Row, duration: float) -> None:
+def _drag_line(device: LineRow, mount: MountFrame, around: Ambient, inertia: Matrix, duration: float) -> None:
     """Apply this end's share of the cross-flow drag on the hanging part, taken as straight."""
     chord, share = _chord(device), 1.0 - load(STATIONS, 0)
     along = scale(1.0 / (norm(chord) + TINY), chord)
@@ -190,12 +214,12 @@ def drag_line(device: Row, mount: MountFrame, around: Ambient, system: Row, dura
     flux = size * share * around.density * sqrt(dot(flow, flow))
     drag = total3(scale(flux, flow))
     push(device, drag, mount.arm)
-    for unit in UNITS:
-        resist(system, 2.0 * duration * total(flux * share), unit, mount.arm)
+    for direction in UNITS:
+        resist(inertia, 2.0 * duration * total(flux * share), direction, mount.arm)
     device.readouts[0] = norm(add(get3(device.pull), drag))
 
 
-def line_shape(row: Row, count: int) -> Floats:
+def line_shape(row: LineRow, count: int) -> Floats:
     """Return points from the far end of an evaluated line to the near one, in fluid axes."""
     length, weight, horizontal = float(row["length"]), float(row["weight"]), float(row["horizontal"])
     reach, arc = row["near"] - row["far"], np.linspace(0.0, length, count)

@@ -18,18 +18,34 @@ from pybullet_hydro.core.checks import (
     vector,
     whole_number,
 )
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import kernel
+from pybullet_hydro.core.compiler.records import row_cast
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import add_outer, as_lanes
-from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, cross, dot, get3, rotate, sub
-from pybullet_hydro.devices.device import Device, Slot, clipped, lagged, limit, unit_vector
-from pybullet_hydro.devices.layout import PROPELLER, MountFrame
+from pybullet_hydro.core.vectors import TINY, add_scaled, cross, dot, get3, rotate, sub
+from pybullet_hydro.devices.device import Device, DeviceKernels, Slot, clipped, lagged, limit, unit_vector
+from pybullet_hydro.devices.layout import SCREW, DeviceRow, DeviceSite, ScrewRow
 from pybullet_hydro.devices.quadrants import SECTION, four_quadrants
 from pybullet_hydro.devices.slipstream import disc_area, drive, wet_disc
 from pybullet_hydro.devices.wageningen import RANGES, b_series
 
 _FASTEST_TIP = 1500.0  # The speed of sound in water [m/s]. It only keeps an absurd command finite.
 USUAL_AREA_RATIO = 0.55
+
+
+class PropellerRow(ScrewRow):
+    # Constant.
+    wake_fraction: float
+    max_actuation: float  # [rev/s]
+    is_driven: bool  # A drivetrain sets its rate.
+
+    # Scratch.
+    advance: float  # Its speed through the water.
+    density: float  # That water's, less for air that the disc is in.
+
+
+as_propeller = row_cast(PropellerRow)
 
 
 @named_options
@@ -60,7 +76,9 @@ class Propeller(Device):
     lag: float = 0.0
 
     _name: ClassVar[str] = "propeller"
-    _kind: ClassVar[int] = PROPELLER
+    _is_powered: ClassVar[bool] = True
+    _row: ClassVar[type[DeviceRow]] = PropellerRow
+    _role: ClassVar[int] = SCREW
     _units: ClassVar[dict[str, str]] = {"thrust": "N", "torque": "N m", "rate": "rev/s", "power": "W"}
 
     def __post_init__(self) -> None:
@@ -88,20 +106,24 @@ class Propeller(Device):
                     f"{value}. For another screw, give its own curves=(J, KT, KQ)."
                 )
 
+    def _kernels(self) -> DeviceKernels:
+        return DeviceKernels(command=command_propeller, apply=apply_propeller)
+
     def _slots(self) -> tuple[Slot, ...]:
         most = min(self.max_rate, _FASTEST_TIP / (math.pi * self.diameter))
         return (Slot("command", -most, most),)
 
-    def _fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, object]:
         return {
+            "meets_slipstream": True,
             "position": self.position,
             "direction": self.direction,
             "diameter": self.diameter,
             "feels_inflow": True,
-            "twisting": -self.handedness,
+            "torque_factor": -self.handedness,
             "wake_fraction": self.wake_fraction,
             "lag": self.lag,
-            "max_level": self._slots()[0].high,
+            "max_actuation": self._slots()[0].high,
         }
 
     def _table(self) -> Floats:
@@ -109,8 +131,14 @@ class Propeller(Device):
 
 
 @functools.lru_cache(maxsize=64)
-def _shared_table(pitch_ratio: Any, area_ratio: Any, blades: Any, curves: Any) -> Floats:
+def _shared_table(
+    pitch_ratio: float | None,
+    area_ratio: float | None,
+    blades: int | None,
+    curves: Sequence[Sequence[float]] | None,
+) -> Floats:
     if curves is None:
+        assert pitch_ratio and area_ratio and blades
         return four_quadrants(b_series(pitch_ratio, area_ratio, blades), pitch_ratio, area_ratio)
     advance = np.linspace(0.0, curves[0][-1], 1001)
     dense = np.array([advance, *(np.interp(advance, curves[0], each) for each in curves[1:])])
@@ -119,7 +147,7 @@ def _shared_table(pitch_ratio: Any, area_ratio: Any, blades: Any, curves: Any) -
     return four_quadrants(dense, pitch_ratio or advance[-1] / drop, area_ratio or USUAL_AREA_RATIO)
 
 
-def _curves(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+def _curves(name: str, value: object) -> tuple[tuple[float, ...], ...]:
     curves = finite_array(name, value)
     if curves.ndim != 2 or curves.shape[0] != 3 or curves.shape[1] < 2:
         raise InputError(f"{name} must be (J, KT, KQ): three equally long rows of two numbers or more.")
@@ -141,7 +169,7 @@ class ScrewLoads(NamedTuple):
 
 
 @kernel
-def screw_loads(device: Row, pool: Floats, rate: float, advance: float, density: float) -> ScrewLoads:
+def screw_loads(device: ScrewRow, pool: Floats, rate: float, advance: float, density: float) -> ScrewLoads:
     per_rate = SECTION * math.pi * device.diameter
     sweep, per_angle = per_rate * rate, (device.entries - 1) / (2.0 * math.pi)
     place = (math.atan2(advance, sweep) + math.pi) * per_angle
@@ -158,37 +186,36 @@ def screw_loads(device: Row, pool: Floats, rate: float, advance: float, density:
     )
 
 
-@inline
-def command_propeller(device: Row, commands: Floats, duration: float) -> None:
-    goal = clipped(commands[device.command], -device.max_level, device.max_level)
-    device.level = lagged(device.level, goal, device.lag, duration)
+@unit
+def command_propeller(device: PropellerRow, commands: Floats, pool: Floats, duration: float) -> None:
+    if not device.is_driven:
+        goal = clipped(commands[device.command], -device.max_actuation, device.max_actuation)
+        device.actuation = lagged(device.actuation, goal, device.lag, duration)
 
 
-@inline
-def propeller(
-    device: Row,
-    pool: Floats,
-    mount: MountFrame,
-    flow: Vec,
-    density: float,
-    wet: float,
-    system: Row,
-    duration: float,
-) -> None:
+@unit
+def apply_propeller(device: PropellerRow, site: DeviceSite) -> None:
+    mount, flow, density, wet = (
+        site.mount,
+        get3(device.ambient_flow),
+        device.ambient_density,
+        device.ambient_wet,
+    )
     ahead, kept = rotate(mount.rotation, get3(device.direction)), 1.0 - device.wake_fraction
     advance = kept * dot(sub(mount.twist[0], flow), ahead)
     wetted = density * wet_disc(wet) / wet if wet > 0.0 else density
     device.advance, device.density = advance, wetted
-    loads = screw_loads(device, pool, device.level, advance, wetted)
+    loads = screw_loads(device, site.pool, device.actuation, advance, wetted)
     # A stopped screw is a drag, whose slope is at least its force over its speed.
     slope = max(
-        -loads.thrust_slope, abs(loads.thrust) / (abs(advance) + abs(device.level) * device.diameter + TINY)
+        -loads.thrust_slope,
+        abs(loads.thrust) / (abs(advance) + abs(device.actuation) * device.diameter + TINY),
     )
     # Its torque eases with its thrust, or it would go on to spin a light link that the thrust has stopped.
-    torque = device.twisting * loads.torque
+    torque = device.torque_factor * loads.torque
     lever = torque * loads.thrust / (loads.thrust**2 + (torque / device.diameter) ** 2 + TINY)
     screw = ahead, add_scaled(cross(mount.arm, ahead), lever, ahead)
-    add_outer(system, duration * kept * slope, as_lanes(screw))
+    add_outer(site.inertia, site.duration * kept * slope, as_lanes(screw))
     drive(device, ahead, mount.arm, (loads.thrust, torque), advance, density)
-    device.readouts[0], device.readouts[1], device.readouts[2] = loads.thrust, loads.torque, device.level
-    device.readouts[3] = 2.0 * math.pi * device.level * loads.torque
+    device.readouts[0], device.readouts[1], device.readouts[2] = loads.thrust, loads.torque, device.actuation
+    device.readouts[3] = 2.0 * math.pi * device.actuation * loads.torque

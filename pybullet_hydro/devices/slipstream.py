@@ -2,22 +2,18 @@
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import accumulate, as_lanes
 from pybullet_hydro.core.simd.lanes import Lanes3, maximum, minimum, splat3, sqrt
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, dot, get3, put3, scale, sub
-from pybullet_hydro.devices.layout import PROPELLER, THRUSTER, push
+from pybullet_hydro.devices.layout import SCREW, DeviceRow, ScrewRow, as_screw, push
 
 _SPREAD = 0.15  # A jet in still water widens by this much of its length (Soeding, 1982).
 
 
 @inline
-def is_screw(device: Row) -> bool:
-    return device.kind == THRUSTER or device.kind == PROPELLER
-
-
-@inline
-def disc_area(device: Row) -> float:
+def disc_area(device: ScrewRow) -> float:
     return 0.25 * math.pi * device.diameter**2
 
 
@@ -29,28 +25,31 @@ def wet_disc(share: float) -> float:
 
 @kernel
 def drive(
-    device: Row, ahead: Vec, arm: Vec, loads: tuple[float, float], advance: float, density: float
+    device: ScrewRow, ahead: Vec, arm: Vec, loads: tuple[float, float], advance: float, density: float
 ) -> None:
     """Apply a thrust and a torque about `ahead`, and find the jet of an actuator disc with that thrust."""
     thrust, torque = loads
     push(device, scale(thrust, ahead), arm)
     accumulate(device.wrench, as_lanes((ZERO, scale(torque, ahead))))
+    device.is_powered = device.actuation != 0.0
     sign = 1.0 if thrust >= 0.0 else -1.0
     device.inflow = max(sign * advance, 0.0)
     # One that is dragged through the water slows it, and throws no jet.
-    gain = 2.0 * abs(thrust) / (density * disc_area(device) + TINY) if thrust * device.level > 0.0 else 0.0
+    gain = (
+        2.0 * abs(thrust) / (density * disc_area(device) + TINY) if thrust * device.actuation > 0.0 else 0.0
+    )
     device.boost = math.sqrt(device.inflow**2 + gain) - device.inflow
     put3(device.disc, arm)
     put3(device.jet, scale(-sign, ahead))
 
 
 @kernel
-def slipstreams(devices: Table, center: Vec, arms: Lanes3, width: float, chord: float) -> Lanes3:
+def slipstreams(devices: Table[DeviceRow], center: Vec, arms: Lanes3, width: float, chord: float) -> Lanes3:
     """Return the velocity that a body's screws add at the strips of a foil, each `width` wide."""
     added = splat3(ZERO)
     for index in range(len(devices)):
-        screw = devices[index]
-        if not is_screw(screw) or screw.boost <= 0.0:
+        screw = as_screw(devices[index])
+        if screw.role != SCREW or screw.boost <= 0.0:
             continue
         jet, radius, inflow = get3(screw.jet), 0.5 * screw.diameter, screw.inflow
         behind = dot(sub(center, get3(screw.disc)), jet)

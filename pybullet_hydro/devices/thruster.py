@@ -9,11 +9,12 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, vector
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.core.vectors import TINY, Vec, dot, get3, rotate, sub
+from pybullet_hydro.core.vectors import TINY, dot, get3, rotate, sub
 from pybullet_hydro.devices.device import (
     Device,
+    DeviceKernels,
     Slot,
     angle_limit,
     clipped,
@@ -23,7 +24,7 @@ from pybullet_hydro.devices.device import (
     turned,
     unit_vector,
 )
-from pybullet_hydro.devices.layout import THRUSTER, MountFrame, resist
+from pybullet_hydro.devices.layout import SCREW, DeviceRow, DeviceSite, ScrewRow, resist
 from pybullet_hydro.devices.slipstream import disc_area, drive, wet_disc
 
 # Thrust over disc area [Pa], for a thruster of no given size: between a T200's 11 kPa and an outboard's 40.
@@ -60,7 +61,9 @@ class Thruster(Device):
     steering_axis: Sequence[float] = (0.0, 0.0, 1.0)
 
     _name: ClassVar[str] = "thruster"
-    _kind: ClassVar[int] = THRUSTER
+    _is_powered: ClassVar[bool] = True
+    _row: ClassVar[type[DeviceRow]] = ScrewRow
+    _role: ClassVar[int] = SCREW
     _units: ClassVar[dict[str, str]] = {"thrust": "N", "angle": "rad"}
 
     def __post_init__(self) -> None:
@@ -87,13 +90,17 @@ class Thruster(Device):
         if self.max_angle > 0.0 and abs(np.dot(self.direction, self.steering_axis)) > 1.0 - 1e-9:
             raise InputError("Thruster.steering_axis lies along its direction; give one across it.")
 
+    def _kernels(self) -> DeviceKernels:
+        return DeviceKernels(command=command_thruster, apply=apply_thruster)
+
     def _slots(self) -> tuple[Slot, ...]:
         steering = Slot("steering", -self.max_angle, self.max_angle)
         return (Slot("command", -1.0, 1.0), *[steering] * (self.max_angle > 0.0))
 
-    def _fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, object]:
         typical = math.sqrt(4.0 * np.abs(self._table()[1]).max() / (math.pi * _DISC_LOADING))
         return {
+            "meets_slipstream": True,
             "position": self.position,
             "direction": self.direction,
             "axis": self.steering_axis,
@@ -102,7 +109,7 @@ class Thruster(Device):
             "max_rate": self.steering_rate,
             "diameter": self.diameter or typical,
             "feels_inflow": self.diameter is not None,
-            "twisting": -self.torque_ratio,
+            "torque_factor": -self.torque_ratio,
         }
 
     def _table(self) -> Floats:
@@ -116,7 +123,7 @@ class Thruster(Device):
         return np.array([edges + (1.0 - self.dead_band) * knots, np.interp(knots, commands, newtons)])
 
 
-def _curve(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+def _curve(name: str, value: object) -> tuple[tuple[float, ...], ...]:
     curve = finite_array(name, value)
     if curve.ndim != 2 or curve.shape[0] != 2 or curve.shape[1] < 2 or not curve[1].any():
         raise InputError(f"{name} must be (commands, newtons): two equally long rows, with some thrust.")
@@ -128,8 +135,8 @@ def _curve(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, curve.tolist()))
 
 
-@kernel
-def command_thruster(device: Row, commands: Floats, pool: Floats, duration: float) -> None:
+@unit
+def command_thruster(device: ScrewRow, commands: Floats, pool: Floats, duration: float) -> None:
     command, low, high = clipped(commands[device.command], -1.0, 1.0), 0, device.entries - 1
     knots, newtons = pool[device.table :], pool[device.table + device.entries :]
     while high - low > 1:
@@ -137,25 +144,24 @@ def command_thruster(device: Row, commands: Floats, pool: Floats, duration: floa
         low, high = (middle, high) if knots[middle] <= command else (low, middle)
     share = (command - knots[low]) / (knots[high] - knots[low] + TINY)
     goal = newtons[low] + share * (newtons[high] - newtons[low])
-    device.level = lagged(device.level, goal, device.lag, duration)
+    device.actuation = lagged(device.actuation, goal, device.lag, duration)
     if device.max_angle > 0.0:
         steer(device, commands[device.command + 1], duration)
 
 
-@inline
-def thruster(
-    device: Row, mount: MountFrame, flow: Vec, density: float, wet: float, system: Row, duration: float
-) -> None:
+@unit
+def apply_thruster(device: ScrewRow, site: DeviceSite) -> None:
     """Thrust falls linearly with inflow, to nothing at the speed of the bollard jet.
 
     A B-series screw at constant revolutions does the same within a few percent.
     """
+    mount, flow, wet = site.mount, get3(device.ambient_flow), device.ambient_wet
     ahead = rotate(mount.rotation, turned(get3(device.direction), get3(device.axis), device.angle))
-    advance, thrust = dot(sub(mount.twist[0], flow), ahead), device.level * wet_disc(wet)
-    density /= wet + TINY
+    advance, thrust = dot(sub(mount.twist[0], flow), ahead), device.actuation * wet_disc(wet)
+    density = device.ambient_density / (wet + TINY)
     if device.feels_inflow and thrust != 0.0:
-        jet = math.sqrt(2.0 * abs(device.level) / (density * disc_area(device)))
-        resist(system, duration * abs(thrust) / jet, ahead, mount.arm)
+        jet = math.sqrt(2.0 * abs(device.actuation) / (density * disc_area(device)))
+        resist(site.inertia, site.duration * abs(thrust) / jet, ahead, mount.arm)
         thrust *= clipped(1.0 - advance / math.copysign(jet, thrust), 0.0, 1.0)
-    drive(device, ahead, mount.arm, (thrust, device.twisting * thrust), advance, density)
+    drive(device, ahead, mount.arm, (thrust, device.torque_factor * thrust), advance, density)
     device.readouts[0], device.readouts[1] = thrust, device.angle

@@ -11,10 +11,13 @@ from collections.abc import Callable
 import numpy as np
 
 from pybullet_hydro.core.arrays import Ints
-from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.compiler.records import Table, aligned_zeros, table
+from pybullet_hydro.core.compiler.table_pointer import TablePointer
 from pybullet_hydro.core.threads import run_together, thread_count
-from pybullet_hydro.engine.tables.pointer import pointer_to
-from pybullet_hydro.engine.tables.records import OPEN, SHARE, STEP, Tables
+from pybullet_hydro.engine.run import OPEN, SHARE, STEP
+from pybullet_hydro.engine.tables.records import BodyRow, Tables
+from pybullet_hydro.wetting.layout import Patch
+from pybullet_hydro.wetting.part import Part, Scratch
 
 # Work is counted in blocks of triangles, each some 50 ns in calm water.
 _PER_PART = 100
@@ -23,13 +26,13 @@ _TRIAL = 32  # Every so many steps the slower way is tried for two, since the fi
 _MOST_RISE = 1.25  # Of a way's cost in one step, so that an interruption does not decide.
 
 
-def _work(bodies: Table, parts: Table) -> Ints:
+def _work(bodies: Table[BodyRow], parts: Table[Part]) -> Ints:
     """Return that of all bodies before each, and then of all."""
     before = np.cumsum([0, *(parts["faces"] + _PER_PART).tolist()])
     return before[np.append(bodies["first_part"], len(parts))]
 
 
-def shares_of(bodies: Table, parts: Table) -> Ints:
+def shares_of(bodies: Table[BodyRow], parts: Table[Part]) -> Ints:
     """Return the number of the share in which each body is."""
     work = _work(bodies, parts)
     count = max(min(thread_count(), work[-1] // _WORTH_A_THREAD), 1)
@@ -55,15 +58,15 @@ class SharedStep:
         )
         self._pointers, self._first_rows = [], []
         for first, end in itertools.pairwise([*np.unique(shares, return_index=True)[1], len(shares)]):
-            scratch, row = table(1, tables.scratch.dtype), int(tables.bodies["first_link"][first])
+            scratch, row = table(1, Scratch), int(tables.bodies["first_link"][first])
             scratch["first_body"], scratch["end_body"] = first, end
             own = tables._replace(
                 scratch=scratch,
-                sheets=table(tables.sheets.size, tables.sheets.dtype).reshape(tables.sheets.shape),
-                patches=table(len(tables.patches), tables.patches.dtype),
+                sheets=aligned_zeros(tables.sheets.size, tables.sheets.dtype).reshape(tables.sheets.shape),
+                patches=table(len(tables.patches), Patch),
                 output=tables.output[row:],
             )
-            self._pointers.append(pointer_to(own))
+            self._pointers.append(TablePointer(own))
             self._first_rows.append(row)
         self._jobs = [functools.partial(run, SHARE, each.handle) for each in self._pointers]
         self._least_rows = len(tables.links) * 2 * _WORTH_A_THREAD / _work(tables.bodies, tables.parts)[-1]

@@ -1,6 +1,7 @@
 """Writes a body's evaluated parts out for a report, in PyBullet's axes."""
 
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_six, times
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat
 from pybullet_hydro.core.vectors import (
@@ -16,21 +17,39 @@ from pybullet_hydro.core.vectors import (
     sub,
     wrench_from,
 )
-from pybullet_hydro.engine.coupling.observer import was_cut_short
-from pybullet_hydro.engine.dynamics.equations import to_body, water_turning
-from pybullet_hydro.engine.dynamics.kinematics import center_twist
+from pybullet_hydro.engine.coupling.bullet_limits import was_cut_short
+from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.devices.dispatch import apply_devices
+from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
+from pybullet_hydro.engine.dynamics.kinematics import center_twist, read_state
 from pybullet_hydro.engine.dynamics.up_axis import six_out
+from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.tables.guards import SPEED_LIMIT
-from pybullet_hydro.engine.tables.records import Body, Tables
-from pybullet_hydro.forces.base import SLAMMING
+from pybullet_hydro.engine.tables.records import DRY, Body, Link, Tables, time_of
+from pybullet_hydro.forces.layout import SLAMMING
+from pybullet_hydro.wetting.part import Part
 
 # The rows of a report: two of totals, then for each active part these three and one for each of its models.
 TOTALS = 2
 PART_COMPONENTS = ("buoyancy", "wave_pressure", "added_mass")
 
 
-@kernel
-def write_report(tables: Tables, body: Body, is_fresh: bool) -> int:
+@unit
+def report_body(tables: Tables, body: Body) -> int:
+    """Evaluate the body where it is now, write its report to `output`, and return the number of rows."""
+    clock, row = tables.clock[0], body.row[0]
+    read_state(body, tables.readings[row.first_reading :], clock.y_up)
+    has_history, time = not (row.is_reset or was_reset(body, clock)), time_of(body, clock)
+    evaluate_loads(
+        tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
+    )
+    if row.devices > 0:
+        apply_devices(tables, body, time, 0.0)
+    return _write_report(tables, body, has_history)
+
+
+@inline
+def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
     """The totals are volume, wetted area, displaced mass and guards; then the centre of buoyancy and flow."""
     about, y_up = body.links[tables.clock[0].report_link], tables.clock[0].y_up
     count, volume, area, mass, weight = TOTALS, 0.0, 0.0, 0.0, 0.0
@@ -39,15 +58,15 @@ def write_report(tables: Tables, body: Body, is_fresh: bool) -> int:
         part = body.parts[index]
         if not part.is_active:
             continue
-        slam = load(part.entry, 0) if is_fresh else load(part.slam, 0)
+        slam = load(part.slam, 0) if has_history else load(part.entry_wrench, 0)
         inertial = splat(0.0)
         if part.is_wet:
             link = body.links[part.link]
             # With no last step, the motion is taken as steady in the link's axes: Fossen's Coriolis terms.
             velocity, spin = center_twist(link)
             steady = cross(spin, sub(velocity, get3(part.mean_flow))), ZERO
-            inertial = water_turning(part, link, steady if is_fresh else get6(link.acceleration))
-            inertial += times(part.carried, load(part.fluid_acceleration, 0)) + load(part.exit, 0)
+            inertial = added_mass_bias_wrench(part, link, get6(link.acceleration) if has_history else steady)
+            inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
             displaces = part.lifts * part.solidity
             volume, mass = volume + displaces * part.wet_volume, mass + displaces * part.displaced_mass
             moment = add_scaled(
@@ -66,12 +85,12 @@ def write_report(tables: Tables, body: Body, is_fresh: bool) -> int:
         for k in range(part.models):
             model = tables.models[body.row[0].first_model + part.first_model + k]
             count = _write(
-                tables, part, about, slam if model.kind == SLAMMING else load(model.wrench, 0), count
+                tables, part, about, slam if model.role == SLAMMING else load(model.wrench, 0), count
             )
     center = add(get3(body.links[0].position), scale(1.0 / (volume + TINY), moment))
     row, clock = body.row[0], tables.clock[0]
-    guards = 0 if row.is_fresh else row.guards
-    if row.is_engaged and not row.is_fresh and was_cut_short(body, clock.last_step / clock.host_substeps):
+    guards = 0 if row.is_reset else row.guards
+    if row.phase != DRY and not row.is_reset and was_cut_short(body, clock.last_step / clock.bullet_substeps):
         guards |= SPEED_LIMIT
     put6(tables.output[0].wrench, ((volume, area, mass), (float(guards), 0.0, 0.0)))
     put6(
@@ -82,7 +101,7 @@ def write_report(tables: Tables, body: Body, is_fresh: bool) -> int:
 
 
 @inline
-def _write(tables: Tables, part: Row, about: Row, wrench: Lanes, count: int) -> int:
+def _write(tables: Tables, part: Part, about: Link, wrench: Lanes, count: int) -> int:
     moved = wrench_from(as_six(to_body(part, wrench)), scale(-1.0, get3(about.arm)))
     put6(tables.output[count].wrench, six_out(tables.clock[0].y_up, moved))
     return count + 1

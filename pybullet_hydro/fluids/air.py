@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, named_options, positive, vector, whole_number
-from pybullet_hydro.core.compiler.jit import Table
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import checked_up, to_fluid, to_world
 from pybullet_hydro.fluids.base import NO_BLOCK, blank_row, keep
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.query import Query
 
 _GUST_GROUPS = 4  # Of eight sines, half along the wind and half across it.
@@ -81,7 +82,7 @@ class Air:
         query = Query("Air.velocity", self._packed(checked_up("Air.velocity: up", up)), points, time, up)
         return to_world(query.velocities(), up).reshape(*query.shape, 3)
 
-    def _packed(self, up: str) -> tuple[Table, Floats]:
+    def _packed(self, up: str) -> tuple[Table[Fluid], Floats]:
         """Return this air's own one-row table and pool."""
         rows, wind = blank_row(self.density, self.kinematic_viscosity), to_fluid(self.wind, up)
         row = rows[0]

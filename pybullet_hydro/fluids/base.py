@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import finite_array
-from pybullet_hydro.core.compiler.jit import Row, Table
+from pybullet_hydro.core.compiler.records import Table, table
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.fluids.layout import FLUID
+from pybullet_hydro.fluids.layout import Fluid
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -27,7 +27,7 @@ class Surface(ABC):
     """The top of a `Water`."""
 
     @abstractmethod
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         """Fill the surface's fields of a row, and return its block of the pool."""
 
 
@@ -35,7 +35,7 @@ class Current(ABC):
     """A steady current that varies from place to place."""
 
     @abstractmethod
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         """Fill the flow's fields of a row, and return its block of the pool."""
 
     @property
@@ -44,16 +44,16 @@ class Current(ABC):
         """The shortest wavelength that matters."""
 
 
-def blank_row(density: float, viscosity: float) -> Table:
+def blank_row(density: float, viscosity: float) -> Table[Fluid]:
     """Return a one-row table of an unbounded fluid at rest, with a level surface at zero."""
-    rows = np.zeros(1, FLUID)
+    rows = table(1, Fluid)
     row = rows[0]
     row["density"], row["viscosity"] = density, viscosity
     row["low"], row["high"], row["feature_length"] = -math.inf, math.inf, math.inf
     return rows
 
 
-def describe_extent(row: Row, low: Floats, high: Floats, cells: Ints) -> None:
+def describe_extent(row: Fluid, low: Floats, high: Floats, cells: Ints) -> None:
     """Fill in a surface's horizontal grid, outside which there is no water."""
     row["origin"], row["cells"], row["per_metre"] = low, cells, cells / (high - low)
     row["margin"] = ROUNDING * max(np.abs(low).max(), np.abs(high).max(), 1.0)

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, vector
-from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import FLUID_AXES, to_fluid, to_world
 from pybullet_hydro.fluids.base import CELLS_PER_FEATURE, Current, cell_size, keep
+from pybullet_hydro.fluids.layout import Fluid
 
 CurrentFunction: TypeAlias = Callable[[Floats, float], ArrayLike]
 
@@ -55,7 +55,7 @@ class CurrentProfile(Current):
         shear = (changes / np.diff(self.depths)).max(initial=0.0)
         return float(math.pi * np.linalg.norm(np.ptp(self.velocities, axis=0)) / shear) if shear else math.inf
 
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         row["flow"] = layout.PROFILE
         velocities = to_fluid(self.velocities, up)
         header, layers = np.empty(layout.PROFILE_SIZE), np.empty((self.depths.size - 1, layout.LAYER_SIZE))
@@ -103,7 +103,7 @@ class CurrentGrid(Current):
         ]
         return CELLS_PER_FEATURE * min(varying, default=math.inf)
 
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         row["flow"] = layout.GRID
         values = to_fluid(self.velocities, up)
         if values.ndim == 3:

@@ -1,7 +1,9 @@
 """The velocity of a current that varies, and of the wind."""
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.elementary import cos_turns, rough_log
 from pybullet_hydro.core.simd.lanes import (
     LANES,
@@ -23,7 +25,7 @@ from pybullet_hydro.fluids import layout
 _TOP_OF_LAYER = 1e8  # In roughness lengths: kilometres up, where the wind no longer feels the surface.
 
 
-@kernel
+@unit(when=Feature.VARYING_CURRENT)
 def profile_velocity(data: Floats, start: int, depth: Lanes) -> Lanes3:
     """Interpolate in depth below the surface; the end values hold beyond the ends."""
     velocity, deepest = splat3(_triple(data, start + layout.PROFILE_TOP)), highest(depth)
@@ -37,7 +39,7 @@ def profile_velocity(data: Floats, start: int, depth: Lanes) -> Lanes3:
     return velocity
 
 
-@kernel
+@unit(when=Feature.VARYING_CURRENT)
 def grid_velocity(data: Floats, start: int, point: Lanes3) -> Lanes3:
     """Interpolate trilinearly; the nearest value holds outside. Each axis has two nodes or more."""
     x, y, z = (
@@ -62,7 +64,7 @@ def grid_velocity(data: Floats, start: int, point: Lanes3) -> Lanes3:
     return u, v, w
 
 
-@kernel
+@unit(when=Feature.VARYING_CURRENT)
 def wind_velocity(data: Floats, start: int, time: float, z: Lanes) -> Lanes3:
     """Return the mean wind and its gusts, which are the same everywhere, times the profile in height."""
     gusts = data[start + layout.WIND_SIZE :]

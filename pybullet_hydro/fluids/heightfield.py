@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, vector
-from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.base import CELLS_PER_FEATURE, ROUNDING, Surface, cell_size, describe_extent, keep
+from pybullet_hydro.fluids.layout import Fluid
 
 
 class _Relief(NamedTuple):
@@ -62,13 +62,13 @@ class Heightfield(Surface):
             )
         keep(self, heights=fresh, _relief=_measure(fresh, self.spacing), _revision=self._revision + 1)
 
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         low, cells = np.array(self.origin), np.array(self.heights.shape) - 1
         describe_extent(row, low, low + cells * self.spacing, cells)
         row["surface"] = layout.HEIGHTS
         return self._describe_relief(row)
 
-    def _describe_relief(self, row: Row) -> Floats:
+    def _describe_relief(self, row: Fluid) -> Floats:
         for name, value in zip(_Relief._fields, self._relief, strict=True):
             row[name] = value
         return self.heights.ravel()

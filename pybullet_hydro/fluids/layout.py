@@ -1,11 +1,14 @@
-"""How fluids are laid out for the kernels: a `FLUID` row each, and blocks in one pool of floats.
+"""How fluids are laid out for the kernels: a `Fluid` row each, and blocks in one pool of floats.
 
 Everything here is in fluid axes, where z is up. Fields of a block are named by their offsets.
 """
 
-import numpy as np
+import math
+from typing import Annotated, TypeAlias
 
-from pybullet_hydro.core.compiler.jit import record
+from pybullet_hydro.core.arrays import Floats, Ints, Vector
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Record
 from pybullet_hydro.core.simd.lanes import LANES
 
 # Kinds of surface.
@@ -13,29 +16,34 @@ LEVEL, SLOPE, WAVES, HEIGHTS, MESH, NO_SURFACE = range(6)
 # Kinds of flow.
 UNIFORM, PROFILE, GRID, FUNCTION, WIND = range(5)
 
-FLUID = record(
-    ("density", np.float64),
-    ("viscosity", np.float64),  # Kinematic.
-    ("surface", np.int64),
-    ("level", np.float64),  # The still level; for a slope, its height at x = y = 0.
-    ("slope", np.float64, (2,)),  # dz/dx and dz/dy of a SLOPE.
-    ("low", np.float64, (3,)),  # The box that holds the fluid.
-    ("high", np.float64, (3,)),
-    ("lowest", np.float64),  # Bounds on the height and the slope of the surface, anywhere and ever.
-    ("highest", np.float64),
-    ("steepest", np.float64),
-    ("flow", np.int64),
-    ("current", np.float64, (3,)),  # Zero unless the flow is UNIFORM.
-    ("feature_length", np.float64),  # The shortest wavelength that matters, in the surface or the flow.
-    ("surface_start", np.int64),  # Where the surface's block begins in the pool.
-    ("flow_start", np.int64),
-    ("depth", np.float64),  # WAVES: from the still level to the bed.
-    ("trains", np.int64),  # WAVES: how many groups of components, each with its own ramp.
-    ("origin", np.float64, (2,)),  # HEIGHTS and MESH: the low corner of a grid of nodes or bins,
-    ("per_metre", np.float64, (2,)),  # its cells per metre,
-    ("cells", np.int64, (2,)),  # and their number.
-    ("margin", np.float64),  # HEIGHTS and MESH: a point this far beyond an edge is on it, but for rounding.
-)
+
+class Fluid(Record):
+    density: float
+    viscosity: float  # Kinematic.
+    surface: int
+    level: float  # The still level; for a slope, its height at x = y = 0.
+    slope: Annotated[Floats, (2,)]  # dz/dx and dz/dy of a SLOPE.
+    low: Vector  # The corners of the box that holds the fluid.
+    high: Vector
+    lowest: float  # Bounds on the height and the slope of the surface, anywhere and ever.
+    highest: float
+    steepest: float
+    flow: int
+    current: Vector  # Zero unless the flow is UNIFORM.
+    feature_length: float  # The shortest wavelength that matters, in the surface or the flow.
+    surface_start: int  # Where the surface's block begins in the pool.
+    flow_start: int
+
+    # WAVES.
+    depth: float  # From the still level to the bed.
+    trains: int  # How many groups of components, each with its own ramp.
+
+    # HEIGHTS and MESH: a grid of nodes or bins.
+    origin: Annotated[Floats, (2,)]  # Its low corner.
+    per_metre: Annotated[Floats, (2,)]  # Cells.
+    cells: Annotated[Ints, (2,)]
+    margin: float  # A point this far beyond an edge is on it, but for rounding.
+
 
 # WAVES: first the focus, a series about the last body sampled, in rows of lanes.
 HEIGHT_DEGREE, FLOW_DEGREE = 2 * LANES - 1, 9  # The greatest. Beyond them, direct sums are as quick.
@@ -50,7 +58,7 @@ FOCUS_HEIGHTS = FOCUS_DRIFT + 2 * LANES
 FOCUS_FLOW = FOCUS_HEIGHTS + _MONOMIALS
 FOCUS_LIFT = FOCUS_FLOW + _HARMONIC_TABLE  # The vertical displacement and strain, where the bed is felt.
 FOCUS_SIZE = FOCUS_LIFT + _HARMONIC_TABLE
-FOCUS_WORK = (np.float64, (_MONOMIALS, LANES))  # The room that making it needs.
+FocusWork: TypeAlias = Annotated[Floats, (_MONOMIALS, LANES)]  # The room that making it needs.
 # Then the trains, the largest first: a header, and the components from the longest to the shortest.
 TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_SIZE = range(4)  # The first TRAIN_SHOAL components feel the bed.
 (
@@ -90,3 +98,10 @@ GRID_ORIGIN, GRID_PER_METRE, GRID_NODES, GRID_SIZE = 0, 3, 6, 9
 WIND_MEAN, WIND_ACROSS = 0, 3
 WIND_LEVEL, WIND_PER_ROUGHNESS, WIND_SCALE, WIND_GROUPS, WIND_SIZE = range(6, 11)
 GUST_HERTZ, GUST_TURNS, GUST_ALONG, GUST_ACROSS, GUST_ROWS = range(5)
+
+
+@inline
+def drop_focus(fluid: Fluid, data: Floats) -> None:
+    """Make the waves' kernels ignore the series about the last body."""
+    if fluid.surface == WAVES:
+        data[fluid.surface_start + FOCUS_TIME] = math.nan

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import to_fluid
@@ -22,6 +21,7 @@ from pybullet_hydro.fluids.base import (
     describe_extent,
     keep,
 )
+from pybullet_hydro.fluids.layout import Fluid
 
 if TYPE_CHECKING:
     from trimesh.parent import Geometry
@@ -48,7 +48,7 @@ class MeshSurface(Surface):
     def __post_init__(self) -> None:
         keep(self, _triangles=_read(self.mesh))
 
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         corners = _seen_from_above(to_fluid(self._triangles, up), up)
         low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
         corners[..., :2] -= low[:2]

@@ -6,11 +6,11 @@ from typing import Any
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options, vector
-from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.axes import to_fluid
 from pybullet_hydro.fluids.base import NO_BLOCK, STEEPEST_SURFACE, Surface, keep
+from pybullet_hydro.fluids.layout import Fluid
 
 
 @named_options
@@ -26,7 +26,7 @@ class Plane(Surface):
         if not any(self.normal):
             raise InputError("Plane: normal must not be zero. A level surface in a Z-up world has (0, 0, 1).")
 
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         point, normal = to_fluid(self.point, up), to_fluid(self.normal, up)
         if normal[2] * STEEPEST_SURFACE <= math.hypot(normal[0], normal[1]):
             raise InputError(

@@ -7,10 +7,13 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array
-from pybullet_hydro.core.compiler.jit import Table
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.fluids.axes import to_fluid
+from pybullet_hydro.fluids.features import fluid_features
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.query_kernels import heights_at, velocities_at
 
 
@@ -24,7 +27,7 @@ class Query:
     """
 
     def __init__(
-        self, name: str, fluid: tuple[Table, Floats], points: ArrayLike, time: ArrayLike, up: str
+        self, name: str, fluid: tuple[Table[Fluid], Floats], points: ArrayLike, time: ArrayLike, up: str
     ) -> None:
         given, times = finite_array(f"{name}: points", points), finite_array(f"{name}: time", time)
         if given.shape[-1:] != (3,):
@@ -44,6 +47,7 @@ class Query:
         block_times = np.ascontiguousarray(self.times[:: self._used])
         members = np.arange(block_times.size)[:, None] * self._used + np.arange(LANES) % self._used
         self._blocks = np.ascontiguousarray(self.points.take(members, axis=0, mode="clip").swapaxes(1, 2))
+        self._features = fluid_features(fluid[0])
         self._arguments = (*fluid, block_times, self._blocks)
 
     def heights(self) -> Floats:
@@ -52,11 +56,13 @@ class Query:
     def velocities(self) -> Floats:
         """(n, 3), in fluid axes."""
         blocks = np.empty_like(self._blocks)
+        prepare(velocities_at, self._features)
         velocities_at(*self._arguments, self._heights, blocks)
         return blocks.swapaxes(1, 2)[:, : self._used].reshape(-1, 3)[: self.times.size]
 
     @cached_property
     def _heights(self) -> Floats:
         heights = np.empty((len(self._blocks), LANES))
+        prepare(heights_at, self._features)
         heights_at(*self._arguments, heights)
         return heights

@@ -1,13 +1,15 @@
 """The compiled side of `height` and `velocity`: the forces' own kernels, over blocks of eight points."""
 
-from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, entry
+from pybullet_hydro.core.arrays import Floats, Floats2D, Floats3D
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import load, load3, store, store3
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
 
 
 @entry
-def heights_at(rows: Table, data: Floats, times: Floats, points: Floats, heights: Floats) -> None:
+def heights_at(rows: Table[Fluid], data: Floats, times: Floats, points: Floats3D, heights: Floats2D) -> None:
     """Fill `heights` (n, 8) over `points` (n, 3, 8), each block at its own time."""
     for block in range(times.size):
         x, y, _ = load3(points[block])
@@ -16,7 +18,7 @@ def heights_at(rows: Table, data: Floats, times: Floats, points: Floats, heights
 
 @entry
 def velocities_at(
-    rows: Table, data: Floats, times: Floats, points: Floats, heights: Floats, velocities: Floats
+    rows: Table[Fluid], data: Floats, times: Floats, points: Floats3D, heights: Floats2D, velocities: Floats3D
 ) -> None:
     """Fill `velocities` (n, 3, 8). A current function's lattice is taken to be the flow's block."""
     fluid = rows[0]

@@ -6,17 +6,18 @@ In a random sea, `wave_focus.focus` first makes both several times quicker aroun
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, splat, splat3, where
 from pybullet_hydro.core.vectors import ZERO, add, get3
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.flow_kernels import grid_velocity, profile_velocity, wind_velocity
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.surface_kernels import look_up_surface
 from pybullet_hydro.fluids.waves.direct_sum import wave_elevation, wave_flow
 
 
 @kernel
-def surface_height(fluid: Row, data: Floats, time: float, x: Lanes, y: Lanes) -> Lanes:
+def surface_height(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) -> Lanes:
     """Return the z of the surface: -inf off a heightfield or a mesh, and +inf for air."""
     if fluid.surface == layout.WAVES:
         return fluid.level + wave_elevation(fluid, data, time, x, y)
@@ -31,7 +32,7 @@ def surface_height(fluid: Row, data: Floats, time: float, x: Lanes, y: Lanes) ->
 
 @inline
 def sample_flow(
-    fluid: Row, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
 ) -> tuple[Lanes3, Lanes, Lanes3]:
     """Return the velocity, the pressure head in excess of still water's [m], and minus its gradient [g].
 

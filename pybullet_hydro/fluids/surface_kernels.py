@@ -3,13 +3,16 @@
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, lane, splat, with_lane
 from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.layout import Fluid
 
 
-@kernel
-def look_up_surface(fluid: Row, data: Floats, x: Lanes, y: Lanes) -> Lanes3:
+@unit(when=Feature.SURFACE_MAP)
+def look_up_surface(fluid: Fluid, data: Floats, x: Lanes, y: Lanes) -> Lanes3:
     """Return the height, dz/dx and dz/dy; where there is no water, -inf and zeros."""
     height, slope_x, slope_y = splat(-math.inf), splat(0.0), splat(0.0)
     for k in range(LANES):
@@ -25,7 +28,7 @@ def look_up_surface(fluid: Row, data: Floats, x: Lanes, y: Lanes) -> Lanes3:
 
 
 @inline
-def _within(fluid: Row, axis: int, distance: float) -> bool:
+def _within(fluid: Fluid, axis: int, distance: float) -> bool:
     """False for NaN too."""
     return (
         distance >= -fluid.margin and (distance - fluid.margin) * fluid.per_metre[axis] <= fluid.cells[axis]
@@ -33,7 +36,7 @@ def _within(fluid: Row, axis: int, distance: float) -> bool:
 
 
 @inline
-def _cell(fluid: Row, axis: int, distance: float) -> tuple[int, float]:
+def _cell(fluid: Fluid, axis: int, distance: float) -> tuple[int, float]:
     """Return the cell, and the share of the way across it."""
     position = distance * fluid.per_metre[axis]
     index = max(min(int(position), fluid.cells[axis] - 1), 0)
@@ -41,7 +44,7 @@ def _cell(fluid: Row, axis: int, distance: float) -> tuple[int, float]:
 
 
 @inline
-def _bilinear(fluid: Row, data: Floats, x: float, y: float) -> tuple[float, float, float]:
+def _bilinear(fluid: Fluid, data: Floats, x: float, y: float) -> tuple[float, float, float]:
     (i, s), (j, t) = _cell(fluid, 0, x), _cell(fluid, 1, y)
     near = fluid.surface_start + i * (fluid.cells[1] + 1) + j
     far = near + fluid.cells[1] + 1
@@ -52,7 +55,7 @@ def _bilinear(fluid: Row, data: Floats, x: float, y: float) -> tuple[float, floa
 
 
 @inline
-def _highest_face(fluid: Row, data: Floats, x: float, y: float) -> tuple[float, float, float]:
+def _highest_face(fluid: Fluid, data: Floats, x: float, y: float) -> tuple[float, float, float]:
     start = fluid.surface_start
     slot = start + _cell(fluid, 0, x)[0] * fluid.cells[1] + _cell(fluid, 1, y)[0]
     best = (-math.inf, 0.0, 0.0)

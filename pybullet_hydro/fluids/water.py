@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, positive, vector
-from pybullet_hydro.core.compiler.jit import Row, Table
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.air import Air
@@ -17,6 +17,7 @@ from pybullet_hydro.fluids.axes import checked_up, to_fluid, to_world
 from pybullet_hydro.fluids.base import NO_BLOCK, Current, Surface, blank_row, keep
 from pybullet_hydro.fluids.currents import CurrentFunction, call_current
 from pybullet_hydro.fluids.heightfield import Heightfield
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.query import Query
 from pybullet_hydro.fluids.waves.waves import Waves
 
@@ -109,7 +110,7 @@ class Water:
         row = self._packed(self.up)[0][0]
         return row["low"], np.minimum(row["high"], (np.inf, np.inf, row["highest"]))
 
-    def _packed(self, up: str) -> tuple[Table, Floats]:
+    def _packed(self, up: str) -> tuple[Table[Fluid], Floats]:
         """Return this water's own one-row table and pool, up to date."""
         if up != self.up:
             raise InputError(
@@ -120,13 +121,13 @@ class Water:
             keep(self, _revision=revision(self))
         return self._rows, self._data
 
-    def _describe_surface(self, row: Row) -> Floats:
+    def _describe_surface(self, row: Fluid) -> Floats:
         if isinstance(self.surface, Surface):
             return self.surface._describe(row, self.up)
         row["level"] = row["lowest"] = row["highest"] = self.surface
         return NO_BLOCK
 
-    def _describe_flow(self, row: Row) -> Floats:
+    def _describe_flow(self, row: Fluid) -> Floats:
         if isinstance(self.current, Current):
             row["feature_length"] = min(row["feature_length"], self.current._feature_length)
             return self.current._describe(row, self.up)
@@ -136,7 +137,7 @@ class Water:
             row["current"] = to_fluid(self.current, self.up)
         return NO_BLOCK
 
-    def _describe_bounds(self, row: Row) -> None:
+    def _describe_bounds(self, row: Fluid) -> None:
         low, high = to_fluid(self.bounds, self.up)
         row["low"], row["high"] = np.maximum(row["low"], low), np.minimum(row["high"], high)
         if (row["low"] >= row["high"]).any():
@@ -156,7 +157,7 @@ def revision(fluid: Water | Air) -> int:
     return surface._revision if isinstance(surface, Heightfield) else 0
 
 
-def refresh(fluid: Water | Air, row: Row, data: Floats) -> None:
+def refresh(fluid: Water | Air, row: Fluid, data: Floats) -> None:
     """Rewrite a packed heightfield in place, with the row's level, height bounds and feature length."""
     if isinstance(fluid, Water) and isinstance(fluid.surface, Heightfield):
         heights, start = fluid.surface._describe_relief(row), row["surface_start"]

@@ -1,18 +1,17 @@
 """What all force models share."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.simd.lanes import Lanes
+from pybullet_hydro.core.vectors import Six
+from pybullet_hydro.forces.layout import PLAIN, ModelRow
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.solid import Solid
-
-# Which kernel a row of the table of models calls.
-FRICTION, PRESSURE, KERNER_PRESSURE, SLAMMING, KERNER_SLAMMING, WAVE_DAMPING, DAMPING = range(7)
-WAVE_RESISTANCE, DRAG, LIFT = range(7, 10)
-RADIATION = 10
+from pybullet_hydro.wetting.layout import Face
 
 
 class Shape(Hashable, Protocol):
@@ -20,7 +19,7 @@ class Shape(Hashable, Protocol):
 
     solid: Solid
     exposed: Floats  # The share of each of its faces that the flow reaches.
-    faces: Table  # The same in blocks.
+    faces: Table[Face]  # The same in blocks.
 
     @property
     def surroundings(self) -> Solid:
@@ -47,20 +46,34 @@ class Site:
     to_link: Floats  # Takes a twist in the hull's frame to the link's axes, at the link's centre of mass.
 
 
+class ForceKernels(NamedTuple):
+    """A model's units, in the order of their calls. `forces.layout` has the parameters of each."""
+
+    patches: Callable[..., tuple[Six, float]] | None = None  # As `patch_force`.
+    added_mass: Callable[..., None] | None = None  # As `correct_added_mass`.
+    hull: Callable[..., Lanes] | None = None  # As `hull_force`.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Force:
-    """Settings for one of the compiled force models."""
+    """Settings for one of the compiled force models. docs/extending.md shows how to add one."""
 
     _name: ClassVar[str]  # In a report's components.
-    _kind: ClassVar[int]
+    _gives_energy: ClassVar[bool]  # Whether it can in still water. If not, the limiter brakes what it gives.
+    _row: ClassVar[type[ModelRow]] = ModelRow  # Its fields, and among them its state.
+    _role: ClassVar[int] = PLAIN
     _describes_body: ClassVar[bool] = False  # Given for a whole body, it acts once and not on each link.
-    _needs_added_mass: ClassVar[bool] = False
+    _needs_added_mass: ClassVar[bool] = False  # It reads `Part.mesh_mass`.
     _keeps_triangles: ClassVar[bool] = False  # Its formula is defined on the mesh's own triangles.
     _joins_hulls: ClassVar[bool] = False  # Hulls that are fixed together are one part, however far apart.
+    _is_tunable: ClassVar[bool] = False  # Its settings decide only its row, so new ones need no new tables.
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        raise NotImplementedError
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         """Write the settings to this model's own fields of a row."""
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        """Return arrays too large for a row. Its `tables` tell where each begins in the pool of data."""
+        """Return up to two arrays too large for a row. Its `tables` tell where each begins in `data`."""
         return ()

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import (
-    COLUMN,
-    MATRIX,
+    Column,
+    Matrix,
     add_matrix,
     add_outer,
     padded,
@@ -18,16 +18,18 @@ from pybullet_hydro.core.matrices import (
     transposed_times,
 )
 from pybullet_hydro.core.simd.lanes import Lanes, lane, load
-from pybullet_hydro.forces.base import DAMPING, Force, Site
+from pybullet_hydro.forces.base import Force, ForceKernels, Site
 from pybullet_hydro.forces.coefficients import linear_damping, quadratic_damping
+from pybullet_hydro.forces.layout import HullFlow, ModelRow
+from pybullet_hydro.wetting.part import Part
 
-FIELDS = (
-    ("to_link", *MATRIX),
-    ("linear", *MATRIX),  # Transposed, as `times` wants them.
-    ("quadratic", *MATRIX),
-    ("linear_slope", *MATRIX),  # The symmetric part of the linear one, in the hull's frame.
-    ("quadratic_diagonal", *COLUMN),
-)
+
+class DampingRow(ModelRow):
+    to_link: Matrix
+    linear: Matrix  # Transposed, as `times` wants them.
+    quadratic: Matrix
+    linear_slope: Matrix  # The symmetric part of the linear one, in the hull's frame.
+    quadratic_diagonal: Column
 
 
 @named_options
@@ -44,7 +46,9 @@ class Damping(Force):
     quadratic: Any = None
 
     _name: ClassVar[str] = "damping"
-    _kind: ClassVar[int] = DAMPING
+    _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = DampingRow
+    _is_tunable: ClassVar[bool] = True
     _describes_body: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -55,7 +59,10 @@ class Damping(Force):
                 matrix = check(f"Damping.{field}", given)
                 object.__setattr__(self, field, tuple(map(tuple, matrix.tolist())))
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(hull=damping)
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         linear, quadratic = (np.array(each or np.zeros((6, 6))) for each in (self.linear, self.quadratic))
         row["to_link"] = padded(site.to_link)
         row["linear"], row["quadratic"] = padded(linear.T), padded(quadratic.T)
@@ -63,10 +70,10 @@ class Damping(Force):
         row["quadratic_diagonal"][:6] = np.diag(quadratic)
 
 
-@kernel
-def damping(model: Row, part: Row) -> Lanes:
+@unit
+def damping(model: DampingRow, part: Part, flow: HullFlow) -> Lanes:
     """Return the wrench, and add its slope to the part's damping."""
-    twist = transposed_times(model.to_link, load(part.relative, 0))
+    twist = transposed_times(model.to_link, load(part.relative_twist, 0))
     resistance = times(model.linear, twist) + times(model.quadratic, abs(twist) * twist)
     add_matrix(part.damping, part.share, model.linear_slope)
     for i in range(6):

@@ -4,16 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, named_options
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import (
+    Lanes,
     any_lane,
     highest,
     maximum,
     minimum,
+    splat,
     sqrt,
     total,
     where,
@@ -38,18 +40,24 @@ from pybullet_hydro.core.vectors import (
     scale,
     scale6,
 )
-from pybullet_hydro.forces.base import FRICTION, Force, Site
+from pybullet_hydro.forces.base import Force, ForceKernels, Site
+from pybullet_hydro.forces.layout import FRICTION, HullFlow, LayerFlow, ModelRow
+from pybullet_hydro.forces.roll.damping import roll_damping
 from pybullet_hydro.wetting.clip import symmetric_times
 from pybullet_hydro.wetting.flow import strip_velocity, total6
-from pybullet_hydro.wetting.layout import Layer
-
-FIELDS = (("form_factor", np.float64), ("viscosity", np.float64))  # That of the water last met.
+from pybullet_hydro.wetting.layout import Layer, Patch
+from pybullet_hydro.wetting.part import Part
 
 # The line has a pole at Re = 100. It is left where its slope is that of a laminar boundary layer, -1/2.
 _LAMINAR_BELOW = 10.0 ** (2.0 + 4.0 / math.log(10.0))
 _LAMINAR = 0.075 / (math.log10(_LAMINAR_BELOW) - 2.0) ** 2 * math.sqrt(_LAMINAR_BELOW)
 # Stokes' drag on a sphere, Cd = 24 / Re, over the 3 pi / 4 frontal areas that its shear sums to.
 _CREEPING = 32.0 / math.pi
+
+
+class FrictionRow(ModelRow):
+    form_factor: float
+    viscosity: float  # Scratch: that of the water last met.
 
 
 @named_options
@@ -67,12 +75,18 @@ class Friction(Force):
     form_factor: float = 0.0
 
     _name: ClassVar[str] = "friction"
-    _kind: ClassVar[int] = FRICTION
+    _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = FrictionRow
+    _role: ClassVar[int] = FRICTION
+    _is_tunable: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         at_least("Friction.form_factor", self.form_factor, 0.0)
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=friction, hull=roll_friction)
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         row["form_factor"] = self.form_factor
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
@@ -87,7 +101,9 @@ def friction_coefficient(reynolds: float) -> float:
 
 
 @inline
-def _wetted_length(part: Row, layer: Layer, patches: Table, ahead: Vec, ends: tuple[float, float]) -> float:
+def _wetted_length(
+    part: Part, layer: Layer, patches: Table[Patch], ahead: Vec, ends: tuple[float, float]
+) -> float:
     """Widen the `ends` of the patches' centres to their edges, which lie sqrt(2) deviations farther out."""
     bow, stern = uniform(ends[1]), uniform(ends[0])
     for index in range(layer.blocks):
@@ -103,9 +119,10 @@ def _wetted_length(part: Row, layer: Layer, patches: Table, ahead: Vec, ends: tu
     return highest(bow) + highest(-stern)
 
 
-@kernel
-def friction(model: Row, part: Row, layer: Layer, patches: Table) -> tuple[Six, float]:
+@unit
+def friction(model: FrictionRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cf S |slip| slip on each patch, and the power that it takes."""
+    layer, patches = flow.layer, flow.patches
     if layer.is_water:
         model.viscosity = layer.viscosity
     headway = norm(layer.velocity)
@@ -133,3 +150,11 @@ def friction(model: Row, part: Row, layer: Layer, patches: Table) -> tuple[Six, 
     coefficient = friction_coefficient(layer.speed * length / layer.viscosity)
     stress = 0.5 * layer.density * (1.0 + model.form_factor) * coefficient
     return scale6(-stress, total6(wrench)), stress * total(power)
+
+
+@unit
+def roll_friction(model: FrictionRow, part: Part, flow: HullFlow) -> Lanes:
+    if model.viscosity <= 0.0:
+        return splat(0.0)
+    table = flow.data[model.tables[0] :]
+    return roll_damping(part, table, flow.plane, flow.hull.axes[2], model.viscosity, splat(0.0))

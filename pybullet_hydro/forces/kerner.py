@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-import numpy as np
-
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, positive, vector
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_six
 from pybullet_hydro.core.simd.lanes import LANES, lane3, load
 from pybullet_hydro.core.vectors import (
@@ -23,19 +23,25 @@ from pybullet_hydro.core.vectors import (
     sub,
     velocity_at,
 )
-from pybullet_hydro.forces.base import KERNER_PRESSURE, KERNER_SLAMMING, Force, Site
+from pybullet_hydro.forces.base import Force, ForceKernels, Site
+from pybullet_hydro.forces.layout import LayerFlow, ModelRow
 from pybullet_hydro.wetting.flow import velocity_of
-from pybullet_hydro.wetting.layout import Layer, one_of
+from pybullet_hydro.wetting.layout import one_of
+from pybullet_hydro.wetting.part import Part
 
-FIELDS = (
-    ("stresses", np.float64, (2, 2)),  # Pressure then suction; linear then quadratic.
-    ("falloff", np.float64, (2,)),
-    ("reference_speed", np.float64),
-    ("max_acceleration", np.float64),
-    ("power", np.float64),
-    ("rate", np.float64),  # Zero for one over the step.
-)
 _GRAZING = 1e-12  # A smaller cosine is rounding, which an exponent below 1 would magnify.
+
+
+class KernerPressureRow(ModelRow):
+    stresses: Annotated[Floats, (2, 2)]  # Pressure then suction; linear then quadratic.
+    falloff: Annotated[Floats, (2,)]
+    reference_speed: float
+
+
+class KernerSlammingRow(ModelRow):
+    max_acceleration: float
+    power: float
+    rate: float  # Zero for one over the step.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +54,8 @@ class KernerPressure(Force):
     reference_speed: float
 
     _name: ClassVar[str] = "pressure_suction"
-    _kind: ClassVar[int] = KERNER_PRESSURE
+    _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = KernerPressureRow
     _keeps_triangles: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -59,7 +66,10 @@ class KernerPressure(Force):
             object.__setattr__(self, field, pair)
         positive("PressureSuction.kerner's reference_speed", self.reference_speed)
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=kerner_pressure)
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         row["stresses"] = self.pressure, self.suction
         row["falloff"], row["reference_speed"] = self.falloff, self.reference_speed
 
@@ -73,7 +83,8 @@ class KernerSlamming(Force):
     rate: float | None
 
     _name: ClassVar[str] = "slamming"
-    _kind: ClassVar[int] = KERNER_SLAMMING
+    _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = KernerSlammingRow
     _keeps_triangles: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -82,7 +93,10 @@ class KernerSlamming(Force):
         if self.rate is not None:
             positive("Slamming.kerner's rate", self.rate)
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=kerner_slamming)
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         row["max_acceleration"], row["power"], row["rate"] = (
             self.max_acceleration,
             self.power,
@@ -90,11 +104,11 @@ class KernerSlamming(Force):
         )
 
 
-@kernel
-def kerner_pressure(model: Row, layer: Layer, patches: Table) -> tuple[Six, float]:
+@unit
+def kerner_pressure(model: KernerPressureRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     """Return the wrench and the power that it takes."""
-    wrench, power = ZERO6, 0.0
-    for index in range(layer.blocks):
+    layer, patches, wrench, power = flow.layer, flow.patches, ZERO6, 0.0
+    for index in range(layer.blocks if layer.is_water else 0):
         patch = patches[index]
         velocities = velocity_of(layer, patch)
         for k in range(LANES):
@@ -111,42 +125,31 @@ def kerner_pressure(model: Row, layer: Layer, patches: Table) -> tuple[Six, floa
     return wrench, power
 
 
-@kernel
-def kerner_slamming(
-    model: Row,
-    part: Row,
-    layer: Layer,
-    faces: Table,
-    patches: Table,
-    speeding: Six,
-    times: tuple[float, float],
-) -> tuple[Six, float]:
-    """Return the wrench and the power that it takes.
-
-    `times` holds the signed time over which the patches' gain was found, and the step. `speeding` is the
-    change of twist over the first.
-    """
-    look, step = times
-    rate = model.rate if model.rate > 0.0 else 1.0 / step
+@unit
+def kerner_slamming(model: KernerSlammingRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
+    """Return the wrench and the power that it takes."""
+    hull, layer, faces, patches = flow.hull, flow.layer, flow.faces, flow.patches
+    change = _twist_change(part, hull.entry_twist) if hull.has_history else ZERO6
+    rate = model.rate if model.rate > 0.0 else 1.0 / flow.step
     wrench, power = ZERO6, 0.0
-    for index in range(layer.blocks):
+    for index in range(layer.blocks if layer.is_water else 0):
         patch = patches[index]
         velocities = velocity_of(layer, patch)
         for k in range(LANES):
             center, velocity, wet = one_of(patch.center, k), lane3(velocities, k), patch.exposed[k]
             advance = dot(velocity, one_of(patch.normal, k))
             if wet > 0.0 and advance > 0.0:
-                wet_before = wet - patch.gain[k] if look < 0.0 else wet
-                swept = add(scale(patch.gain[k], velocity), scale(wet_before, velocity_at(speeding, center)))
-                gamma = norm(swept) / (faces[patch.block].area[k] * abs(look))
-                smoothstep = min(gamma / model.max_acceleration, 1.0) ** model.power
-                drag = rate * smoothstep * advance / norm(velocity) * part.body_mass * 2.0 * wet / part.area
+                wet_before = wet - patch.gain[k] if hull.has_history else wet
+                swept = add(scale(patch.gain[k], velocity), scale(wet_before, velocity_at(change, center)))
+                gamma = norm(swept) / (faces[patch.block].area[k] * hull.interval)
+                ramp = min(gamma / model.max_acceleration, 1.0) ** model.power
+                drag = rate * ramp * advance / norm(velocity) * part.body_mass * 2.0 * wet / part.area
                 wrench = add_scaled6(wrench, -drag, force_at(velocity, center))
                 power += drag * dot(velocity, velocity)
     return wrench, power
 
 
 @inline
-def speeding_of(part: Row, twist: Six) -> Six:
-    before = as_six(load(part.relative_before, 0))
+def _twist_change(part: Part, twist: Six) -> Six:
+    before = as_six(load(part.previous_relative_twist, 0))
     return sub(twist[0], before[0]), sub(twist[1], before[1])

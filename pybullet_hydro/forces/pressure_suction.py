@@ -1,13 +1,13 @@
 """Form drag on each wet patch, and the lift of a slender hull that moves a little sideways."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import (
     Lanes,
@@ -29,32 +29,29 @@ from pybullet_hydro.core.simd.strips import (
 )
 from pybullet_hydro.core.vectors import (
     TINY,
-    Rotation,
     Six,
     Vec,
     add_force_at,
     add_scaled,
-    add_scaled6,
     dot,
-    dot6,
     force_at,
-    get6,
-    put6,
-    rotate6,
     scale,
     scale6,
     sub,
-    sub6,
 )
-from pybullet_hydro.forces.base import PRESSURE, Force, Site
+from pybullet_hydro.forces.base import Force, ForceKernels, Site
+from pybullet_hydro.forces.layout import FORM_DRAG, HullFlow, LayerFlow, ModelRow
+from pybullet_hydro.forces.planing.planform import planform_of
+from pybullet_hydro.forces.planing.pressure import find_planing
+from pybullet_hydro.forces.roll.damping import roll_damping
+from pybullet_hydro.forces.wake import wake_growth
 from pybullet_hydro.wetting.flow import strip_depth, strip_velocity, total6
 from pybullet_hydro.wetting.layout import HullState, Layer
+from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.sums import Shadows, wet_shadows
 
 # Mean pressure coefficients on the front and the back of a square plate, whose Cd is 1.1 to 1.2.
 _FRONT, _BACK = 0.8, 0.3
-# Behind a round shape the wake needs about two diameters of travel to form.
-_WAKE_DIAMETERS = 2.0
 # The steep share of a cylinder's back, the bluffest round shape. Any more is from edges, which shed at once.
 _ROUND = 0.85
 
@@ -68,8 +65,12 @@ class PressureSuction(Force):
     """
 
     _name: ClassVar[str] = "pressure_suction"
-    _kind: ClassVar[int] = PRESSURE
+    _gives_energy: ClassVar[bool] = False
+    _role: ClassVar[int] = FORM_DRAG
     _needs_added_mass: ClassVar[bool] = True
+
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=form_drag, hull=lift_and_roll)
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
         return (site.shape.roll_table,)
@@ -98,16 +99,20 @@ class PressureSuction(Force):
         )
 
 
-@kernel
-def form_drag(
-    part: Row, hull: HullState, layer: Layer, patches: Table, whole: Floats, grown: float
-) -> tuple[Six, float]:
+@unit
+def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cp S |vn| vn on each patch, and the power that it takes.
 
     Each component of a normal is scaled by the cube root of its axis's weight, so drag along an axis
-    is in proportion to that weight and the power is never negative. `whole` is from `sum_whole_blocks`.
+    is in proportion to that weight and the power is never negative.
     """
-    shadows = wet_shadows(patches[: layer.blocks], whole)
+    hull, layer, patches = flow.hull, flow.layer, flow.patches
+    if flow.is_densest:
+        planform = planform_of(part, layer, hull)
+        if planform.speed_share > 0.0:
+            find_planing(part, flow, planform)
+    grown = wake_growth(part, hull.axes, hull.entry_twist) if hull.has_history else 1.0
+    shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
     weights = (
         _axis_weight(layer, shadows, 0, grown),
         _axis_weight(layer, shadows, 1, grown),
@@ -137,7 +142,7 @@ def form_drag(
 
 
 @inline
-def _drained_depth(part: Row, hull: HullState, layer: Layer) -> float:
+def _drained_depth(part: Part, hull: HullState, layer: Layer) -> float:
     """Return how far suction draws the surface down behind the hull.
 
     Above that its lee side is dry and feels none. `WaveResistance` charges the pressure that is lost there.
@@ -167,38 +172,21 @@ def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: 
     return (steep_lee + max(front - lee, 0.0) * steep_front / (front + TINY)) / (max(front, lee) + TINY)
 
 
-@inline
-def _course(part: Row, axes: Rotation, twist: Six) -> tuple[Six, float]:
-    """Return the direction of a twist in world axes, spin counting at the hull's radius, and its size."""
-    motion = rotate6(axes, (twist[0], scale(0.5 * part.diameter, twist[1])))
-    speed = math.sqrt(dot6(motion, motion))
-    return scale6(1.0 / (speed + TINY), motion), speed
+@unit
+def lift_and_roll(model: ModelRow, part: Part, flow: HullFlow) -> Lanes:
+    table, drag = flow.data[model.tables[0] :], load(model.wrench, 0)
+    return roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag) + _hull_lift(part)
 
 
 @kernel
-def wake_growth(part: Row, axes: Rotation, twist: Six) -> float:
-    """Return how far the wake has grown behind the present motion, from 0 to 1."""
-    return max(dot6(get6(part.wake), _course(part, axes, twist)[0]), 0.0)
-
-
-@kernel
-def grow_wake(part: Row, axes: Rotation, duration: float) -> None:
-    """Turn the wake toward the present motion by the distance travelled; an infinite time grows it fully."""
-    course, speed = _course(part, axes, as_six(load(part.relative, 0)))
-    wake = get6(part.wake)
-    grown = 1.0 - 1.0 / (1.0 + (speed + TINY) * duration / (_WAKE_DIAMETERS * part.diameter))
-    put6(part.wake, add_scaled6(wake, grown, sub6(course, wake)))
-
-
-@kernel
-def hull_lift(part: Row) -> Lanes:
+def _hull_lift(part: Part) -> Lanes:
     """Return the slender-body lift, which offsets the Munk moment, and add its slope to the damping.
 
     Moving along axis i, the hull leaves behind the sideways momentum of (A_j - A_i) / L of water in each
     metre. The force acts at the trailing end. It vanishes for a sphere or a cube. A planing bottom's
     share is left out, as its pressure is counted in full.
     """
-    twist, wrench = load(part.relative, 0), splat(0.0)
+    twist, wrench = load(part.relative_twist, 0), splat(0.0)
     for along in range(3):
         speed, length = lane(twist, along), part.ends[1, along] - part.ends[0, along]
         trailing = _on_axis(along, part.ends[0, along] if speed > 0.0 else part.ends[1, along])

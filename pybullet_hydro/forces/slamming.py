@@ -6,15 +6,21 @@ from typing import ClassVar
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.matrices import times
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.matrices import as_lanes
 from pybullet_hydro.core.simd.lanes import load, load3, maximum, splat, total, where
-from pybullet_hydro.core.vectors import TINY, Vec, dot
-from pybullet_hydro.forces.base import SLAMMING, Force
+from pybullet_hydro.core.vectors import TINY, ZERO, ZERO6, Six, Vec, dot
+from pybullet_hydro.forces.base import Force, ForceKernels
+from pybullet_hydro.forces.layout import SLAMMING, LayerFlow, ModelRow
 from pybullet_hydro.forces.smoothstep import smoothstep
-from pybullet_hydro.wetting.immersion import waterplane_of
-from pybullet_hydro.wetting.layout import HullState, Layer
+from pybullet_hydro.wetting.layout import Face, HullState, Layer, Patch, time_offset
+from pybullet_hydro.wetting.mesh_mass import mass_changes
+from pybullet_hydro.wetting.part import GIVEN_MASS, Part
 from pybullet_hydro.wetting.pile_up import shadow_below
+from pybullet_hydro.wetting.sheets import SHARES, UPPER, supply_sheets
+from pybullet_hydro.wetting.waterplane import waterplane_of
 
 # Water climbs a wedge and a cone to these multiples of their depth (Wagner).
 _ON_WEDGE, _ON_CONE = 0.5 * math.pi, 4.0 / math.pi
@@ -37,8 +43,12 @@ class Slamming(Force):
     """
 
     _name: ClassVar[str] = "slamming"
-    _kind: ClassVar[int] = SLAMMING
+    _gives_energy: ClassVar[bool] = False
+    _role: ClassVar[int] = SLAMMING
     _needs_added_mass: ClassVar[bool] = True
+
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=time_entry)
 
     @staticmethod
     @named_options
@@ -56,23 +66,24 @@ class Slamming(Force):
         return KernerSlamming(max_acceleration=max_acceleration, power=power, rate=rate)
 
 
-@kernel
-def abruptness(part: Row, inertia: Row, duration: float, gravity: float) -> float:
-    """Return 0 where the added mass changes slowly, and 1 where it changes too fast for gravity to matter.
-
-    A slow change is reversible, with the force -v/2 dA/dt both ways. A fast entry is an inelastic
-    impact, -v dA/dt, and a fast exit gives nothing back. The blend is Fr^2 / (1 + Fr^2), where Fr compares
-    the rate of change with the frequency sqrt(g / r) of waves of the hull's own size.
-    """
-    twist = load(part.relative, 0)
-    change = total((load(part.wetting, 0) + load(part.drying, 0)) * twist)
-    rate = change / (duration * abs(total(times(inertia, twist) * twist)) + 1e-100)
-    froude = min(abs(rate) * math.sqrt(0.5 * part.diameter / (gravity + TINY)), 1e50)
-    return froude * froude / (1.0 + froude * froude)
+@unit
+def time_entry(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
+    """Set the part's pile-up. The force itself is that of the added mass, which the engine applies."""
+    hull, layer = flow.hull, flow.layer
+    plunge = _plunge_of(part, layer, hull) if flow.is_densest and part.mass_source != GIVEN_MASS else 0.0
+    if plunge > 0.0:
+        supply_sheets(flow.scratch, flow.faces, flow.sheets)
+        patches, heave = flow.patches[: layer.blocks], as_lanes((hull.axes[2], ZERO))
+        gained = (
+            total(mass_changes(part, hull, layer, patches, flow.scratch, heave)[0] * heave) / layer.density
+        )
+        sheets = flow.sheets[UPPER], flow.sheets[SHARES]
+        part.pile_up = 1.0 + plunge * _pile_up(part, hull, flow.faces, patches, sheets, gained)
+    return ZERO6, 0.0
 
 
 @inline
-def plunge_of(part: Row, layer: Layer, hull: HullState) -> float:
+def _plunge_of(part: Part, layer: Layer, hull: HullState) -> float:
     """Return how far the hull sinks too fast for gravity to level the water around it, from 0 to 1."""
     speed = -dot(hull.axes[2], layer.velocity)
     if speed <= 0.0 or speed * speed <= _FALLING * hull.gravity * part.deepest or part.waterplane[0] <= 0.0:
@@ -81,8 +92,13 @@ def plunge_of(part: Row, layer: Layer, hull: HullState) -> float:
 
 
 @kernel
-def pile_up(
-    part: Row, hull: HullState, faces: Table, patches: Table, sheets: tuple[Floats, Floats], gained: float
+def _pile_up(
+    part: Part,
+    hull: HullState,
+    faces: Table[Face],
+    patches: Table[Patch],
+    sheets: tuple[Floats, Floats],
+    gained: float,
 ) -> float:
     """Return by what share pile-up changes the entry's loss of momentum, at least -1.
 
@@ -105,7 +121,9 @@ def pile_up(
         now, other, slope = shadow_below(
             faces, sheets[0], sheets[1], hull, (haste - 1.0) * part.deepest, haste
         )
-        growth = math.copysign(1.0, hull.look) * (_plate_mass(other, outline) - _plate_mass(now, outline))
+        growth = math.copysign(1.0, time_offset(hull)) * (
+            _plate_mass(other, outline) - _plate_mass(now, outline)
+        )
         # Wagner's plate leaves out Bernoulli's term, which grows with the sinking over the spreading speed.
         piled += growth / (1.0 + 0.5 * math.pi * slope / climb)
     ratio = min(max(piled / (_LEVELS * gained), 0.5), _MOST)
@@ -113,7 +131,7 @@ def pile_up(
 
 
 @inline
-def _underside_share(patches: Table, up: Vec) -> float:
+def _underside_share(patches: Table[Patch], up: Vec) -> float:
     """Return how much of what is getting wet faces down. An upright side counts for a little."""
     under, whole = splat(0.0), splat(0.0)
     for index in range(len(patches)):

@@ -1,8 +1,10 @@
 """A steep stern, which the flow leaves, and which runs dry at speed."""
 
-from pybullet_hydro.core.compiler.jit import Table, kernel
+from pybullet_hydro.core.compiler.jit import kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import load, load3, maximum, minimum, splat, total
 from pybullet_hydro.core.vectors import TINY, Vec, dot
+from pybullet_hydro.wetting.layout import Patch
 
 # A stern begins to count as a transom at 35 degrees to the flow, and does in full at 55 (as sines).
 ATTACHED, SEPARATED = 0.57, 0.82
@@ -10,7 +12,7 @@ BASE_SUCTION = 0.3  # Over rho U^2 / 2. It dries a transom at U^2 = 6.7 g T, as 
 
 
 @kernel
-def dry_transom(patches: Table, ahead: Vec, speed: float, gravity: float) -> tuple[float, float]:
+def dry_transom(patches: Table[Patch], ahead: Vec, speed: float, gravity: float) -> tuple[float, float]:
     """Return its area under the surface, and over rho the still water's push that is lost as it drains."""
     area, moment = splat(0.0), splat(0.0)
     for index in range(len(patches)):

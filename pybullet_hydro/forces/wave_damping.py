@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, times
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec
-from pybullet_hydro.forces.base import WAVE_DAMPING, Force
-from pybullet_hydro.wetting.immersion import Waterplane
+from pybullet_hydro.forces.base import Force, ForceKernels
+from pybullet_hydro.forces.layout import HullFlow, ModelRow
+from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.waterplane import Waterplane
 
 
 @named_options
@@ -19,12 +22,20 @@ class WaveDamping(Force):
     """Linear damping of heave, roll and pitch, by Haskind's relation at the hull's heave frequency."""
 
     _name: ClassVar[str] = "wave_damping"
-    _kind: ClassVar[int] = WAVE_DAMPING
+    _gives_energy: ClassVar[bool] = False
     _needs_added_mass: ClassVar[bool] = True
+
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(hull=full_wave_damping)
+
+
+@unit
+def full_wave_damping(model: ModelRow, part: Part, flow: HullFlow) -> Lanes:
+    return wave_damping(part, flow.plane, flow.hull.axes[2], flow.hull.gravity, 1.0)
 
 
 @kernel
-def wave_damping(part: Row, plane: Waterplane, up: Vec, gravity: float, share: float) -> Lanes:
+def wave_damping(part: Part, plane: Waterplane, up: Vec, gravity: float, share: float) -> Lanes:
     """Return a `share` of the wrench, and add its slope to the part's damping.
 
     Haskind: B = omega k |X|^2 / (2 rho g^2), with X the force of a unit wave, averaged over headings.
@@ -44,7 +55,7 @@ def wave_damping(part: Row, plane: Waterplane, up: Vec, gravity: float, share: f
     heave = 0.5 * math.exp(-2.0) * math.sqrt(gravity * wavenumber) * wavenumber * plane.area * area
     heave *= share * part.solidity * _coherence(squared * long) * _coherence(squared * short)
 
-    twist, wrench = load(part.relative, 0), splat(0.0)
+    twist, wrench = load(part.relative_twist, 0), splat(0.0)
     for mode in range(3):
         slope = heave
         if mode > 0:
@@ -64,7 +75,7 @@ def _coherence(reach: float) -> float:
 
 
 @inline
-def _tilt_mass(part: Row, plane: Waterplane, up: Vec, mode: int) -> float:
+def _tilt_mass(part: Part, plane: Waterplane, up: Vec, mode: int) -> float:
     """Return a tilt's added inertia about the axis where it is least: none for a sphere or a log's roll."""
     momentum = times(part.mesh_mass, plane.modes[mode])
     inertia = total(momentum * plane.modes[mode])

@@ -1,6 +1,9 @@
 """What a surface that is not level adds to the upright buoyancy of the volume beneath it."""
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import total, total3
 from pybullet_hydro.core.simd.strips import (
     STRIPS,
@@ -23,13 +26,14 @@ from pybullet_hydro.core.vectors import (
     scale,
     unrotate,
 )
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.wetting.clip import symmetric_times
 from pybullet_hydro.wetting.flow import total6
-from pybullet_hydro.wetting.layout import HullState
+from pybullet_hydro.wetting.layout import HullState, Patch
 
 
-@kernel
-def excess_pressure(patches: Table, hull: HullState, fluid: Row, closed: bool) -> tuple[Six, Six]:
+@unit(when=Feature.SAMPLED_FLUID)
+def excess_pressure(patches: Table[Patch], hull: HullState, fluid: Fluid, closed: bool) -> tuple[Six, Six]:
     """Return two wrenches over rho g: of all pressure less the volume's buoyancy, and of the head alone.
 
     Where a wall or an edge cuts the hull it is not `closed`: the pressure on the cut is unknown, so

@@ -1,11 +1,13 @@
 """How much of each face of a surface is hidden behind other parts of it, seen from many directions."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats, Ints
-from pybullet_hydro.core.compiler.jit import entry, inline, kernel
+from pybullet_hydro.core.arrays import Floats, Floats2D, Floats3D, Floats32, Ints, Ints2D
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.vectors import Vec, dot, get3, get33, put3, rotate, scale, sub
 from pybullet_hydro.geometry.booleans import contains
 from pybullet_hydro.geometry.sampling import face_samples
@@ -56,13 +58,13 @@ def _frames(lines: Floats) -> Floats:
 
 @entry
 def _count_hidden(
-    points: Floats,
+    points: Floats2D,
     owners: Ints,
-    normals: Floats,
-    vertices: Floats,
-    faces: Ints,
-    frames: Floats,
-    counts: np.ndarray,
+    normals: Floats2D,
+    vertices: Floats2D,
+    faces: Ints2D,
+    frames: Floats3D,
+    counts: Annotated[Floats32, (-1, -1)],
 ) -> None:
     """For each frame, count the points of each owner that are hidden along z, on the side that it faces."""
     seen, ranked, corners = (

@@ -5,15 +5,16 @@ import math
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import table
+from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.engine.loads.hull import FIT_TO_MEAN
 from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree, TreeLink
-from pybullet_hydro.engine.packing.world import FluidSet, PackedWorld
-from pybullet_hydro.engine.tables.records import CLOCK
+from pybullet_hydro.engine.packing.world import PackedWorld
+from pybullet_hydro.engine.tables.records import Clock
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.geometry.transform import IDENTITY, Transform, quaternion_of
 from pybullet_hydro.radiation.incident import Complex, Incident
@@ -26,8 +27,8 @@ class Probe:
     def __init__(self, surface: HullSurface, frame: Transform) -> None:
         tree = Tree([TreeLink(-1, (), IDENTITY, IDENTITY)], [(1.0, (1.0, 1.0, 1.0))])
         tables = BodyTables(0, tree, [PartPlan(0, frozenset({0}), surface, Settings(models=()))], math.inf)
-        clock = table(1, CLOCK)
-        clock["gravity"] = clock["step"] = clock["last_step"] = clock["host_substeps"] = 1
+        clock = table(1, Clock)
+        clock["gravity"] = clock["step"] = clock["last_step"] = clock["bullet_substeps"] = 1
         packed = PackedWorld(clock, [tables], [[]], np.zeros(0))
         packed.fill([FluidSet.of([Water(density=1.0)], None, "z", has_own_clock=False)], "z")
         pose = Transform(surface.axes, surface.hull.centroid).after(frame).inverse()

@@ -4,14 +4,26 @@ Triangles are tested in homogeneous coordinates (Olano and Greer, 1997), so none
 """
 
 import math
+from typing import Annotated, TypeAlias
 
-from pybullet_hydro.core.arrays import Floats, Ints
-from pybullet_hydro.core.compiler.jit import Table, entry, inline, record
+import numpy as np
+
+from pybullet_hydro.core.arrays import Floats, Floats2D, Floats32, Ints, Ints2D
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Record, Table
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.vectors import Vec, add_scaled, cross, dot, get3, put3, scale
 
 ENTRY, EXIT = 0, 1
 MISSED = 2.0  # A depth beyond the far plane.
-HIT = record(("depth", "f4"), ("normal", "f4", 3))
+
+
+class Hit(Record):
+    depth: np.float32
+    normal: Annotated[Floats32, (3,)]
+
+
+Hits: TypeAlias = Annotated[Table[Hit], (2, -1, -1)]  # Entry and exit, for each pixel.
 
 
 @inline
@@ -42,7 +54,7 @@ def _span(across: Vec, w: Vec, size: int) -> tuple[int, int]:
 
 @entry
 def rasterise(
-    clip: Floats, points: Floats, normals: Floats, faces: Ints, low: Floats, high: Floats, hits: Table
+    clip: Floats2D, points: Floats2D, normals: Floats2D, faces: Ints2D, low: Floats, high: Floats, hits: Hits
 ) -> None:
     """Keep the nearest hits in `hits` (2, height, width). `clip` is `points` in clip space."""
     height, width = hits.shape[1:]

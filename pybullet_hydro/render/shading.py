@@ -1,22 +1,28 @@
 """Colours each pixel by the water that its ray crosses."""
 
-from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, entry, inline, kernel, record
+from typing import Annotated
+
+from pybullet_hydro.core.arrays import Bytes, Floats, Floats3D, Floats32
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Record, Table
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.vectors import Vec, dot, get3, norm, scale, sub
 from pybullet_hydro.render import light
-from pybullet_hydro.render.frame import Depths, Pixels
-from pybullet_hydro.render.raster import ENTRY, EXIT, pixel_position
+from pybullet_hydro.render.raster import ENTRY, EXIT, Hits, pixel_position
+import numpy as np
 
 EMPTY = 0.9999995  # A depth beyond this is the far plane's, within float32's rounding.
-LOOK = record(
-    ("inverse", "f8", (4, 4)),  # From clip space to fluid axes.
-    ("visibility", "f8"),  # The path [m] over which blue light fades to 1 / e.
-    ("haze", "f8"),  # The distance [m] at which the water is lost in the horizon.
-    ("drift", "f8", 2),  # How far the ripples have been carried [m].
-    ("phase", "f8"),  # How far they have run, in tiles.
-    ("is_under", "?"),  # The camera.
-    ("has_sky", "?"),  # Whether empty pixels are to be filled.
-)
+
+
+class Look(Record):
+    inverse: Annotated[Floats, (4, 4)]  # From clip space to fluid axes.
+    visibility: float  # The path [m] over which blue light fades to 1 / e.
+    haze: float  # The distance [m] at which the water is lost in the horizon.
+    drift: Annotated[Floats, (2,)]  # How far the ripples have been carried [m].
+    phase: float  # How far they have run, in tiles.
+    is_under: bool  # The camera.
+    has_sky: bool  # Whether empty pixels are to be filled.
+
 
 _RIPPLE_SLOPE = 0.026
 _TILES = 0.9  # Of ripples, in one visibility.
@@ -24,7 +30,7 @@ _FOAM = 0.006  # Water thinner than this many visibilities, over a body, is whit
 
 
 @inline
-def _point(inverse: Floats, x: float, y: float, depth: float) -> Vec:
+def _point(inverse: Floats, x: float, y: float, depth: float | np.float32) -> Vec:
     clip = (x, y, 2.0 * depth - 1.0)
     w = dot(get3(inverse[3]), clip) + inverse[3, 3]
     return (
@@ -35,7 +41,7 @@ def _point(inverse: Floats, x: float, y: float, depth: float) -> Vec:
 
 
 @kernel
-def _rippled(look: Row, tile: Floats, normal: Vec, point: Vec, distance: float) -> Vec:
+def _rippled(look: Look, tile: Floats, normal: Vec, point: Vec, distance: float) -> Vec:
     """Ripples tilt the light alone. They show motion over calm water, and fade before they would shimmer."""
     per_metre = _TILES / look.visibility
     u, v = (point[0] - look.drift[0]) * per_metre, (point[1] - look.drift[1]) * per_metre
@@ -47,7 +53,13 @@ def _rippled(look: Row, tile: Floats, normal: Vec, point: Vec, distance: float) 
 
 
 @entry
-def shade(looks: Table, tile: Floats, hits: Table, depths: Depths, colors: Pixels) -> None:
+def shade(
+    looks: Table[Look],
+    tile: Floats3D,
+    hits: Hits,
+    depths: Annotated[Floats32, (-1, -1)],
+    colors: Annotated[Bytes, (-1, -1, -1)],
+) -> None:
     """Paint one water over `colors`, whose bodies lie at `depths`."""
     look, (height, width) = looks[0], depths.shape
     inverse, far = look.inverse, 1e3 * look.visibility

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pybullet_hydro.core.compiler.jit import table
+from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.fluids.axes import to_world
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.render import light
 from pybullet_hydro.render.exact_depths import refine
 from pybullet_hydro.render.frame import Frame, Mask
-from pybullet_hydro.render.raster import ENTRY, HIT, MISSED, rasterise
-from pybullet_hydro.render.shading import LOOK, shade
+from pybullet_hydro.render.raster import ENTRY, MISSED, Hit, rasterise
+from pybullet_hydro.render.shading import Look, shade
 from pybullet_hydro.render.specks import drift
 from pybullet_hydro.render.surface import boundary
 
@@ -27,13 +27,13 @@ def paint_waters(frame: Frame, waters: Sequence[Water], time: float, *, visibili
         sky: Whether to fill the background, and fade the water into it. Such a picture is for the eye
             alone, so its depths are left as the triangles give them.
     """
-    eye, looks = frame.eye, table(1, LOOK)
+    eye, looks = frame.eye, table(1, Look)
     look = looks[0]
     look["inverse"], look["visibility"], look["has_sky"] = frame.inverse, visibility, sky
     look["haze"] = np.linalg.norm(frame.corners[1::2].mean(axis=0) - eye) * 1.3 if sky else math.inf
     look["phase"] = time * _RIPPLE_SPEED / math.sqrt(visibility)
     nearest = frame.depths.copy()
-    hits = np.zeros((2, *frame.depths.shape), HIT)
+    hits = table(2 * frame.depths.size, Hit).reshape(2, *frame.depths.shape)
     hits["depth"] = MISSED
     if not waters:
         shade(looks, light.noise(), hits, frame.depths, frame.colors)

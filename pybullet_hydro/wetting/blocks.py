@@ -3,10 +3,10 @@
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
-from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.compiler.records import Table, table
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.geometry.solid import Solid
-from pybullet_hydro.wetting.layout import EXPOSED_ROWS, FACE, MOMENT_ROWS, POINTS, SHADOW_ROWS, SHAPE_ROWS
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, MOMENT_ROWS, SHADOW_ROWS, SHAPE_ROWS, Face, Points
 from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED
 
 _PAIRS = [0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]  # Of axes, in a symmetric tensor's six numbers.
@@ -31,7 +31,7 @@ def face_blocks(solid: Solid, exposed: Floats) -> Table:
         "corners": corners,
         "vertex": solid.faces[order],
     }
-    blocks = table(len(order) // LANES, FACE)
+    blocks = table(len(order) // LANES, Face)
     for name, values in columns.items():
         blocks[name] = values.reshape(len(blocks), LANES, -1).swapaxes(1, 2).reshape(blocks[name].shape)
     _add_sums(blocks)
@@ -39,7 +39,7 @@ def face_blocks(solid: Solid, exposed: Floats) -> Table:
     return blocks
 
 
-def _add_sums(blocks: Table) -> None:
+def _add_sums(blocks: Table[Face]) -> None:
     center, normal, area = blocks["center"], blocks["normal"], blocks["area"][:, None]
     sums, exposed = blocks["sums"], blocks["exposed"][:, None]
     motion = np.concatenate([normal, np.cross(center, normal, axis=1)], axis=1)
@@ -56,20 +56,20 @@ def _add_sums(blocks: Table) -> None:
     sums[:] = sums.cumsum(axis=0)
 
 
-def _add_boxes(blocks: Table, corners: Floats) -> None:
+def _add_boxes(blocks: Table[Face], corners: Floats) -> None:
     corners = corners.reshape(len(blocks), -1, 3)
     low, high = corners.min(axis=1), corners.max(axis=1)
     # The margin leaves a face that lies in the surface, but for rounding, to the exact test.
     blocks["middle"], blocks["extent"] = 0.5 * (low + high), 0.5 * (high - low) + 1e-9 * np.abs(corners).max()
 
 
-def by_face(blocks: Table, name: str) -> Floats:
+def by_face(blocks: Table[Face], name: str) -> Floats:
     """Return a field of a `FACE` table with a row for each lane, the unused ones too."""
     return np.moveaxis(blocks[name], -1, 1).reshape(-1, *blocks[name].shape[1:-1])
 
 
 def point_blocks(points: Floats) -> Table:
-    blocks = table(-(-len(points) // LANES), POINTS)
+    blocks = table(-(-len(points) // LANES), Points)
     if len(points):
         blocks["position"] = points[_filled(np.arange(len(points)))].reshape(-1, LANES, 3).swapaxes(1, 2)
     return blocks

@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.vectors import Vec
+from pybullet_hydro.fluids.layout import Fluid
 
 
 class Cell(NamedTuple):
@@ -15,13 +17,13 @@ class Cell(NamedTuple):
 
 
 @inline
-def _top(fluid: Row, axis: int) -> float:
+def _top(fluid: Fluid, axis: int) -> float:
     """A ceiling that the surface never reaches bounds nothing."""
     return math.inf if axis == 2 and fluid.high[2] >= fluid.highest else fluid.high[axis]
 
 
 @kernel
-def is_near(fluid: Row, center: Vec, radius: float) -> bool:
+def is_near(fluid: Fluid, center: Vec, radius: float) -> bool:
     """Return whether the fluid may reach the cube that holds a sphere."""
     near = center[2] - radius < fluid.highest
     for axis in range(3):
@@ -30,7 +32,7 @@ def is_near(fluid: Row, center: Vec, radius: float) -> bool:
 
 
 @kernel
-def next_wall(fluids: Table, axis: int, after: float, center: Vec, radius: float) -> float:
+def next_wall(fluids: Table[Fluid], axis: int, after: float, center: Vec, radius: float) -> float:
     nearest = math.inf
     for index in range(len(fluids)):
         fluid = fluids[index]
@@ -45,7 +47,7 @@ def next_wall(fluids: Table, axis: int, after: float, center: Vec, radius: float
 
 
 @kernel
-def lies_in(fluid: Row, cell: Cell, center: Vec, radius: float) -> bool:
+def lies_in(fluid: Fluid, cell: Cell, center: Vec, radius: float) -> bool:
     inside = True
     for axis in range(3):
         low, high = max(cell.low[axis], center[axis] - radius), min(cell.high[axis], center[axis] + radius)

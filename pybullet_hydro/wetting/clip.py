@@ -3,7 +3,9 @@
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import (
     Lanes,
     Lanes3,
@@ -39,25 +41,30 @@ from pybullet_hydro.wetting.depths import (
     shallowest_of,
     under_plane,
 )
-from pybullet_hydro.wetting.layout import HullState, Surface
+from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface, time_offset
 
 _SLIVER = 1e-13  # What is left of a triangle when a tip this near to all of it is dry is only rounding.
 _ROUNDING = 1e-9  # A difference of two areas that is less than this share of them is none.
 
 
-@kernel
-def clip(faces: Table, sheet: Floats, shares: Floats, hull: HullState, patches: Table) -> int:
+@unit
+def clip(faces: Table[Face], sheet: Floats, shares: Floats, hull: HullState, patches: Table[Patch]) -> int:
     """Write what lies below the surface in `sheet` to `patches`, and return the number of blocks."""
     count, shift = 0, _shift_of(hull)
     for block in range(len(faces)):
         depths, inside = corner_depths(sheet, block), load(shares, block)
-        count += _clip_block(faces[block], block, depths, inside, shift, hull.look, patches[count])
+        count += _clip_block(faces[block], block, depths, inside, shift, time_offset(hull), patches[count])
     return count
 
 
 @kernel
 def clip_in_the_open(
-    faces: Table, surface: Surface, at_points: Floats, hull: HullState, radius: float, patches: Table
+    faces: Table[Face],
+    surface: Surface,
+    at_points: Floats,
+    hull: HullState,
+    radius: float,
+    patches: Table[Patch],
 ) -> int:
     """Like `clip`, with no sheet: a block's box tells whether it lies clear of the surface.
 
@@ -82,12 +89,12 @@ def clip_in_the_open(
             count += 1
         elif middle > -reach:
             depths = under_plane(face, at_origin, gradient) if is_plane else at_corners(face, at_points)
-            count += _clip_block(face, block, depths, splat(1.0), shift, hull.look, patch)
+            count += _clip_block(face, block, depths, splat(1.0), shift, time_offset(hull), patch)
     return count
 
 
 @kernel
-def supply_depths(patches: Table, surface: Surface) -> None:
+def supply_depths(patches: Table[Patch], surface: Surface) -> None:
     """Fill in those that `clip_in_the_open` leaves out."""
     for index in range(len(patches) if surface.is_plane else 0):
         store(
@@ -97,14 +104,22 @@ def supply_depths(patches: Table, surface: Surface) -> None:
 
 @inline
 def _shift_of(hull: HullState) -> tuple[float, Vec]:
-    """Return how much deeper the origin is at the time `hull.look`, and the gradient of that."""
+    """Return how much deeper the origin is at the time `time_offset`, and the gradient of that."""
     up = hull.axes[2]
-    return -hull.look * dot(up, hull.sinking[0]), scale(-hull.look, cross(up, hull.sinking[1]))
+    return -time_offset(hull) * dot(up, hull.entry_twist[0]), scale(
+        -time_offset(hull), cross(up, hull.entry_twist[1])
+    )
 
 
 @inline
 def _clip_block(
-    face: Row, block: int, depths: Lanes3, inside: Lanes, sinking: tuple[float, Vec], look: float, patch: Row
+    face: Face,
+    block: int,
+    depths: Lanes3,
+    inside: Lanes,
+    sinking: tuple[float, Vec],
+    offset: float,
+    patch: Patch,
 ) -> int:
     """Return 1 if any of the block is wet, or has a gain, and so was written to the patch."""
     shift = sinking[0] + dot(sinking[1], load3(face.center))
@@ -118,7 +133,7 @@ def _clip_block(
             wet, exposed = _cut(face, strip, own, within, patch), take(face.exposed, 0, strip)
             other = positive_share(add(own, (moved, moved, moved))) * within
             put_strips(patch.normal, strip, take3(face.normal, strip))
-            put(patch.gain, 0, strip, math.copysign(1.0, look) * (other - wet) * exposed)
+            put(patch.gain, 0, strip, math.copysign(1.0, offset) * (other - wet) * exposed)
             put(patch.area, 0, strip, wet * take(face.area, 0, strip))
             put(patch.exposed, 0, strip, wet * exposed)
     else:
@@ -130,7 +145,7 @@ def _clip_block(
 
 
 @inline
-def _copy_whole(face: Row, inside: Lanes, patch: Row) -> None:
+def _copy_whole(face: Face, inside: Lanes, patch: Patch) -> None:
     store3(patch.normal, load3(face.normal))
     store3(patch.center, load3(face.center))
     store(patch.gain, 0, splat(0.0))
@@ -141,7 +156,7 @@ def _copy_whole(face: Row, inside: Lanes, patch: Row) -> None:
 
 
 @inline
-def _cut(face: Row, strip: int, depths: Strip3, inside: Strip, patch: Row) -> Strip:
+def _cut(face: Face, strip: int, depths: Strip3, inside: Strip, patch: Patch) -> Strip:
     """Write the centre, depth and spread of each triangle's wet part, and return its share of the area.
 
     The waterline cuts a tip off at the corner that is alone on its side. The wet part is that tip,
@@ -184,7 +199,9 @@ def _cut(face: Row, strip: int, depths: Strip3, inside: Strip, patch: Row) -> St
 
 
 @kernel
-def subtract(patches: Table, count: int, lower: Table, lower_count: int, hull: HullState) -> None:
+def subtract(
+    patches: Table[Patch], count: int, lower: Table[Patch], lower_count: int, hull: HullState
+) -> None:
     """Take from `patches` those below a lower surface, which leaves the layer between the two."""
     index = 0
     for lower_index in range(lower_count):

@@ -6,7 +6,8 @@ A sheet is a flat array with three rows of lanes for each block of faces, a row 
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
@@ -25,14 +26,15 @@ from pybullet_hydro.core.simd.lanes import (
     where,
 )
 from pybullet_hydro.core.vectors import TINY, Vec, add, dot, rotate, scale
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.sampling import surface_height
-from pybullet_hydro.wetting.layout import HullState
+from pybullet_hydro.wetting.layout import Face, HullState, Points
 
 _NO_WATER = -1e30  # Stands for the depth, minus infinity, of a point beyond the edge of a surface.
 
 
 @inline
-def corner(face: Row, index: int) -> Lanes3:
+def corner(face: Face, index: int) -> Lanes3:
     return load(face.corners, 3 * index), load(face.corners, 3 * index + 1), load(face.corners, 3 * index + 2)
 
 
@@ -42,13 +44,13 @@ def corner_depths(sheet: Floats, block: int) -> Lanes3:
 
 
 @inline
-def under_plane(face: Row, at_origin: float, gradient: Vec) -> Lanes3:
+def under_plane(face: Face, at_origin: float, gradient: Vec) -> Lanes3:
     a, b, c = corner(face, 0), corner(face, 1), corner(face, 2)
     return at_origin + dot(gradient, a), at_origin + dot(gradient, b), at_origin + dot(gradient, c)
 
 
 @inline
-def at_corners(face: Row, at_points: Floats) -> Lanes3:
+def at_corners(face: Face, at_points: Floats) -> Lanes3:
     return (
         gather(at_points, face.vertex, 0),
         gather(at_points, face.vertex, 1),
@@ -77,14 +79,14 @@ def positive_share(values: Lanes3) -> Lanes:
 
 
 @kernel
-def plane_depths(faces: Table, at_origin: float, gradient: Vec, sheet: Floats) -> None:
+def plane_depths(faces: Table[Face], at_origin: float, gradient: Vec, sheet: Floats) -> None:
     """Fill `sheet` with a depth that is linear in position."""
     for block in range(len(faces)):
         store3(sheet[3 * LANES * block :], under_plane(faces[block], at_origin, gradient))
 
 
 @kernel
-def farthest_along(points: Table, direction: Vec) -> float:
+def farthest_along(points: Table[Points], direction: Vec) -> float:
     farthest = splat(-math.inf)
     for row in range(len(points)):
         farthest = maximum(farthest, dot(direction, load3(points[row].position)))
@@ -93,7 +95,7 @@ def farthest_along(points: Table, direction: Vec) -> float:
 
 @kernel
 def point_depths(
-    points: Table, hull: HullState, fluid: Row, data: Floats, depths: Floats
+    points: Table[Points], hull: HullState, fluid: Fluid, data: Floats, depths: Floats
 ) -> tuple[float, float]:
     """Fill `depths` with those of `points` below any surface. Return the greatest, and the crest's height."""
     deepest, crest = splat(_NO_WATER), splat(_NO_WATER)
@@ -110,7 +112,7 @@ def point_depths(
 
 
 @kernel
-def spread_to_corners(faces: Table, depths: Floats, sheet: Floats, shares: Floats) -> bool:
+def spread_to_corners(faces: Table[Face], depths: Floats, sheet: Floats, shares: Floats) -> bool:
     """Copy the vertices' depths to the corners. Return whether the surface's edge crosses the hull.
 
     A triangle over that edge keeps, in `shares`, a third for each corner that has water over or under it.
@@ -132,7 +134,7 @@ def spread_to_corners(faces: Table, depths: Floats, sheet: Floats, shares: Float
 
 @kernel
 def fade_at_edge(
-    faces: Table, depths: Floats, crest: tuple[float, Vec], sheet: Floats, shares: Floats
+    faces: Table[Face], depths: Floats, crest: tuple[float, Vec], sheet: Floats, shares: Floats
 ) -> None:
     """If a hull across the surface's edge is sunk, wet all of it by the share of it that is within the edge.
 
@@ -152,7 +154,7 @@ def fade_at_edge(
 
 
 @kernel
-def keep_between(faces: Table, across: Vec, walls: tuple[float, float], shares: Floats) -> None:
+def keep_between(faces: Table[Face], across: Vec, walls: tuple[float, float], shares: Floats) -> None:
     """Scale `shares` by how much of each triangle lies between two upright walls, one perhaps infinite."""
     for block in range(len(faces)):
         face = faces[block]
@@ -166,7 +168,7 @@ def keep_between(faces: Table, across: Vec, walls: tuple[float, float], shares: 
 
 
 @kernel
-def limit_to_ceiling(faces: Table, ceiling: float, up: Vec, sheet: Floats) -> None:
+def limit_to_ceiling(faces: Table[Face], ceiling: float, up: Vec, sheet: Floats) -> None:
     """Lower the surface in `sheet` to a level plane, `ceiling` above the hull's origin."""
     down = scale(-1.0, up)
     for block in range(len(faces)):

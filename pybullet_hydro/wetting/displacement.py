@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, kernel
+from pybullet_hydro.core.compiler.jit import kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import as_six
 from pybullet_hydro.core.simd.lanes import lane, load, splat, total, total3
 from pybullet_hydro.core.simd.strips import (
@@ -27,7 +28,7 @@ from pybullet_hydro.core.vectors import (
     rotate,
 )
 from pybullet_hydro.wetting.clip import symmetric_times
-from pybullet_hydro.wetting.layout import MOMENT_ROWS, Surface
+from pybullet_hydro.wetting.layout import MOMENT_ROWS, Patch, Surface
 
 
 class Displacement(NamedTuple):
@@ -39,7 +40,7 @@ class Displacement(NamedTuple):
 
 
 @kernel
-def displacement(patches: Table, whole: Floats, axes: Rotation, surface: Surface) -> Displacement:
+def displacement(patches: Table[Patch], whole: Floats, axes: Rotation, surface: Surface) -> Displacement:
     """Exact for a plane surface, because depth is linear over each patch.
 
     Under one that is plane, wholly wet blocks need only their sums, which are in `whole`.

@@ -6,7 +6,10 @@ A patch's N = (n, r x n) turns a twist into the patch's velocity along its norma
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import (
     Lanes,
@@ -47,10 +50,10 @@ from pybullet_hydro.core.vectors import (
     unrotate,
     velocity_at,
 )
-from pybullet_hydro.fluids.layout import NO_SURFACE
+from pybullet_hydro.fluids.layout import NO_SURFACE, Fluid
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
 from pybullet_hydro.wetting.clip import symmetric_times
-from pybullet_hydro.wetting.layout import EXPOSED_ROWS, HullState, Layer, Surface
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, HullState, Layer, Patch, Surface
 
 
 @inline
@@ -64,33 +67,33 @@ def total6(lanes: tuple[Lanes3, Lanes3]) -> Six:
 
 
 @inline
-def normal_motion(patch: Row, strip: int) -> tuple[Strip3, Strip3]:
+def normal_motion(patch: Patch, strip: int) -> tuple[Strip3, Strip3]:
     return force_at(take3(patch.normal, strip), take3(patch.center, strip))
 
 
 @inline
-def velocity_of(layer: Layer, patch: Row) -> Lanes3:
+def velocity_of(layer: Layer, patch: Patch) -> Lanes3:
     """Return that of the patches' centres through the fluid. To work it out is quicker than to keep it."""
     return velocity_at(layer.twist, load3(patch.center)) if layer.is_uniform else load3(patch.velocity)
 
 
 @inline
-def strip_velocity(layer: Layer, patch: Row, strip: int) -> Strip3:
+def strip_velocity(layer: Layer, patch: Patch, strip: int) -> Strip3:
     if layer.is_uniform:
         return velocity_at(layer.twist, take3(patch.center, strip))
     return take3(patch.velocity, strip)
 
 
 @inline
-def strip_depth(layer: Layer, patch: Row, strip: int) -> Strip:
+def strip_depth(layer: Layer, patch: Patch, strip: int) -> Strip:
     if layer.is_uniform and layer.surface.is_plane:
         return layer.surface.at_origin + dot(layer.surface.gradient, take3(patch.center, strip))
     return take(patch.depth, 0, strip)
 
 
-@kernel
+@unit(when=Feature.SAMPLED_FLUID)
 def set_sampled_flow(
-    patches: Table, hull: HullState, fluid: Row, data: Floats, lattice: int, capped: bool
+    patches: Table[Patch], hull: HullState, fluid: Fluid, data: Floats, lattice: int, capped: bool
 ) -> None:
     """Sample the fluid at each patch. If `capped`, their depths are not those below its true surface."""
     for index in range(len(patches)):
@@ -109,7 +112,7 @@ def set_sampled_flow(
 
 @kernel
 def describe_layer(
-    patches: Table, whole: Floats, fluid: Row, surface: Surface, is_uniform: bool, twist: Six
+    patches: Table[Patch], whole: Floats, fluid: Fluid, surface: Surface, is_uniform: bool, twist: Six
 ) -> Layer:
     """`twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`."""
     is_water, density, viscosity = fluid.surface != NO_SURFACE, fluid.density, fluid.viscosity
@@ -151,8 +154,8 @@ def _whole_flow(whole: Floats, twist: Six) -> tuple[float, Vec, float]:
     return area, flux, dot(velocity, add(flux, swept)) + turning
 
 
-@kernel
-def normal_flow(patches: Table, count: int) -> tuple[Lanes, Lanes, Six]:
+@unit(when=Feature.SAMPLED_FLUID)
+def normal_flow(patches: Table[Patch], count: int) -> tuple[Lanes, Lanes, Six]:
     """Return the sums of S N (n . x) for x the relative velocity and the fluid's acceleration over g.
 
     The third result holds the sums of S times that acceleration and of S times the patches' centres.
@@ -170,7 +173,7 @@ def normal_flow(patches: Table, count: int) -> tuple[Lanes, Lanes, Six]:
 
 
 @kernel
-def wetting_flux(patches: Table, count: int, twist: Six) -> tuple[Lanes, Lanes, float]:
+def wetting_flux(patches: Table[Patch], count: int, twist: Six) -> tuple[Lanes, Lanes, float]:
     """Return the sums of |dS| N (N . twist) over the area that gets wet and over that which dries, and dS."""
     wetting, drying, gained = zeros6(), zeros6(), uniform(0.0)
     for index in range(count):

@@ -3,23 +3,13 @@
 Everything is in the hull's frame: its principal axes, with the origin at its centroid.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
-import numpy as np
-
-from pybullet_hydro.core.compiler.jit import Row, inline, record
+from pybullet_hydro.core.arrays import Floats, Ints, Vector
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import CACHE_LINE, Record
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.core.vectors import Rotation, Six, Vec
-
-_ONE, _THREE, _SIX = (LANES,), (3, LANES), (6, LANES)
-
-_SURFACE = (
-    ("center", np.float64, _THREE),
-    ("normal", np.float64, _THREE),
-    ("area", np.float64, _ONE),  # Zero in unused lanes.
-    ("exposed", np.float64, _ONE),  # The area that flow can reach: less what is buried in a neighbour.
-    ("spread", np.float64, _SIX),  # Second moments of area about the centre: xx, yy, zz, yz, zx, xy.
-)
 
 # Rows of sums over whole faces.
 SHAPE_ROWS = 0  # Six: the exposed S N N^T.
@@ -27,35 +17,51 @@ MOMENT_ROWS = 6  # Two for each component of n dS: its integrals with (1, r), th
 SHADOW_ROWS = 12  # Two, as `Shadows` has them: the unsigned areas, then the signed ones.
 EXPOSED_ROWS = 14  # Two: the exposed S times (1, c), then times c c, for the faces' centres c.
 SUM_ROWS = 16
-SUMS = (np.float64, (SUM_ROWS, LANES))
 
-FACE = record(
-    *_SURFACE,
-    ("corners", np.float64, (9, LANES)),
-    ("vertex", np.int64, _THREE),  # Of each corner, counted within the hull's own points.
-    ("sums", *SUMS),  # Over this block and all before it in its hull.
-    ("middle", np.float64, (3,)),  # Of the box that holds the block,
-    ("extent", np.float64, (3,)),  # and its half sides.
-    ("serial", np.int64),  # From 1 on, in the whole world.
-    ("_padding", np.uint8, (8,)),
-)
+Sums: TypeAlias = Annotated[Floats, (SUM_ROWS, LANES)]
+_Numbers: TypeAlias = Annotated[Floats, (LANES,)]
+_Vectors: TypeAlias = Annotated[Floats, (3, LANES)]
 
-# Eight points: a hull's vertices, or its rim.
-POINTS = record(("position", np.float64, _THREE))
 
-# The wet part of a block of faces.
-PATCH = record(
-    *_SURFACE,
-    ("depth", np.float64, _ONE),  # Of the centre, below the surface that clipped it.
-    ("gain", np.float64, _ONE),  # Exposed area that gets wet in `HullState.look`; negative as it dries.
-    ("velocity", np.float64, _THREE),  # Of the centre, relative to a fluid that is sampled.
-    ("head", np.float64, _ONE),  # Pressure beyond still water's, over rho g.
-    ("fluid_acceleration", np.float64, _THREE),  # Over g.
-    ("block", np.int64),
-    ("copy_of", np.int64),  # The serial of the faces whose whole surface it holds, or 0.
-    ("is_cut", np.bool_),  # Whether any lane may be partly wet, or have a gain.
-    ("_padding", np.uint8, (111,)),  # To an odd number of cache lines, so that a field uses all of a cache.
-)
+class Polygons(Record):
+    """Eight flat pieces of a hull's surface."""
+
+    center: _Vectors
+    normal: _Vectors
+    area: _Numbers  # Zero in unused lanes.
+    exposed: _Numbers  # The area that flow can reach: less what is buried in a neighbour.
+    spread: Annotated[Floats, (6, LANES)]  # Second moments of area about the centre: xx, yy, zz, yz, zx, xy.
+
+
+class Face(Polygons):
+    """A block of a hull's triangles."""
+
+    corners: Annotated[Floats, (9, LANES)]
+    vertex: Annotated[Ints, (3, LANES)]  # Of each corner, counted within the hull's own points.
+    sums: Sums  # Over this block and all before it in its hull.
+    middle: Vector  # The centre of the box that holds the block.
+    extent: Vector  # Half the sides of that box.
+    serial: int  # From 1 on, in the whole world.
+
+
+class Points(Record):
+    """Eight points: a hull's vertices, or its rim."""
+
+    position: _Vectors
+
+
+# An odd number of cache lines, so that one field of many rows spreads over all the sets of a cache.
+class Patch(Polygons, size=25 * CACHE_LINE):
+    """The wet part of a block of faces."""
+
+    depth: _Numbers  # Of the centre, below the surface that clipped it.
+    gain: _Numbers  # Exposed area that gets wet in `HullState.interval`; negative as it dries.
+    velocity: _Vectors  # Of the centre, relative to a fluid that is sampled.
+    head: _Numbers  # Pressure beyond still water's, over rho g.
+    fluid_acceleration: _Vectors  # Over g.
+    block: int
+    copy_of: int  # The serial of the faces whose whole surface it holds, or 0.
+    is_cut: bool  # Whether any lane may be partly wet, or have a gain.
 
 
 class HullState(NamedTuple):
@@ -64,10 +70,17 @@ class HullState(NamedTuple):
     axes: Rotation  # Its rows are the world's x, y and up, seen in the hull's frame.
     origin: Vec  # In the world.
     twist: Six  # Over the ground.
-    sinking: Six  # Its twist through the water of a moment ago, which tells what is about to get wet.
-    look: float  # How far ahead in time, or if negative how far back, `gain` looks.
+    entry_twist: Six  # Through the water as that last moved, which tells what is about to get wet.
+    interval: float  # Over which a change of the wet shape is measured [s]: the last substep,
+    has_history: bool  # or, where there was none, the coming step.
     time: float
     gravity: float
+
+
+@inline
+def time_offset(hull: HullState) -> float:
+    """Return the time, from now, of the wet shape with which the present one is compared."""
+    return -hull.interval if hull.has_history else hull.interval
 
 
 class Surface(NamedTuple):
@@ -96,6 +109,6 @@ class Layer(NamedTuple):
 
 
 @inline
-def one_of(rows: Row, lane: int) -> Vec:
+def one_of(rows: Floats, lane: int) -> Vec:
     """Return one lane of a (3, LANES) field."""
     return rows[0, lane], rows[1, lane], rows[2, lane]

@@ -1,7 +1,8 @@
 """The bottom that a fast hull wets above the still surface, where the water piles up against it."""
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import (
     Lanes,
     any_lane,
@@ -17,7 +18,7 @@ from pybullet_hydro.core.simd.lanes import (
 )
 from pybullet_hydro.core.vectors import TINY, Vec, add, cross, dot, scale
 from pybullet_hydro.wetting.depths import corner, corner_depths, deepest_of, positive_share
-from pybullet_hydro.wetting.layout import HullState
+from pybullet_hydro.wetting.layout import Face, HullState, Patch, time_offset
 
 # Water follows a face that rises at under 53 degrees, and leaves one steeper than 70 (as cosines).
 _TOPSIDE, _BOTTOM = 0.35, 0.6
@@ -31,7 +32,7 @@ def bottom_share(downward: Lanes) -> Lanes:
 
 @kernel
 def raise_surface(
-    faces: Table, sheet: Floats, rise: float, at_origin: float, gradient: Vec, raised: Floats
+    faces: Table[Face], sheet: Floats, rise: float, at_origin: float, gradient: Vec, raised: Floats
 ) -> None:
     """Fill `raised` with the depths in `sheet`, plus a share of `rise` that is linear in position."""
     for block in range(len(faces)):
@@ -42,7 +43,7 @@ def raise_surface(
 
 @kernel
 def span_at(
-    faces: Table, patches: Table, sheet: Floats, directions: tuple[Vec, Vec], station: float
+    faces: Table[Face], patches: Table[Patch], sheet: Floats, directions: tuple[Vec, Vec], station: float
 ) -> tuple[float, float]:
     """Return the wet bottom's width across one station, and its variance. `directions` are ahead and up."""
     (ahead, up), width, first, second = directions, splat(0.0), splat(0.0), splat(0.0)
@@ -77,22 +78,22 @@ def span_at(
 
 
 @inline
-def _exposed_share(face: Row) -> Lanes:
+def _exposed_share(face: Face) -> Lanes:
     return load(face.exposed, 0) / (load(face.area, 0) + TINY)
 
 
 @kernel
 def shadow_below(
-    faces: Table, sheet: Floats, shares: Floats, hull: HullState, rise: float, haste: float
+    faces: Table[Face], sheet: Floats, shares: Floats, hull: HullState, rise: float, haste: float
 ) -> tuple[float, float, float]:
     """Return the plan area of the underside below the surface raised by `rise`, and more.
 
-    The second result is that area at the time `hull.look`, if the raised surface climbs the hull `haste`
+    The second result is that area at the time `time_offset`, if the raised surface climbs the hull `haste`
     times as fast as the still one. The third is the tangent of its mean slope.
     """
-    up, travel = hull.axes[2], -haste * hull.look
-    shift_at_origin = travel * dot(up, hull.sinking[0])
-    shift_gradient = scale(travel, cross(up, hull.sinking[1]))
+    up, travel = hull.axes[2], -haste * time_offset(hull)
+    shift_at_origin = travel * dot(up, hull.entry_twist[0])
+    shift_gradient = scale(travel, cross(up, hull.entry_twist[1]))
     now, other, sines, cosines = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for block in range(len(faces)):
         face, depths = faces[block], add(corner_depths(sheet, block), (rise, rise, rise))

@@ -1,9 +1,10 @@
 """Sums over the wet patches that depend on their shape alone. Wholly wet blocks have theirs ready."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pybullet_hydro.core.compiler.jit import Table, inline, kernel
-from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.matrices import Matrix, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import (
     load,
     maximum,
@@ -23,7 +24,7 @@ from pybullet_hydro.core.simd.strips import (
 )
 from pybullet_hydro.core.vectors import Six, add6, add_scaled, scale
 from pybullet_hydro.wetting.flow import normal_motion, total6
-from pybullet_hydro.wetting.layout import SHADOW_ROWS, SUM_ROWS
+from pybullet_hydro.wetting.layout import SHADOW_ROWS, SUM_ROWS, Face, Patch, Sums
 
 # Flow follows a stern that tapers at under 20 degrees, and always leaves one steeper than 45 (as sines).
 ATTACHED, SEPARATED = 0.35, 0.7
@@ -37,7 +38,7 @@ class Shadows(NamedTuple):
 
 
 @kernel
-def sum_whole_blocks(faces: Table, patches: Table, sums: Any) -> None:
+def sum_whole_blocks(faces: Table[Face], patches: Table[Patch], sums: Sums) -> None:
     """Set `sums` to those of the wholly wet blocks. A run of neighbours costs one difference."""
     for row in range(SUM_ROWS):
         store(sums, row, splat(0.0))
@@ -55,7 +56,7 @@ def sum_whole_blocks(faces: Table, patches: Table, sums: Any) -> None:
 
 
 @kernel
-def wet_shape(patches: Table, count: int, matrix: Any) -> None:
+def wet_shape(patches: Table[Patch], count: int, matrix: Matrix) -> None:
     """Set `matrix` to the sum of S N N^T, but for the blocks that `sum_whole_blocks` covers."""
     linear, angular = zeros6(), zeros6()  # Symmetric: (xx, yy, zz), (yz, zx, xy).
     mixed = zeros3(), zeros3(), zeros3()
@@ -88,7 +89,7 @@ def _add_symmetric(sums: Six, a: Strip3, b: Strip3) -> Six:
 
 
 @kernel
-def wet_shadows(patches: Table, whole: Any) -> Shadows:
+def wet_shadows(patches: Table[Patch], whole: Sums) -> Shadows:
     """`whole` holds the sums of the wholly wet blocks."""
     both, signed = zeros6(), zeros6()
     for index in range(len(patches)):

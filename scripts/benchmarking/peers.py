@@ -15,7 +15,7 @@ import trimesh
 from benchmarking.tables import at_least, micros, print_table
 from benchmarking.timing import Loop, batch_size, in_turns
 from benchmarking.worlds import CALM, HEIGHT, RADIUS, Case, icosphere, spheres, with_water
-from pybullet_hydro.core.compiler.jit import cache_root
+from pybullet_hydro.core.cache.location import cache_root
 
 XDYN_LIMIT = 20
 _GRAVITY, _SPEED = 9.81, 0.3

@@ -107,6 +107,6 @@ def run(rounds: int) -> None:
         "Waves: 6,400 components, 320 triangles": Case(spheres(1, 2), sea(6400)),
     }
     print_table(
-        ["Loops over", "PackedWorld", "Scalar", "No arithmetic", "Scalar share of arithmetic", "At most"],
+        ["Loops over", "Packed", "Scalar", "No arithmetic", "Scalar share of arithmetic", "At most"],
         (_row(name, case, rounds) for name, case in cases.items()),
     )

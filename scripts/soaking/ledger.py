@@ -77,7 +77,9 @@ class Ledger:
         return Potential(total, total + elastic)
 
     def _flood(self, tank):
-        return self.world.sim.waters[0].density * tank.device.volume * tank._mounted.tables.row["level"][0]
+        return (
+            self.world.sim.waters[0].density * tank.device.volume * tank._mounted.tables.row["actuation"][0]
+        )
 
     def _kinetic(self, member):
         """The velocities are the engine's: after substeps PyBullet holds only their mean."""
@@ -91,7 +93,7 @@ class Ledger:
         for part in tables.parts[: tables.stepped]:
             if part["was_wet"]:
                 twist = own[part["link"]] @ part["from_link"][:6, :6]
-                energy += 0.5 * twist @ part["carried_before"][:6, :6] @ twist
+                energy += 0.5 * twist @ part["previous_added_mass"][:6, :6] @ twist
         for handle in member.handles:
             if isinstance(handle.device, hydro.Ballast):
                 link = handle.link + 1

@@ -6,6 +6,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
+from pybullet_hydro.engine.tables.records import DRY
 from soaking import draws, pool
 from soaking.draws import G
 
@@ -73,7 +74,7 @@ class Member:
     @property
     def has_known_energy(self):
         """That of the waves which it has radiated is known only at the start, when there are none."""
-        return not self.is_gimballed and (not self.radiates or self.tables.row["is_fresh"][0])
+        return not self.is_gimballed and (not self.radiates or self.tables.row["is_reset"][0])
 
     def poses(self):
         """Return those of the links' centres of mass."""
@@ -82,8 +83,8 @@ class Member:
 
     def twists(self):
         tables = self.tables
-        if tables.row["is_engaged"][0]:
-            return self.world.to_world(tables.links["motion"].reshape(-1, 3)).reshape(-1, 6)
+        if tables.row["phase"][0] != DRY:
+            return self.world.to_world(tables.links["last_twist"].reshape(-1, 3)).reshape(-1, 6)
         links = p.getLinkStates(self.body, self.links, 1, 1, self.world.client) if self.links else ()
         return np.reshape([self.call(p.getBaseVelocity), *(each[6:8] for each in links)], (-1, 6))
 

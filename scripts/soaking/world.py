@@ -7,6 +7,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
+from pybullet_hydro.engine.tables.records import DRY
 from soaking import draws, pool
 from soaking.draws import G
 from soaking.ledger import Ledger
@@ -140,7 +141,13 @@ class World:
             if any(handle not in mounts for _, handle in self._lines(member)):
                 self.cast_off(member)
         p.restoreState(theirs, physicsClientId=self.client)
-        self.sim.restore(pickle.loads(ours))
+        try:
+            self.sim.restore(pickle.loads(ours))
+        except hydro.HydroError as error:  # A device or a force has gone since.
+            if "cannot be restored whole" not in str(error):
+                raise
+            self.note("refused, so reset")
+            self.sim.reset()
 
     def reset(self):
         body = self.dice.pick([None, self.members[0].body])
@@ -205,7 +212,7 @@ class World:
             if not self.is_lively:
                 for contact in p.getContactPoints(physicsClientId=client):
                     touched.update(contact[1:3])
-                dry.update(each.body for each in self.members if not each.tables.row["is_engaged"][0])
+                dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
 
     def _check_finite(self):
         for member in self.members:

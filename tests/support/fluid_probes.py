@@ -4,12 +4,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from pybullet_hydro.core.compiler.jit import entry
+from pybullet_hydro.core.compiler.records import table
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import LANES, load3, store, store3
-from pybullet_hydro.fluids.layout import FOCUS_WORK
 from pybullet_hydro.fluids.sampling import sample_flow, surface_height
 from pybullet_hydro.fluids.tables import pack
 from pybullet_hydro.fluids.waves.local_expansion import focus
+from pybullet_hydro.wetting.part import Scratch
 
 GRAVITY = 9.81
 
@@ -26,12 +27,14 @@ def _sample_block(rows, index, data, time, points, lattice, out):
 
 
 @entry
-def _focus(rows, index, data, time, center, radius, work):
-    focus(rows[index], data, time, center, radius, 640, work)
+def _focus(rows, index, data, time, center, radius, scratch):
+    focus(rows[index], data, time, center, radius, 640, scratch[0].focus_work)
 
 
 def focus_on(*arguments):
-    _focus(*arguments, np.full(FOCUS_WORK[1], np.nan))
+    scratch = table(1, Scratch)
+    scratch["focus_work"] = np.nan
+    _focus(*arguments, scratch)
 
 
 def sample_packed(packed, points, time=0.0, *, index=0, lattice=0):

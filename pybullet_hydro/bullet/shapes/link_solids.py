@@ -22,8 +22,9 @@ from pybullet_hydro.bullet.shapes.probing import MAX_TRIANGLES
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import MeshError
-from pybullet_hydro.geometry.booleans import convex_hull, reduce, union
+from pybullet_hydro.geometry.booleans import convex_hull, union
 from pybullet_hydro.geometry.collision_shapes import Source
+from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.prepare import prepare
 from pybullet_hydro.geometry.solid import Solid
 

@@ -8,8 +8,9 @@ import pybullet as p
 from pybullet_hydro.bullet.shapes.link_poses import Joint, rest_placements
 from pybullet_hydro.bullet.shapes.link_solids import shared, united
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.geometry.booleans import contains, difference, reduce
+from pybullet_hydro.geometry.booleans import contains, difference
 from pybullet_hydro.geometry.collision_shapes import Source
+from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.sampling import face_samples
 from pybullet_hydro.geometry.solid import Solid

@@ -12,12 +12,13 @@ from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, SOFT_BODY, Collide
 from pybullet_hydro.bullet.shapes.inertial_frames import inertial_frame, require_link
 from pybullet_hydro.bullet.shapes.link_poses import Joint, read_joints
 from pybullet_hydro.bullet.shapes.link_solids import LinkSolid, link_solid, shared
-from pybullet_hydro.bullet.shapes.overlaps import LinkShape, resolve_overlaps
+from pybullet_hydro.bullet.shapes.overlaps import resolve_overlaps
 from pybullet_hydro.bullet.shapes.probing import Prober
 from pybullet_hydro.bullet.shapes.spawn_registry import spawned_solid
 from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.geometry.collision_shapes import Source
+from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 

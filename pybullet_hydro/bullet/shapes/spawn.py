@@ -16,7 +16,7 @@ from pybullet_hydro.bullet.shapes.visual_mesh import Painting
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive, vector
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.geometry.booleans import reduce
+from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.hull import HullLike, as_hull
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import quaternion_of

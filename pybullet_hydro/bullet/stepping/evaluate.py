@@ -8,10 +8,10 @@ import numpy as np
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, table
+from pybullet_hydro.core.compiler.records import Table, table
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, SAMPLE
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Sample
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Inspection:
     center_of_buoyancy: Floats
     relative_velocity: Floats
     wrenches: dict[str, Floats]
-    samples: Table
+    samples: Table[Sample]
     guards: int
 
 
@@ -61,17 +61,17 @@ def inspect(
     """The body's readings must be current. The rows of its devices are evaluated too."""
     found, tables = _evaluate(world, tracked, link, parts, sampled=sampled), tracked.tables
     assert tables is not None
-    if sampled or tracked.floats_free or tables.row["is_fresh"][0]:
+    if sampled or tracked.floats_free or tables.row["is_reset"][0]:
         return found
     # The step passes over the fixed base of a jointed body, so that has no history: its wake is fully grown.
     fixed = [part for part in parts if not tracked.tree.can_move(tables.plans[part].link)]
     wrenches = _evaluate(world, tracked, link, [part for part in parts if part not in fixed]).wrenches
-    tables.row["is_fresh"] = True
+    tables.row["is_reset"] = True
     try:
         for name, wrench in _evaluate(world, tracked, link, fixed).wrenches.items():
             wrenches[name] = wrenches.get(name, 0.0) + wrench
     finally:
-        tables.row["is_fresh"] = False
+        tables.row["is_reset"] = False
     return replace(found, wrenches=wrenches)
 
 
@@ -80,7 +80,7 @@ def _evaluate(
 ) -> Inspection:
     tables, arrays, index = tracked.tables, world.packed.tables, world.members[tracked.body]
     assert tables is not None
-    touched = [each.view(np.uint8) for each in (tables.parts, tables.axes, tables.links, tables.models)]
+    touched = [each.view(np.uint8) for each in (tables.parts, tables.dofs, tables.links, tables.models)]
     kept = [raw.copy() for raw in touched]
     active = tables.parts["is_active"]
     active[:] = False
@@ -90,7 +90,7 @@ def _evaluate(
         capacity = int(tables.parts["faces"].sum()) * LANES if sampled else 0
         while True:  # A triangle that lies in several fluids gives several patches.
             world.clock["samples"] = 0
-            samples = table(capacity, SAMPLE) if capacity else arrays.samples
+            samples = table(capacity, Sample) if capacity else arrays.samples
             count = world.packed.evaluate(index, samples if capacity else None)
             if not 0 < capacity == world.clock["samples"][0]:
                 break

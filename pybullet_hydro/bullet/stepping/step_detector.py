@@ -26,7 +26,7 @@ class StepDetector:
     def make_visible(self) -> None:
         """If the coming step would move nothing, have it change one velocity's last digits."""
         world = self._world
-        if np.abs(self._arrays.axes["expected"]).max(initial=0.0) < _STILL and self._afloat():
+        if np.abs(self._arrays.dofs["predicted_velocity"]).max(initial=0.0) < _STILL and self._afloat():
             body, up = self._afloat()[0], "xyz".index(world.up)
             base, force = self._links(body)[0], [0.0, 0.0, 0.0]
             speed = -_NUDGE if base[7 + up] > 0.0 else _NUDGE

@@ -14,10 +14,10 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.vectors import add, compose, get3, get4, rotate, rotation_of
 from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.hull_groups import PartPlan, plan_parts
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
-from pybullet_hydro.engine.packing.world import FluidSet
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.geometry.link_shape import LinkShape
@@ -130,7 +130,9 @@ class TrackedBody:
         if before.feature_length == feature_length or before.is_split_for(feature_length):
             before.feature_length = feature_length
             return False
-        self._build(before.plans[: before.stepped], feature_length).restore(before.saved())
+        history = before.state()
+        for name, column in self._build(before.plans[: before.stepped], feature_length).state().items():
+            column[...] = history[name]
         return True
 
     def reread_masses(self) -> bool:

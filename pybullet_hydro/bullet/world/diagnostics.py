@@ -9,7 +9,7 @@ import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.errors import warn
-from pybullet_hydro.engine.packing.world import FluidSet
+from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.fluids.tables import pack
 from pybullet_hydro.fluids.water import Water, wave_gravity
 from pybullet_hydro.statics.plausibility import mass_problem

@@ -51,7 +51,7 @@ class Exchange:
         assert tracked.tables is not None
         row = tracked.tables.row[0]
         first = row["first_reading"] + READINGS_PER_LINK * row["links"]
-        return self._packed.tables.readings[first : first + row["axes"] - 6]
+        return self._packed.tables.readings[first : first + row["dofs"] - 6]
 
     def apply(self, external: ExternalForces) -> None:
         """Run the compiled step on the readings, and hand its wrenches to PyBullet."""

@@ -8,21 +8,22 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
-from pybullet_hydro.core.compiler.jit import Table
 
 
 class ExternalForces:
     def __init__(self) -> None:
-        # By body and link: the twelve sums of a link's `external`, then the force on its joint.
+        # By body and link: the twelve sums of a link's `external_sums`, then the force on its joint.
         self.pending: dict[tuple[int, int], list[float]] = {}
-        self.written: list[tuple[Table, int]] = []
+        self.written: list[tuple[np.ndarray, int]] = []
 
-    def add_force(self, body: int, link: int, force: Any, point: Any, frame: int) -> None:
+    def add_force(
+        self, body: int, link: int, force: Iterable[float], point: Iterable[float], frame: int
+    ) -> None:
         (x, y, z), (px, py, pz) = map(float, force), map(float, point)
         wrench = x, y, z, py * z - pz * y, pz * x - px * z, px * y - py * x
         self._add(body, link, 6 * (frame == p.LINK_FRAME), wrench)
 
-    def add_torque(self, body: int, link: int, torque: Any, frame: int) -> None:
+    def add_torque(self, body: int, link: int, torque: Iterable[float], frame: int) -> None:
         self._add(body, link, 3 + 6 * (frame == p.LINK_FRAME), map(float, torque))
 
     def add_joint_forces(self, body: int, joints: Iterable[int], forces: Iterable[Any]) -> None:
@@ -48,11 +49,11 @@ class ExternalForces:
         for (body, link), sums in self.pending.items():
             tables = tracked_bodies[body].tables if body in tracked_bodies else None
             if tables is not None and 0 <= link + 1 < len(tables.links) and math.isfinite(sum(sums)):
-                external = tables.links["pushes"]
+                external = tables.links["external_sums"]
                 external[link + 1] = sums[:12]
                 self.written.append((external, link + 1))
                 if sums[12] and len(tables.tree.links[link + 1].axes) == 1:
-                    pushed, axis = tables.axes["pushed"], tables.links["first_axis"][link + 1]
+                    pushed, axis = tables.dofs["external_force"], tables.links["first_dof"][link + 1]
                     pushed[axis] = sums[12]
                     self.written.append((pushed, axis))
 

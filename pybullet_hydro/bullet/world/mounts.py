@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 import pybullet as p
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.devices.carriage import CarriageSettings
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.drivetrain.device import Drivetrain
-from pybullet_hydro.devices.drivetrain.parts import Joint, Screw
-from pybullet_hydro.devices.drivetrain.tables import Network
-from pybullet_hydro.devices.layout import CARRIAGE, LINE_END
+from pybullet_hydro.devices.drivetrain.parts import Joint
+from pybullet_hydro.devices.layout import CARRIAGE
 from pybullet_hydro.devices.mooring import MOST_STRETCH, Mooring
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, DrivetrainTables
 from pybullet_hydro.geometry.transform import Transform
@@ -23,7 +24,7 @@ from pybullet_hydro.geometry.transform import Transform
 
 @dataclass(eq=False)
 class Mounted:
-    """A fitting on a body. A line between bodies has one at each end."""
+    """A device on a body. A line between bodies has one at each end."""
 
     tracked: TrackedBody
     tables: DeviceTables
@@ -51,19 +52,13 @@ class Mounts:
         return self._by_body.get(tracked, [])
 
     def mount(self, tracked: TrackedBody, link: int, device: Device, name: str) -> Mounted:
-        tables = _device_tables(tracked, link, device._kind, device._fields())
-        tables.numbers, tables.slots = device._table(), device._slots()
-        return self._add(tracked, tables, name)
+        return self._add(tracked, _device_tables(tracked, link, device), name)
 
     def power(self, tracked: TrackedBody, link: int, drivetrain: Drivetrain, name: str) -> Mounted:
         """Mount a drivetrain, and release the brakes that PyBullet puts on the joints that it turns."""
-        links, screws, joints = tracked.tree.links, {}, []
+        links, joints = tracked.tree.links, []
         for key, part in drivetrain.parts.items():
-            if isinstance(part, Screw):
-                fields = part.propeller._fields() | {"is_driven": True}
-                screws[key] = _device_tables(tracked, link, part.propeller._kind, fields)
-                screws[key].numbers = part.propeller._table()
-            elif isinstance(part, Joint):
+            if isinstance(part, Joint):
                 hinges = [k for k, each in enumerate(links[1:]) if [a.slides for a in each.axes] == [False]]
                 if part.index not in hinges:
                     raise InputError(
@@ -75,15 +70,13 @@ class Mounts:
             p.setJointMotorControl2(
                 tracked.body, joint, p.VELOCITY_CONTROL, force=0, physicsClientId=tracked.client
             )
-        tables = DrivetrainTables(link, links[link].inertial, Network(drivetrain.parts), screws)
-        tables.slots = drivetrain._slots()
-        return self._add(tracked, tables, name)
+        return self._add(tracked, DrivetrainTables(drivetrain, link, links[link].inertial), name)
 
     def moor(
         self, tracked: TrackedBody, link: int, line: Mooring, name: str, up: str, to: TrackedBody | None
     ) -> Mounted:
         """`to` is the body that holds the anchor."""
-        near, fields = world_point(tracked, link, line.fairlead), line._fields()
+        near = world_point(tracked, link, line.fairlead)
         far = np.array(line.anchor) if to is None else world_point(to, line.anchor_link + 1, line.anchor)
         if not (distance := float(np.linalg.norm(near - far))) <= MOST_STRETCH * line.length:
             raise InputError(
@@ -91,17 +84,18 @@ class Mounts:
                 f"of length {line.length:g} m. Lengthen the line, or move the anchor or the body first."
             )
         is_under = (near - far)["xyz".index(up)] >= 0.0
-        fields["has_seabed"] = bool(line.seabed and to is None and line.weight > 0.0 and is_under)
-        mounted = self._add(tracked, _device_tables(tracked, link, line._kind, fields), name)
+        has_seabed = bool(line.seabed and to is None and line.weight > 0.0 and is_under)
+        mounted = self._add(tracked, _device_tables(tracked, link, line, has_seabed=has_seabed), name)
         if to is not None:
-            end = _device_tables(to, line.anchor_link + 1, LINE_END, fields | {"position": line.anchor})
+            end = _device_tables(to, line.anchor_link + 1, line, position=line.anchor)
+            end.kind = "mooring_end"
             mounted.other_end = other = self._add(to, end, name)
             other.other_end, end.partner, mounted.tables.partner = mounted, mounted.tables, end
         return mounted
 
-    def hold(self, tracked: TrackedBody, fields: dict[str, Any]) -> Mounted:
-        self.drop(each for each in self.on(tracked) if each.tables.kind == CARRIAGE)
-        return self._add(tracked, _device_tables(tracked, 0, CARRIAGE, fields), "")
+    def hold(self, tracked: TrackedBody, carriage: CarriageSettings) -> Mounted:
+        self.drop(each for each in self.on(tracked) if each.tables.role == CARRIAGE)
+        return self._add(tracked, _device_tables(tracked, 0, carriage), "")
 
     def drop(self, dropped: Iterable[Mounted]) -> None:
         gone = {end for each in dropped for end in (each, each.other_end) if end is not None}
@@ -125,24 +119,9 @@ class Mounts:
     def owner_of(self, slot: int) -> Mounted:
         return next(each for each in self.all if slot < each.tables.commands.stop and each.tables.slots)
 
-    def saved(self, tracked: TrackedBody) -> list[dict[str, Any]]:
-        return [
-            {"kind": tables.kind, "commands": self.commands[tables.commands].copy(), "row": tables.saved()}
-            for tables in (each.tables for each in self.on(tracked))
-        ]
-
-    def restore(self, tracked: TrackedBody, states: list[dict[str, Any]]) -> None:
-        """Devices are matched by their order. One that the state lacks is as it was when mounted."""
-        for each, state in zip(
-            self.on(tracked), itertools.chain(states, itertools.repeat(None)), strict=False
-        ):
-            tables = each.tables
-            if state and state["kind"] == tables.kind and len(state["commands"]) == len(tables.slots):
-                self.commands[tables.commands] = state["commands"]
-                tables.restore(state["row"])
-            else:
-                self.commands[tables.commands] = [slot.initial for slot in tables.slots]
-                tables.restore(None)
+    def reset(self, mounted: Mounted) -> None:
+        self.commands[mounted.tables.commands] = [slot.initial for slot in mounted.tables.slots]
+        mounted.tables.reset()
 
     def _add(self, tracked: TrackedBody, tables: DeviceTables, name: str) -> Mounted:
         mounted = Mounted(tracked, tables, unused_name(name, {each.name for each in self.on(tracked)}))
@@ -164,11 +143,11 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
     return next(each for each in names if each not in known)
 
 
-def _device_tables(tracked: TrackedBody, link: int, kind: int, fields: dict[str, Any]) -> DeviceTables:
-    return DeviceTables(kind, link, tracked.tree.links[link].inertial, fields)
+def _device_tables(tracked: TrackedBody, link: int, device: Device, **fields: object) -> DeviceTables:
+    return DeviceTables(device, link, tracked.tree.links[link].inertial, **fields)
 
 
-def world_point(tracked: TrackedBody, link: int, point: Any) -> Floats:
+def world_point(tracked: TrackedBody, link: int, point: ArrayLike) -> Floats:
     if link == 0:
         pose = p.getBasePositionAndOrientation(tracked.body, tracked.client)
     else:

@@ -11,7 +11,7 @@ from pybullet_hydro.core.errors import warn
 from pybullet_hydro.devices.layout import CARRIAGE
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables
-from pybullet_hydro.engine.packing.world import FluidSet
+from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.forces.radiation.settings import NO_TABLE
@@ -39,7 +39,7 @@ class RadiationTables:
         waters = [each for each in fluid_set.fluids if isinstance(each, Water)]
         free: tuple[bool, ...] = (tables.tree.floats_free,) * 6
         for device in device_tables:
-            free = tuple(map(bool, device.row["is_free"][0])) if device.kind == CARRIAGE else free
+            free = tuple(map(bool, device.row["is_free"][0])) if device.role == CARRIAGE else free
         # A body that is free to heave finds its own level.
         kinds = [(each.density, _depth(each), None if free[2] else _level(each)) for each in waters]
         causes = tables.plans[: tables.stepped], tables.tree.masses, free, kinds, gravity
@@ -49,7 +49,7 @@ class RadiationTables:
             if self._causes is not None and list(map(id, before.values())) != list(
                 map(id, self._tables.values())
             ):
-                tables.row["is_fresh"] = True  # The old memory means nothing to new oscillators.
+                tables.row["is_reset"] = True  # The old memory means nothing to new oscillators.
             self._causes = causes
         is_new = False
         for row in radiators(tables):

@@ -12,11 +12,12 @@ from pybullet_hydro.bullet.world.diagnostics import Diagnostics
 from pybullet_hydro.bullet.world.exchange import Exchange
 from pybullet_hydro.bullet.world.mounts import Mounts
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import table
+from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.core.heap import give_back
 from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
-from pybullet_hydro.engine.packing.world import FluidSet, PackedWorld
-from pybullet_hydro.engine.tables.records import CLOCK
+from pybullet_hydro.engine.packing.fluid_set import FluidSet
+from pybullet_hydro.engine.packing.world import PackedWorld
+from pybullet_hydro.engine.tables.records import Clock
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
@@ -27,7 +28,7 @@ class World:
 
     def __init__(self, client: int, waters: tuple[Water, ...] | None, air: Air | None, *, auto: bool) -> None:
         self.client = client
-        self.clock = table(1, CLOCK)
+        self.clock = table(1, Clock)
         self._is_confirmed = self.clock["is_confirmed"].data
         self.diagnostics = Diagnostics()
         self.diagnostics.check_real_time(client)
@@ -80,7 +81,7 @@ class World:
             self.repack()
         if has_new_fluids:
             assert tracked.tables is not None
-            tracked.tables.row["own_time"], tracked.tables.row["is_fresh"] = 0.0, True
+            tracked.tables.row["own_time"], tracked.tables.row["is_reset"] = 0.0, True
             tracked.fluid_set, self._is_ready = fluid_set, False
 
     def fluids_of(self, tracked: TrackedBody) -> FluidSet:
@@ -146,7 +147,7 @@ class World:
     def start_afresh(self, tracked_bodies: Iterable[TrackedBody]) -> None:
         for tracked in tracked_bodies:
             if tracked.tables is not None:
-                tracked.tables.row["is_fresh"] = True
+                tracked.tables.row["is_reset"] = True
 
     def _fluid_set(self, waters: tuple[Water, ...] | None, air: Air | None) -> FluidSet:
         if waters is not None:
@@ -171,7 +172,8 @@ class World:
             self._checked_sets, self._is_ready = set(), False
         clock["gravity"], clock["step"] = strength, step
         clock["last_step"] = clock["last_step"] or clock["step"]
-        clock["host_substeps"] = max(parameters["numSubSteps"], 1)
+        if clock["bullet_substeps"] != (substeps := max(parameters["numSubSteps"], 1)):
+            clock["bullet_substeps"], self._is_ready = substeps, False  # They have kernels of their own.
         self._parameters = parameters
         self.diagnostics.check_gravity(strength)
         self.diagnostics.check_real_time(self.client)

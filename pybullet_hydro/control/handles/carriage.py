@@ -1,10 +1,10 @@
 """The towing carriage, as the user holds it."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pybullet as p
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.mounts import world_point
@@ -13,6 +13,7 @@ from pybullet_hydro.control.handles.mount import Handle, Refresh
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import vector
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.devices.carriage import CarriageSettings
 from pybullet_hydro.fluids.axes import to_world
 
 MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
@@ -24,28 +25,28 @@ class Carriage(Handle):
     @property
     def force(self) -> Floats:
         """What it applied to the body in the last step, so positive along the tow against a resistance."""
-        return self._field("borne")[:3].copy()
+        return self._field("mean_wrench")[:3].copy()
 
     @property
     def torque(self) -> Floats:
-        return self._field("borne")[3:].copy()
+        return self._field("mean_wrench")[3:].copy()
 
     @property
     def velocity(self) -> Floats:
         """A new one is reached in the next step. What lies along a free motion does nothing."""
-        return self._field("drive")[:3].copy()
+        return self._field("twist")[:3].copy()
 
     @velocity.setter
-    def velocity(self, value: Any) -> None:
-        self._field("drive")[:3] = vector("velocity", value)
+    def velocity(self, value: ArrayLike) -> None:
+        self._field("twist")[:3] = vector("velocity", value)
 
     @property
     def angular_velocity(self) -> Floats:
-        return self._field("drive")[3:].copy()
+        return self._field("twist")[3:].copy()
 
     @angular_velocity.setter
-    def angular_velocity(self, value: Any) -> None:
-        self._field("drive")[3:] = vector("angular_velocity", value)
+    def angular_velocity(self, value: ArrayLike) -> None:
+        self._field("twist")[3:] = vector("angular_velocity", value)
 
     def release(self) -> None:
         """Let the body go, with the velocity that it has."""
@@ -53,7 +54,7 @@ class Carriage(Handle):
             self._world.mounts.drop([self._mounted])
             self._world.repack()
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name not in ("velocity", "angular_velocity"):
             raise InputError(f"A carriage has no {name} to set. It has velocity and angular_velocity.")
         super().__setattr__(name, value)
@@ -67,7 +68,7 @@ class Carriage(Handle):
 
 
 def put_on_carriage(
-    world: World, tracked: TrackedBody, free: Any, velocity: Any, refresh: Refresh
+    world: World, tracked: TrackedBody, free: Iterable[str], velocity: ArrayLike, refresh: Refresh
 ) -> Carriage:
     is_free, drive = free_motions(free), vector("velocity", velocity)
     world.reread_masses(tracked.body)
@@ -75,9 +76,10 @@ def put_on_carriage(
     if not tracked.floats_free:
         raise InputError(f"Body {tracked.body} has a fixed base, which no carriage can move. Give it a mass.")
     _start_moving(world, tracked, is_free, drive)
-    fields = {"is_free": is_free, "drive": (*drive, 0, 0, 0), "direction": (1, 0, 0), "axis": (0, 1, 0)}
     world.repack()
-    return Carriage(world, world.mounts.hold(tracked, fields), refresh)
+    return Carriage(
+        world, world.mounts.hold(tracked, CarriageSettings(is_free=is_free, velocity=drive)), refresh
+    )
 
 
 def _start_moving(
@@ -98,7 +100,7 @@ def _start_moving(
         world.start_afresh([tracked])
 
 
-def free_motions(free: Any) -> list[bool]:
+def free_motions(free: Iterable[str]) -> list[bool]:
     names = [free] if isinstance(free, str) or not isinstance(free, Iterable) else list(free)
     for name in names:
         if not isinstance(name, str) or name not in MOTIONS:

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pybullet_hydro.core.compiler.jit import cache_root
+from pybullet_hydro.core.cache.location import cache_root
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 

@@ -4,8 +4,6 @@ numba can do so only for a whole entry. But a brief step should keep the lock, s
 busy thread takes 5 ms.
 """
 
-from typing import Any
-
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -24,7 +22,7 @@ def acquire_gil(state: int) -> None:
     pass
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
     kind = ir.FunctionType(result, [each.type for each in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 

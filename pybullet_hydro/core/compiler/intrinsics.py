@@ -1,32 +1,41 @@
 """Teaches numba a vector type, and functions that are single LLVM instructions."""
 
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 INT = ir.IntType(32)
+Context: TypeAlias = Any  # numba's, for typing or for lowering.
+# The types that we have added, by the name or the class that stands for each in an annotation.
+NAMED_TYPES: dict[object, types.Type] = {}
 
 
-def vector_type(name: str, vector: Any) -> Any:
+def vector_type(name: str, vector: ir.VectorType) -> Any:
     """Return the one instance of a new numba type that is held as this LLVM vector."""
     kind = type(name, (types.Type,), {"vector": vector, "__module__": __name__})
     globals()[name] = kind  # Where the cache's pickles look for it.
     register_model(kind)(lambda manager, each: models.PrimitiveModel(manager, each, vector))
-    return kind(name)
+    NAMED_TYPES[name] = kind(name)
+    return NAMED_TYPES[name]
 
 
-def define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Callable[..., Any]) -> None:
+def define(
+    function: Callable[..., Any],
+    result: types.Type,
+    patterns: list[tuple[Any, ...]],
+    emit: Callable[..., Any],
+) -> None:
     """Make `function` compile to `emit(builder, *values)` for arguments of the classes in a pattern.
 
     Arrays become pointers and indices 64-bit integers. Other numbers fill all lanes of the result's type, or
     of the vector that they are compared with.
     """
 
-    def typer(*kinds: Any) -> Any:
+    def typer(*kinds: types.Type) -> Any:
         contiguous = all(getattr(kind, "layout", "C") == "C" for kind in kinds)
         return result if contiguous and any(all(map(isinstance, kinds, each)) for each in patterns) else None
 
@@ -40,7 +49,13 @@ def define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Ca
     type_callable(function)(lambda context: by_count[len(patterns[0])])
     for pattern in patterns:
 
-        def lower(context: Any, builder: Any, signature: Any, values: Any, pattern: Any = pattern) -> Any:
+        def lower(
+            context: Context,
+            builder: ir.IRBuilder,
+            signature: Any,
+            values: Sequence[ir.Value],
+            pattern: tuple[type, ...] = pattern,
+        ) -> Any:
             operands = []
             for expected, kind, value in zip(pattern, signature.args, values, strict=True):
                 if expected is types.Array:
@@ -57,7 +72,7 @@ def define(function: Any, result: Any, patterns: list[tuple[Any, ...]], emit: Ca
         lower_builtin(function, *pattern)(lower)
 
 
-def define_arithmetic(kind: Any, instructions: dict[str, str]) -> list[tuple[Any, ...]]:
+def define_arithmetic(kind: types.Type, instructions: dict[str, str]) -> list[tuple[Any, ...]]:
     """Define operators, by name, on two vectors or a vector and a number. Return those patterns."""
     own = type(kind)
     pairs: list[tuple[Any, ...]] = [(own, own), (own, types.Number), (types.Number, own)]
@@ -70,17 +85,17 @@ def define_arithmetic(kind: Any, instructions: dict[str, str]) -> list[tuple[Any
     return pairs
 
 
-def broadcast(builder: Any, number: Any, vector: Any) -> Any:
+def broadcast(builder: ir.IRBuilder, number: ir.Value, vector: ir.VectorType) -> ir.Value:
     if number.type != vector.element:
         number = builder.fptrunc(number, vector.element)
     return shuffle(builder, builder.insert_element(vector(ir.Undefined), number, INT(0)), [0] * vector.count)
 
 
-def shuffle(builder: Any, value: Any, order: list[int]) -> Any:
+def shuffle(builder: ir.IRBuilder, value: ir.Value, order: list[int]) -> ir.Value:
     return builder.shuffle_vector(value, value, ir.VectorType(INT, len(order))(order))
 
 
-def row_address(builder: Any, data: Any, row: Any, vector: Any) -> Any:
+def row_address(builder: ir.IRBuilder, data: ir.Value, row: ir.Value, vector: ir.VectorType) -> ir.Value:
     return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
 
 

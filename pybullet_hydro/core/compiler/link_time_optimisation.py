@@ -1,4 +1,4 @@
-"""Has numba optimise an entry once, as a whole.
+"""Has numba optimise a unit or an entry once, as a whole.
 
 Left alone, numba optimises each inner function and turns it into machine code, with all that it calls. Our
 calls run a dozen deep, so that does the work a dozen times. This leans on numba's internals; where they are
@@ -15,13 +15,13 @@ _NEEDED = ("_optimize_functions", "_optimize_final_module", "_get_module_for_lin
 
 
 class _NoMachineCode:
-    def __init__(self, real: Any) -> None:
+    def __init__(self, real: object) -> None:
         self._real = real
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
 
-    def set_env(self, name: str, environment: Any) -> None:
+    def set_env(self, name: str, environment: object) -> None:
         """An inner function has no address to keep one at, and uses no Python objects."""
 
 
@@ -32,7 +32,7 @@ class _Inner(JITCodeLibrary):
     def codegen(self) -> Any:
         return _NoMachineCode(self._codegen)
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
 
     def finalize(self) -> None:
@@ -41,6 +41,16 @@ class _Inner(JITCodeLibrary):
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
         return 0
+
+
+class _Inlined(_Inner):
+    """numba's own `forceinline` would do, but it compiles a function anew for each set of its callers' options."""
+
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
+        super()._optimize_functions(module)
+        for function in module.functions:
+            if not function.is_declaration:
+                function.add_function_attribute("alwaysinline")
 
 
 class _Whole(JITCodeLibrary):
@@ -57,7 +67,8 @@ class _Whole(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             # Private functions can lose the arguments that they do not use, which is most of a world's.
-            if function.linkage == binding.Linkage.linkonce_odr and "pybullet_hydro" in function.name:
+            # Nor can they clash with those of a unit that another process compiled.
+            if function.linkage == binding.Linkage.linkonce_odr:
                 function.linkage = binding.Linkage.internal
         super()._optimize_final_module()
 
@@ -73,4 +84,5 @@ def _pipeline(library: type) -> dict[str, Any]:
     return {"pipeline_class": Pipeline} if all(hasattr(JITCodeLibrary, name) for name in _NEEDED) else {}
 
 
-INNER_OPTIONS, ENTRY_OPTIONS = _pipeline(_Inner), _pipeline(_Whole)
+INNER_OPTIONS, WHOLE_OPTIONS = _pipeline(_Inner), _pipeline(_Whole)
+INLINE_OPTIONS = _pipeline(_Inlined) or {"forceinline": True}

@@ -1,11 +1,12 @@
 """Hands a named tuple of arrays to compiled code as one pointer.
 
-numba takes a microsecond to unwrap twenty arrays, and copies them into every inner call. Through a directory
+numba takes a microsecond to unwrap twenty arrays, and copies them into every inner call. Through a list
 of their addresses, a kernel reads `tables.name` just as it would from the tuple.
 """
 
+import functools
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -14,43 +15,52 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from pybullet_hydro.core.compiler.intrinsics import define
+from pybullet_hydro.core.compiler.intrinsics import NAMED_TYPES, Context, define
+from pybullet_hydro.core.compiler.signatures import field_types
 
-Tables = TypeVar("Tables", bound=tuple[Any, ...])
+Arrays = TypeVar("Arrays", bound=tuple[np.ndarray, ...])
 _WORD = ir.IntType(64)
 _WORDS = 3  # For each array: its address, and its length along each of up to two axes.
 
 
-class TablePointer(Generic[Tables]):
+class TablePointer:
     """Pass its `handle` to an entry. That is valid only while this lives."""
 
-    def __init__(self, tables: Tables, example: Tables) -> None:
-        for array, like in zip(tables, example, strict=True):
-            if array.dtype != like.dtype or array.ndim != like.ndim or not array.flags.c_contiguous:
+    def __init__(self, tables: tuple[np.ndarray, ...]) -> None:
+        for array, layout in zip(tables, _layouts(type(tables)).values(), strict=True):
+            if (array.dtype, array.ndim) != layout or not array.flags.c_contiguous:
                 raise TypeError("A table is not laid out as the kernels expect.")
         self._tables = tables
         self._words = np.array([(each.ctypes.data, *each.shape, 0)[:_WORDS] for each in tables], np.int64)
         self.handle: Any = tables if numba.config.DISABLE_JIT else self._words.ctypes.data
 
 
-def table_accessor(example: Tables) -> Callable[[Any], Tables]:
-    """Return the function with which a kernel turns a handle into tables of the kinds in `example`."""
+def table_accessor(named_tuple: type[Arrays]) -> Callable[[int], Arrays]:
+    """Return the function with which a kernel turns a handle into the tables that this class declares."""
 
-    def tables_at(handle: Any) -> Tables:
+    def tables_at(handle: Any) -> Arrays:
         return handle
 
-    kind = _TablesType(example)
+    kind = NAMED_TYPES[named_tuple] = _TablesType(named_tuple)
     define(tables_at, kind, [(types.Integer,)], lambda b, handle: b.inttoptr(handle, _WORD.as_pointer()))
     return tables_at
 
 
-class _TablesType(types.Type):
-    def __init__(self, example: Any) -> None:
-        super().__init__(type(example).__name__)
-        self.example = example
+@functools.cache
+def _layouts(named_tuple: type) -> dict[str, tuple[np.dtype, int]]:
+    return {
+        name: (
+            each.dtype.dtype if isinstance(each.dtype, types.Record) else np.dtype(str(each.dtype)),
+            each.ndim,
+        )
+        for name, each in field_types(named_tuple).items()
+    }
 
-    def kind_of(self, name: str) -> Any:
-        return numba.typeof(getattr(self.example, name))
+
+class _TablesType(types.Type):
+    def __init__(self, named_tuple: type) -> None:
+        super().__init__(f"{named_tuple.__module__}.{named_tuple.__name__}")
+        self.named_tuple = named_tuple
 
 
 register_model(_TablesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _WORD.as_pointer()))
@@ -60,19 +70,26 @@ register_model(_TablesType)(lambda manager, kind: models.PrimitiveModel(manager,
 class _Fields(AttributeTemplate):
     key = _TablesType
 
-    def generic_resolve(self, kind: _TablesType, name: str) -> Any:
-        return kind.kind_of(name) if name in kind.example._fields else None
+    def generic_resolve(self, kind: _TablesType, name: str) -> types.Array | None:
+        return field_types(kind.named_tuple).get(name)
 
 
 @lower_getattr_generic(_TablesType)
-def _read_field(context: Any, builder: Any, kind: _TablesType, words: Any, name: str) -> Any:
-    def word(index: int) -> Any:
-        value = builder.load(builder.gep(words, [_WORD(_WORDS * kind.example._fields.index(name) + index)]))
+def _read_field(
+    context: Context, builder: ir.IRBuilder, kind: _TablesType, words: ir.Value, name: str
+) -> ir.Value:
+    layouts = _layouts(kind.named_tuple)
+
+    def word(index: int) -> ir.Value:
+        value = builder.load(builder.gep(words, [_WORD(_WORDS * list(layouts).index(name) + index)]))
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
-    example, array = getattr(kind.example, name), context.make_array(kind.kind_of(name))(context, builder)
-    shape, size = [word(1 + axis) for axis in range(example.ndim)], _WORD(example.itemsize)
+    (dtype, dimensions), array = (
+        layouts[name],
+        context.make_array(field_types(kind.named_tuple)[name])(context, builder),
+    )
+    shape, size = [word(1 + axis) for axis in range(dimensions)], _WORD(dtype.itemsize)
     context.populate_array(
         array,
         data=builder.inttoptr(word(0), array.data.type),

@@ -8,13 +8,15 @@ the NumPy bodies below run instead.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numpy.typing import NDArray
 
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.compiler.intrinsics import (
     INT,
     define,
@@ -26,8 +28,8 @@ from pybullet_hydro.core.compiler.intrinsics import (
 from pybullet_hydro.core.compiler.jit import inline
 
 LANES = 8
-Lanes: TypeAlias = Any
-Mask: TypeAlias = Any
+Lanes: TypeAlias = Annotated[Floats, "Lanes"]
+Mask: TypeAlias = NDArray[np.bool_]
 Lanes3: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 
@@ -36,18 +38,18 @@ def splat(value: float) -> Lanes:
     return np.full(LANES, value, np.float64)
 
 
-def load(array: Any, row: int) -> Lanes:
+def load(array: Floats, row: int) -> Lanes:
     """Return the `row`-th group of eight in a contiguous float64 array of any shape."""
     return array.reshape(-1)[row * LANES : (row + 1) * LANES].copy()
 
 
-def store(array: Any, row: int, value: Lanes) -> None:
+def store(array: Floats, row: int, value: Lanes) -> None:
     array.reshape(-1)[row * LANES : (row + 1) * LANES] = value
 
 
-def gather(array: Any, indices: Any, row: int) -> Lanes:
+def gather(array: Floats, indices: Ints, row: int) -> Lanes:
     """Return the elements of `array`, taken flat, at the `row`-th eight of the int64 `indices`."""
-    return array.reshape(-1)[load(indices, row)]
+    return array.reshape(-1)[indices.reshape(-1, LANES)[row]]
 
 
 def lane(value: Lanes, index: int) -> float:
@@ -59,7 +61,7 @@ def with_lane(value: Lanes, index: int, element: float) -> Lanes:
     return np.where(np.arange(LANES) == index, element, value)
 
 
-def where(mask: Mask, chosen: Lanes, other: Lanes) -> Lanes:
+def where(mask: Mask, chosen: Lanes | float, other: Lanes | float) -> Lanes:
     return np.where(mask, chosen, other)
 
 
@@ -89,23 +91,23 @@ def power_of_two(exponent: Lanes) -> Lanes:
 
 
 @inline
-def maximum(a: Lanes, b: Lanes) -> Lanes:
+def maximum(a: Lanes, b: Lanes | float) -> Lanes:
     return where(a > b, a, b)
 
 
 @inline
-def minimum(a: Lanes, b: Lanes) -> Lanes:
+def minimum(a: Lanes, b: Lanes | float) -> Lanes:
     return where(a < b, a, b)
 
 
 @inline
-def load3(array: Any) -> Lanes3:
+def load3(array: Floats) -> Lanes3:
     """Return the rows of a (3, LANES) array."""
     return load(array, 0), load(array, 1), load(array, 2)
 
 
 @inline
-def store3(array: Any, value: Lanes3) -> None:
+def store3(array: Floats, value: Lanes3) -> None:
     store(array, 0, value[0])
     store(array, 1, value[1])
     store(array, 2, value[2])
@@ -141,7 +143,7 @@ _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 
 
-def _gather(builder: Any, data: Any, indices: Any, row: Any) -> Any:
+def _gather(builder: ir.IRBuilder, data: ir.Value, indices: ir.Value, row: ir.Value) -> ir.Value:
     # Eight plain loads: as quick as the gather instruction, which some processors run in microcode.
     value, start = _FLOATS(ir.Undefined), builder.mul(row, row.type(LANES))
     for k in range(LANES):
@@ -151,7 +153,7 @@ def _gather(builder: Any, data: Any, indices: Any, row: Any) -> Any:
 
 
 def _reduce(combine: Callable[..., Any]) -> Callable[..., Any]:
-    def emit(builder: Any, value: Any) -> Any:
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         while (count := value.type.count) > 1:
             low, high = list(range(count // 2)), list(range(count // 2, count))
             value = combine(builder, shuffle(builder, value, low), shuffle(builder, value, high))
@@ -161,14 +163,14 @@ def _reduce(combine: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, value: Any) -> Any:
+    def emit(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         kind, full_name = ir.FunctionType(value.type, [value.type]), f"llvm.{name}.v{value.type.count}f64"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), [value])
 
     return emit
 
 
-def _power_of_two(builder: Any, exponent: Any) -> Any:
+def _power_of_two(builder: ir.IRBuilder, exponent: ir.Value) -> ir.Value:
     # Adding 2^52 leaves the biased exponent in the low bits, from where it is shifted into place.
     biased = builder.bitcast(builder.fadd(exponent, _FLOATS([2.0**52 + 1023.0] * LANES)), _INTEGERS)
     return builder.bitcast(builder.shl(biased, _INTEGERS([52] * LANES)), _FLOATS)

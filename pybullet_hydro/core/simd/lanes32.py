@@ -4,12 +4,13 @@ They have `+ - *`, also with a plain number. They are kept in the ordinary float
 in the room of one row of `Lanes`.
 """
 
-from typing import Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 
+from pybullet_hydro.core.arrays import Floats, Floats32
 from pybullet_hydro.core.compiler.intrinsics import (
     broadcast,
     define,
@@ -17,9 +18,9 @@ from pybullet_hydro.core.compiler.intrinsics import (
     row_address,
     vector_type,
 )
-from pybullet_hydro.core.simd.lanes import LANES, LANES_TYPE, Lanes, load, store
+from pybullet_hydro.core.simd.lanes import LANES, LANES_TYPE, Lanes
 
-Singles: TypeAlias = Any
+Singles: TypeAlias = Annotated[Floats32, "Singles"]
 
 
 def narrow(value: Lanes) -> Singles:
@@ -30,15 +31,15 @@ def widen(value: Singles) -> Lanes:
     return value.astype(np.float64)
 
 
-def load_singles(array: Any, row: int) -> Singles:
-    return load(array.view(np.float32), row)
+def load_singles(array: Floats, row: int) -> Singles:
+    return array.view(np.float32).reshape(-1, LANES)[row].copy()
 
 
-def store_singles(array: Any, row: int, value: Singles) -> None:
-    store(array.view(np.float32), row, value)
+def store_singles(array: Floats, row: int, value: Singles) -> None:
+    array.view(np.float32).reshape(-1, LANES)[row] = value
 
 
-def splat_single(array: Any, row: int, index: int) -> Singles:
+def splat_single(array: Floats | Floats32, row: int, index: int) -> Singles:
     """Return one lane of a stored row, in every lane."""
     return np.full(LANES, array.view(np.float32).flat[row * LANES + index])
 
@@ -48,7 +49,7 @@ def splat_single(array: Any, row: int, index: int) -> Singles:
 _SINGLES = ir.VectorType(ir.FloatType(), LANES)
 
 
-def _splat_single(builder: Any, data: Any, row: Any, index: Any) -> Any:
+def _splat_single(builder: ir.IRBuilder, data: ir.Value, row: ir.Value, index: ir.Value) -> ir.Value:
     first = builder.bitcast(row_address(builder, data, row, _SINGLES), _SINGLES.element.as_pointer())
     return broadcast(builder, builder.load(builder.gep(first, [index])), _SINGLES)
 

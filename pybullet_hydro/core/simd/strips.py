@@ -4,7 +4,7 @@ A loop with many running sums goes strip by strip, or they would not fit the reg
 arithmetic of `Lanes`. Their width changes only the order in which a sum is added.
 """
 
-from typing import Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -12,13 +12,14 @@ from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.intrinsics import define, row_address
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.simd.lanes import LANES, LANES_TYPE, Lanes, Lanes3, float_vector
 
 STRIPS = 1 if "+avx512f" in get_host_cpu_features() else 2
 _WIDTH = LANES // STRIPS
-Strip: TypeAlias = Any
+Strip: TypeAlias = Annotated[Floats, "Strip"]
 Strip3: TypeAlias = tuple[Strip, Strip, Strip]
 
 
@@ -26,12 +27,12 @@ def uniform(value: float) -> Strip:
     return np.full(_WIDTH, value, np.float64)
 
 
-def take(array: Any, row: int, strip: int) -> Strip:
+def take(array: Floats, row: int, strip: int) -> Strip:
     """Return a strip of what `load` would."""
     return array.reshape(-1, STRIPS, _WIDTH)[row, strip].copy()
 
 
-def put(array: Any, row: int, strip: int, value: Strip) -> None:
+def put(array: Floats, row: int, strip: int, value: Strip) -> None:
     array.reshape(-1, STRIPS, _WIDTH)[row, strip] = value
 
 
@@ -40,17 +41,17 @@ def strip_of(value: Lanes, strip: int) -> Strip:
 
 
 @inline
-def take3(array: Any, strip: int) -> Strip3:
+def take3(array: Floats, strip: int) -> Strip3:
     return take(array, 0, strip), take(array, 1, strip), take(array, 2, strip)
 
 
 @inline
-def take6(array: Any, strip: int) -> tuple[Strip3, Strip3]:
+def take6(array: Floats, strip: int) -> tuple[Strip3, Strip3]:
     return take3(array, strip), (take(array, 3, strip), take(array, 4, strip), take(array, 5, strip))
 
 
 @inline
-def put_strips(array: Any, strip: int, value: Strip3) -> None:
+def put_strips(array: Floats, strip: int, value: Strip3) -> None:
     put(array, 0, strip, value[0])
     put(array, 1, strip, value[1])
     put(array, 2, strip, value[2])
@@ -76,11 +77,11 @@ def zeros6() -> tuple[Strip3, Strip3]:
 _STRIP = ir.VectorType(ir.DoubleType(), _WIDTH)
 
 
-def _address(builder: Any, data: Any, row: Any, strip: Any) -> Any:
+def _address(builder: ir.IRBuilder, data: ir.Value, row: ir.Value, strip: ir.Value) -> ir.Value:
     return row_address(builder, data, builder.add(builder.mul(row, row.type(STRIPS)), strip), _STRIP)
 
 
-def _strip_of(builder: Any, value: Any, strip: Any) -> Any:
+def _strip_of(builder: ir.IRBuilder, value: ir.Value, strip: ir.Value) -> ir.Value:
     return builder.load(row_address(builder, cgutils.alloca_once_value(builder, value), strip, _STRIP))
 
 

@@ -3,9 +3,10 @@
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, inline
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.devices.drivetrain.couplings import solve_couplings
-from pybullet_hydro.devices.drivetrain.layout import CLUTCH, DAMPER, GEAR, LOCK, SHAFT, Drive
+from pybullet_hydro.devices.drivetrain.layout import CLUTCH, DAMPER, GEAR, LOCK, SHAFT, Drive, DriveRow
 from pybullet_hydro.devices.drivetrain.torques import torque_at
 
 _MISFIT = 1e-4  # The share by which a torque that is taken as linear may miss the true one.
@@ -15,7 +16,7 @@ _NEAR_ENOUGH = 0.25  # A line search ends once the imbalance is down to this sha
 
 
 @inline
-def take_commands(rows: Table, numbers: Floats, commands: Floats) -> None:
+def take_commands(rows: Table[DriveRow], numbers: Floats, commands: Floats) -> None:
     for index in range(len(rows)):
         row = rows[index]
         if row.slot >= 0:
@@ -55,7 +56,7 @@ def advance(drive: Drive, duration: float) -> None:
 
 
 @inline
-def _step(rows: Table, shaft: int) -> float:
+def _step(rows: Table[DriveRow], shaft: int) -> float:
     return rows[shaft].speed + rows[shaft].change - rows[shaft].trial
 
 

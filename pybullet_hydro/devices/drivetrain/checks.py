@@ -1,20 +1,18 @@
 """Checks on the settings of a drivetrain's parts."""
 
-from typing import Any
-
 import numpy as np
 
 from pybullet_hydro.core.checks import finite_array
 from pybullet_hydro.core.errors import InputError
 
 
-def shaft_name(name: str, value: Any) -> str:
+def shaft_name(name: str, value: object) -> str:
     if not isinstance(value, str) or not value:
         raise InputError(f'{name} must be the name of a shaft, such as "crank", not {value!r:.80}.')
     return value
 
 
-def two_shaft_names(name: str, value: Any) -> tuple[str, ...]:
+def two_shaft_names(name: str, value: object) -> tuple[str, ...]:
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise InputError(
             f'{name} must be the names of two shafts, such as ("left", "right"), not {value!r:.80}.'
@@ -22,7 +20,7 @@ def two_shaft_names(name: str, value: Any) -> tuple[str, ...]:
     return tuple(shaft_name(f"Each of {name}", each) for each in value)
 
 
-def torque_curve(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+def torque_curve(name: str, value: object) -> tuple[tuple[float, ...], ...]:
     curve = finite_array(name, value)
     if curve.ndim != 2 or len(curve) != 2 or curve.size == 0:
         raise InputError(f"{name} must be (speeds, torques), two lists of equal length, not {value!r:.80}.")
@@ -37,7 +35,7 @@ def torque_curve(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, curve.tolist()))
 
 
-def gear_ratios(name: str, value: Any) -> float | tuple[float, ...]:
+def gear_ratios(name: str, value: object) -> float | tuple[float, ...]:
     ratios = finite_array(name, value)
     if ratios.ndim > 1 or not ratios.any():
         raise InputError(

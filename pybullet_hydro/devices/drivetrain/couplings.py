@@ -8,15 +8,16 @@ Nothing is smoothed: a coupling that holds has no slip at all, and so cannot cha
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
-from pybullet_hydro.devices.drivetrain.layout import JOINT, LOCK
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.devices.drivetrain.layout import JOINT, LOCK, DriveRow
 
 _ROUNDING = 1e-11  # A share of the impulses or the speeds at hand that is no reason to change a guess.
 _GUESSES = 16  # For each coupling; far more than random trees need.
 
 
 @kernel
-def solve_couplings(rows: Table, numbers: Floats, shafts: int, size: int, duration: float) -> None:
+def solve_couplings(rows: Table[DriveRow], numbers: Floats, shafts: int, size: int, duration: float) -> None:
     """Set each shaft's `change`, and each coupling's `torque` and slip.
 
     The first `size` rows are the shafts and couplings. The equations are built at the start of `numbers`.
@@ -43,7 +44,7 @@ def solve_couplings(rows: Table, numbers: Floats, shafts: int, size: int, durati
 
 
 @inline
-def _bias(rows: Table, index: int, direction: float, sense: float) -> float:
+def _bias(rows: Table[DriveRow], index: int, direction: float, sense: float) -> float:
     """Return the share of its differential's input torque that a lock can pass in the given direction."""
     row = rows[index]
     if row.kind != LOCK:
@@ -53,12 +54,12 @@ def _bias(rows: Table, index: int, direction: float, sense: float) -> float:
 
 
 @inline
-def _is_open(row: Row) -> bool:
+def _is_open(row: DriveRow) -> bool:
     return row.capacity == 0.0 and row.bias[0, 0] + row.bias[1, 0] == 0.0
 
 
 @inline
-def _build(rows: Table, numbers: Floats, shafts: int, size: int, duration: float) -> float:
+def _build(rows: Table[DriveRow], numbers: Floats, shafts: int, size: int, duration: float) -> float:
     """Write the equations, each followed by its right side. Return the size of the impulses in them."""
     width, impulses = size + 1, 0.0
     for k in range(size * width):
@@ -119,7 +120,9 @@ def _eliminate(numbers: Floats, size: int) -> None:
 
 
 @inline
-def _mend_guess(rows: Table, shafts: int, size: int, slight_torque: float, slight_speed: float) -> bool:
+def _mend_guess(
+    rows: Table[DriveRow], shafts: int, size: int, slight_torque: float, slight_speed: float
+) -> bool:
     """Mend the first coupling whose guess is wrong, and return whether there was one.
 
     Mending only the first cannot go round in circles as mending all can (Murty's least-index rule).

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Table
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.device import Device, Slot
+from pybullet_hydro.devices.drivetrain.layout import DriveRow, DrivetrainRow
 from pybullet_hydro.devices.drivetrain.parts import Clutch, Differential, Gear, Part, Screw, Shaft
 from pybullet_hydro.devices.drivetrain.tables import command_range
 from pybullet_hydro.devices.drivetrain.topology import check_tree
-from pybullet_hydro.devices.layout import DRIVETRAIN
+from pybullet_hydro.devices.layout import DRIVETRAIN, DeviceRow
 from pybullet_hydro.devices.propeller import Propeller
 
 _SPEED, _TORQUE = "rad/s", "N m"
@@ -29,7 +30,9 @@ class Drivetrain(Device):
     parts: Mapping[str, Part] = field(hash=False)
 
     _name: ClassVar[str] = "drivetrain"
-    _kind: ClassVar[int] = DRIVETRAIN
+    _is_powered: ClassVar[bool] = False  # Its screws and joints are.
+    _row: ClassVar[type[DeviceRow]] = DrivetrainRow
+    _role: ClassVar[int] = DRIVETRAIN
 
     def __post_init__(self) -> None:
         if not isinstance(self.parts, Mapping) or not self.parts:
@@ -58,9 +61,6 @@ class Drivetrain(Device):
         ranges = {name: command_range(part) for name, part in self.parts.items()}
         return tuple(Slot(f"{name}.command", *limits) for name, limits in ranges.items() if limits)
 
-    def _fields(self) -> dict[str, Any]:
-        return {}
-
 
 def units_of(part: Part) -> dict[str, str]:
     if isinstance(part, Shaft):
@@ -76,7 +76,7 @@ def units_of(part: Part) -> dict[str, str]:
     return {"speed": _SPEED, "torque": _TORQUE, "power": "W"}
 
 
-def readouts_of(part: Part, rows: Table, place: int) -> list[float]:
+def readouts_of(part: Part, rows: Table[DriveRow], place: int) -> list[float]:
     """Return them in the order of `units_of`, but for those that a screw's propeller has."""
     speeds, torque = rows["speed"][rows["shafts"][place]].tolist(), float(rows["torque"][place])
     if isinstance(part, Shaft | Screw):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.compiler.jit import table
+from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.devices.drivetrain import layout
 from pybullet_hydro.devices.drivetrain.parts import (
     Clutch,
@@ -46,7 +46,7 @@ class Network:
             if limits := command_range(part):
                 self._fields[-1].update(slot=self.slots[name], lowest=limits[0], highest=limits[1])
 
-        self.rows = table(len(self._fields), layout.DRIVE)
+        self.rows = table(len(self._fields), layout.DriveRow)
         self.rows["slot"] = -1
         for index, fields in enumerate(self._fields):
             for field, value in fields.items():

@@ -3,21 +3,21 @@
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
-from pybullet_hydro.devices.drivetrain.layout import ENGINE, MOTOR, SCREW, Drive
-from pybullet_hydro.devices.propeller import screw_loads
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.devices.drivetrain.layout import ENGINE, MOTOR, SCREW, Drive, DriveRow
+from pybullet_hydro.devices.propeller import as_propeller, screw_loads
 
 # A governor cuts the fuel over this share of the top speed: the usual droop of a mechanical one.
 _DROOP = 0.05
 
 
 @kernel
-def torque_at(drive: Drive, row: Row, speed: float) -> tuple[float, float]:
+def torque_at(drive: Drive, row: DriveRow, speed: float) -> tuple[float, float]:
     """Return the torque, and by how much it falls for each rad/s more."""
     if row.kind == ENGINE:
         return _engine_torque(row, drive.numbers, speed)
     if row.kind == SCREW:
-        screw = drive.devices[row.target]
+        screw = as_propeller(drive.devices[row.target])
         loads = screw_loads(screw, drive.pool, speed / math.tau, screw.advance, screw.density)
         return -loads.torque, loads.torque_slope / math.tau
     torque = row.command * row.strength - row.damping * speed
@@ -27,7 +27,7 @@ def torque_at(drive: Drive, row: Row, speed: float) -> tuple[float, float]:
 
 
 @inline
-def _engine_torque(row: Row, numbers: Floats, speed: float) -> tuple[float, float]:
+def _engine_torque(row: DriveRow, numbers: Floats, speed: float) -> tuple[float, float]:
     """The throttle scales what the cylinders give, which is the curve and the engine's own friction."""
     speeds, torques, last = row.numbers, row.numbers + row.count, row.count - 1
     top, gross, rise = numbers[speeds + last], numbers[torques] + row.damping * speed, row.damping

@@ -2,11 +2,15 @@
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.vectors import norm
+from pybullet_hydro.engine.tables.records import Body, Dof
 
 SPEED_CAP = 100.0  # PyBullet's default limit on each axis's rate [m/s or rad/s].
 MOST_TURN = 0.25 * math.pi  # It cuts short a greater turn of a base or a ball joint in one of its steps.
 _ROUNDING = 1e-6
+SAME_VELOCITY = 1e-7
+FAR_BEYOND = 4.0  # No contact or limit takes back a rate of this many times PyBullet's limit.
 
 
 @inline
@@ -18,22 +22,47 @@ def share_turned(turn: float) -> float:
 
 
 @inline
-def is_at_cap(axis: Row) -> bool:
-    return abs(abs(axis.observed) / axis.gearing - SPEED_CAP) < _ROUNDING
+def is_at_cap(dof: Dof) -> bool:
+    return abs(abs(dof.measured_velocity) / dof.axis_scale - SPEED_CAP) < _ROUNDING
 
 
 @inline
-def is_past_cap(axis: Row) -> bool:
+def is_past_cap(dof: Dof) -> bool:
     """Then the user has raised the limit."""
-    return abs(axis.observed) / axis.gearing > SPEED_CAP + _ROUNDING
+    return abs(dof.measured_velocity) / dof.axis_scale > SPEED_CAP + _ROUNDING
 
 
 @inline
-def cap_of(axis: Row) -> float:
-    return math.inf if is_past_cap(axis) else SPEED_CAP * axis.gearing
+def cap_of(dof: Dof) -> float:
+    return math.inf if is_past_cap(dof) else SPEED_CAP * dof.axis_scale
 
 
 @inline
 def reach_of(substeps: int) -> float:
     """Return the change of rate for each of mean rate: over PyBullet's substeps a force moves a pose less."""
     return 2.0 * substeps / (substeps + 1.0)
+
+
+@kernel
+def has_run_away(body: Body) -> bool:
+    """Return whether PyBullet has cut a rate to its limit. That is no force, and must not be learnt as one.
+
+    The user may have moved the limit, so a rate far beyond any that PyBullet has counts too.
+    """
+    fastest, asked = 0.0, 0.0
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        wanted = max(abs(dof.predicted_velocity), abs(dof.velocity))
+        if is_at_cap(dof) and wanted > abs(dof.measured_velocity) * (1.0 + SAME_VELOCITY):
+            return True
+        fastest, asked = max(fastest, abs(dof.measured_velocity)), max(asked, wanted)
+    return not asked < FAR_BEYOND * (fastest + SPEED_CAP)
+
+
+@inline
+def was_cut_short(body: Body, step: float) -> bool:
+    """Return whether PyBullet's limits on a rate, or on the base's turn in a step, held the body back."""
+    spin = norm(
+        (body.dofs[3].measured_velocity, body.dofs[4].measured_velocity, body.dofs[5].measured_velocity)
+    )
+    return has_run_away(body) or spin * step > MOST_TURN

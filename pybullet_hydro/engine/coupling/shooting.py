@@ -7,7 +7,9 @@ torque across it then becomes one about it, and what PyBullet gains so would pas
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_six, assign
 from pybullet_hydro.core.simd.lanes import load, store
 from pybullet_hydro.core.vectors import (
@@ -23,47 +25,51 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.coupling.bullet_limits import MOST_TURN, cap_of, reach_of, share_turned
 from pybullet_hydro.engine.dynamics.articulated_body import at_origin, inertia_times, solve
-from pybullet_hydro.engine.dynamics.equations import known_wrench, own_turning, set_own_inertia
+from pybullet_hydro.engine.dynamics.equations import known_wrench, rigid_bias_wrench, set_own_inertia
 from pybullet_hydro.engine.dynamics.kinematics import (
     fastest_spin,
-    find_drifts,
+    find_bias_accelerations,
     move,
     net_turn,
+    propagate_changes,
+    propagate_velocities,
     read_state,
-    spread_changes,
-    spread_rates,
 )
-from pybullet_hydro.engine.tables.records import Body
+from pybullet_hydro.engine.tables.records import Body, Clock
 
 _TRIES = 6  # Where the corrections converge at all, each gains about a digit.
 _CLOSE, _NEAR = 1e-4, 0.3  # Misses, as shares of the motion: one not worth correcting, and one to settle for.
 
 
-@kernel
-def rehearse(body: Body, clock: Row, readings: Floats, to_pose: bool) -> bool:
+@unit(when=Feature.BULLET_SUBSTEPS)
+def shoot(body: Body, clock: Clock, readings: Floats, to_pose: bool) -> bool:
     """Correct each link's `given` until PyBullet makes each axis's `travel`, or else ends at its `aim`.
 
     Set `expected` to the rate at which it then ends, and return whether that will do. The links must be as
     PyBullet has them now.
     """
-    reach, is_tame = reach_of(clock.host_substeps), False
+    reach, is_tame = reach_of(clock.bullet_substeps), False
     for index in range(len(body.links)):
-        assign(body.links[index].kept, 1.0, body.links[index].system)
-    for k in range(len(body.axes)):
-        axis = body.axes[k]
-        axis.kept_rate, axis.change = axis.rate, axis.aim
+        assign(body.links[index].saved_inertia, 1.0, body.links[index].effective_inertia)
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        dof.saved_velocity, dof.change = dof.velocity, dof.target_velocity
     size, least, gain = _size_of_change(body), math.inf, 1.0
     for _ in range(_TRIES):
-        _play(body, clock)
-        for k in range(len(body.axes)):
-            axis = body.axes[k]
-            is_steered = to_pose and not (axis.is_gripped or axis.is_fixed)
-            lack = reach * (axis.travel - axis.played) / clock.step if is_steered else axis.aim - axis.rate
-            axis.change = 0.0 if axis.is_fixed else lack
+        _simulate(body, clock)
+        for k in range(len(body.dofs)):
+            dof = body.dofs[k]
+            is_steered = to_pose and not (dof.is_motor_held or dof.is_fixed)
+            lack = (
+                reach * (dof.travel - dof.shot_travel) / clock.step
+                if is_steered
+                else dof.target_velocity - dof.velocity
+            )
+            dof.change = 0.0 if dof.is_fixed else lack
         miss = _size_of_change(body)
         if miss < least or least == math.inf:
             least = miss if miss < math.inf else 1.0 / TINY
-            is_tame = not to_pose or fastest_spin(body) * clock.step < MOST_TURN * clock.host_substeps
+            is_tame = not to_pose or fastest_spin(body) * clock.step < MOST_TURN * clock.bullet_substeps
             _keep_as_best(body, clock.step)
         else:
             gain *= 0.5
@@ -72,20 +78,20 @@ def rehearse(body: Body, clock: Row, readings: Floats, to_pose: bool) -> bool:
             break
         for index in range(len(body.links)):
             link = body.links[index]
-            put6(link.given, add_scaled6(get6(link.best), gain, get6(link.amends)))
+            put6(link.applied_wrench, add_scaled6(get6(link.best_wrench), gain, get6(link.correction)))
     for index in range(len(body.links)):
         link = body.links[index]
-        assign(link.system, 1.0, link.kept)
-        put6(link.given, get6(link.best))
-    for k in range(len(body.axes)):
-        body.axes[k].rate = body.axes[k].kept_rate
+        assign(link.effective_inertia, 1.0, link.saved_inertia)
+        put6(link.applied_wrench, get6(link.best_wrench))
+    for k in range(len(body.dofs)):
+        body.dofs[k].velocity = body.dofs[k].saved_velocity
     return is_tame and least <= _NEAR * size
 
 
 @kernel
 def _size_of_change(body: Body) -> float:
     """Weigh a spin by the link's greatest moment, since it is that about the least which runs away."""
-    spread_changes(body)
+    propagate_changes(body)
     squared = 0.0
     for index in range(len(body.links)):
         link = body.links[index]
@@ -101,53 +107,67 @@ def _keep_as_best(body: Body, step: float) -> None:
     for index in range(len(body.links)):
         link = body.links[index]
         linear, angular = twist_at(as_six(load(link.change, 0)), get3(link.arm))
-        put6(link.best, get6(link.given))
-        put6(link.amends, (scale(link.mass / step, linear), scale(1.0 / step, inertia_times(link, angular))))
-    for k in range(len(body.axes)):
-        axis = body.axes[k]
-        axis.expected, axis.best_played = axis.rate, axis.played
-        axis.sway = abs(axis.played / step - axis.rate)
+        put6(link.best_wrench, get6(link.applied_wrench))
+        put6(
+            link.correction,
+            (scale(link.mass / step, linear), scale(1.0 / step, inertia_times(link, angular))),
+        )
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        dof.predicted_velocity, dof.best_travel = dof.velocity, dof.shot_travel
+        dof.velocity_spread = abs(dof.shot_travel / step - dof.velocity)
 
 
 @kernel
-def _play(body: Body, clock: Row) -> None:
+def _simulate(body: Body, clock: Clock) -> None:
     """Leave the links and the axes' rates as PyBullet's step would, if nothing touches the body."""
-    duration = clock.step / clock.host_substeps
-    for k in range(len(body.axes)):
-        body.axes[k].rate, body.axes[k].played = body.axes[k].observed, 0.0
-    for _ in range(clock.host_substeps):
-        find_drifts(body)
+    duration = clock.step / clock.bullet_substeps
+    for k in range(len(body.dofs)):
+        body.dofs[k].velocity, body.dofs[k].shot_travel = body.dofs[k].measured_velocity, 0.0
+    for _ in range(clock.bullet_substeps):
+        find_bias_accelerations(body)
         for index in range(len(body.links)):
             link = body.links[index]
             set_own_inertia(link)
-            wrench = own_turning(link) + known_wrench(link, clock.gravity) + at_origin(link, get6(link.given))
+            wrench = (
+                rigid_bias_wrench(link)
+                + known_wrench(link, clock.gravity)
+                + at_origin(link, get6(link.applied_wrench))
+            )
             store(link.impulse, 0, duration * wrench)
-        for k in range(len(body.axes)):
-            axis = body.axes[k]
-            force = axis.unseen + axis.pushed / axis.gearing + axis.motor_assumed - axis.withheld
-            axis.impulse, axis.is_locked = duration * force, axis.is_fixed or axis.is_gripped
-            axis.change = axis.aim - axis.rate if axis.is_gripped else 0.0
+        for k in range(len(body.dofs)):
+            dof = body.dofs[k]
+            force = (
+                dof.disturbance_estimate
+                + dof.external_force / dof.axis_scale
+                + dof.assumed_motor_force
+                - dof.withheld_force
+            )
+            dof.impulse, dof.is_locked = duration * force, dof.is_fixed or dof.is_motor_held
+            dof.change = dof.target_velocity - dof.velocity if dof.is_motor_held else 0.0
         solve(body)
-        for k in range(len(body.axes)):
-            axis = body.axes[k]
-            most = cap_of(axis)
-            axis.rate = axis.change = min(max(axis.rate + axis.change, -most), most)
+        for k in range(len(body.dofs)):
+            dof = body.dofs[k]
+            most = cap_of(dof)
+            dof.velocity = dof.change = min(max(dof.velocity + dof.change, -most), most)
         _cut_turns_short(body, duration)
         move(body, duration)
-        for k in range(len(body.axes)):
-            axis = body.axes[k]
-            axis.played, axis.rate = axis.played + duration * axis.rate, axis.change
-        spread_rates(body)
-    x, y, z = body.axes[3], body.axes[4], body.axes[5]
-    x.played, y.played, z.played = net_turn(body, (x.played, y.played, z.played))
+        for k in range(len(body.dofs)):
+            dof = body.dofs[k]
+            dof.shot_travel, dof.velocity = dof.shot_travel + duration * dof.velocity, dof.change
+        propagate_velocities(body)
+    x, y, z = body.dofs[3], body.dofs[4], body.dofs[5]
+    x.shot_travel, y.shot_travel, z.shot_travel = net_turn(
+        body, (x.shot_travel, y.shot_travel, z.shot_travel)
+    )
 
 
 @inline
 def _cut_turns_short(body: Body, duration: float) -> None:
     for index in range(len(body.links)):
         link = body.links[index]
-        first = link.first_axis + link.axes - 3
-        if link.axes >= 3 and not (body.axes[first].slides or body.axes[first + 2].slides):
-            x, y, z = body.axes[first], body.axes[first + 1], body.axes[first + 2]
-            share = share_turned(duration * norm((x.rate, y.rate, z.rate)))
-            x.rate, y.rate, z.rate = share * x.rate, share * y.rate, share * z.rate
+        first = link.first_dof + link.dofs - 3
+        if link.dofs >= 3 and not (body.dofs[first].slides or body.dofs[first + 2].slides):
+            x, y, z = body.dofs[first], body.dofs[first + 1], body.dofs[first + 2]
+            share = share_turned(duration * norm((x.velocity, y.velocity, z.velocity)))
+            x.velocity, y.velocity, z.velocity = share * x.velocity, share * y.velocity, share * z.velocity

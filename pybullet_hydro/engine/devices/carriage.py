@@ -6,7 +6,10 @@ roll, so an angle that is held does not creep while the other two swing.
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import load, splat, store, total
 from pybullet_hydro.core.vectors import (
@@ -36,83 +39,78 @@ from pybullet_hydro.core.vectors import (
     turn_by,
     unrotate,
 )
-from pybullet_hydro.devices.layout import CARRIAGE
-from pybullet_hydro.engine.dynamics.kinematics import spread_rates
+from pybullet_hydro.devices.layout import CarriageRow, as_carriage
+from pybullet_hydro.engine.dynamics.kinematics import propagate_velocities
 from pybullet_hydro.engine.dynamics.up_axis import six_in, six_out
-from pybullet_hydro.engine.tables.records import Body
+from pybullet_hydro.engine.tables.records import Body, Clock, Dof, Link
 
 _RETURN = 0.1  # The share of a slip, as from a contact, that is taken back in a step.
 _WORLD = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
-@inline
-def is_carried(body: Body) -> bool:
-    return len(body.devices) > 0 and body.devices[0].kind == CARRIAGE
-
-
-@kernel
-def take_hold(body: Body, clock: Row, is_fresh: bool) -> None:
-    carriage, base = body.devices[0], body.links[0]
-    is_new = is_fresh or not carriage.is_anchored
+@unit(when=Feature.CARRIAGE)
+def lock_carriage(body: Body, clock: Clock, has_history: bool) -> None:
+    carriage, base = as_carriage(body.devices[0]), body.links[0]
+    is_new = not (has_history and carriage.is_anchored)
     if is_new:
         _anchor(carriage, base)
-    velocity, spin = six_in(clock.y_up, get6(carriage.drive))
+    velocity, spin = six_in(clock.y_up, get6(carriage.twist))
     cosine, sine = carriage.heading[0], carriage.heading[1]
     rails = (cosine, sine, 0.0), (-sine, cosine, 0.0), _WORLD[2]
     gimbal, twist = _gimbal(carriage, base)
     slip = sub(get3(carriage.place), get3(base.position))
-    _turn_axes(body.axes[:3], rails)
-    _turn_axes(body.axes[3:6], gimbal)
+    _turn_dofs(body.dofs[:3], rails)
+    _turn_dofs(body.dofs[3:6], gimbal)
     for k in range(6):
-        axis = body.axes[k]
-        axis.was_fixed = axis.is_fixed
-        if not (carriage.is_free[k] or axis.is_fixed):
+        dof = body.dofs[k]
+        dof.was_fixed = dof.is_fixed
+        if not (carriage.is_free[k] or dof.is_fixed):
             goal = (
                 add_scaled(velocity, _RETURN / clock.step, slip)
                 if k < 3
                 else add_scaled(spin, _RETURN / clock.step, twist)
             )
-            # A fixed axis follows the observed rate, which is read anew before the landing.
-            axis.is_fixed, axis.observed = True, dot(goal, get3(axis.direction))
+            # A fixed axis follows the observed rate, which is read anew before the inverse dynamics.
+            dof.is_fixed, dof.measured_velocity = True, dot(goal, get3(dof.direction))
             if is_new:
-                axis.rate = axis.observed
-    spread_rates(body)
+                dof.velocity = dof.measured_velocity
+    propagate_velocities(body)
     put3(carriage.place, add_scaled(get3(carriage.place), clock.step, velocity))
     put4(carriage.frame, compose(turn_by(scale(clock.step, spin)), get4(carriage.frame)))
-    put6(carriage.borne, ZERO6)
+    put6(carriage.mean_wrench, ZERO6)
 
 
-@kernel
-def bear(body: Body, clock: Row) -> None:
+@unit(when=Feature.CARRIAGE)
+def add_carriage_reaction(body: Body, clock: Clock) -> None:
     """Add the wrench that the locked axes have given in the substep just solved."""
+    carriage = as_carriage(body.devices[0])
     reaction, borne, work = splat(0.0), splat(0.0), 0.0
     for index in range(len(body.links)):
         link = body.links[index]
-        reaction += times(link.system, load(link.change, 0)) - load(link.impulse, 0)
+        reaction += times(link.effective_inertia, load(link.change, 0)) - load(link.impulse, 0)
     for k in range(6):
-        axis, motion = body.axes[k], load(body.axes[k].motion, 0)
-        if not body.devices[0].is_free[k]:
-            impulse = total(motion * reaction) - axis.impulse
+        dof, motion = body.dofs[k], load(body.dofs[k].motion, 0)
+        if not carriage.is_free[k]:
+            impulse = total(motion * reaction) - dof.impulse
             borne += impulse * motion
-            work += max(impulse * (axis.rate + axis.change), 0.0)
-    carriage = body.devices[0]
-    carriage.released = work
+            work += max(impulse * (dof.velocity + dof.change), 0.0)
+    carriage.work = work
     put6(
-        carriage.borne,
-        add_scaled6(get6(carriage.borne), 1.0 / clock.step, six_out(clock.y_up, as_six(borne))),
+        carriage.mean_wrench,
+        add_scaled6(get6(carriage.mean_wrench), 1.0 / clock.step, six_out(clock.y_up, as_six(borne))),
     )
 
 
-@kernel
-def let_go(body: Body) -> None:
-    _turn_axes(body.axes[:3], _WORLD)
-    _turn_axes(body.axes[3:6], _WORLD)
+@unit(when=Feature.CARRIAGE)
+def unlock_carriage(body: Body) -> None:
+    _turn_dofs(body.dofs[:3], _WORLD)
+    _turn_dofs(body.dofs[3:6], _WORLD)
     for k in range(6):
-        body.axes[k].is_fixed = body.axes[k].was_fixed
+        body.dofs[k].is_fixed = body.dofs[k].was_fixed
 
 
 @inline
-def _anchor(carriage: Row, base: Row) -> None:
+def _anchor(carriage: CarriageRow, base: Link) -> None:
     rotation = get33(base.rotation)
     bow = rotate(rotation, get3(carriage.direction))
     if math.hypot(bow[0], bow[1]) < 1e-6:  # It stands on end, so its side gives the heading.
@@ -129,7 +127,7 @@ def _anchor(carriage: Row, base: Row) -> None:
 
 
 @inline
-def _gimbal(carriage: Row, base: Row) -> tuple[Rotation, Vec]:
+def _gimbal(carriage: CarriageRow, base: Link) -> tuple[Rotation, Vec]:
     """Return the axes of roll, pitch and yaw, and the turn that would bring the held ones home."""
     held = compose(get4(base.orientation), get4(carriage.grip))
     own, fixed = rotation_of(reverse(held)), rotation_of(reverse(get4(carriage.frame)))  # Rows are axes.
@@ -150,15 +148,27 @@ def _gimbal(carriage: Row, base: Row) -> tuple[Rotation, Vec]:
 
 
 @kernel
-def _turn_axes(axes: Table, rows: Rotation) -> None:
+def _turn_dofs(dofs: Table[Dof], rows: Rotation) -> None:
     """Give three of the base's axes new directions, square to each other, and the same motion."""
-    old = get3(axes[0].direction), get3(axes[1].direction), get3(axes[2].direction)
-    rate = rotate(rows, unrotate(old, (axes[0].rate, axes[1].rate, axes[2].rate)))
-    observed = rotate(rows, unrotate(old, (axes[0].observed, axes[1].observed, axes[2].observed)))
-    unseen = rotate(rows, unrotate(old, (axes[0].unseen, axes[1].unseen, axes[2].unseen)))
-    travel = rotate(rows, unrotate(old, (axes[0].travel, axes[1].travel, axes[2].travel)))
+    old = get3(dofs[0].direction), get3(dofs[1].direction), get3(dofs[2].direction)
+    rate = rotate(rows, unrotate(old, (dofs[0].velocity, dofs[1].velocity, dofs[2].velocity)))
+    observed = rotate(
+        rows, unrotate(old, (dofs[0].measured_velocity, dofs[1].measured_velocity, dofs[2].measured_velocity))
+    )
+    unseen = rotate(
+        rows,
+        unrotate(
+            old, (dofs[0].disturbance_estimate, dofs[1].disturbance_estimate, dofs[2].disturbance_estimate)
+        ),
+    )
+    travel = rotate(rows, unrotate(old, (dofs[0].travel, dofs[1].travel, dofs[2].travel)))
     for k in range(3):
-        axis = axes[k]
-        axis.rate, axis.observed, axis.unseen, axis.travel = rate[k], observed[k], unseen[k], travel[k]
-        put3(axis.direction, rows[k])
-        store(axis.motion, 0, as_lanes((rows[k], ZERO) if axis.slides else (ZERO, rows[k])))
+        dof = dofs[k]
+        dof.velocity, dof.measured_velocity, dof.disturbance_estimate, dof.travel = (
+            rate[k],
+            observed[k],
+            unseen[k],
+            travel[k],
+        )
+        put3(dof.direction, rows[k])
+        store(dof.motion, 0, as_lanes((rows[k], ZERO) if dof.slides else (ZERO, rows[k])))

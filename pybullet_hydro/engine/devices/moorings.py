@@ -2,7 +2,9 @@
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import accumulate, add_outer, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import load, store
 from pybullet_hydro.core.vectors import (
@@ -18,7 +20,6 @@ from pybullet_hydro.core.vectors import (
     get3,
     get4,
     get6,
-    get33,
     norm,
     put3,
     rotate,
@@ -28,19 +29,20 @@ from pybullet_hydro.core.vectors import (
     twist_at,
     unrotate,
 )
-from pybullet_hydro.devices.layout import LINE, LINE_END, MountFrame, resist
-from pybullet_hydro.devices.mooring import UNITS, potentials, stretch, travel
-from pybullet_hydro.engine.dynamics.articulated_body import solve, solve_with_motors
-from pybullet_hydro.engine.dynamics.kinematics import group_of
+from pybullet_hydro.devices.layout import LINE, UNITS, LineRow, MountFrame, as_line, resist
+from pybullet_hydro.devices.mooring import potentials, stretch, travel
+from pybullet_hydro.engine.dynamics.articulated_body import solve
+from pybullet_hydro.engine.dynamics.kinematics import group_of, mount_frame
+from pybullet_hydro.engine.dynamics.motor_solve import solve_with_motors
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
 from pybullet_hydro.engine.tables.guards import NOTICEABLE, SOFT_LINE, note
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Tables
+from pybullet_hydro.engine.tables.records import DRY, READINGS_PER_LINK, Body, Link, Substep, Tables
 
 _ITERATIONS, _CLOSE = 12, 0.05  # What is left of the error in a tension goes to the implicit solve.
 
 
-@kernel
-def find_far_end(tables: Tables, device: Row) -> None:
+@unit(when=Feature.LINES)
+def find_far_end(tables: Tables, device: LineRow) -> None:
     """Both ends get the same pull, so momentum is kept.
 
     Neither body's solve can then take it implicitly. So the line is put in series with a spring of the
@@ -50,7 +52,7 @@ def find_far_end(tables: Tables, device: Row) -> None:
     if device.partner < 0:
         put3(device.far, vector_in(clock.y_up, get3(device.anchor)))
         return
-    other = tables.devices[device.partner]
+    other = as_line(tables.devices[device.partner])
     near, far = _frame_from_readings(tables, device), _frame_from_readings(tables, other)
     has_moved = far.point != get3(device.far)
     put3(device.far, far.point)
@@ -72,22 +74,13 @@ def find_far_end(tables: Tables, device: Row) -> None:
     put3(device.pull, add_scaled(weight, device.firmness, sub(pull, weight)))
 
 
-@kernel
-def mount_frame(body: Body, device: Row) -> MountFrame:
-    link = body.links[device.link]
-    rotation = get33(link.rotation)
-    arm = add(get3(link.arm), rotate(rotation, get3(device.position)))
-    return MountFrame(
-        add(get3(body.links[0].position), arm), arm, twist_at(as_six(load(link.twist, 0)), arm), rotation
-    )
-
-
-@kernel
-def pull_lines(body: Body, late: float, duration: float, step: float, is_fresh: bool) -> None:
-    """All other forces must be in the links' equations by now. The substep begins `late` in the step."""
+@unit(when=Feature.LINES)
+def pull_lines(body: Body, substep: Substep, step: float) -> None:
+    """All other forces must be in the links' equations by now."""
+    duration = substep.duration
     for index in range(len(body.devices)):
-        device = body.devices[index]
-        if device.kind != LINE and device.kind != LINE_END:
+        device = as_line(body.devices[index])
+        if device.role != LINE:
             continue
         link, mount = body.links[device.link], mount_frame(body, device)
         lever = sub(mount.arm, get3(link.arm))
@@ -97,26 +90,28 @@ def pull_lines(body: Body, late: float, duration: float, step: float, is_fresh: 
             accumulate(link.impulse, duration * as_lanes(force_at(pull, mount.arm)))
             tension = device.tension = norm(pull)
         else:
-            moved = add_scaled(travel(mount, lever, duration), -(late + duration), get3(device.far_velocity))
+            moved = add_scaled(
+                travel(mount, lever, duration), -(substep.elapsed + duration), get3(device.far_velocity)
+            )
             reach = sub(mount.point, get3(device.far))
             device.hanging, device.elastic = potentials(device, reach)
-            if is_fresh or device.tension == math.inf:
-                body.row[0].stored = math.inf
+            if not substep.has_history or device.tension == math.inf:
+                body.row[0].line_energy = math.inf
             tension, reach = _pull_implicitly(body, device, mount.arm, add(reach, moved), duration, step)
             device.released = device.hanging - potentials(device, reach)[0]
             device.released += tension * duration * norm(get3(device.far_velocity))
             device.tension = tension
         # Tension also stiffens the link's swing. Like any stiffness K, that is damped by K h / 2.
         damping, spin = 0.5 * duration * tension / (norm(lever) + TINY), mount.twist[1]
-        for unit in UNITS:
-            across = cross(lever, unit)
-            add_outer(link.system, duration * damping, as_lanes((ZERO, across)))
+        for basis in UNITS:
+            across = cross(lever, basis)
+            add_outer(link.effective_inertia, duration * damping, as_lanes((ZERO, across)))
             accumulate(link.impulse, -duration * damping * dot(across, spin) * as_lanes((ZERO, across)))
 
 
 @inline
 def _pull_implicitly(
-    body: Body, device: Row, arm: Vec, coasted: Vec, duration: float, step: float
+    body: Body, device: LineRow, arm: Vec, coasted: Vec, duration: float, step: float
 ) -> tuple[float, Vec]:
     """Add the pull that the line will have after the substep. Return about how great that is, and its reach.
 
@@ -129,7 +124,7 @@ def _pull_implicitly(
     if not body.row[0].is_moored:
         body.row[0].is_moored = True
         for index in range(len(body.links)):
-            store(body.links[index].unmoored, 0, load(body.links[index].change, 0))
+            store(body.links[index].unmoored_change, 0, load(body.links[index].change, 0))
     gained = twist_at(as_six(load(link.change, 0)), arm)[0]
     pull, (along, direction, upward) = stretch(device, add_scaled(coasted, duration, gained))
     if norm(pull) == 0.0:
@@ -164,15 +159,15 @@ def _pull_implicitly(
     _spring(link, along * duration**2, direction, arm, gained)
     _spring(link, upward * duration**2, UNITS[2], arm, gained)
     sideways = max(tension, 0.0) / max(norm(coasted), device.length) * duration**2
-    for unit in UNITS:
-        _spring(link, sideways, cross(toward, unit), arm, gained)
+    for basis in UNITS:
+        _spring(link, sideways, cross(toward, basis), arm, gained)
     return max(tension, 0.0), add_scaled(coasted, duration, gained)
 
 
 @kernel
-def _spring(link: Row, inertia: float, direction: Vec, arm: Vec, gained: Vec) -> None:
+def _spring(link: Link, inertia: float, direction: Vec, arm: Vec, gained: Vec) -> None:
     """Add a stiffness, as a mass, that is at rest if the point gains this velocity."""
-    resist(link.system, inertia, direction, arm)
+    resist(link.effective_inertia, inertia, direction, arm)
     accumulate(link.impulse, inertia * dot(direction, gained) * as_lanes(force_at(direction, arm)))
 
 
@@ -188,7 +183,7 @@ def _pose(tables: Tables, body: int, link: int) -> tuple[Vec, Rotation]:
 
 
 @kernel
-def _frame_from_readings(tables: Tables, device: Row) -> MountFrame:
+def _frame_from_readings(tables: Tables, device: LineRow) -> MountFrame:
     """Here its arm is from its own link's centre of mass."""
     center, rotation = _pose(tables, device.body, device.link)
     arm = rotate(rotation, get3(device.position))
@@ -196,13 +191,15 @@ def _frame_from_readings(tables: Tables, device: Row) -> MountFrame:
         tables.clock[0].y_up, get6(tables.readings[_first_reading(tables, device.body, device.link) + 7 :])
     )
     row = tables.bodies[device.body]
-    if row.aiming > 0 and row.is_engaged and not row.is_fresh:  # PyBullet's velocity then swings about ours.
-        twist = get6(tables.links[row.first_link + device.link].motion)
+    if (
+        row.pose_matching_steps_left > 0 and row.phase != DRY and not row.is_reset
+    ):  # PyBullet's velocity then swings about ours.
+        twist = get6(tables.links[row.first_link + device.link].last_twist)
     return MountFrame(add(center, arm), arm, twist_at(twist, arm), rotation)
 
 
 @kernel
-def _mobility(tables: Tables, device: Row, point: Vec, along: Vec) -> float:
+def _mobility(tables: Tables, device: LineRow, point: Vec, along: Vec) -> float:
     """Return a bound on the point's acceleration under a unit pull: the least of any link fixed with it."""
     row = tables.bodies[device.body]
     links = tables.links[row.first_link : row.first_link + row.links]

@@ -3,7 +3,8 @@
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import load, splat, store
 from pybullet_hydro.core.vectors import (
@@ -36,34 +37,35 @@ from pybullet_hydro.core.vectors import (
     twist_at,
     unrotate,
 )
+from pybullet_hydro.devices.layout import DeviceRow, MountFrame
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Dof, Link
 
 _UNAMBIGUOUS_TURN = 2.5  # Short of pi, past which the shortest turn goes the other way.
 
 
 @inline
-def pivot_of(link: Row) -> Vec:
+def pivot_of(link: Link) -> Vec:
     """Return where the link's joint is, from the body's origin."""
     return add(get3(link.arm), rotate(get33(link.rotation), get3(link.pivot)))
 
 
 @inline
-def direction_of(axis: Row) -> Vec:
-    motion = as_six(load(axis.motion, 0))
-    return motion[0] if axis.slides else motion[1]
+def direction_of(dof: Dof) -> Vec:
+    motion = as_six(load(dof.motion, 0))
+    return motion[0] if dof.slides else motion[1]
 
 
 @inline
-def group_of(links: Table, index: int) -> int:
+def group_of(links: Table[Link], index: int) -> int:
     """Return the first of the links that are fixed together with this one."""
-    while index > 0 and links[index].axes == 0:
+    while index > 0 and links[index].dofs == 0:
         index = links[index].parent
     return index
 
 
 @inline
-def center_twist(link: Row) -> Six:
+def center_twist(link: Link) -> Six:
     return twist_at(as_six(load(link.twist, 0)), get3(link.arm))
 
 
@@ -75,11 +77,11 @@ def _place(body: Body, index: int) -> None:
     put33(link.rotation, rotation)
     put3(link.arm, sub(get3(link.position), get3(body.links[0].position)))
     if index > 0:  # The base's axes never change.
-        for k in range(link.first_axis, link.first_axis + link.axes):
-            axis = body.axes[k]
-            direction = rotate(rotation, get3(axis.direction))
-            motion = (direction, ZERO) if axis.slides else (cross(pivot_of(link), direction), direction)
-            store(axis.motion, 0, as_lanes(motion))
+        for k in range(link.first_dof, link.first_dof + link.dofs):
+            dof = body.dofs[k]
+            direction = rotate(rotation, get3(dof.direction))
+            motion = (direction, ZERO) if dof.slides else (cross(pivot_of(link), direction), direction)
+            store(dof.motion, 0, as_lanes(motion))
 
 
 @kernel
@@ -100,19 +102,19 @@ def read_state(body: Body, readings: Floats, y_up: bool) -> None:
             put3(link.local_pivot, unrotate(get33(parent.rotation), sub(pivot_of(link), get3(parent.arm))))
             put4(link.local_orientation, compose(reverse(get4(parent.orientation)), get4(link.orientation)))
             twist = twist_at(sub6(twist, as_six(load(parent.twist, 0))), pivot_of(link))
-        for k in range(link.first_axis, link.first_axis + link.axes):
-            axis = body.axes[k]
-            axis.observed = dot(direction_of(axis), twist[0] if axis.slides else twist[1])
+        for k in range(link.first_dof, link.first_dof + link.dofs):
+            dof = body.dofs[k]
+            dof.measured_velocity = dot(direction_of(dof), twist[0] if dof.slides else twist[1])
 
 
 @kernel
-def spread_rates(body: Body) -> None:
+def propagate_velocities(body: Body) -> None:
     """Set the links' twists from the axes' rates."""
     for index in range(len(body.links)):
         link = body.links[index]
         twist = load(body.links[link.parent].twist, 0) if index > 0 else splat(0.0)
-        for k in range(link.first_axis, link.first_axis + link.axes):
-            twist += body.axes[k].rate * load(body.axes[k].motion, 0)
+        for k in range(link.first_dof, link.first_dof + link.dofs):
+            twist += body.dofs[k].velocity * load(body.dofs[k].motion, 0)
         store(link.twist, 0, twist)
 
 
@@ -126,35 +128,37 @@ def fastest_spin(body: Body) -> float:
 
 
 @kernel
-def spread_changes(body: Body) -> None:
+def propagate_changes(body: Body) -> None:
     """Set the links' changes of twist from the axes' changes of rate."""
     for index in range(len(body.links)):
         link = body.links[index]
         change = load(body.links[link.parent].change, 0) if index > 0 else splat(0.0)
-        for k in range(link.first_axis, link.first_axis + link.axes):
-            change += body.axes[k].change * load(body.axes[k].motion, 0)
+        for k in range(link.first_dof, link.first_dof + link.dofs):
+            change += body.dofs[k].change * load(body.dofs[k].motion, 0)
         store(link.change, 0, change)
 
 
 @inline
-def carried_acceleration(acceleration: Six, spin: Vec, arm: Vec) -> Vec:
+def point_acceleration(acceleration: Six, spin: Vec, arm: Vec) -> Vec:
     """Return that of a point fixed at `arm` from one whose acceleration is given."""
     return add(add(acceleration[0], cross(acceleration[1], arm)), cross(spin, cross(spin, arm)))
 
 
 @kernel
-def find_drifts(body: Body) -> None:
-    put6(body.links[0].drift, ZERO6)
+def find_bias_accelerations(body: Body) -> None:
+    put6(body.links[0].bias_acceleration, ZERO6)
     for index in range(1, len(body.links)):
         link = body.links[index]
         parent, pivot = body.links[link.parent], pivot_of(link)
         twist, parents = as_six(load(link.twist, 0)), as_six(load(parent.twist, 0))
         sliding = twist_at(sub6(twist, parents), pivot)[0]
-        at_pivot = carried_acceleration(get6(parent.drift), parents[1], sub(pivot, get3(parent.arm)))
+        at_pivot = point_acceleration(
+            get6(parent.bias_acceleration), parents[1], sub(pivot, get3(parent.arm))
+        )
         at_pivot = add_scaled(at_pivot, 2.0, cross(parents[1], sliding))
-        angular = add(get6(parent.drift)[1], cross(parents[1], twist[1]))
-        linear = carried_acceleration((at_pivot, angular), twist[1], sub(get3(link.arm), pivot))
-        put6(link.drift, (linear, angular))
+        angular = add(get6(parent.bias_acceleration)[1], cross(parents[1], twist[1]))
+        linear = point_acceleration((at_pivot, angular), twist[1], sub(get3(link.arm), pivot))
+        put6(link.bias_acceleration, (linear, angular))
 
 
 @kernel
@@ -163,12 +167,12 @@ def move(body: Body, duration: float) -> None:
     for index in range(len(body.links)):
         link = body.links[index]
         sliding, turning = ZERO, ZERO
-        for k in range(link.first_axis, link.first_axis + link.axes):
-            axis = body.axes[k]
-            if axis.slides:
-                sliding = add_scaled(sliding, duration * axis.rate, get3(axis.direction))
+        for k in range(link.first_dof, link.first_dof + link.dofs):
+            dof = body.dofs[k]
+            if dof.slides:
+                sliding = add_scaled(sliding, duration * dof.velocity, get3(dof.direction))
             else:
-                turning = add_scaled(turning, duration * axis.rate / axis.gearing, get3(axis.direction))
+                turning = add_scaled(turning, duration * dof.velocity / dof.axis_scale, get3(dof.direction))
         if index == 0:
             put3(link.position, add(get3(link.position), sliding))
             put4(link.orientation, compose(turn_by(turning), get4(link.orientation)))
@@ -176,9 +180,9 @@ def move(body: Body, duration: float) -> None:
             local = get4(link.local_orientation)
             put3(link.local_pivot, add(get3(link.local_pivot), rotate(rotation_of(local), sliding)))
             put4(link.local_orientation, compose(local, turn_by(turning)))
-            _hang(link, body.links[link.parent])
+            _place_on_parent(link, body.links[link.parent])
         _place(body, index)
-    spread_rates(body)
+    propagate_velocities(body)
 
 
 @inline
@@ -191,7 +195,7 @@ def net_turn(body: Body, summed: Vec) -> Vec:
 
 
 @inline
-def _hang(link: Row, parent: Row) -> None:
+def _place_on_parent(link: Link, parent: Link) -> None:
     put4(link.orientation, compose(get4(parent.orientation), get4(link.local_orientation)))
     pivot = add(get3(parent.position), rotate(get33(parent.rotation), get3(link.local_pivot)))
     put3(link.position, sub(pivot, rotate(rotation_of(get4(link.orientation)), get3(link.pivot))))
@@ -209,5 +213,24 @@ def go_back(body: Body, share: float) -> None:
         if index == 0:
             put4(link.orientation, get4(link.local_orientation))
         else:
-            _hang(link, body.links[link.parent])
+            _place_on_parent(link, body.links[link.parent])
         _place(body, index)
+
+
+@kernel
+def mount_frame(body: Body, device: DeviceRow) -> MountFrame:
+    link = body.links[device.link]
+    rotation = get33(link.rotation)
+    arm = add(get3(link.arm), rotate(rotation, get3(device.position)))
+    return MountFrame(
+        add(get3(body.links[0].position), arm), arm, twist_at(as_six(load(link.twist, 0)), arm), rotation
+    )
+
+
+@inline
+def set_net_turn(body: Body) -> None:
+    """Replace the base's summed turns in the step with the one turn that takes it to its final pose."""
+    dofs = body.dofs
+    dofs[3].travel, dofs[4].travel, dofs[5].travel = net_turn(
+        body, (dofs[3].travel, dofs[4].travel, dofs[5].travel)
+    )

@@ -2,26 +2,25 @@
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import LANES
-from pybullet_hydro.core.vectors import add, get3, put3, rotate, unrotate
-from pybullet_hydro.engine.tables.records import AT_POINTS, LOWER, SHARES, UPPER, Tables
-from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, SLOPE, WAVES
+from pybullet_hydro.core.vectors import add, put3, rotate, unrotate
+from pybullet_hydro.engine.tables.records import Tables
+from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, SLOPE, WAVES, Fluid
 from pybullet_hydro.fluids.waves.local_expansion import focus
 from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.depths import (
-    fade_at_edge,
     farthest_along,
-    fill,
-    plane_depths,
     point_depths,
-    spread_to_corners,
 )
-from pybullet_hydro.wetting.layout import HullState, Surface, one_of
+from pybullet_hydro.wetting.layout import HullState, Points, Surface, one_of
+from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.sheets import AT_POINTS, LOWER
 
 
 @kernel
-def find_surface(tables: Tables, part: Row, hull: HullState, fluid: Row) -> Surface:
+def find_surface(tables: Tables, part: Part, hull: HullState, fluid: Fluid) -> Surface:
     """Note how deep the hull lies, and swamp an open boat. Under no plane, fill `AT_POINTS` with depths."""
     points = tables.points[part.first_point : part.first_point + part.points + part.rim_points]
     scratch, vertices, (x, y, z) = tables.scratch[0], points[: part.points], hull.origin
@@ -54,29 +53,8 @@ def find_surface(tables: Tables, part: Row, hull: HullState, fluid: Row) -> Surf
     return Surface(is_plane, depth, gradient)
 
 
-@kernel
-def supply_sheets(tables: Tables, faces: Table) -> bool:
-    """Fill `UPPER` and `SHARES` for the surface last found, unless that is done. A plain clip needs neither.
-
-    Return False if this finds that the surface's edge crosses the hull.
-    """
-    scratch, sheets = tables.scratch[0], tables.sheets
-    if not scratch.lacks_sheets:
-        return True
-    scratch.lacks_sheets = False
-    fill(len(faces), 1.0, sheets[SHARES])
-    if scratch.is_plane:
-        plane_depths(faces, scratch.depth_at_origin, get3(scratch.depth_gradient), sheets[UPPER])
-        return True
-    if not spread_to_corners(faces, sheets[AT_POINTS], sheets[UPPER], sheets[SHARES]):
-        return True
-    crest = scratch.depth_at_origin, get3(scratch.depth_gradient)
-    fade_at_edge(faces, sheets[AT_POINTS], crest, sheets[UPPER], sheets[SHARES])
-    return False
-
-
 @inline
-def _is_rim_under(tables: Tables, rim: Table, hull: HullState, fluid: Row) -> bool:
+def _is_rim_under(tables: Tables, rim: Table[Points], hull: HullState, fluid: Fluid) -> bool:
     depths = tables.sheets[LOWER]  # Not yet in use.
     if point_depths(rim, hull, fluid, tables.data, depths)[0] > 0.0:
         for index in range(LANES * len(rim)):

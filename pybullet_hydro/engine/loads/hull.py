@@ -2,19 +2,20 @@
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import (
     accumulate,
     add_diagonal,
     add_outer,
     as_lanes,
     as_six,
-    assign,
     clear,
     invert,
     times,
 )
-from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store, total
+from pybullet_hydro.core.simd.lanes import load, splat, store, total
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
@@ -43,28 +44,50 @@ from pybullet_hydro.core.vectors import (
     unrotate6,
     wrench_from,
 )
+from pybullet_hydro.engine.loads.added_mass import set_added_mass
 from pybullet_hydro.engine.loads.layers import sum_layers
-from pybullet_hydro.engine.tables.records import GIVEN_MASS, MESH_MASS, Body, Tables
-from pybullet_hydro.forces.base import FRICTION, PRESSURE
-from pybullet_hydro.forces.dispatch import add_hull_forces
-from pybullet_hydro.forces.planing.pressure import planing_wrench
-from pybullet_hydro.forces.radiation.memory import add_radiation
-from pybullet_hydro.forces.slamming import abruptness
-from pybullet_hydro.wetting.immersion import Waterplane, waterplane_of
+from pybullet_hydro.engine.stability.step_size import substep_rate
+from pybullet_hydro.engine.tables.records import Body, Tables
+from pybullet_hydro.forces.layout import HullFlow, ModelRow, correct_added_mass, hull_force
+from pybullet_hydro.forces.planing.pressure import add_planing
 from pybullet_hydro.wetting.layout import HullState
+from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
+from pybullet_hydro.wetting.waterplane import Waterplane, waterplane_of
 
 # Motions that push on no water, such as a ball's spin, follow the mean flow; this is how weakly.
 FIT_TO_MEAN = 1e-3
 
 
+@unit
+def evaluate_loads(
+    tables: Tables, body: Body, time: float, interval: float, has_history: bool, remaining: float
+) -> tuple[float, bool]:
+    """Find each part's loads. Return the substeps a second that they need, and whether any part is wet.
+
+    `remaining` is what is left of the step. `HullState` explains `interval` and `has_history`.
+    """
+    row, gravity, rate, is_wet = body.row[0], tables.clock[0].gravity, 0.0, False
+    density = tables.fluids[row.first_fluid].density if row.fluids > 0 else 0.0
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        if part.is_active:
+            _evaluate_hull(tables, body, part, time, interval, has_history)
+            rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
+            is_wet = is_wet or part.is_wet
+    return rate, is_wet
+
+
 @kernel
-def evaluate(tables: Tables, body: Body, part: Row, time: float, look: float) -> None:
-    """Fill in the part's forces, added mass and damping. `look` is positive for a body with no history."""
-    row, link, scratch = body.row[0], body.links[part.link], tables.scratch[0]
-    fluids = tables.fluids[row.first_fluid : row.first_fluid + row.fluids]
-    models = tables.models[
-        row.first_model + part.first_model : row.first_model + part.first_model + part.models
-    ]
+def _evaluate_hull(
+    tables: Tables, body: Body, part: Part, time: float, interval: float, has_history: bool
+) -> None:
+    """Fill in the part's forces, added mass and damping."""
+    row, link, scratch, clock = body.row[0], body.links[part.link], tables.scratch[0], tables.clock[0]
+    fluids, first = (
+        tables.fluids[row.first_fluid : row.first_fluid + row.fluids],
+        row.first_model + part.first_model,
+    )
+    models = tables.models[first : first + part.models]
     axes = rotation_of(compose(get4(link.orientation), get4(part.mount_orientation)))
     arm = add(get3(link.arm), rotate(get33(link.rotation), get3(part.mount_position)))
     put33(part.rotation, axes)
@@ -72,43 +95,52 @@ def evaluate(tables: Tables, body: Body, part: Row, time: float, look: float) ->
     origin = add(get3(body.links[0].position), arm)
     twist = unrotate6(axes, twist_at(as_six(load(link.twist, 0)), arm))
 
-    # What gets wet next depends on the water's motion, which a part that was dry has first to find out.
-    gravity = tables.clock[0].gravity
-    is_known, first_sample = part.was_wet and look < 0.0, tables.clock[0].samples
+    # What gets wet next depends on the water's motion, so a part that was dry takes a pass to find that.
+    is_known, first_sample = part.was_wet and has_history, clock.samples
     while True:
-        hull = HullState(
-            axes, origin, twist, sub6(twist, unrotate6(axes, get6(part.water))), look, time, gravity
-        )
+        assumed = get6(part.fluid_twist)
+        entry_twist = sub6(twist, unrotate6(axes, assumed))
+        hull = HullState(axes, origin, twist, entry_twist, interval, has_history, time, clock.gravity)
         if len(tables.samples) > 0:
-            tables.clock[0].samples = first_sample
+            clock.samples = first_sample
         _clear(part, models, scratch)
         sum_layers(tables, fluids, part, models, hull)
         part.is_wet = part.displaced_mass > 0.0 or part.flow_weight > 0.0
         if not part.is_wet:
-            put6(part.water, ZERO6)
+            put6(part.fluid_twist, ZERO6)
             return
-        assumed = get6(part.water)
-        _fit_fluid_motion(part, hull, scratch, gravity)
-        if is_known or assumed == get6(part.water):
+        _fit_fluid_motion(part, hull, scratch, clock.gravity)
+        if is_known or assumed == get6(part.fluid_twist):
             break
         is_known = True
-    plane = waterplane_of(part, axes, _surface_normal(part, axes[2], gravity))
-    store(part.sinking, 0, as_lanes(hull.sinking))
-    _set_buoyancy(part, hull, plane, gravity)
-    add_radiation(models, part, hull, plane, fluids, tables.data, scratch.matrix)
-    _set_added_mass(part, hull, plane, gravity)
+    plane = waterplane_of(part, axes, _surface_normal(part, axes[2], clock.gravity))
+    _add_hull_loads(part, models, HullFlow(hull, plane, fluids, scratch, tables.data))
+
+
+@inline
+def _add_hull_loads(part: Part, models: Table[ModelRow], flow: HullFlow) -> None:
+    """Find what needs the sums over all fluids, and add up the part's force."""
+    hull, plane = flow.hull, flow.plane
+    store(part.entry_twist, 0, as_lanes(hull.entry_twist))
+    _set_buoyancy(part, hull, plane, hull.gravity)
+    for index in range(len(models)):
+        if models[index].added_mass_kernel != 0:
+            correct_added_mass(models[index].added_mass_kernel, models[index], part, flow)
+    set_added_mass(part, hull, plane, hull.gravity)
     if part.planing > 0.0:
-        _add_planing(part, models, scratch, plane)
-    _add_drag_slope(part, scratch)
-    add_hull_forces(models, part, hull, plane, gravity, tables.data)
+        add_planing(part, models, flow.scratch, plane.area)
+    _add_drag_slope(part, flow.scratch)
     force = load(part.buoyancy, 0) + load(part.wave_pressure, 0)
     for index in range(len(models)):
-        force += load(models[index].wrench, 0)
+        model = models[index]
+        if model.hull_kernel != 0:
+            accumulate(model.wrench, hull_force(model.hull_kernel, model, part, flow))
+        force += load(model.wrench, 0)
     store(part.force, 0, force)
 
 
 @inline
-def _clear(part: Row, models: Table, scratch: Row) -> None:
+def _clear(part: Part, models: Table[ModelRow], scratch: Scratch) -> None:
     zero = splat(0.0)
     for index in range(len(models)):
         store(models[index].wrench, 0, zero)
@@ -133,20 +165,14 @@ def _clear(part: Row, models: Table, scratch: Row) -> None:
 
 
 @inline
-def _surface_inertia(part: Row) -> Lanes:
-    """Return the diagonal of a resistance that is the same all over the surface, for one in all."""
-    return as_lanes(((1.0, 1.0, 1.0), get3(part.gyration)))
-
-
-@inline
-def _fit_fluid_motion(part: Row, hull: HullState, scratch: Row, gravity: float) -> None:
+def _fit_fluid_motion(part: Part, hull: HullState, scratch: Scratch, gravity: float) -> None:
     """Find the rigid motion that best matches the fluids' flow through the wet surface."""
     per_weight = 1.0 / (part.flow_weight + TINY)
     flow = scale(per_weight, get3(part.mean_flow))
     put3(part.mean_flow, rotate(hull.axes, flow))
     water, acceleration = as_lanes((flow, ZERO)), splat(0.0)
     if scratch.is_sampled:
-        prior = FIT_TO_MEAN * part.flow_weight * _surface_inertia(part)
+        prior = FIT_TO_MEAN * part.flow_weight * surface_inertia(part)
         twist = as_lanes(hull.twist)
         mean_acceleration = as_lanes((scale(per_weight, get3(scratch.mean_acceleration)), ZERO))
         add_diagonal(scratch.fit, prior)
@@ -155,16 +181,16 @@ def _fit_fluid_motion(part: Row, hull: HullState, scratch: Row, gravity: float) 
         acceleration = gravity * times(
             scratch.fit, load(scratch.fit_acceleration, 0) + prior * mean_acceleration
         )
-    store(part.relative, 0, as_lanes(hull.twist) - water)
+    store(part.relative_twist, 0, as_lanes(hull.twist) - water)
     store(part.fluid_acceleration, 0, acceleration)
     put6(
-        part.water,
+        part.fluid_twist,
         rotate6(hull.axes, as_six(water)) if scratch.is_sampled else (get3(part.mean_flow), ZERO),
     )
 
 
 @inline
-def _surface_normal(part: Row, up: Vec, gravity: float) -> Vec:
+def _surface_normal(part: Part, up: Vec, gravity: float) -> Vec:
     """A surface lies square to gravity less the water's acceleration.
 
     Damping along the true vertical instead would push a small float along the waves.
@@ -176,7 +202,7 @@ def _surface_normal(part: Row, up: Vec, gravity: float) -> Vec:
 
 
 @inline
-def _set_buoyancy(part: Row, hull: HullState, plane: Waterplane, gravity: float) -> None:
+def _set_buoyancy(part: Part, hull: HullState, plane: Waterplane, gravity: float) -> None:
     state = 1 if part.is_swamped else 0
     part.solidity, shift, up = part.solidities[state], get3(part.shifts[state]), hull.axes[2]
     lifts = part.lifts * part.solidity
@@ -203,62 +229,13 @@ def _set_buoyancy(part: Row, hull: HullState, plane: Waterplane, gravity: float)
 
 
 @inline
-def _set_added_mass(part: Row, hull: HullState, plane: Waterplane, gravity: float) -> None:
-    """Choose the added mass in use, and find the forces of its change."""
-    density = part.displaced_mass / (part.wet_volume + TINY)
-    full = part.volume * part.solidity
-    if part.body_mass > 0.0:
-        full = min(full, part.body_mass / (density + TINY))
-    per_volume = 2.0 * part.solidity / (full + TINY)
-    part.share = min(1.0, per_volume * max(part.wet_volume, 0.0))
-    inertia = part.mesh_mass
-    if part.mass_source == GIVEN_MASS:
-        inertia = part.carried
-        assign(part.carried, part.share, part.given_mass)
-        gain = part.share - part.share_before
-        if hull.look > 0.0:
-            swept = (
-                -hull.look * total(plane.modes[0] * as_lanes(hull.sinking)) * plane.area / (density + TINY)
-            )
-            gain = min(1.0, per_volume * max(part.wet_volume + swept, 0.0)) - part.share
-        momentum = times(part.given_mass, as_lanes(hull.sinking))
-        store(part.wetting, 0, max(gain, 0.0) * momentum)
-        store(part.drying, 0, max(-gain, 0.0) * momentum)
-    else:
-        assign(part.carried, 1.0 if part.mass_source == MESH_MASS else 0.0, part.mesh_mass)
-    duration = abs(hull.look)
-    part.abruptness = abruptness(part, inertia, duration, gravity)
-    carries = part.mass_source == GIVEN_MASS or part.mass_source == MESH_MASS
-    entry, leaving = (1.0 if carries or part.slams else 0.0), (1.0 if carries else 0.0)
-    lost = part.abruptness * part.pile_up
-    store(part.entry, 0, -0.5 * entry * (1.0 + lost) / duration * load(part.wetting, 0))
-    store(part.wetting, 0, part.pile_up * load(part.wetting, 0))
-    store(part.exit, 0, 0.5 * leaving * (1.0 - part.abruptness) / duration * load(part.drying, 0))
-
-
-@kernel
-def _add_planing(part: Row, models: Table, scratch: Row, plane: Waterplane) -> None:
-    """Add the planing pressure to the form drag, and give friction the area that a planing hull wets."""
-    twist = load(part.relative, 0)
-    pressure = planing_wrench(part, plane.area, _surface_inertia(part))
-    for index in range(len(models)):
-        model = models[index]
-        if model.kind == PRESSURE or model.kind == FRICTION:
-            more = part.planing * (part.rubbed - 1.0) * load(model.wrench, 0)
-            more = pressure if model.kind == PRESSURE else more
-            accumulate(model.wrench, more)
-            accumulate(scratch.drag, more)
-            scratch.power = max(scratch.power - total(more * twist), 0.25 * scratch.power)
-
-
-@inline
-def _add_drag_slope(part: Row, scratch: Row) -> None:
+def _add_drag_slope(part: Part, scratch: Scratch) -> None:
     """Add a damping matrix D with D v = -drag exactly, so that the implicit step cannot gain energy.
 
     It is an even guess with the BFGS update, which keeps it symmetric and positive.
     """
     if scratch.power > TINY:
-        guess, twist = scratch.slope * _surface_inertia(part), load(part.relative, 0)
+        guess, twist = scratch.slope * surface_inertia(part), load(part.relative_twist, 0)
         add_diagonal(part.damping, guess)
         add_outer(part.damping, -1.0 / (total(guess * twist * twist) + TINY), guess * twist)
         add_outer(part.damping, 1.0 / scratch.power, load(scratch.drag, 0))

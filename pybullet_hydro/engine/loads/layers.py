@@ -6,7 +6,10 @@ stacked, the densest first, and each has what lies under its surface and above t
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import accumulate, as_lanes
 from pybullet_hydro.core.vectors import (
     ZERO,
@@ -25,9 +28,10 @@ from pybullet_hydro.core.vectors import (
     unrotate,
 )
 from pybullet_hydro.engine.loads.flow import add_flow
-from pybullet_hydro.engine.loads.free_surface import find_surface, supply_sheets
-from pybullet_hydro.engine.tables.records import AT_POINTS, FILLED, LOWER, SHARES, UPPER, Tables
-from pybullet_hydro.fluids.layout import FUNCTION, LEVEL, NO_SURFACE, UNIFORM, WAVES
+from pybullet_hydro.engine.loads.free_surface import find_surface
+from pybullet_hydro.engine.tables.records import Tables
+from pybullet_hydro.fluids.layout import FUNCTION, LEVEL, NO_SURFACE, UNIFORM, WAVES, Fluid
+from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.forces.wave_pressure import excess_pressure
 from pybullet_hydro.wetting.cells import Cell, is_near, is_walled, lies_in, next_wall
 from pybullet_hydro.wetting.clip import clip, clip_in_the_open, subtract, supply_depths
@@ -42,12 +46,16 @@ from pybullet_hydro.wetting.flow import (
     describe_layer,
     set_sampled_flow,
 )
-from pybullet_hydro.wetting.layout import HullState, Surface
+from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface
+from pybullet_hydro.wetting.part import Part, Scratch
+from pybullet_hydro.wetting.sheets import AT_POINTS, FILLED, LOWER, SHARES, UPPER, supply_sheets
 from pybullet_hydro.wetting.sums import sum_whole_blocks
 
 
-@kernel
-def sum_layers(tables: Tables, fluids: Table, part: Row, models: Table, hull: HullState) -> None:
+@unit
+def sum_layers(
+    tables: Tables, fluids: Table[Fluid], part: Part, models: Table[ModelRow], hull: HullState
+) -> None:
     x = -math.inf
     while x < math.inf:
         next_x, y = next_wall(fluids, 0, x, hull.origin, part.radius), -math.inf
@@ -62,7 +70,9 @@ def sum_layers(tables: Tables, fluids: Table, part: Row, models: Table, hull: Hu
 
 
 @inline
-def _sum_cell(tables: Tables, fluids: Table, part: Row, models: Table, hull: HullState, cell: Cell) -> None:
+def _sum_cell(
+    tables: Tables, fluids: Table[Fluid], part: Part, models: Table[ModelRow], hull: HullState, cell: Cell
+) -> None:
     faces, sheets = tables.faces[part.first_face : part.first_face + part.faces], tables.sheets
     upper, lower = tables.patches[: len(faces)], tables.patches[len(faces) : 2 * len(faces)]
     down, has_floor, has_ceiling = (
@@ -87,7 +97,7 @@ def _sum_cell(tables: Tables, fluids: Table, part: Row, models: Table, hull: Hul
         surface = find_surface(tables, part, hull, fluid)
         is_level, closed = fluid.surface == LEVEL or fluid.surface == NO_SURFACE, not is_walled(cell)
         if not (is_alone and (surface.is_plane or fluid.surface == WAVES)):
-            closed = supply_sheets(tables, faces) and closed
+            closed = supply_sheets(scratch, faces, sheets) and closed
             _share_between_walls(faces, hull, cell, sheets[SHARES])
         if has_ceiling:
             limit_to_ceiling(faces, cell.high[2] - hull.origin[2], hull.axes[2], sheets[UPPER])
@@ -133,7 +143,7 @@ def _sum_cell(tables: Tables, fluids: Table, part: Row, models: Table, hull: Hul
 
 
 @inline
-def _share_between_walls(faces: Table, hull: HullState, cell: Cell, shares: Row) -> None:
+def _share_between_walls(faces: Table[Face], hull: HullState, cell: Cell, shares: Floats) -> None:
     for axis in range(2):
         if cell.low[axis] > -math.inf or cell.high[axis] < math.inf:
             walls = cell.low[axis] - hull.origin[axis], cell.high[axis] - hull.origin[axis]
@@ -141,7 +151,7 @@ def _share_between_walls(faces: Table, hull: HullState, cell: Cell, shares: Row)
 
 
 @inline
-def _is_whole(patches: Table, count: int) -> bool:
+def _is_whole(patches: Table[Patch], count: int) -> bool:
     whole = count == len(patches)
     for index in range(count):
         whole = whole and not patches[index].is_cut
@@ -150,7 +160,7 @@ def _is_whole(patches: Table, count: int) -> bool:
 
 @kernel
 def _displaced(
-    part: Row, patches: Table, scratch: Row, hull: HullState, surface: Surface, is_whole: bool
+    part: Part, patches: Table[Patch], scratch: Scratch, hull: HullState, surface: Surface, is_whole: bool
 ) -> Displacement:
     if is_whole:
         return Displacement(part.volume, scale(part.volume, rotate(hull.axes, get3(part.centroid))), ZERO6)
@@ -158,7 +168,7 @@ def _displaced(
 
 
 @inline
-def _add_displacement(part: Row, fluid: Row, sign: float, displaced: Displacement) -> None:
+def _add_displacement(part: Part, fluid: Fluid, sign: float, displaced: Displacement) -> None:
     density = sign * fluid.density
     part.displaced_mass += density * displaced.volume
     put3(part.displaced_moment, add_scaled(get3(part.displaced_moment), density, displaced.moment))
@@ -169,7 +179,7 @@ def _add_displacement(part: Row, fluid: Row, sign: float, displaced: Displacemen
 
 
 @inline
-def _density_above(fluids: Table, index: int, cell: Cell, origin: Vec, radius: float) -> float:
+def _density_above(fluids: Table[Fluid], index: int, cell: Cell, origin: Vec, radius: float) -> float:
     for lighter in range(index + 1, len(fluids)):
         if lies_in(fluids[lighter], cell, origin, radius) and fluids[lighter].lowest > fluids[index].lowest:
             return fluids[lighter].density
@@ -177,7 +187,9 @@ def _density_above(fluids: Table, index: int, cell: Cell, origin: Vec, radius: f
 
 
 @inline
-def _add_pressure(part: Row, fluid: Row, weight: float, pressures: tuple[Six, Six], is_whole: bool) -> None:
+def _add_pressure(
+    part: Part, fluid: Fluid, weight: float, pressures: tuple[Six, Six], is_whole: bool
+) -> None:
     excess, dynamic = as_lanes(pressures[1 if is_whole else 0]), as_lanes(pressures[1])
     if fluid.surface == WAVES:
         accumulate(part.wave_pressure, weight * dynamic)

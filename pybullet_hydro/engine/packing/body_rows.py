@@ -1,35 +1,35 @@
 """One body's rows, made from its tree and its parts' plans."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, concatenated, table
+from pybullet_hydro.core.compiler.records import Record, Table, concatenated, stored_columns, table
+from pybullet_hydro.core.compiler.units import slot_of
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
 from pybullet_hydro.engine.packing.tree import Tree
-from pybullet_hydro.engine.tables import records
-from pybullet_hydro.forces.base import DAMPING, FRICTION, LIFT, RADIATION, SLAMMING, Site
-from pybullet_hydro.forces.dispatch import MODEL
+from pybullet_hydro.engine.tables.records import BodyRow, Dof, Link
+from pybullet_hydro.forces.base import Force, Site
+from pybullet_hydro.forces.layout import LIFT, SLAMMING, ModelRow, correct_added_mass, hull_force, patch_force
+from pybullet_hydro.forces.radiation.settings import Radiation
 from pybullet_hydro.geometry.transform import Transform, quaternion_of
-
-_TUNABLE = (DAMPING, FRICTION)  # All that these models' settings decide is in their own rows.
-_STATE = {
-    "row": records.BODY_STATE,
-    "links": records.LINK_STATE,
-    "axes": records.AXIS_STATE,
-    "parts": records.PART_STATE,
-    "models": ("memory",),
-}
+from pybullet_hydro.wetting.part import GIVEN_MASS, MESH_MASS, NO_MASS, Part
 
 
 class BodyTables:
     """Once packed into a world, the tables here are views of the world's."""
 
-    TABLES = ("row", "links", "axes", "parts", "models")
+    TABLES: ClassVar[dict[str, type[Record]]] = {
+        "row": BodyRow,
+        "links": Link,
+        "dofs": Dof,
+        "parts": Part,
+        "models": ModelRow,
+    }
 
     def __init__(self, body: int, tree: Tree, plans: Sequence[PartPlan], feature_length: float) -> None:
         self.tree, self.feature_length = tree, feature_length
@@ -37,18 +37,18 @@ class BodyTables:
         self.meshes: list[HullMesh] = []
         self.model_tables: list[tuple[Floats, ...]] = []  # For each row of `models`.
         self._sites: list[Site] = []  # For each part.
-        self.row, self.parts, self.models = table(1, records.BODY), table(0, records.PART), table(0, MODEL)
-        self.links, self.axes = tree.tables(body)
-        self.row["is_fresh"] = True
+        self.row, self.parts, self.models = table(1, BodyRow), table(0, Part), table(0, ModelRow)
+        self.links, self.dofs = tree.tables(body)
+        self.row["is_reset"] = True
         self.stepped = len(plans)  # Parts beyond these serve only reports of single links.
         self.append(plans)
-        self.radiates = bool((self.models["kind"] == RADIATION).any())
+        self.radiates = any(isinstance(model, Radiation) for model in self._stepped_models())
 
     def append(self, plans: Sequence[PartPlan]) -> range:
         """Add parts, and return their indices."""
         parts, models = (
-            table(len(plans), records.PART),
-            table(sum(len(p.settings.models) for p in plans), MODEL),
+            table(len(plans), Part),
+            table(sum(len(p.settings.models) for p in plans), ModelRow),
         )
         first = 0
         for part, plan in zip(parts, plans, strict=True):
@@ -76,12 +76,12 @@ class BodyTables:
             for index, model in enumerate(plan.settings.models)
             if model is not old.settings.models[index]
         ]
-        if not all(model._kind in _TUNABLE for _, model, _ in changed):
+        if not all(model._is_tunable for _, model, _ in changed):
             return False
         for index, model, site in changed:
-            model._fill(self.models[index], site)
+            model._fill(self.models.view(model._row.dtype)[index], site)
         self.plans, kept = list(plans), (self.row["own_time"].copy(), self.parts["is_swamped"].copy())
-        self.restore(None)
+        self.reset()
         self.row["own_time"], self.parts["is_swamped"] = kept
         return True
 
@@ -97,7 +97,7 @@ class BodyTables:
             feature_length, refine=not any(m._keeps_triangles for m in plan.settings.models)
         )
 
-    def _fill_part(self, part: Row, models: Table, plan: PartPlan) -> HullMesh:
+    def _fill_part(self, part: Part, models: Table[ModelRow], plan: PartPlan) -> HullMesh:
         surface, settings, mesh = plan.surface, plan.settings, self._mesh(plan, self.feature_length)
         needs_mass = settings.mesh_mass or any(model._needs_added_mass for model in settings.models)
         for name, value in (mesh.fields | (mesh.mass_fields if needs_mass else {})).items():
@@ -110,10 +110,10 @@ class BodyTables:
         part["link"], part["has_surface"], part["lifts"] = plan.link, plan.has_surface, settings.lifts
         part["mount_position"], part["mount_orientation"] = mount.offset, quaternion_of(mount.rotation)
         part["from_link"] = padded(twist_transform(*mount).T)
-        part["mass_source"] = records.MESH_MASS if settings.mesh_mass else records.NO_MASS
+        part["mass_source"] = MESH_MASS if settings.mesh_mass else NO_MASS
         if settings.given_mass is not None:
             part["mass_source"], part["given_mass"] = (
-                records.GIVEN_MASS,
+                GIVEN_MASS,
                 padded(to_link.T @ settings.given_mass @ to_link),
             )
             part["deep_mass"] = settings.given_mass.diagonal()[:3].max() / 1000.0
@@ -127,17 +127,22 @@ class BodyTables:
             )
         site = Site(mesh, to_link)
         self._sites.append(site)
-        for row, model in zip(models, settings.models, strict=True):
-            row["kind"] = model._kind
+        for index, model in enumerate(settings.models):
+            row, kernels = models.view(model._row.dtype)[index], model._kernels()
+            row["role"] = model._role
+            row["patch_kernel"] = slot_of(kernels.patches, patch_force, model._row)
+            row["added_mass_kernel"] = slot_of(kernels.added_mass, correct_added_mass, model._row)
+            row["hull_kernel"] = slot_of(kernels.hull, hull_force, model._row)
             model._fill(row, site)
             self.model_tables.append(model._tables(site))
-        part["has_lift"] = any(model._kind == LIFT for model in settings.models)
-        part["slams"] = any(model._kind == SLAMMING for model in settings.models)
+        part["gives_energy"] = any(model._gives_energy for model in settings.models)
+        part["has_lift"] = any(model._role == LIFT for model in settings.models)
+        part["slams"] = any(model._role == SLAMMING for model in settings.models)
         return mesh
 
     def set_masses(self, tree: Tree) -> None:
         self.tree = tree
-        tree.write_masses(self.links, self.axes)
+        tree.write_masses(self.links, self.dofs)
         for index, (part, plan) in enumerate(zip(self.parts, self.plans, strict=True)):
             mass, center, tensor = tree.group_inertia(plan.link)
             axes = plan.surface.axes
@@ -150,24 +155,29 @@ class BodyTables:
         self.row["mass"], self.row["floats_free"] = tree.mass, tree.floats_free
         self.row["moves"] = self.parts["is_active"].any()
 
-    def saved(self) -> dict[str, Any]:
-        """Return a copy of all that the next step depends on."""
+    def state(self) -> dict[str, np.ndarray]:
+        """Return views of all that the next step depends on, by their names in a `SavedState`."""
+        groups: list[tuple[str, np.ndarray, type[Record]]] = [
+            ("body", self.row, BodyRow),
+            ("links", self.links, Link),
+            ("dofs", self.dofs, Dof),
+            ("hulls", self.parts[: self.stepped], Part),
+        ]
+        groups += [
+            (f"forces.{index}.{model._name}", self.models[index : index + 1], model._row)
+            for index, model in enumerate(self._stepped_models())
+            if model._row.stored_fields
+        ]
         return {
-            f"{name}.{field}": self._rows(name)[field].copy() for name in _STATE for field in _STATE[name]
+            f"{group}.{name}": column
+            for group, rows, record in groups
+            for name, column in stored_columns(rows, record).items()
         }
 
-    def restore(self, state: dict[str, Any] | None) -> None:
-        """Take on a saved state. With none, or with one of a body that was built otherwise, start afresh."""
-        columns = {f"{name}.{field}": self._rows(name)[field] for name in _STATE for field in _STATE[name]}
-        fits = state is not None and all(
-            np.shape(state.get(key, ())) == column.shape for key, column in columns.items()
-        )
-        for key, column in columns.items():
-            column[...] = state[key] if state is not None and fits else 0
-        if not fits:
-            self.row["is_fresh"] = True
+    def reset(self) -> None:
+        for column in self.state().values():
+            column[...] = 0
+        self.row["is_reset"] = True
 
-    def _rows(self, name: str) -> Table:
-        if name == "models":  # Only `Radiation` has a state.
-            return self.models[: self.parts["models"][: self.stepped].sum() if self.radiates else 0]
-        return self.parts[: self.stepped] if name == "parts" else getattr(self, name)
+    def _stepped_models(self) -> list[Force]:
+        return [model for plan in self.plans[: self.stepped] for model in plan.settings.models]

@@ -10,7 +10,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo
-from pybullet_hydro.core.compiler.jit import Table
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.roll.table import roll_table
@@ -22,6 +22,7 @@ from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
 from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.wetting.blocks import face_blocks, point_blocks
+from pybullet_hydro.wetting.layout import Face
 
 # Drag takes one velocity for each triangle, so none may span more than this share of the surface's area,
 _COARSEST = 1.0 / 40.0
@@ -84,7 +85,7 @@ class HullMesh:
     def __init__(self, surface: HullSurface, edge: float, more_triangles: int) -> None:
         self._surface, self._split = surface, (edge, more_triangles)
         self.solid, self.exposed = self._refined(surface.solid, surface.exposed)
-        self.faces: Table = face_blocks(self.solid, self.exposed)
+        self.faces: Table[Face] = face_blocks(self.solid, self.exposed)
         opening = surface.in_own_frame(surface.solid).opening
         vertices, rim = (
             point_blocks(self.solid.vertices),

@@ -7,14 +7,17 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import positive, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.engine.report import PART_COMPONENTS
-from pybullet_hydro.forces.base import RADIATION, WAVE_DAMPING, Force
+from pybullet_hydro.forces.base import Force
 from pybullet_hydro.forces.coefficients import added_mass_matrix
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
+from pybullet_hydro.forces.radiation.settings import Radiation
+from pybullet_hydro.forces.wave_damping import WaveDamping
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,13 @@ class Settings:
     lifts: bool = True  # False where the whole body's buoyancy is given and acts elsewhere.
 
     @classmethod
-    def checked(cls, forces: Any, added_mass: Any, displaced_volume: Any, buoyancy_center: Any) -> "Settings":
+    def checked(
+        cls,
+        forces: object,
+        added_mass: ArrayLike | None,
+        displaced_volume: float | None,
+        buoyancy_center: ArrayLike | None,
+    ) -> "Settings":
         if isinstance(forces, str) or not isinstance(forces, Iterable):
             raise InputError(
                 "forces must be a list or tuple of force models, such as [hydro.Friction()], not "
@@ -66,7 +75,7 @@ class Settings:
 
     def is_tuning_of(self, other: "Settings") -> bool:
         """Whether the two differ in nothing but the figures of their models."""
-        is_alike = [each._kind for each in self.models] == [each._kind for each in other.models]
+        is_alike = list(map(type, self.models)) == list(map(type, other.models))
         return is_alike and replace(self, models=other.models).says_the_same(other)
 
     @property
@@ -109,9 +118,11 @@ class Settings:
 
 def _radiating_once(models: list[Force]) -> tuple[Force, ...]:
     """The last `Radiation` takes the place of `WaveDamping` and of any other, which make the same waves."""
-    last = max((index for index, model in enumerate(models) if model._kind == RADIATION), default=None)
-    replaced = () if last is None else (RADIATION, WAVE_DAMPING)
-    return tuple(model for index, model in enumerate(models) if index == last or model._kind not in replaced)
+    last = max((index for index, model in enumerate(models) if isinstance(model, Radiation)), default=None)
+    replaced = () if last is None else (Radiation, WaveDamping)
+    return tuple(
+        model for index, model in enumerate(models) if index == last or not isinstance(model, replaced)
+    )
 
 
 def _name_of(function: Callable[..., Any]) -> str:

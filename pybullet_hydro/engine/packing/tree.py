@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, table
-from pybullet_hydro.engine.tables.records import AXIS, LINK
+from pybullet_hydro.core.compiler.records import Table, table
+from pybullet_hydro.engine.tables.records import Dof, Link
 from pybullet_hydro.geometry.transform import Transform
 
 # PyBullet does not turn a lone body with a moment of inertia under this.
@@ -22,7 +22,7 @@ class JointAxis(NamedTuple):
     direction: tuple[float, ...]  # In the link's COM frame.
     slides: bool
     is_checked: bool = True
-    gearing: float = 1.0
+    axis_scale: float = 1.0
 
 
 _BASE_AXES = tuple(JointAxis(tuple(unit), slides) for slides in (True, False) for unit in np.eye(3).tolist())
@@ -86,23 +86,23 @@ class Tree:
             tensor += rotation * moments @ rotation.T + mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
         return total, center, tensor
 
-    def tables(self, body: int) -> tuple[Table, Table]:
-        """Return the `LINK` and `AXIS` rows, but for the masses."""
+    def tables(self, body: int) -> tuple[Table[Link], Table[Dof]]:
+        """Return the rows of its links and dofs, but for the masses."""
         joints = [_BASE_AXES, *(link.axes for link in self.links[1:])]
         counts = np.array([len(axes) for axes in joints])
-        links, axes = table(len(joints), LINK), table(counts.sum(), AXIS)
-        links["host"] = [(body, index - 1) for index in range(len(joints))]
+        links, dofs = table(len(joints), Link), table(counts.sum(), Dof)
+        links["bullet_id"] = [(body, index - 1) for index in range(len(joints))]
         links["parent"] = [link.parent for link in self.links]
-        links["axes"], links["first_axis"] = counts, np.cumsum(counts) - counts
+        links["dofs"], links["first_dof"] = counts, np.cumsum(counts) - counts
         links["pivot"][1:] = np.reshape([link.inertial.inverse().offset for link in self.links[1:]], (-1, 3))
-        axes["link"] = np.repeat(np.arange(len(joints)), counts)
+        dofs["link"] = np.repeat(np.arange(len(joints)), counts)
         for name in JointAxis._fields:
-            axes[name] = [getattr(axis, name) for each in joints for axis in each]
-        axes["motion"][:6, :6] = np.eye(6)
-        return links, axes
+            dofs[name] = [getattr(axis, name) for each in joints for axis in each]
+        dofs["motion"][:6, :6] = np.eye(6)
+        return links, dofs
 
-    def write_masses(self, links: Table, axes: Table) -> None:
+    def write_masses(self, links: Table[Link], dofs: Table[Dof]) -> None:
         links["mass"], links["inertia"] = zip(*self.masses, strict=True)
-        axes["is_fixed"][:3] = not self.floats_free
-        axes["is_fixed"][3:6] = not self.floats_free or self.cannot_turn
-        axes["is_checked"][3:6] = not self.cannot_turn
+        dofs["is_fixed"][:3] = not self.floats_free
+        dofs["is_fixed"][3:6] = not self.floats_free or self.cannot_turn
+        dofs["is_checked"][3:6] = not self.cannot_turn

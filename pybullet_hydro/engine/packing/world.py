@@ -3,49 +3,36 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.compile_lock import announce_compile
-from pybullet_hydro.core.compiler.jit import Table, concatenated, table
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.records import Record, Table, aligned_zeros, concatenated, table
+from pybullet_hydro.core.compiler.table_pointer import TablePointer
+from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
+from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
-from pybullet_hydro.engine.step import run
-from pybullet_hydro.engine.tables import records
-from pybullet_hydro.engine.tables.pointer import pointer_to
-from pybullet_hydro.fluids.air import Air
+from pybullet_hydro.engine.run import STEP, run
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
+from pybullet_hydro.fluids.features import fluid_features
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
 from pybullet_hydro.fluids.tables import pack, refresh, revision
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.fluids.waves.waves import Waves
-from pybullet_hydro.forces.dispatch import MODEL
-from pybullet_hydro.wetting.layout import FACE, PATCH, POINTS
+from pybullet_hydro.forces.layout import ModelRow
+from pybullet_hydro.wetting.layout import Face, Patch, Points
+from pybullet_hydro.wetting.part import Part, Scratch
+from pybullet_hydro.wetting.sheets import SHEETS
 
-
-@dataclass(frozen=True, eq=False)
-class FluidSet:
-    """The fluids that some bodies share, the densest first."""
-
-    fluids: tuple[Water | Air, ...]
-    has_own_clock: bool
-    feature_length: float  # The finest of their waves and eddies, when this was made.
-
-    @classmethod
-    def of(cls, waters: Sequence[Water], air: Air | None, up: str, *, has_own_clock: bool) -> "FluidSet":
-        fluids: tuple[Water | Air, ...] = tuple(sorted(waters, key=lambda water: -water.density))
-        fluids += (air,) if air else ()
-        return cls(fluids, has_own_clock, float(pack(fluids, up)[0]["feature_length"].min(initial=math.inf)))
-
-    @property
-    def has_waves(self) -> bool:
-        return any(isinstance(each, Water) and isinstance(each.surface, Waves) for each in self.fluids)
+_ROLE_FEATURES = {LINE: Feature.LINES, DRIVETRAIN: Feature.DRIVETRAINS, CARRIAGE: Feature.CARRIAGE}
 
 
 class PackedWorld:
@@ -53,25 +40,18 @@ class PackedWorld:
 
     def __init__(
         self,
-        clock: Table,
+        clock: Table[Clock],
         bodies: Sequence[BodyTables],
         device_tables: Sequence[Sequence[DeviceTables]],
         commands: Floats,
     ) -> None:
         """`device_tables` are each body's."""
-        rows, links, axes, parts, models = (
-            _gather(bodies, name, dtype)
-            for name, dtype in zip(
-                BodyTables.TABLES,
-                (records.BODY, records.LINK, records.AXIS, records.PART, MODEL),
-                strict=True,
-            )
-        )
-        for name, first in (("links", "first_link"), ("axes", "first_axis"), ("parts", "first_part")):
+        rows, links, dofs, parts, models = (_gather(bodies, *each) for each in BodyTables.TABLES.items())
+        for name, first in (("links", "first_link"), ("dofs", "first_dof"), ("parts", "first_part")):
             rows[name] = [len(getattr(body, name)) for body in bodies]
             rows[first] = _starts(rows[name])
         rows["first_model"] = _starts([len(body.models) for body in bodies])
-        readings = records.READINGS_PER_LINK * rows["links"] + rows["axes"] - 6
+        readings = READINGS_PER_LINK * rows["links"] + rows["dofs"] - 6
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
         devices, device_data = pack_devices(bodies, device_tables)
@@ -82,25 +62,34 @@ class PackedWorld:
         report_rows = max(
             (TOTALS + len(PART_COMPONENTS) * len(b.parts) + len(b.models) for b in bodies), default=0
         )
-        self.tables = records.Tables(
-            clock, rows, links, axes, parts, models, faces, points, *pack((), "z"),
+        self.tables = Tables(
+            clock, rows, links, dofs, parts, models, faces, points, *pack((), "z"),
             readings=np.zeros(readings.sum()),
-            output=table(max(len(links), report_rows), records.OUTPUT),
-            scratch=table(1, records.SCRATCH),
-            sheets=table(records.SHEETS * width, np.dtype(np.float64)).reshape(records.SHEETS, width),
-            patches=table(2 * blocks, PATCH),
-            samples=table(0, records.SAMPLE),
+            output=table(max(len(links), report_rows), Output),
+            scratch=table(1, Scratch),
+            sheets=aligned_zeros(SHEETS * width, np.dtype(np.float64)).reshape(SHEETS, width),
+            patches=table(2 * blocks, Patch),
+            samples=table(0, Sample),
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
         )  # fmt: skip
         self._fluid_sets: list[FluidSet] = []
         self._shares = shares_of(rows, parts)
-        announce_compile(run)
+        kernels = [models[f"{stage}_kernel"] for stage in ("patch", "added_mass", "hull")]
+        kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
+        self._slots = set(np.concatenate(kernels).tolist())
+        self._features = _features_of(rows, devices)
 
     def fill(self, each_set: Sequence[FluidSet], up: str) -> None:
-        """Give each body its sea."""
-        if self._fluid_sets and self._overwrite(each_set, up):
-            return
+        """Give each body its fluids, and load or compile the kernels that the world can then call."""
+        if not (self._fluid_sets and self._overwrite(each_set, up)):
+            self._pack_fluids(each_set, up)
+        features = self._features | fluid_features(self.tables.fluids)
+        if self.tables.clock["bullet_substeps"][0] > 1:
+            features |= Feature.BULLET_SUBSTEPS
+        prepare(run, features, self._slots)
+
+    def _pack_fluids(self, each_set: Sequence[FluidSet], up: str) -> None:
         self._fluid_sets = list(each_set)
         each_set = _apart(each_set, self._shares.tolist())
         rows, parts, fluid_sets = self.tables.bodies, self.tables.parts, list(dict.fromkeys(each_set))
@@ -134,22 +123,22 @@ class PackedWorld:
         data = concatenated([data, np.zeros(size - len(data)), *self._model_tables])
         self.tables.models["tables"] = size + self._table_starts
         self.tables = self.tables._replace(fluids=fluids, data=data)
-        self._pointer = pointer_to(self.tables)
+        self._pointer = TablePointer(self.tables)
         self.has_heightfields, self.has_functions = bool(self._heightfields), bool(self._functions)
         self.step: Callable[[], int] = self._first_step
 
     def _first_step(self) -> int:
         """Later steps go straight to the machine code, past numba's check of the types."""
-        count, signatures = run(records.STEP, self._pointer.handle), getattr(run, "signatures", [])
+        count, signatures = run(STEP, self._pointer.handle), getattr(run, "signatures", [])
         compiled = cast(Any, run).get_overload(signatures[0]) if len(signatures) == 1 else run
-        self.step = functools.partial(compiled, records.STEP, self._pointer.handle)
+        self.step = functools.partial(compiled, STEP, self._pointer.handle)
         if self._shares.any():
             self.step = SharedStep(self.tables, self._shares, compiled, self._pointer.handle)
         return count
 
-    def evaluate(self, body: int, samples: Table | None = None) -> int:
+    def evaluate(self, body: int, samples: Table[Sample] | None = None) -> int:
         """Write the report of the body with this index to `output`, and its wet patches to `samples`."""
-        pointer = self._pointer if samples is None else pointer_to(self.tables._replace(samples=samples))
+        pointer = self._pointer if samples is None else TablePointer(self.tables._replace(samples=samples))
         return run(body, pointer.handle)
 
     def dry_heights(self, fall: float) -> Floats:
@@ -164,7 +153,7 @@ class PackedWorld:
         return np.where((rows["links"] == 1) & (rows["devices"] == 0), top + reach + fall, math.inf)
 
     def _overwrite(self, each_set: Sequence[FluidSet], up: str) -> bool:
-        """Write new seas over old ones of their size that no body shares. Return whether that did for all."""
+        """Write new fluids over old ones of their size that no body shares. Return whether that did for all."""
         if self.has_heightfields or self.has_functions or up != self._up:
             return False
         for index, (old, fluid_set) in enumerate(zip(self._fluid_sets, each_set, strict=True)):
@@ -204,7 +193,7 @@ class PackedWorld:
             parts, owners = tables.parts[inside[chosen]], tables.bodies[self._owners[inside[chosen]]]
             if len(parts) == 0:
                 continue
-            first = owners["first_reading"] + records.READINGS_PER_LINK * parts["link"]
+            first = owners["first_reading"] + READINGS_PER_LINK * parts["link"]
             centers = tables.readings[first[:, None] + ([2, 0, 1] if self._up == "y" else [0, 1, 2])]
             if not np.isfinite(centers).all():
                 continue  # The step itself names the body.
@@ -216,8 +205,15 @@ class PackedWorld:
             tables.data[starts[chosen, None] + np.arange(LATTICE_SIZE)] = lattices
 
 
+def _features_of(bodies: Table[BodyRow], devices: Table[DeviceRow]) -> Feature:
+    features = Feature.JOINTS if (bodies["links"] > 1).any() else Feature.NONE
+    for role in set(devices["role"].tolist()):
+        features |= Feature.DEVICES | _ROLE_FEATURES.get(role, Feature.NONE)
+    return features
+
+
 def _apart(each_set: Sequence[FluidSet], shares: list[int]) -> list[FluidSet]:
-    """Give each thread a copy of a sea with waves, since a body's series is written among them."""
+    """Give each thread a copy of fluids with waves, since a body's series is written among them."""
     pairs = list(zip(each_set, shares, strict=True))
     copies = {
         (fluid_set, share): replace(fluid_set)
@@ -231,16 +227,18 @@ def _starts(counts: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.cumsum(counts, dtype=np.int64) - np.asarray(counts, np.int64)
 
 
-def _gather(bodies: Sequence[BodyTables], name: str, dtype: np.dtype) -> Table:
+def _gather(bodies: Sequence[BodyTables], name: str, record: type[Record]) -> Table[Any]:
     """Join one table of every body, and make the bodies' own into views of the result."""
     own = [getattr(body, name) for body in bodies]
-    joined, start = concatenated([table(0, dtype), *own]), 0
+    joined, start = concatenated([table(0, record), *own]), 0
     for body, each in zip(bodies, own, strict=True):
         setattr(body, name, joined[start : (start := start + len(each))])
     return joined
 
 
-def _gather_model_tables(bodies: Sequence[BodyTables], models: Table) -> tuple[list[np.ndarray], np.ndarray]:
+def _gather_model_tables(
+    bodies: Sequence[BodyTables], models: Table[ModelRow]
+) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the models' tables, each once however many rows share it, and where each row's begin."""
     pool, known, size, starts = [], {}, 0, np.zeros_like(models["tables"])
     for index, arrays in enumerate(each for body in bodies for each in body.model_tables):
@@ -252,12 +250,12 @@ def _gather_model_tables(bodies: Sequence[BodyTables], models: Table) -> tuple[l
     return pool, starts
 
 
-def _gather_meshes(bodies: Sequence[BodyTables], parts: Table) -> tuple[Table, Table]:
+def _gather_meshes(bodies: Sequence[BodyTables], parts: Table[Part]) -> tuple[Table[Face], Table[Points]]:
     used = [mesh for body in bodies for mesh in body.meshes]
     meshes = {mesh: index for index, mesh in enumerate(dict.fromkeys(used))}
     which = np.array([meshes[mesh] for mesh in used], np.int64)
     parts["first_face"] = _starts([len(mesh.faces) for mesh in meshes])[which]
     parts["first_point"] = _starts([sum(map(len, mesh.points)) for mesh in meshes])[which]
-    faces = concatenated([table(0, FACE), *(mesh.faces for mesh in meshes)])
+    faces = concatenated([table(0, Face), *(mesh.faces for mesh in meshes)])
     faces["serial"] = 1 + np.arange(len(faces))
-    return faces, concatenated([table(0, POINTS), *(each for mesh in meshes for each in mesh.points)])
+    return faces, concatenated([table(0, Points), *(each for mesh in meshes for each in mesh.points)])

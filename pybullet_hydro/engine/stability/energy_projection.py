@@ -17,18 +17,12 @@ from pybullet_hydro.core.vectors import (
     dot,
     get3,
     get6,
-    get33,
-    rotate,
     scale,
     sub,
-    twist_at,
-    unrotate,
-    unrotate6,
 )
-from pybullet_hydro.devices.layout import BALLAST
-from pybullet_hydro.engine.dynamics.articulated_body import inertia_times
 from pybullet_hydro.engine.dynamics.equations import to_part
-from pybullet_hydro.engine.dynamics.kinematics import center_twist, fastest_spin, move, spread_rates
+from pybullet_hydro.engine.dynamics.kinematics import center_twist, fastest_spin, move, propagate_velocities
+from pybullet_hydro.engine.stability.energy import jacobi_integral
 from pybullet_hydro.engine.tables.guards import ENERGY, NOTICEABLE, note
 from pybullet_hydro.engine.tables.records import Body
 
@@ -43,9 +37,9 @@ def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
             move(body, duration)
         return
     frame, pivot = _reference_velocities(body)
-    error = duration * turning_power(body, frame) - _kinetic_energy(body, frame, pivot)[0]
+    error = duration * bias_power(body, frame) - jacobi_integral(body, frame, pivot)[0]
     move(body, duration)
-    energy, slope = _kinetic_energy(body, frame, pivot)
+    energy, slope = jacobi_integral(body, frame, pivot)
     error += energy
     _remove_energy(body, error, (energy, slope), frame, pivot)
 
@@ -53,15 +47,15 @@ def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
 @kernel
 def remember_energy(body: Body) -> None:
     frame, pivot = _reference_velocities(body)
-    body.row[0].final_energy = _kinetic_energy(body, frame, pivot)[0]
+    body.row[0].final_energy = jacobi_integral(body, frame, pivot)[0]
 
 
 @kernel
-def undo_gain_of_landing(body: Body) -> None:
+def undo_gain_of_pose_miss(body: Body) -> None:
     """PyBullet may miss our final pose, as it limits a step's turn. A plate then meets the flow broadside."""
-    spread_rates(body)
+    propagate_velocities(body)
     frame, pivot = _reference_velocities(body)
-    found = _kinetic_energy(body, frame, pivot)
+    found = jacobi_integral(body, frame, pivot)
     if found[0] > body.row[0].final_energy:
         _remove_energy(body, found[0] - body.row[0].final_energy, found, frame, pivot)
 
@@ -85,17 +79,17 @@ def undo_work_of_lift(body: Body, duration: float) -> None:
         if part.has_lift and part.is_active and part.is_wet:
             change = to_part(part, load(body.links[part.link].change, 0))
             own = 0.5 * duration * total(change * (load(part.lift, 0) - times(part.lift_slope, change)))
-            work, flow = work + own, get6(part.water)[0]
+            work, flow = work + own, get6(part.fluid_twist)[0]
     if work <= 0.0:
         return
     # A fixed base is not slowed to the water's speed, and the flow past it counts as motion.
     frame = flow if body.row[0].floats_free else as_six(load(body.links[0].twist, 0))[0]
     passing = 0.5 * body.row[0].mass * dot(sub(flow, frame), sub(flow, frame))
-    after = _kinetic_energy(body, frame, frame)[0] - duration * turning_power(body, frame)
+    after = jacobi_integral(body, frame, frame)[0] - duration * bias_power(body, frame)
     for index in range(len(body.links)):
         accumulate(body.links[index].twist, -load(body.links[index].change, 0))
     # Drag may already have taken much of that work, so it is a share of the most that the body had.
-    most = max(after, _kinetic_energy(body, frame, frame)[0] + work) + passing
+    most = max(after, jacobi_integral(body, frame, frame)[0] + work) + passing
     factor = math.sqrt(1.0 - work / max(most, work))
     note(body, ENERGY, work > NOTICEABLE * most)
     slow_down(body, frame, factor)
@@ -106,18 +100,18 @@ def slow_down(body: Body, frame: Vec, factor: float) -> None:
     """Scale the motion of a substep that is solved, but has not yet moved the body."""
     _scale_motion(body, frame, factor)
     for index in range(len(body.links)):  # The work of the turning terms shrinks with the energy.
-        for column in (body.links[index].change, body.links[index].turning):
+        for column in (body.links[index].change, body.links[index].bias_wrench):
             store(column, 0, factor * load(column, 0))
 
 
 @kernel
-def turning_power(body: Body, frame: Vec) -> float:
+def bias_power(body: Body, frame: Vec) -> float:
     """Return the mean power of the velocity-product terms in the substep just solved."""
     power = 0.0
     for index in range(len(body.links)):
         link = body.links[index]
         midway = load(link.twist, 0) - 0.5 * load(link.change, 0) - as_lanes((frame, ZERO))
-        power += total(load(link.turning, 0) * midway)
+        power += total(load(link.bias_wrench, 0) * midway)
     return power
 
 
@@ -134,8 +128,12 @@ def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active and part.was_wet:
-            mass = (part.carried_before[0, 0] + part.carried_before[1, 1] + part.carried_before[2, 2]) / 3.0
-            carried, flow = carried + mass, add_scaled(flow, mass, get6(part.water)[0])
+            mass = (
+                part.previous_added_mass[0, 0]
+                + part.previous_added_mass[1, 1]
+                + part.previous_added_mass[2, 2]
+            ) / 3.0
+            carried, flow = carried + mass, add_scaled(flow, mass, get6(part.fluid_twist)[0])
     for index in range(len(body.links)):
         momentum = add_scaled(momentum, body.links[index].mass, center_twist(body.links[index])[0])
     return scale(1.0 / carried, flow), scale(
@@ -144,45 +142,10 @@ def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
 
 
 @kernel
-def _kinetic_energy(body: Body, frame: Vec, pivot: Vec) -> tuple[float, float]:
-    """Return the energy seen from `frame`, and its slope as all motion beyond `pivot` is scaled."""
-    energy, slope = 0.0, 0.0
-    for index in range(len(body.links)):
-        link = body.links[index]
-        velocity, spin = center_twist(link)
-        turning, seen = dot(spin, inertia_times(link, spin)), sub(velocity, frame)
-        energy += 0.5 * (link.mass * dot(seen, seen) + turning)
-        slope += link.mass * dot(seen, sub(velocity, pivot)) + turning
-    for index in range(len(body.parts)):
-        part = body.parts[index]
-        if part.is_active and part.was_wet:
-            link = body.links[part.link]
-            rotation, (velocity, spin) = get33(link.rotation), center_twist(link)
-            seen = times(part.from_link, as_lanes(unrotate6(rotation, (sub(velocity, frame), spin))))
-            kept = times(part.from_link, as_lanes((unrotate(rotation, sub(pivot, frame)), ZERO)))
-            flow = times(
-                part.from_link, as_lanes((unrotate(rotation, sub(get6(part.water)[0], frame)), ZERO))
-            )
-            momentum = times(part.carried_before, seen)
-            # Where the water moves unevenly, Jacobi's integral stands in for the energy.
-            energy += 0.5 * total(momentum * seen - times(part.carried_before, flow) * flow)
-            slope += total(momentum * (seen - kept))
-    for index in range(len(body.devices)):
-        tank = body.devices[index]
-        if tank.kind == BALLAST:
-            link = body.links[tank.link]
-            velocity = twist_at(center_twist(link), rotate(get33(link.rotation), get3(tank.position)))[0]
-            moving = sub(velocity, frame)
-            energy += 0.5 * tank.mass * dot(moving, moving)
-            slope += tank.mass * dot(moving, sub(velocity, pivot))
-    return energy, slope
-
-
-@kernel
 def _scale_motion(body: Body, kept: Vec, factor: float) -> None:
-    for k in range(len(body.axes)):
-        axis = body.axes[k]
-        if not axis.is_fixed:
-            steady = dot(kept, get3(axis.direction)) if k < 3 else 0.0
-            axis.rate = steady + factor * (axis.rate - steady)
-    spread_rates(body)
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        if not dof.is_fixed:
+            steady = dot(kept, get3(dof.direction)) if k < 3 else 0.0
+            dof.velocity = steady + factor * (dof.velocity - steady)
+    propagate_velocities(body)

@@ -2,16 +2,17 @@
 
 import math
 
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import lane, load, total
 from pybullet_hydro.core.vectors import TINY, ZERO, dot, get3, get33, norm, twist_at
-from pybullet_hydro.devices.layout import BALLAST
+from pybullet_hydro.devices.layout import LINE, as_line
 from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of
-from pybullet_hydro.engine.tables.records import Body
+from pybullet_hydro.engine.tables.records import Body, Link
+from pybullet_hydro.wetting.part import Part
 
 MOST_SUBSTEPS = 64
-MOST_HASTE = 2.0  # A substep that ends wanting more than this many in its place is taken again.
+MOST_OVERRUN = 2.0  # A substep that ends wanting more than this many in its place is taken again.
 _PHASE = 0.4  # Of any oscillation or rotation in a substep [rad].
 _ENTRY = 0.1  # The depth may change by this share of itself,
 _TOUCH = 0.002  # and from nothing by this share of the size.
@@ -19,7 +20,7 @@ _FALL = 0.2  # Buoyancy alone may move the hull by this share of its depth; weig
 
 
 @kernel
-def substep_rate(part: Row, link: Row, density: float, gravity: float, remaining: float) -> float:
+def substep_rate(part: Part, link: Link, density: float, gravity: float, remaining: float) -> float:
     """`density` is the densest fluid's."""
     velocity, spin = twist_at(as_six(load(link.twist, 0)), get3(part.arm))
     # A step too long for an entry misplaces the hull by the share of its momentum that the water takes.
@@ -34,7 +35,7 @@ def substep_rate(part: Row, link: Row, density: float, gravity: float, remaining
         rate = max(approach, 0.0) / (touch - part.deepest)
     if part.is_wet and part.wet_volume > 0.0:
         lift = as_lanes((get33(part.rotation)[2], ZERO))
-        inertia = part.group_mass + total(times(part.carried, lift) * lift) + TINY
+        inertia = part.group_mass + total(times(part.added_mass, lift) * lift) + TINY
         upthrust = part.lifts * part.solidity * gravity * part.displaced_mass
         rate = max(rate, math.sqrt(upthrust / (inertia * _FALL * (part.deepest + TINY))))
         falling = max(gravity * part.group_mass - upthrust, 0.0)
@@ -67,17 +68,17 @@ def spinning_rate(body: Body) -> float:
 
 @kernel
 def device_rate(body: Body, gravity: float) -> float:
-    """The water in a tank swings about its link's centre of mass like a bob, and a link on its line."""
+    """Return what two pendulums need: a point mass about its link's centre of mass, and a link on its line."""
     squared = 0.0
     for index in range(len(body.devices)):
         device = body.devices[index]
         arm = norm(get3(device.position))
-        if device.kind == BALLAST:
+        if device.point_mass > 0.0:
             moments = body.links[device.link].inertia
-            inertia = min(moments[0], moments[1], moments[2]) + device.mass * arm * arm
-            squared += device.mass * gravity * arm / (inertia + TINY)
-        elif 0.0 < device.tension < math.inf:
-            squared += device.tension * arm / (_least_moment(body, device.link) + TINY)
+            inertia = min(moments[0], moments[1], moments[2]) + device.point_mass * arm * arm
+            squared += device.point_mass * gravity * arm / (inertia + TINY)
+        elif device.role == LINE and 0.0 < as_line(device).tension < math.inf:
+            squared += as_line(device).tension * arm / (_least_moment(body, device.link) + TINY)
     return math.sqrt(squared) / _PHASE
 
 
@@ -89,14 +90,14 @@ def _least_moment(body: Body, link: int) -> float:
         if group_of(body.links, index) == group:
             moments = body.links[index].inertia
             least += min(moments[0], moments[1], moments[2])
-    is_held = group == 0 and body.axes[3].is_fixed and body.axes[4].is_fixed and body.axes[5].is_fixed
+    is_held = group == 0 and body.dofs[3].is_fixed and body.dofs[4].is_fixed and body.dofs[5].is_fixed
     return math.inf if is_held else least
 
 
 @inline
-def _sinking_speed(part: Row) -> float:
+def _sinking_speed(part: Part) -> float:
     """Return about the greatest speed at which the waterline climbs the hull."""
-    relative = load(part.relative, 0)
+    relative = load(part.relative_twist, 0)
     speed = abs(total(load(part.modes, 0) * relative))
     for mode in (1, 2):
         speed += 2.0 * part.reach[mode - 1] * abs(total(load(part.modes, mode) * relative))
@@ -104,23 +105,23 @@ def _sinking_speed(part: Row) -> float:
 
 
 @inline
-def _tilt_rate(part: Row) -> float:
+def _tilt_rate(part: Part) -> float:
     squared = 0.0
     for mode in (1, 2):
         shape = load(part.modes, mode)
         about = as_six(shape * shape)[1]
-        inertia = dot(about, get3(part.group_inertia)) + total(times(part.carried, shape) * shape)
+        inertia = dot(about, get3(part.group_inertia)) + total(times(part.added_mass, shape) * shape)
         squared = max(squared, abs(part.stiffness[mode]) / (inertia + TINY))
     return math.sqrt(squared) / _PHASE
 
 
 @inline
-def _munk_rate(part: Row) -> float:
-    relative, squared = load(part.relative, 0), 0.0
+def _munk_rate(part: Part) -> float:
+    relative, squared = load(part.relative_twist, 0), 0.0
     for k in range(3):
         i, j = (k + 1) % 3, (k + 2) % 3
-        stiffness = abs(part.carried[i, i] - part.carried[j, j]) * (
+        stiffness = abs(part.added_mass[i, i] - part.added_mass[j, j]) * (
             lane(relative, i) ** 2 + lane(relative, j) ** 2
         )
-        squared = max(squared, stiffness / (part.group_inertia[k] + part.carried[3 + k, 3 + k] + TINY))
+        squared = max(squared, stiffness / (part.group_inertia[k] + part.added_mass[3 + k, 3 + k] + TINY))
     return math.sqrt(squared) / _PHASE

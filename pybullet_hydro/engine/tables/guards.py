@@ -3,6 +3,7 @@
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.engine.tables.records import Body
 
+# A `SavedState` holds the bits, so their order is part of its format.
 GUARDS = (
     "substeps",
     "turning",

@@ -1,333 +1,276 @@
 """The tables that hold a world. All is in fluid axes, where z is up, unless it says otherwise.
 
-A body has links, axes and parts. An axis is one degree of freedom: the base has six along the world's
-axes, and a joint has those it allows. A part is a hull that a link carries. Twists and wrenches of links
-are about the body's origin, which is its base's centre of mass.
+A body has links, degrees of freedom (dofs) and parts. Its base has six dofs along the world's axes, and a
+joint has those that it allows. A part is a hull that a link carries. Twists and wrenches of links are about
+the body's origin, which is its base's centre of mass. docs/glossary.md has the terms.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-import numpy as np
-
-from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Table, record
-from pybullet_hydro.core.matrices import COLUMN, MATRIX
-from pybullet_hydro.fluids.layout import FOCUS_WORK
-from pybullet_hydro.wetting.immersion import IMMERSION_FIELDS, SETTING_FIELDS, SHAPE_FIELDS
-from pybullet_hydro.wetting.layout import SUMS
-
-_NUMBER, _INDEX, _FLAG = (np.float64,), (np.int64,), (np.bool_,)
-_VECTOR, _QUATERNION, _SIX, _ROTATION = (
-    (np.float64, (3,)),
-    (np.float64, (4,)),
-    (np.float64, (6,)),
-    (np.float64, (3, 3)),
-)
+from pybullet_hydro.core.arrays import Floats, Floats2D, Ints, Matrix3, Vector, Vector4, Vector6
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Record, Table, state
+from pybullet_hydro.core.compiler.table_pointer import table_accessor
+from pybullet_hydro.core.matrices import Column, Matrix
+from pybullet_hydro.devices.drivetrain.layout import DriveRow
+from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
+from pybullet_hydro.fluids.layout import Fluid
+from pybullet_hydro.forces.layout import ModelRow
+from pybullet_hydro.wetting.layout import Face, Patch, Points
+from pybullet_hydro.wetting.part import Part, Scratch
 
 READINGS_PER_LINK = 13  # Position, orientation, velocity and angular velocity, as PyBullet gives them.
-NO_MASS, MESH_MASS, GIVEN_MASS = range(3)  # Where a part's added mass comes from.
-UPPER, LOWER, FILLED, SHARES, AT_POINTS, SHEETS = range(6)  # Rows of `Tables.sheets`.
-# Tasks: a step; or its opening checks and commands, and a thread's share of its bodies.
-# A body's index asks for its report.
-STEP, OPEN, SHARE = -1, -2, -3
 
-CLOCK = record(
-    ("time", *_NUMBER),
-    ("step", *_NUMBER),
-    ("last_step", *_NUMBER),
-    ("gravity", *_NUMBER),  # Downward.
-    ("host_substeps", *_INDEX),  # PyBullet's own, at least 1.
-    ("y_up", *_FLAG),
-    ("newly_wet", *_INDEX),  # Not 0 if a body got wet for the first time.
-    ("is_confirmed", *_FLAG),  # A free body moved just as this gravity and this step would have it.
-    ("report_link", *_INDEX),
-    ("samples", *_INDEX),
+# A body's phase: what PyBullet was given in the last step. The numbers are stored in a `SavedState`.
+DRY = 0  # Nothing; it moved the body by itself.
+VELOCITY_MATCHED = 1  # The wrenches with which it reaches our final velocity.
+POSE_MATCHED = (
+    2  # Those with which it reaches our final pose. It holds the mean velocity, until the next step.
 )
 
-BODY = record(
-    ("first_link", *_INDEX),
-    ("links", *_INDEX),
-    ("first_axis", *_INDEX),
-    ("axes", *_INDEX),
-    ("first_part", *_INDEX),
-    ("parts", *_INDEX),
-    ("first_model", *_INDEX),
-    ("first_device", *_INDEX),
-    ("devices", *_INDEX),
-    ("has_drives", *_FLAG),
-    ("first_fluid", *_INDEX),  # The densest comes first.
-    ("fluids", *_INDEX),
-    ("first_reading", *_INDEX),  # Its links' readings, then the force of each joint axis's motor.
-    ("mass", *_NUMBER),
-    ("moves", *_FLAG),
-    ("floats_free", *_FLAG),  # Its base is not fixed.
-    ("has_own_clock", *_FLAG),
-    ("own_time", *_NUMBER),
-    ("is_fresh", *_FLAG),  # It has no history.
-    ("is_engaged", *_FLAG),  # The last step's wrenches were applied.
-    ("is_owed", *_FLAG),  # PyBullet holds that step's mean velocity, and is owed its final one.
-    ("has_been_wet", *_FLAG),
-    ("last_substep", *_NUMBER),
-    ("turning_share", *_NUMBER),  # Of the velocity-product terms that this substep can bear.
-    ("final_energy", *_NUMBER),  # Kinetic, at the end of our own substeps.
-    ("chatter", *_NUMBER),  # From 0 to 1: how far the carried water is let lag behind motors that ring.
-    ("guards", *_INDEX),  # Those that acted in the last step.
-    ("is_moored", *_FLAG),  # A line to a fixed point is in this substep's solve.
-    ("watch", *_INDEX),  # For how many more steps its energy is kept to a budget.
-    ("aiming", *_INDEX),  # For how many more steps PyBullet's own substeps are taken to our final pose.
-    ("has_budget", *_FLAG),  # The next four are those of the last substep.
-    ("ceiling", *_NUMBER),  # The most energy that it may have.
-    ("kinetic", *_NUMBER),
-    ("potential", *_NUMBER),
-    ("stored", *_NUMBER),  # The most that the stretch of its lines can hold, of what they have taken.
-    ("books", *_VECTOR),  # Sums of all that its energy depends on, but for its pose and motion.
-)
-BODY_STATE = (
-    "own_time",
-    "is_fresh",
-    "is_engaged",
-    "is_owed",
-    "last_substep",
-    "chatter",
-    "final_energy",
-    "guards",
-    "watch",
-    "aiming",
-    "has_budget",
-    "ceiling",
-    "kinetic",
-    "potential",
-    "stored",
-    "books",
-)
 
-LINK = record(
-    ("system", *MATRIX),  # Inertia, added mass and implicit damping.
-    ("folded", *MATRIX),  # The same with all that hangs from the link, during a solve.
-    ("kept", *MATRIX),  # Its system, while a solve has another.
-    ("impulse", *COLUMN),
-    ("carried_impulse", *COLUMN),
-    ("twist", *COLUMN),
-    ("change", *COLUMN),
-    ("reaction", *COLUMN),  # The impulse that its joint passes to it in a substep,
-    ("joint_impulse", *COLUMN),  # and in the step.
-    ("turning", *COLUMN),  # The wrench of all velocity-product terms.
-    ("unmoored", *COLUMN),  # What its change would be with no line.
-    ("host", np.int64, (2,)),  # PyBullet's body id and link index.
-    ("parent", *_INDEX),  # Within the body; -1 for the base, which comes first.
-    ("first_axis", *_INDEX),
-    ("axes", *_INDEX),
-    ("mass", *_NUMBER),
-    ("inertia", *_VECTOR),
-    ("pivot", *_VECTOR),  # Its joint, in its own COM frame.
-    ("position", *_VECTOR),
-    ("orientation", *_QUATERNION),
-    ("rotation", *_ROTATION),
-    ("arm", *_VECTOR),  # From the body's origin.
-    ("local_pivot", *_VECTOR),  # Its pose in its parent's COM frame, or the base's in the world.
-    ("local_orientation", *_QUATERNION),
-    ("last_pivot", *_VECTOR),  # The same at the start of the last step.
-    ("last_orientation", *_QUATERNION),
-    ("drift", *_SIX),  # The acceleration of its centre of mass if no axis accelerates.
-    ("motion", *_SIX),  # Of its centre of mass, at the end of the last step,
-    ("acceleration", *_SIX),  # and the rate at which that changed over the step.
-    ("push", *_SIX),  # The user's wrench, at its centre of mass.
-    ("given", *_SIX),  # Ours for PyBullet, likewise.
-    ("best", *_SIX),  # The best that a rehearsal has found, and what that still lacks.
-    ("amends", *_SIX),
-    # The user's calls in PyBullet's axes: world force, its moment about the world's origin, then link axes.
-    ("pushes", np.float64, (12,)),
-)
-LINK_STATE = ("system", "last_pivot", "last_orientation", "motion", "acceleration")
+class Clock(Record):
+    time: float
+    step: float  # [s]
+    last_step: float
+    gravity: float  # Downward.
+    bullet_substeps: int  # `numSubSteps`, at least 1.
+    y_up: bool
+    newly_wet: int  # Not 0 if a body got wet for the first time.
+    is_confirmed: bool  # A free body moved just as this gravity and this step would have it.
+    report_link: int  # The link about which a report's torques are.
+    samples: int  # How many rows of `Tables.samples` a report has filled.
 
-AXIS = record(
-    ("motion", *COLUMN),  # The twist of a unit rate.
-    ("response", *COLUMN),
-    ("link", *_INDEX),
-    ("direction", *_VECTOR),  # In its link's COM frame, or for the base in the world.
-    ("gearing", *_NUMBER),  # The length of PyBullet's axis, which it does not normalise in MJCF.
-    ("slides", *_FLAG),
-    ("is_fixed", *_FLAG),
-    ("was_fixed", *_FLAG),  # Before a carriage took hold for the step.
-    ("is_checked", *_FLAG),  # Its travel in a step is its rate times the step, so a jump shows.
-    ("is_locked", *_FLAG),  # In this solve its change is given.
-    ("is_gripped", *_FLAG),  # Its motor held it to the end of the step.
-    ("rate", *_NUMBER),  # Of the body together with the water it carries.
-    ("observed", *_NUMBER),  # PyBullet's.
-    ("last_observed", *_NUMBER),
-    ("aim", *_NUMBER),  # What PyBullet's is meant to be,
-    ("expected", *_NUMBER),  # and what it would be, had nothing unseen acted.
-    ("played", *_NUMBER),  # Its travel through PyBullet's own substeps, in a rehearsal,
-    ("best_played", *_NUMBER),  # that in the best one,
-    ("sway", *_NUMBER),  # and how far its mean rate was from its last.
-    ("kept_rate", *_NUMBER),  # Its rate, while a rehearsal has another.
-    ("pace", *_NUMBER),  # A bound on PyBullet's in this step; or 0 if its motor only brakes.
-    ("unseen", *_NUMBER),  # An estimate of forces such as contacts.
-    ("felt", *_NUMBER),  # What they really were in the last step.
-    ("pushed", *_NUMBER),  # The user's torque or force on a joint.
-    ("driven", *_NUMBER),  # A drivetrain's.
-    ("motor", *_NUMBER),  # Its motor's force in the last step,
-    ("motor_assumed", *_NUMBER),  # and what the solve had counted on.
-    ("reading", *_NUMBER),  # What PyBullet last gave as that force,
-    ("is_repeated", *_FLAG),  # whether it gave just the same before,
-    ("is_stale", *_FLAG),  # and whether the motor is off all the same.
-    ("withheld", *_NUMBER),  # Of that, what our wrenches gave in the motor's place.
-    ("strongest", *_NUMBER),  # The most that the motor has given,
-    ("is_limit_known", *_FLAG),  # and whether that is its limit.
-    ("gap", *_NUMBER),  # By how much its motor last departed from the expected rate.
-    ("impulse", *_NUMBER),
-    ("supplied", *_NUMBER),  # By the motor, in a substep.
-    ("change", *_NUMBER),
-    ("travel", *_NUMBER),
-)
-AXIS_STATE = (
-    "rate",
-    "last_observed",
-    "expected",
-    "unseen",
-    "felt",
-    "gap",
-    "motor",
-    "motor_assumed",
-    "withheld",
-    "reading",
-    "is_stale",
-    "sway",
-    "strongest",
-    "is_limit_known",
-)
 
-PART = record(
-    *IMMERSION_FIELDS,
-    *SHAPE_FIELDS,
-    *SETTING_FIELDS,
-    ("mass_map", *MATRIX),  # X in A = rho X^T (sum of S N N^T) X.
-    ("given_mass", *MATRIX),
-    ("from_link", *MATRIX),  # The transpose of the map from its link's twists, in link axes, to its own.
-    ("carried", *MATRIX),  # The added mass in use,
-    ("carried_before", *MATRIX),  # and that of a moment ago.
-    ("buoyancy", *COLUMN),
-    ("wave_pressure", *COLUMN),
-    ("force", *COLUMN),  # Those two and all models.
-    ("fluid_acceleration", *COLUMN),
-    ("entry", *COLUMN),  # The forces of a growing and of a shrinking added mass.
-    ("exit", *COLUMN),
-    ("slam", *COLUMN),  # The mean of `entry` over the last step.
-    ("sinking", *COLUMN),
-    ("modes", np.float64, (3, 8)),  # Of the waterplane, with the stiffness of each.
-    ("stiffness", *_VECTOR),
-    ("reach", np.float64, (2,)),  # The waterplane's standard deviations.
-    ("water", *_SIX),  # The fluids' twist at its origin, in world axes.
-    ("mean_flow", *_VECTOR),  # Their mean velocity in world axes, and its weight.
-    ("flow_weight", *_NUMBER),
-    ("abruptness", *_NUMBER),
-    ("share_before", *_NUMBER),
-    ("rotation", *_ROTATION),
-    ("arm", *_VECTOR),
-    ("link", *_INDEX),
-    ("mount_position", *_VECTOR),  # Its pose in its link's COM frame.
-    ("mount_orientation", *_QUATERNION),
-    ("first_face", *_INDEX),
-    ("faces", *_INDEX),
-    ("first_point", *_INDEX),
-    ("points", *_INDEX),
-    ("rim_points", *_INDEX),  # They follow its vertices.
-    ("first_model", *_INDEX),  # Within the body.
-    ("models", *_INDEX),
-    ("lattice", *_INDEX),  # Where samples of current functions begin in the pool,
-    ("lattice_size", *_INDEX),  # and how many numbers each function has there.
-    ("mass_source", *_INDEX),
-    ("mass_cap", *_NUMBER),  # The trace of the linear added mass is at most rho * cap * area^1.5.
-    ("deep_mass", *_NUMBER),  # Its greatest linear added mass, over rho.
-    ("solidities", np.float64, (2,)),  # Afloat, then swamped.
-    ("shifts", np.float64, (2, 3)),  # Of its centre of buoyancy, likewise.
-    ("lifts", *_NUMBER),  # 0 where another part supplies the buoyancy, else 1.
-    ("group_mass", *_NUMBER),  # Of the links that are fixed together with its own.
-    ("group_center", *_VECTOR),
-    ("group_inertia", *_VECTOR),
-    ("slams", *_FLAG),  # It has the `Slamming` model.
-    ("has_surface", *_FLAG),  # Its surface is not also another part's.
-    ("is_active", *_FLAG),  # It is evaluated: in a step, or in the report that is being made.
-    ("is_wet", *_FLAG),
-    ("was_wet", *_FLAG),
-    ("is_swamped", *_FLAG),
-)
-PART_STATE = (
-    "carried_before",
-    "relative_before",
-    "wake",
-    "stiffness",
-    "slam",
-    "water",
-    "share_before",
-    "was_wet",
-    "is_swamped",
-)
+class BodyRow(Record):
+    # Constant: where its rows begin in each table, and how many there are.
+    first_link: int
+    links: int
+    first_dof: int
+    dofs: int
+    first_part: int
+    parts: int
+    first_model: int
+    first_device: int
+    devices: int
+    first_fluid: int  # The densest comes first.
+    fluids: int
+    first_reading: int  # Its links' readings, then the motor force of each joint's dof.
 
-SCRATCH = record(
-    ("matrix", *MATRIX),
-    ("transform", *MATRIX),
-    ("whole", *SUMS),  # Of the layer's wholly wet blocks.
-    ("focus_work", *FOCUS_WORK),
-    ("fit", *MATRIX),  # Sums over all fluids, from which their best rigid motion follows.
-    ("fit_velocity", *COLUMN),
-    ("fit_acceleration", *COLUMN),
-    ("mean_acceleration", *_VECTOR),
-    ("drag", *COLUMN),  # Of the patch models, with its power and a typical slope.
-    ("power", *_NUMBER),
-    ("slope", *_NUMBER),
-    ("is_sampled", *_FLAG),  # Some fluid's flow is not uniform, or there are several.
-    ("lacks_sheets", *_FLAG),  # The layer was clipped without them, under this `Surface`:
-    ("is_plane", *_FLAG),
-    ("depth_at_origin", *_NUMBER),
-    ("depth_gradient", *_VECTOR),
-    ("first_body", *_INDEX),  # Of a thread's share.
-    ("end_body", *_INDEX),
-)
+    # Constant: what it is.
+    mass: float
+    moves: bool  # Some part of it can.
+    floats_free: bool  # Its base is not fixed.
+    has_drives: bool
+    has_lines: bool
+    has_own_clock: bool
+    has_been_wet: bool  # Ever; a reset does not undo what that did to PyBullet's damping.
 
-# A wrench for PyBullet, in the link's COM frame; or a row of a report.
-OUTPUT = record(("wrench", *_SIX), ("host", np.int64, (2,)))
+    # State: the last step.
+    own_time: float = state("time")
+    phase: int = state("phase")
+    is_reset: bool = state("is_reset")  # Its history is void. Its phase still tells what PyBullet holds.
+    last_substep: float = state("last_substep")  # [s]
+    guards: int = state("guards")  # A bit for each that acted.
+    final_energy: float = state("final_energy")  # Kinetic, at the end of our own substeps.
+    chatter: float = state(
+        "motor_chatter"
+    )  # From 0 to 1: how far our joints may lag behind motors that ring.
+    pose_matching_steps_left: int = state("pose_matching_steps_left")  # With `numSubSteps`.
 
-# A wet patch, in PyBullet's axes, for the user's own force.
-SAMPLE = record(
-    ("center", *_VECTOR),
-    ("normal", *_VECTOR),
-    ("velocity", *_VECTOR),
-    ("area", *_NUMBER),
-    ("density", *_NUMBER),
-)
+    # State: the energy limiter [J].
+    limiter_steps_left: int = state("limiter_steps_left")
+    has_energy_limit: bool = state("has_energy_limit")  # The next three are those of the last substep.
+    energy_limit: float = state("energy_limit")
+    kinetic_energy: float = state("kinetic_energy")
+    potential_energy: float = state("potential_energy")
+    line_energy: float = state("line_energy")  # The most that its lines can give back, of what they took.
+    energy_signature: Vector = state(
+        "energy_signature"
+    )  # Sums of the masses and lengths that energy depends on.
+
+    # Scratch, for one substep.
+    bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
+    is_moored: bool  # A line to a fixed point is in the solve.
+
+
+class Link(Record):
+    # Constant.
+    bullet_id: Annotated[Ints, (2,)]  # PyBullet's body id and link index.
+    parent: int  # Within the body; -1 for the base, which comes first.
+    first_dof: int
+    dofs: int
+    mass: float
+    inertia: Vector  # Principal moments.
+    pivot: Vector  # Its joint, in its own COM frame.
+
+    # State.
+    effective_inertia: Matrix = state("effective_inertia")  # Its own, added mass, and implicit damping.
+    last_pivot: Vector = state("last_pivot")  # `local_pivot` at the start of the last step.
+    last_orientation: Vector4 = state("last_orientation")  # `local_orientation`, likewise.
+    last_twist: Vector6 = state("twist")  # At its centre of mass, at the end of the last step.
+    acceleration: Vector6 = state("acceleration")  # The rate at which that changed over the step.
+
+    # Input: the user's calls for this step, in PyBullet's axes. A wrench about the world's origin, then one
+    # in link axes.
+    external_sums: Annotated[Floats, (12,)]
+    external_wrench: Vector6  # Their sum, at its centre of mass.
+
+    # Scratch: kinematics.
+    position: Vector
+    orientation: Vector4
+    rotation: Matrix3
+    arm: Vector  # From the body's origin.
+    local_pivot: Vector  # Its pose in its parent's COM frame, or the base's in the world.
+    local_orientation: Vector4
+    twist: Column
+    bias_acceleration: Vector6  # That of its centre of mass if no dof accelerates.
+
+    # Scratch: its equation, effective_inertia * change = impulse, and the solve.
+    impulse: Column
+    bias_wrench: Column  # Of all velocity-product terms: gyroscopic, Coriolis and Munk.
+    articulated_inertia: Matrix  # With all the links that hang from it.
+    articulated_impulse: Column
+    change: Column  # Of its twist.
+    unmoored_change: Column  # What that would be with no line.
+    reaction: Column  # The impulse that its joint passes to it in a substep.
+    joint_impulse: Column  # The sum of those over the step.
+    saved_inertia: Matrix  # `effective_inertia`, while a solve uses another.
+
+    # Scratch: the wrench for PyBullet, at its centre of mass.
+    applied_wrench: Vector6
+    best_wrench: Vector6  # The best that shooting has found.
+    correction: Vector6  # What that still lacks.
+
+
+class Dof(Record):
+    """One degree of freedom. Its velocity is in m/s or rad/s, and its forces in N or N m."""
+
+    # Constant, but that a carriage turns and fixes the base's for the length of a step.
+    link: int
+    direction: Vector  # In its link's COM frame, or for the base in the world.
+    axis_scale: float  # The length of PyBullet's axis, which it does not normalise in MJCF.
+    slides: bool
+    is_fixed: bool
+    is_checked: bool  # Its travel in a step is its velocity times the step, so a jump shows a reset.
+
+    # State: velocities.
+    velocity: float = state("velocity")  # Ours: of the body together with its added mass.
+    last_measured_velocity: float = state("last_measured_velocity")
+    predicted_velocity: float = state("predicted_velocity")  # PyBullet's next, if nothing unknown acts.
+    velocity_spread: float = state(
+        "velocity_spread"
+    )  # With `numSubSteps`, its mean's distance from its last.
+
+    # State: the observer of forces that we are not told of, such as contacts.
+    disturbance_estimate: float = state("disturbance_estimate")
+    disturbance_measured: float = state("disturbance_measured")  # What they were in the last step.
+
+    # State: its motor.
+    motor_reading: float = state("motor_reading")  # The force that PyBullet last gave.
+    is_stale: bool = state("is_motor_stale")  # The motor is off, though PyBullet repeats that force.
+    motor_force: float = state("motor_force")  # In the last step.
+    assumed_motor_force: float = state("assumed_motor_force")  # What our solves counted on.
+    withheld_force: float = state("withheld_force")  # The share of that which our wrenches supplied instead.
+    peak_motor_force: float = state("peak_motor_force")  # The most that the motor has given.
+    is_limit_known: bool = state("is_motor_limit_known")  # That is its limit.
+    motor_residual: float = state("motor_residual")  # Its last departure from the predicted velocity.
+
+    # Input, for this step.
+    measured_velocity: float  # PyBullet's.
+    external_force: float  # The user's, on a joint.
+    is_repeated: bool  # The motor's reading is just that of the step before.
+    speed_bound: float  # On PyBullet's velocity in this step; or 0 if the motor only brakes.
+
+    # Scratch: the solve.
+    motion: Column  # The twist of a unit velocity.
+    response: Column  # The change of its velocity is less by this times its parent's change of twist.
+    impulse: float
+    drivetrain_force: float
+    motor_impulse: float
+    change: float  # Of its velocity.
+    is_locked: bool  # In this solve its change is given.
+    was_fixed: bool  # Before a carriage took hold for the step.
+    travel: float  # So far in the step.
+
+    # Scratch: inverse dynamics.
+    target_velocity: float  # What PyBullet's is meant to be after the step.
+    is_motor_held: bool  # Its motor held it to the end of the step.
+    shot_travel: float  # Through PyBullet's own substeps, in one trial of shooting.
+    best_travel: float  # That in the best trial.
+    saved_velocity: float  # `velocity`, while shooting uses another.
+
+
+class Output(Record):
+    """A wrench for PyBullet, in the link's COM frame; or a row of a report."""
+
+    wrench: Vector6
+    bullet_id: Annotated[Ints, (2,)]
+
+
+class Sample(Record):
+    """A wet patch, in PyBullet's axes, for the user's own force."""
+
+    center: Vector
+    normal: Vector
+    velocity: Vector
+    area: float
+    density: float
 
 
 class Tables(NamedTuple):
-    """Every array that the compiled step reads or writes."""
+    """Every array that the compiled step reads or writes. Kernels get it as one pointer."""
 
-    clock: Table
-    bodies: Table
-    links: Table
-    axes: Table
-    parts: Table
-    models: Table
-    faces: Table
-    points: Table
-    fluids: Table
-    data: Floats
+    clock: Table[Clock]
+    bodies: Table[BodyRow]
+    links: Table[Link]
+    dofs: Table[Dof]
+    parts: Table[Part]
+    models: Table[ModelRow]
+    faces: Table[Face]
+    points: Table[Points]
+    fluids: Table[Fluid]
+    data: Floats  # The pool of the fluids' and the force models' numbers.
     readings: Floats
-    output: Table
-    scratch: Table
-    sheets: Floats
-    patches: Table  # Two halves: for a fluid's upper surface and for its lower one.
-    samples: Table
-    devices: Table
-    device_data: Floats
+    output: Table[Output]
+    scratch: Table[Scratch]
+    sheets: Floats2D  # See `wetting.sheets`.
+    patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
+    samples: Table[Sample]
+    devices: Table[DeviceRow]
+    device_data: Floats  # The pool of the devices' numbers.
     commands: Floats
-    drives: Table
+    drives: Table[DriveRow]
+
+
+tables_at = table_accessor(Tables)
 
 
 class Body(NamedTuple):
     """One body's share of the tables."""
 
-    row: Table
-    links: Table
-    axes: Table
-    parts: Table
-    devices: Table
+    row: Table[BodyRow]
+    links: Table[Link]
+    dofs: Table[Dof]
+    parts: Table[Part]
+    devices: Table[DeviceRow]
+
+
+class Substep(NamedTuple):
+    time: float  # At its start.
+    elapsed: float  # Of the step, by then.
+    duration: float
+    interval: float  # See `HullState`.
+    has_history: bool
+    matches_pose: bool  # The step will end as POSE_MATCHED.
+
+
+@inline
+def has_carriage(body: Body) -> bool:
+    return len(body.devices) > 0 and body.devices[0].role == CARRIAGE
+
+
+@inline
+def time_of(body: Body, clock: Clock) -> float:
+    """Return the time in the body's fluids."""
+    return body.row[0].own_time if body.row[0].has_own_clock else clock.time

@@ -4,19 +4,22 @@ import math
 from typing import TypeAlias
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.elementary import cos_turns, rough_exp2, rough_sin_cos_turns
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, highest, splat
 from pybullet_hydro.core.vectors import add_scaled, scale
 from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.series_evaluation import near_elevation, near_sums
 from pybullet_hydro.fluids.waves.terms import DIED_AWAY, Sums, component, depth_profiles, phase, stretched
 
 Span: TypeAlias = tuple[int, int, int]  # A train, and the first and the end of some of its components.
 
 
-@inline
-def wave_elevation(fluid: Row, data: Floats, time: float, x: Lanes, y: Lanes) -> Lanes:
+@unit(when=Feature.WAVES)
+def wave_elevation(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) -> Lanes:
     """Return the surface's height above the still level."""
     x, y = x - fluid.current[0] * time, y - fluid.current[1] * time
     elevation, train = splat(0.0), fluid.surface_start + layout.FOCUS_SIZE
@@ -31,9 +34,9 @@ def wave_elevation(fluid: Row, data: Floats, time: float, x: Lanes, y: Lanes) ->
     return elevation
 
 
-@inline
+@unit(when=Feature.WAVES)
 def wave_flow(
-    fluid: Row, data: Floats, time: float, point: Lanes3, height: Lanes
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes
 ) -> tuple[Lanes3, Lanes, Lanes3]:
     """Return the waves' velocity, their pressure head, and minus its gradient."""
     zeta, stretch = stretched(fluid, point[2], height)
@@ -55,7 +58,7 @@ def wave_flow(
 
 
 @kernel
-def _direct_sums(fluid: Row, data: Floats, time: float, place: Lanes3, share: Lanes, done: int) -> Sums:
+def _direct_sums(fluid: Fluid, data: Floats, time: float, place: Lanes3, share: Lanes, done: int) -> Sums:
     """Sum all components but the first train's first `done`."""
     train, zero = fluid.surface_start + layout.FOCUS_SIZE, splat(0.0)
     sums = (zero, zero, zero), (zero, zero, zero), (zero, zero, zero), zero
@@ -100,7 +103,7 @@ def _deep_sums(data: Floats, span: Span, time: float, place: Lanes3, steady: Lan
 
 
 @inline
-def _shoal_sums(data: Floats, span: Span, time: float, place: Lanes3, steady: Lanes, fluid: Row) -> Sums:
+def _shoal_sums(data: Floats, span: Span, time: float, place: Lanes3, steady: Lanes, fluid: Fluid) -> Sums:
     (train, first, end), (x, y, zeta), top = span, place, highest(place[2])
     head = rise = bend = u = v = w = push_x = push_y = lift = strain = splat(0.0)
     for i in range(first, end):

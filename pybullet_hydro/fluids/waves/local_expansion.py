@@ -6,10 +6,13 @@ Only the first train is expanded, and only as far up its wavenumbers as pays; th
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, kernel
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import kernel
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import LANES, lane, splat
 from pybullet_hydro.core.vectors import Vec
 from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.layout import Fluid, FocusWork
 from pybullet_hydro.fluids.waves.direct_sum import wave_elevation
 from pybullet_hydro.fluids.waves.series_coefficients import (
     LEAST_DEGREE,
@@ -36,15 +39,14 @@ _HEIGHT_PLANS = _plans(range(LEAST_DEGREE, layout.HEIGHT_DEGREE + 1, 2), 1e-9, 1
 _FLOW_PLANS = _plans(range(LEAST_DEGREE, layout.FLOW_DEGREE + 1), 1e-4, 9.0)
 
 
-@kernel
+@unit(when=Feature.WAVES)
 def focus(
-    fluid: Row, data: Floats, time: float, center: Vec, radius: float, points: int, work: Floats
+    fluid: Fluid, data: Floats, time: float, center: Vec, radius: float, points: int, work: FocusWork
 ) -> None:
     """Make `surface_height` and `sample_flow` quick for about this many points within a sphere, at this time.
 
     It is only a hint: other points and times, and other fluids, get the direct sums. It writes into the
-    fluid's own part of `data` and replaces the last focus, so call it for each body in turn. `work` is laid
-    out as `FOCUS_WORK`.
+    fluid's own part of `data` and replaces the last focus, so call it for each body in turn.
     """
     if fluid.surface != layout.WAVES:
         return
@@ -68,12 +70,6 @@ def focus(
     block[layout.FOCUS_CENTER + 2] = lane(zeta, 0)
     if count > 0:
         expand_flow(block, work, time, (x, y, lane(zeta, 0)), (reach, fluid.depth), (degree, count))
-
-
-@kernel
-def drop_focus(fluid: Row, data: Floats) -> None:
-    if fluid.surface == layout.WAVES:
-        data[fluid.surface_start + layout.FOCUS_TIME] = np.nan
 
 
 @kernel

@@ -10,11 +10,12 @@ from typing import TypeAlias
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, any_lane, splat
 from pybullet_hydro.core.simd.lanes32 import Singles, narrow, splat_single, widen
 from pybullet_hydro.core.vectors import add_scaled, dot, scale, sub
 from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.terms import Sums, offset
 
 Singles3: TypeAlias = tuple[Singles, Singles, Singles]
@@ -39,7 +40,7 @@ def monomial(degree: int, i: int, j: int) -> int:
 
 
 @inline
-def near_elevation(fluid: Row, data: Floats, time: float, x: Lanes, y: Lanes) -> tuple[int, Lanes]:
+def near_elevation(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) -> tuple[int, Lanes]:
     """Return how many components the series covers at all of these points, and their sum."""
     start, elevation = offset(fluid.surface_start), splat(0.0)
     count = int(data[start + layout.FOCUS_HEIGHT_COUNT])
@@ -76,7 +77,7 @@ def _two_rows(data: Floats, table: int, top: int, value: Lanes, x: Lanes, y: Lan
 
 
 @inline
-def near_sums(fluid: Row, data: Floats, time: float, point: Lanes3, steady: Lanes) -> tuple[int, Sums]:
+def near_sums(fluid: Fluid, data: Floats, time: float, point: Lanes3, steady: Lanes) -> tuple[int, Sums]:
     """Like `near_elevation`, at a stretched point. `steady` scales the steady velocity."""
     start, zero = offset(fluid.surface_start), splat(0.0)
     count, center = int(data[start + layout.FOCUS_FLOW_COUNT]), start + layout.FOCUS_CENTER

@@ -4,10 +4,11 @@ import math
 from typing import TypeAlias
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.simd.elementary import rough_exp2
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, maximum, minimum, splat
 from pybullet_hydro.fluids import layout
+from pybullet_hydro.fluids.layout import Fluid
 
 # Linear sums at the stretched depth, as three triples: the head and its first two vertical derivatives;
 # the velocity; and minus the head's derivatives along x and y, with the water's vertical displacement.
@@ -38,7 +39,7 @@ def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
 
 
 @inline
-def stretched(fluid: Row, z: Lanes, height: Lanes) -> tuple[Lanes, Lanes]:
+def stretched(fluid: Fluid, z: Lanes, height: Lanes) -> tuple[Lanes, Lanes]:
     """Return Wheeler's zeta, which runs from zero at the surface to minus the depth, and d zeta / dz."""
     if fluid.depth == math.inf:
         return minimum(z - height, 0.0), splat(1.0)

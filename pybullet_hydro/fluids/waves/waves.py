@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, whole_number
-from pybullet_hydro.core.compiler.jit import Row
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.base import Surface, keep
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.dispersion import check_breaking, wavenumbers
 from pybullet_hydro.fluids.waves.spectra import Spectrum, jonswap_shape, spread_angles, tabulated
 
@@ -174,7 +174,7 @@ class Waves(Surface):
         lengths.flags.writeable = False
         return lengths
 
-    def _describe(self, row: Row, up: str) -> Floats:
+    def _describe(self, row: Fluid, up: str) -> Floats:
         reach = float(self.amplitudes.sum())
         row["level"], row["lowest"], row["highest"] = self.level, self.level - reach, self.level + reach
         if reach == 0.0:

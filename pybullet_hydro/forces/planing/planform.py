@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, get6, rotate, scale
 from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.layout import HullState, Layer
+from pybullet_hydro.wetting.part import Part
 
 # Froude numbers on the wet length. Past the first a hull outruns its bow wave and its transom runs dry;
 # by the second that wave is four lengths long, and gravity hardly shapes the flow under the hull.
@@ -18,7 +19,7 @@ _SHALLOW, _DEEP = 0.25, 0.35
 class Planform(NamedTuple):
     """The waterplane, seen along the hull's level motion."""
 
-    haste: float  # From 0 to 1: how far the hull is fast enough to plane. It is 0 for a deep one.
+    speed_share: float  # From 0 to 1: how far the hull is fast enough to plane. It is 0 for a deep one.
     speed: float
     ahead: Vec
     middle: float  # The station of its centre,
@@ -29,7 +30,7 @@ class Planform(NamedTuple):
 
 
 @inline
-def planform_of(part: Row, layer: Layer, hull: HullState) -> Planform:
+def planform_of(part: Part, layer: Layer, hull: HullState) -> Planform:
     """Call it when the layer is the only one in the part's sums."""
     (area, first_x, first_y), (xx, yy, xy) = get6(part.waterplane)
     x, y, _ = rotate(hull.axes, layer.velocity)
@@ -43,13 +44,13 @@ def planform_of(part: Row, layer: Layer, hull: HullState) -> Planform:
     deviation = math.sqrt(variance) / speed
     length = math.sqrt(12.0) * deviation
     ratio = draft * length * layer.density * per_area
-    haste = (
+    speed_share = (
         smoothstep(speed / (math.sqrt(hull.gravity * length) + TINY), _SLOW, _FAST) if ratio < _DEEP else 0.0
     )
     moment = (x * part.displaced_moment[0] + y * part.displaced_moment[1]) * per_area
     rake = (moment - middle * draft) * speed / variance
     ahead = add_scaled(scale(x / speed, hull.axes[0]), y / speed, hull.axes[1])
-    return Planform(haste, speed, ahead, middle / speed, deviation, draft, rake, ratio)
+    return Planform(speed_share, speed, ahead, middle / speed, deviation, draft, rake, ratio)
 
 
 @inline

@@ -5,9 +5,10 @@ The wet bottom is a lifting surface with water on one side. Stations x run along
 
 import math
 
-from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
-from pybullet_hydro.core.matrices import as_lanes, as_six, times
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.matrices import accumulate, as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import (
     Lanes,
     load,
@@ -33,13 +34,16 @@ from pybullet_hydro.core.vectors import (
     scale,
     velocity_at,
 )
+from pybullet_hydro.forces.layout import FORM_DRAG, FRICTION, LayerFlow, ModelRow
 from pybullet_hydro.forces.planing.planform import Planform, shallowness
 from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.forces.transom import dry_transom
 from pybullet_hydro.wetting.clip import clip, supply_depths
 from pybullet_hydro.wetting.flow import no_sum, total6
-from pybullet_hydro.wetting.layout import HullState, Layer
+from pybullet_hydro.wetting.layout import HullState, Patch
+from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
 from pybullet_hydro.wetting.pile_up import bottom_share, raise_surface, span_at
+from pybullet_hydro.wetting.sheets import LOWER, SHARES, UPPER, supply_sheets
 
 _RIDDEN = 0.5  # A hull rides on its bottom, and does not plough, once that is this share of its frontal area.
 # The transom over the frontal area. Water follows a stern that closes, and then the hull squats and does not
@@ -53,31 +57,22 @@ _RELIEF = 0.75
 _SPAN_STATION = 1.2  # Deviations aft of the middle: just inside the stern of a rectangle or a triangle.
 
 
-@kernel
-def find_planing(
-    part: Row,
-    hull: HullState,
-    layer: Layer,
-    planform: Planform,
-    faces: Table,
-    patches: Table,
-    sheets: tuple[Floats, Floats, Floats],
-    buoyant: float,
-) -> None:
-    """Fill in the part's planing fields.
-
-    `sheets` hold the depths, the shares between walls, and room to work, as does the second half of
-    `patches`. `buoyant` is the share of the still water's pressure that the hull feels.
-    """
-    up, (depths, shares, raised), calm = hull.axes[2], sheets, patches[: layer.blocks]
-    front, ridden, underside = _survey(part, calm, planform.ahead, up)
+@unit
+def find_planing(part: Part, flow: LayerFlow, planform: Planform) -> None:
+    """Fill in the part's planing fields."""
+    hull, layer, faces, patches = flow.hull, flow.layer, flow.faces, flow.patches
+    supply_sheets(flow.scratch, faces, flow.sheets)
+    depths, shares, raised = flow.sheets[UPPER], flow.sheets[SHARES], flow.sheets[LOWER]
+    up, calm = hull.axes[2], patches[: layer.blocks]
+    buoyant = part.lifts * part.solidities[1 if part.is_swamped else 0]  # Its share of the still pressure.
+    front, bottom_front, underside = _survey(part, calm, planform.ahead, up)
     if layer.is_uniform:
         supply_depths(calm, layer.surface)
     transom, transom_force = dry_transom(calm, planform.ahead, planform.speed, hull.gravity)
-    ridden /= front + TINY
+    bottom_front /= front + TINY
     weight = (
-        planform.haste
-        * smoothstep(ridden, 0.0, _RIDDEN)
+        planform.speed_share
+        * smoothstep(bottom_front, 0.0, _RIDDEN)
         * smoothstep(transom / (front + TINY), _CLOSED, _OPEN)
     )
     if weight <= 0.0:
@@ -101,29 +96,29 @@ def find_planing(
     store(part.planing_wrench, 0, weight * wrench)
     put3(part.ahead, planform.ahead)
     part.planing, part.underside = weight, layer.density * underside
-    part.ridden = ridden
+    part.bottom_fraction = bottom_front
     part.transom_slope = layer.density * transom_force / planform.speed
-    part.rubbed = (swept + dried[0]) / (dried[1] + TINY)
+    part.wetted_area_ratio = (swept + dried[0]) / (dried[1] + TINY)
 
 
 @inline
-def _survey(part: Row, patches: Table, ahead: Vec, up: Vec) -> Vec:
+def _survey(part: Part, patches: Table[Patch], ahead: Vec, up: Vec) -> Vec:
     """Return the frontal area, the bottom's part of it, and the underside's plan area."""
-    front, ridden, underside = splat(0.0), splat(0.0), splat(0.0)
+    front, bottom_front, underside = splat(0.0), splat(0.0), splat(0.0)
     facing, lifting = splat3(ZERO), splat3(ZERO)
     for index in range(len(patches)):
         normal, exposed = load3(patches[index].normal), load(patches[index].exposed, 0)
         downward = maximum(-dot(up, normal), 0.0)
         bottom, frontal = bottom_share(downward), exposed * maximum(dot(ahead, normal), 0.0)
         front += frontal
-        ridden += bottom * frontal
+        bottom_front += bottom * frontal
         underside += downward * load(patches[index].area, 0)
         squares = normal[0] * normal[0], normal[1] * normal[1], normal[2] * normal[2]
         facing, lifting = add_scaled(facing, exposed, squares), add_scaled(lifting, bottom * exposed, squares)
     whole, bottoms = total3(facing), total3(lifting)
     for axis in range(3):
         part.bottom_shares[axis] = bottoms[axis] / (whole[axis] + TINY)
-    return total(front), total(ridden), total(underside)
+    return total(front), total(bottom_front), total(underside)
 
 
 @inline
@@ -135,7 +130,7 @@ def _sternward(planform: Planform, station: Lanes) -> Lanes:
 
 
 @inline
-def _grip(patch: Row, up: Vec, abeam: Vec) -> Lanes:
+def _grip(patch: Patch, up: Vec, abeam: Vec) -> Lanes:
     """Return the pressure that a patch's normal velocity makes, over a level patch's.
 
     Water escapes sideways from under a deadrise b, which leaves 1 - sin b of the lift (Shuford).
@@ -147,7 +142,7 @@ def _grip(patch: Row, up: Vec, abeam: Vec) -> Lanes:
 
 @kernel
 def _lift(
-    patches: Table, hull: HullState, planform: Planform, span: float, beam: float
+    patches: Table[Patch], hull: HullState, planform: Planform, span: float, beam: float
 ) -> tuple[Lanes, float]:
     """Return the wrench over rho of the dynamic pressure, and the area of bottom that it wets.
 
@@ -165,7 +160,7 @@ def _lift(
         gripped, x = exposed * downward * _grip(patch, up, abeam), station - planform.middle
         wet += bottom
         plan += bottom * downward
-        inflow += gripped * dot(normal, velocity_at(hull.sinking, center))
+        inflow += gripped * dot(normal, velocity_at(hull.entry_twist, center))
         moments = add_scaled(moments, gripped, (splat(1.0), x, x * x))
         aft_moments = add_scaled(aft_moments, gripped * _sternward(planform, station), (splat(1.0), x, x))
     (area, first, second), (aft_area, aft_first, _) = total3(moments), total3(aft_moments)
@@ -182,7 +177,7 @@ def _lift(
         patch = patches[index]
         normal, center = load3(patch.normal), load3(patch.center)
         station, grip = dot(ahead, center), _grip(patch, up, abeam)
-        advance = dot(normal, velocity_at(hull.sinking, center))
+        advance = dot(normal, velocity_at(hull.entry_twist, center))
         sternward = _sternward(planform, station)
         pressure = slope * area / aft_area * sternward * advance
         # Air gets under a bottom whose suction would exceed the still water's pressure.
@@ -198,7 +193,7 @@ def _lift(
 
 
 @inline
-def _relieve(patches: Table, planform: Planform, up: Vec) -> tuple[Lanes, tuple[float, float]]:
+def _relieve(patches: Table[Patch], planform: Planform, up: Vec) -> tuple[Lanes, tuple[float, float]]:
     """Return the wrench over rho g of the still water's pressure that is lost, and two areas that rub.
 
     The first is of the sides that stay wet, and the second is all below the still surface.
@@ -221,15 +216,30 @@ def _relieve(patches: Table, planform: Planform, up: Vec) -> tuple[Lanes, tuple[
     return as_lanes(total6(wrench)), (total(sides), total(whole))
 
 
-@kernel
-def planing_wrench(part: Row, waterplane: float, inertia: Lanes) -> Lanes:
+@unit
+def add_planing(part: Part, models: Table[ModelRow], scratch: Scratch, waterplane: float) -> None:
+    """Add the planing pressure to the form drag, and give friction the area that a planing hull wets."""
+    twist = load(part.relative_twist, 0)
+    pressure = _planing_wrench(part, waterplane, surface_inertia(part))
+    for index in range(len(models)):
+        model = models[index]
+        if model.role == FORM_DRAG or model.role == FRICTION:
+            more = part.planing * (part.wetted_area_ratio - 1.0) * load(model.wrench, 0)
+            more = pressure if model.role == FORM_DRAG else more
+            accumulate(model.wrench, more)
+            accumulate(scratch.drag, more)
+            scratch.power = max(scratch.power - total(more * twist), 0.25 * scratch.power)
+
+
+@inline
+def _planing_wrench(part: Part, waterplane: float, inertia: Lanes) -> Lanes:
     """Return the wrench, once the added mass is known. `inertia` weighs spin against speed."""
     # Only a hull that is open to the air planes: not one awash, nor one on a layer of denser water.
     vented = smoothstep(waterplane / (part.underside + TINY), 0.4, 0.9)
     part.planing *= vented
-    twist = load(part.relative, 0)
+    twist = load(part.relative_twist, 0)
     # The pressure already holds the moment of the carried water, Munk's, which the engine adds.
-    munk = cross(as_six(twist)[0], as_six(times(part.carried, twist))[0])
+    munk = cross(as_six(twist)[0], as_six(times(part.added_mass, twist))[0])
     wrench = vented * load(part.planing_wrench, 0) + as_lanes((ZERO, scale(part.planing, munk)))
     # Any work that this would do on the hull comes out of its headway. Mostly it is drag that the lost
     # buoyancy no longer makes, so the transom's drag is eased by as much.

@@ -3,7 +3,8 @@
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import as_lanes, as_six
 from pybullet_hydro.core.simd.elementary import rough_sin_cos_turns
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat
@@ -19,16 +20,18 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.fluids import layout as sea
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.direct_sum import grown_share
 from pybullet_hydro.fluids.waves.terms import component, offset, phase
 from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.layout import HullState
+from pybullet_hydro.wetting.part import Part
 
 
 @kernel
 def wave_forces(
-    table: Floats, part: Row, hull: HullState, headway: Vec, fluids: Table, data: Floats
+    table: Floats, part: Part, hull: HullState, headway: Vec, fluids: Table[Fluid], data: Floats
 ) -> Lanes:
     """Return the wrench of diffraction and drift, for unit density. `headway` is in the hull's frame."""
     for index in range(len(fluids)):
@@ -43,7 +46,7 @@ def wave_forces(
 
 
 @inline
-def _sum_components(table: Floats, hull: HullState, headway: Vec, fluid: Row, data: Floats) -> Lanes:
+def _sum_components(table: Floats, hull: HullState, headway: Vec, fluid: Fluid, data: Floats) -> Lanes:
     origin, up = get3(table[layout.ORIGIN :]), hull.axes[2]
     x, y, _ = add(hull.origin, rotate(hull.axes, origin))
     x, y = x - fluid.current[0] * hull.time, y - fluid.current[1] * hull.time

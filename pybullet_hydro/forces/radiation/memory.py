@@ -1,12 +1,14 @@
 """`Radiation` in the step: its added mass, its memory, and how both fade away from the equilibrium."""
 
 import math
-
-import numpy as np
+from typing import Annotated
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import state
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import (
+    Matrix,
     accumulate,
     add_matrix,
     as_lanes,
@@ -28,14 +30,13 @@ from pybullet_hydro.core.vectors import (
     scale,
     velocity_at,
 )
-from pybullet_hydro.forces.base import RADIATION
+from pybullet_hydro.forces.layout import HullFlow, ModelRow
 from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.forces.radiation.diffraction import wave_forces
 from pybullet_hydro.forces.wave_damping import wave_damping
-from pybullet_hydro.wetting.immersion import Waterplane
 from pybullet_hydro.wetting.layout import HullState
-
-FIELDS = (("memory", np.float64, (layout.STATE_ROWS, LANES)),)
+from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.waterplane import Waterplane
 
 # The solution holds in full up to the first of each pair, and not at all from the second.
 _LOSS = 0.5, 0.0  # Of the wet volume or of the waterplane, the share that is left.
@@ -45,39 +46,39 @@ _BROADEST = 1.25  # A deck that meets the water is not the hull that was solved.
 _FROUDE = 0.55, 0.9  # Between these a hull begins to plane, and its wet shape is no longer that at rest.
 
 
-@kernel
-def add_radiation(
-    models: Table, part: Row, hull: HullState, plane: Waterplane, fluids: Table, data: Floats, spare: Row
-) -> None:
-    """Run any `Radiation` among the models, which corrects the part's added mass. `spare` is a matrix."""
-    for index in range(len(models)):
-        model = models[index]
-        if model.kind == RADIATION:
-            table, state = data[model.tables[0] :], model.memory
-            if hull.look > 0.0 or not part.was_wet:
-                store(state, layout.SLOW_TWIST, load(part.relative, 0))
-            level = _level_velocity(state, hull.axes[2])
-            put3(part.waived_lift, ZERO)
-            share = _share(table, part, plane, dot(level, level) / (hull.gravity + TINY))
-            if share < 1.0:
-                accumulate(model.wrench, wave_damping(part, plane, hull.axes[2], hull.gravity, 1.0 - share))
-            if table[layout.VOLUME] > 0.0:
-                density = part.displaced_mass / (part.wet_volume + TINY) if share > 0.0 else 0.0
-                _correct_added_mass(part, table, share, density, spare)
-                _stand_in(part, table, plane, level, share, density)
-                gain = math.sqrt(share) * _breadth(table, part, plane)
-                wrench = gain * _remember(state, table, part, hull, gain)
-                if share > 0.0:
-                    wrench += share * wave_forces(table, part, hull, level, fluids, data)
-                accumulate(model.wrench, density * wrench)
-                # The bank is a spring to quick motions. This much inertia keeps it stable at any step.
-                add_matrix(part.damping, 0.25 * abs(hull.look) * gain**2 * density, table[layout.SPRING :])
+class RadiationRow(ModelRow):
+    memory: Annotated[Floats, (layout.STATE_ROWS, LANES)] = state("memory")
+
+
+@unit
+def radiation(model: RadiationRow, part: Part, flow: HullFlow) -> None:
+    """Correct the part's added mass, and add the wrenches of the memory and of diffraction."""
+    hull, plane, fluids, data, spare = flow.hull, flow.plane, flow.fluids, flow.data, flow.scratch.matrix
+    table, memory = data[model.tables[0] :], model.memory
+    if not hull.has_history or not part.was_wet:
+        store(memory, layout.SLOW_TWIST, load(part.relative_twist, 0))
+    level = _level_velocity(memory, hull.axes[2])
+    put3(part.waived_lift, ZERO)
+    share = _share(table, part, plane, dot(level, level) / (hull.gravity + TINY))
+    if share < 1.0:
+        accumulate(model.wrench, wave_damping(part, plane, hull.axes[2], hull.gravity, 1.0 - share))
+    if table[layout.VOLUME] > 0.0:
+        density = part.displaced_mass / (part.wet_volume + TINY) if share > 0.0 else 0.0
+        _correct_added_mass(part, table, share, density, spare)
+        _stand_in(part, table, plane, level, share, density)
+        gain = math.sqrt(share) * _breadth(table, part, plane)
+        wrench = gain * _remember(memory, table, part, hull, gain)
+        if share > 0.0:
+            wrench += share * wave_forces(table, part, hull, level, fluids, data)
+        accumulate(model.wrench, density * wrench)
+        # The bank is a spring to quick motions. This much inertia keeps it stable at any step.
+        add_matrix(part.damping, 0.25 * hull.interval * gain**2 * density, table[layout.SPRING :])
 
 
 @inline
-def _level_velocity(state: Row, up: Vec) -> Vec:
+def _level_velocity(memory: Floats, up: Vec) -> Vec:
     """Return the hull's headway through the water, over some wave periods."""
-    velocity = as_six(load(state, layout.SLOW_TWIST))[0]
+    velocity = as_six(load(memory, layout.SLOW_TWIST))[0]
     return add_scaled(velocity, -dot(velocity, up), up)
 
 
@@ -88,14 +89,14 @@ def _fade(value: float, limits: tuple[float, float]) -> float:
 
 
 @inline
-def _breadth(table: Floats, part: Row, plane: Waterplane) -> float:
+def _breadth(table: Floats, part: Part, plane: Waterplane) -> float:
     """Return the waterplane's area over that at rest. Waves are made in proportion to it, and felt so."""
     ratio = plane.area * part.wet_volume / (part.displaced_mass * table[layout.WATERPLANE] + TINY)
     return min(max(ratio, 0.0), _BROADEST)
 
 
 @kernel
-def _share(table: Floats, part: Row, plane: Waterplane, speed_squared_per_gravity: float) -> float:
+def _share(table: Floats, part: Part, plane: Waterplane, speed_squared_per_gravity: float) -> float:
     """Return how far the solution at equilibrium holds. `WaveDamping` stands in for the rest."""
     if table[layout.VOLUME] <= 0.0 or part.wet_volume <= 0.0 or plane.area <= 0.0:
         return 0.0
@@ -109,7 +110,7 @@ def _share(table: Floats, part: Row, plane: Waterplane, speed_squared_per_gravit
 
 
 @inline
-def _correct_added_mass(part: Row, table: Floats, share: float, density: float, spare: Row) -> None:
+def _correct_added_mass(part: Part, table: Floats, share: float, density: float, spare: Matrix) -> None:
     """Make it the solution's at equilibrium. It still follows the wet shape, and stays positive."""
     assign(spare, 1.0, part.mesh_mass)
     assign(part.mesh_mass, 1.0 - share, spare)
@@ -122,7 +123,7 @@ def _correct_added_mass(part: Row, table: Floats, share: float, density: float, 
 
 
 @inline
-def _stand_in(part: Row, table: Floats, plane: Waterplane, level: Vec, share: float, density: float) -> None:
+def _stand_in(part: Part, table: Floats, plane: Waterplane, level: Vec, share: float, density: float) -> None:
     """Tell the engine which of its estimates the solution replaces.
 
     Its damping counts toward that which steadies the step. And water leaves a hull with upward momentum only
@@ -138,19 +139,19 @@ def _stand_in(part: Row, table: Floats, plane: Waterplane, level: Vec, share: fl
 
 
 @kernel
-def _remember(state: Row, table: Floats, part: Row, hull: HullState, gain: float) -> Lanes:
+def _remember(memory: Floats, table: Floats, part: Part, hull: HullState, gain: float) -> Lanes:
     """Bring the oscillators up to now, and return their wrench.
 
     The trapezoidal rule keeps them passive, and so does a `gain` that is the same going in and coming out.
     """
-    is_fresh, step = hull.look > 0.0, -hull.look
-    twist = load(part.relative, 0)
+    is_fresh, step = not hull.has_history, hull.interval
+    twist = load(part.relative_twist, 0)
     if not is_fresh:  # The hull's velocity is its mean over the last step, so take the water's midway too.
         twist = twist + 0.5 * step * load(part.fluid_acceleration, 0)
     momentum, force = splat(0.0), splat(0.0)
     rising = dot(velocity_at(as_six(twist), get3(table[layout.ORIGIN :])), get3(table[layout.UP :]))
     abeam = cross(get3(table[layout.UP :]), get3(table[layout.AHEAD :]))
-    most, headway = table[layout.CONVECTED_SPEED], _level_velocity(state, hull.axes[2])
+    most, headway = table[layout.CONVECTED_SPEED], _level_velocity(memory, hull.axes[2])
     speed = min(max(dot(headway, get3(table[layout.AHEAD :])), -most), most)
     pitching = with_lane(splat(0.0), layout.BY_HEAVE, speed * dot(as_six(twist)[1], abeam))
     heaving = with_lane(splat(0.0), layout.BY_PITCH, -speed * rising)
@@ -159,7 +160,7 @@ def _remember(state: Row, table: Floats, part: Row, hull: HullState, gain: float
         squared = oscillator[layout.FREQUENCY] ** 2
         at_speed = oscillator[layout.PITCH_AT_SPEED] * pitching + oscillator[layout.HEAVE_AT_SPEED] * heaving
         push = gain * (times(oscillator, twist) + at_speed)
-        held, rate = load(state, 2 * index), load(state, 2 * index + 1)
+        held, rate = load(memory, 2 * index), load(memory, 2 * index + 1)
         if is_fresh:  # It has always moved so.
             held, after = push * (1.0 / squared), splat(0.0)
         else:
@@ -168,14 +169,14 @@ def _remember(state: Row, table: Floats, part: Row, hull: HullState, gain: float
             loss = step * (oscillator[layout.DECAY] + 0.25 * step * squared)
             after = ((1.0 - loss) * rate + step * (push - squared * held)) * (1.0 / (1.0 + loss))
             held = held + 0.5 * step * (rate + after)
-        store(state, 2 * index, held)
-        store(state, 2 * index + 1, after)
+        store(memory, 2 * index, held)
+        store(memory, 2 * index + 1, after)
         momentum, force = momentum + held, force - after
 
     follows = 1.0 if is_fresh or not part.was_wet else 1.0 - 1.0 / (1.0 + step * table[layout.SLOW_RATE])
     for row, value in ((layout.SLOW_TWIST, twist), (layout.SLOW_MOMENTUM, momentum)):
-        store(state, row, load(state, row) + follows * (value - load(state, row)))
-    swing = momentum - load(state, layout.SLOW_MOMENTUM)
+        store(memory, row, load(memory, row) + follows * (value - load(memory, row)))
+    swing = momentum - load(memory, layout.SLOW_MOMENTUM)
     return as_lanes(as_six(force)) + _under_way(swing, table, hull, headway, speed)
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options
-from pybullet_hydro.forces.base import RADIATION, Force, Site
+from pybullet_hydro.forces.base import Force, ForceKernels, Site
+from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.forces.radiation.dataset import Dataset, read_dataset
 from pybullet_hydro.forces.radiation.layout import HEADER
+from pybullet_hydro.forces.radiation.memory import RadiationRow, radiation
 
 NO_TABLE = np.zeros(HEADER)
 
@@ -34,7 +36,8 @@ class Radiation(Force):
     _dataset: Dataset | None = field(default=None, init=False, repr=False)
 
     _name: ClassVar[str] = "radiation"
-    _kind: ClassVar[int] = RADIATION
+    _gives_energy: ClassVar[bool] = True  # Its memory gives back what the waves have not yet carried off.
+    _row: ClassVar[type[ModelRow]] = RadiationRow
     _needs_added_mass: ClassVar[bool] = True
     _joins_hulls: ClassVar[bool] = True
 
@@ -44,6 +47,9 @@ class Radiation(Force):
         if self.dataset is not None:
             given = os.fspath(self.dataset) if isinstance(self.dataset, os.PathLike) else self.dataset
             object.__setattr__(self, "_dataset", read_dataset(given))
+
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(added_mass=radiation)
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
         return (NO_TABLE,)  # Its own depends on the water, and `radiation.preparation` supplies it.

@@ -6,12 +6,12 @@ It is a couple about a level axis, read from the table that `roll_table` makes o
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import Lanes, lane, load, splat, total, with_lane
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, cross, dot, get3, scale
-from pybullet_hydro.forces.base import FRICTION
-from pybullet_hydro.wetting.immersion import Waterplane
+from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.waterplane import Waterplane
 
 # The table is in rows of eight. It starts with a header for each axis of roll and each of the four ways
 # that can then be up: the next axis, the one after, and their opposites. Lengths are in `part.diameter`.
@@ -27,13 +27,19 @@ _SWEPT = 0.04  # Ikeda's: headway halves the eddies' damping at U = 0.04 omega L
 
 
 @kernel
-def roll_damping(model: Row, part: Row, table: Floats, plane: Waterplane, up: Vec) -> Lanes:
-    """Return the skin's couple for `Friction`, else that of eddies, fins and lift; and add its slope."""
+def roll_damping(
+    part: Part, table: Floats, plane: Waterplane, up: Vec, viscosity: float, drag: Lanes
+) -> Lanes:
+    """Return a couple, and add its slope to the part's damping.
+
+    With a viscosity it is the skin's. With 0 it is that of eddies, fins and lift, beyond what the wrench of
+    the form `drag` already gives.
+    """
     wrench, share = splat(0.0), part.wet_volume / part.volume
     if plane.area <= 0.0 or not 0.0 < share < 1.0:
         return wrench
     immersion, size, center = (IMMERSIONS - 1) * math.sqrt(share), part.diameter, get3(part.group_center)
-    twist = load(part.relative, 0)
+    twist = load(part.relative_twist, 0)
     velocity, spin = as_six(twist)
     tilting = math.sqrt(max(dot(spin, spin) - dot(spin, up) ** 2, 0.0))
     for axis in range(3):
@@ -45,15 +51,15 @@ def roll_damping(model: Row, part: Row, table: Floats, plane: Waterplane, up: Ve
         couple, about_center = as_lanes((ZERO, along)), as_lanes((cross(center, along), along))
         rate, frequency = dot(spin, along), _frequency(part, plane, axis, along, about_center)
         mass = part.solidity * part.displaced_mass * size
-        if model.kind == FRICTION:  # Stokes' layer on an oscillating wall.
-            slope = mass * lane(row, SKIN) * math.sqrt(0.5 * model.viscosity * frequency)
+        if viscosity > 0.0:  # Stokes' layer on an oscillating wall.
+            slope = mass * lane(row, SKIN) * math.sqrt(0.5 * viscosity * frequency)
         else:
             headway = abs(dot(velocity, along))
             swept = _SWEPT * max(frequency, tilting) * lane(row, LENGTH) * size
             eddies = lane(row, EDDIES) * swept * swept / (swept * swept + headway * headway + TINY)
             slope = mass * size * (eddies + lane(row, FINS_QUADRATIC)) * tilting
             # The form drag that the model has found already is part of this moment.
-            found = -total(load(model.wrench, 0) * about_center) * rate / (rate * rate + TINY)
+            found = -total(drag * about_center) * rate / (rate * rate + TINY)
             slope = max(slope - max(found, 0.0), 0.0)
             slope += mass * (size * lane(row, FINS_LINEAR) * frequency + lane(row, LIFT) * headway)
         wrench -= slope * rate * couple
@@ -90,7 +96,7 @@ def _interpolated(table: Floats, first: int, immersion: float, height: float) ->
 
 
 @inline
-def _frequency(part: Row, plane: Waterplane, axis: int, along: Vec, about_center: Lanes) -> float:
+def _frequency(part: Part, plane: Waterplane, axis: int, along: Vec, about_center: Lanes) -> float:
     """Return the natural frequency of a roll: none for a ball or a log, which turns steadily."""
     stiffness = (
         part.stiffness[1] * dot(along, plane.directions[1]) ** 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.cache.disk import cached_arrays
-from pybullet_hydro.core.compiler.jit import source_digest
+from pybullet_hydro.core.compiler.sources import source_digest
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.roll import damping as layout

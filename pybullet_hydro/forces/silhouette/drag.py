@@ -3,33 +3,27 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Vector
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, Table, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import load, load3, maximum, splat, total, where
 from pybullet_hydro.core.vectors import TINY, Six, add_scaled6, dot, force_at, get3, get33, rotate, scale6
-from pybullet_hydro.forces.base import DRAG, Site
-from pybullet_hydro.forces.silhouette.occlusion import FIELDS as SHADOW_FIELDS
-from pybullet_hydro.forces.silhouette.occlusion import hidden_flux, shadow_table
-from pybullet_hydro.forces.silhouette.per_axis import FIELDS as PER_AXIS_FIELDS
+from pybullet_hydro.forces.base import ForceKernels, Site
+from pybullet_hydro.forces.layout import LayerFlow, ModelRow
+from pybullet_hydro.forces.silhouette.occlusion import ShadowRow, hidden_flux, shadow_table
 from pybullet_hydro.forces.silhouette.per_axis import PerAxis, coefficient
 from pybullet_hydro.wetting.flow import no_sum, total6, velocity_of
-from pybullet_hydro.wetting.layout import HullState, Layer
-
-FIELDS = (
-    *PER_AXIS_FIELDS,
-    *SHADOW_FIELDS,
-    (
-        "group_middle",
-        np.float64,
-        (3,),
-    ),  # Of the box about all that is fixed to the hull, in the shadows' axes,
-    ("group_reach", np.float64, (3,)),  # and half its size.
-)
+from pybullet_hydro.wetting.layout import HullState, Layer, Patch
+from pybullet_hydro.wetting.part import Part
 
 _LEAVING = 0.01  # The slope of a path out of the fluid, over which the drag passes from front to back.
+
+
+class DragRow(ShadowRow):
+    group_middle: Vector  # Of the box about all that is fixed to the hull, in the shadows' axes.
+    group_reach: Vector  # Half its size.
 
 
 @named_options
@@ -44,9 +38,13 @@ class Drag(PerAxis):
     """
 
     _name: ClassVar[str] = "drag"
-    _kind: ClassVar[int] = DRAG
+    _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = DragRow
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=drag)
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         super()._fill(row, site)
         row["shadow_cells"], row["shadow_axes"], _ = shadow_table(site)
         points = site.shape.surroundings.vertices @ row["shadow_axes"].T
@@ -57,11 +55,10 @@ class Drag(PerAxis):
         return *super()._tables(site), shadow_table(site).entries
 
 
-@kernel
-def drag(
-    model: Row, part: Row, hull: HullState, layer: Layer, patches: Table, data: Floats
-) -> tuple[Six, float]:
+@unit
+def drag(model: DragRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cd S |n . v| v on the patches in view, and the power that it takes."""
+    hull, layer, patches, data = flow.hull, flow.layer, flow.patches, flow.data
     front, back = 1.0, 0.0
     if layer.area < part.area * (1.0 - 1e-9) or _may_break_surface(model, hull, layer):
         front, back = _side_weights(hull, layer, patches)
@@ -83,7 +80,7 @@ def drag(
 
 
 @inline
-def _may_break_surface(model: Row, hull: HullState, layer: Layer) -> bool:
+def _may_break_surface(model: DragRow, hull: HullState, layer: Layer) -> bool:
     """Whether what shades this hull may be dry. All hulls of a rigid group must then look the same way."""
     x, y, z = rotate(get33(model.shadow_axes), hull.axes[2])
     top = dot((x, y, z), get3(model.group_middle)) + dot((abs(x), abs(y), abs(z)), get3(model.group_reach))
@@ -91,7 +88,7 @@ def _may_break_surface(model: Row, hull: HullState, layer: Layer) -> bool:
 
 
 @inline
-def _side_weights(hull: HullState, layer: Layer, patches: Table) -> tuple[float, float]:
+def _side_weights(hull: HullState, layer: Layer, patches: Table[Patch]) -> tuple[float, float]:
     """Return the weights of the faces that advance and of those that retreat.
 
     The silhouette is the same from ahead as from behind. But from the side of the surface, part of it is

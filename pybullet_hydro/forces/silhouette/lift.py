@@ -7,25 +7,26 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, Table, kernel
-from pybullet_hydro.core.matrices import COLUMN, MATRIX, accumulate, add_matrix, as_lanes, as_six
+from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.matrices import Column, Matrix, accumulate, add_matrix, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import lane, load, load3, sqrt, store, store3, where
-from pybullet_hydro.core.vectors import TINY, add_scaled, add_scaled6, cross, dot, force_at, sub
-from pybullet_hydro.forces.base import LIFT, Shape, Site
-from pybullet_hydro.forces.silhouette.per_axis import PerAxis, coefficient
+from pybullet_hydro.core.vectors import TINY, ZERO6, Six, add_scaled, add_scaled6, cross, dot, force_at, sub
+from pybullet_hydro.forces.base import ForceKernels, Shape, Site
+from pybullet_hydro.forces.layout import LIFT, LayerFlow, ModelRow
+from pybullet_hydro.forces.silhouette.per_axis import PerAxis, PerAxisRow, coefficient
 from pybullet_hydro.wetting.blocks import by_face
 from pybullet_hydro.wetting.flow import no_sum, total6, velocity_of
-from pybullet_hydro.wetting.layout import HullState, Layer
+from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.sums import wet_shape
-
-FIELDS = (
-    ("felt", *COLUMN),  # 1 for each motion that the flow notices, and 0 for spin about an axis of revolution.
-    ("layer_slope", *MATRIX),  # Room to work in.
-)
 
 # The facets of a round shape with 16 sides or more meet their own spin at a smaller sine than this,
 # and sweep a smaller share of the cylinder about them in a radian.
 _ROUND = 0.2
+
+
+class LiftRow(PerAxisRow):
+    felt: Column  # 1 for each motion that the flow notices, and 0 for spin about an axis of revolution.
+    layer_slope: Matrix  # Scratch.
 
 
 @named_options
@@ -41,9 +42,14 @@ class Lift(PerAxis):
     """
 
     _name: ClassVar[str] = "lift"
-    _kind: ClassVar[int] = LIFT
+    _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = LiftRow
+    _role: ClassVar[int] = LIFT
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(patches=add_lift)
+
+    def _fill(self, row: ModelRow, site: Site) -> None:
         super()._fill(row, site)
         row["felt"][:6] = [True, True, True, *(not _is_round_about(site.shape, axis) for axis in np.eye(3))]
 
@@ -59,13 +65,14 @@ def _is_round_about(shape: Shape, axis: Floats) -> bool:
     return bool(is_smooth and areas @ advances < _ROUND * cylinder)
 
 
-@kernel
-def add_lift(model: Row, part: Row, hull: HullState, layer: Layer, patches: Table, data: Floats) -> None:
+@unit
+def add_lift(model: LiftRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     """Add one fluid's lift to the model and to the part, with a slope for the implicit step.
 
     With l the part of a normal that lies across the flow, the lift is -k (n . v) l. The slope k l l^T lets
     a step turn the flow along the face, but never beyond. It changes no steady motion.
     """
+    hull, layer, patches, data = flow.hull, flow.layer, flow.patches, flow.data
     wrench, spare = no_sum(), patches[layer.blocks :]
     felt = load(model.felt, 0)
     idle_spin = as_six((1.0 - felt) * as_lanes(hull.twist))[1]
@@ -89,3 +96,4 @@ def add_lift(model: Row, part: Row, hull: HullState, layer: Layer, patches: Tabl
     add_matrix(part.damping, 1.0, model.layer_slope)
     accumulate(part.lift, felt * as_lanes(total6(wrench)))
     accumulate(model.wrench, felt * as_lanes(total6(wrench)))
+    return ZERO6, 0.0  # It is no drag: it takes no power, and has brought its own slope.

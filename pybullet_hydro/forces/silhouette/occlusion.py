@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, Matrix3
 from pybullet_hydro.core.cache.disk import cached_arrays
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
@@ -31,15 +31,17 @@ from pybullet_hydro.core.simd.lanes import (
 )
 from pybullet_hydro.core.vectors import TINY, get33, rotate
 from pybullet_hydro.forces.base import Shape, Site
+from pybullet_hydro.forces.silhouette.per_axis import PerAxisRow
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.silhouette import projected_area
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.wetting.blocks import by_face
 
-FIELDS = (
-    ("shadow_cells", np.int64),  # Along an edge of the cube; zero if nothing can be hidden.
-    ("shadow_axes", np.float64, (3, 3)),  # The cube's, as rows.
-)
+
+class ShadowRow(PerAxisRow):
+    shadow_cells: int  # Along an edge of the cube; zero if nothing can be hidden.
+    shadow_axes: Matrix3  # The cube's, as rows.
+
 
 _METHOD = 1  # In the cache's key.
 _CELLS = 24  # No two nodes are over 5.5 degrees apart.
@@ -107,7 +109,7 @@ def _nodes(cells: int) -> Floats:
 
 @kernel
 def hidden_flux(
-    model: Row, entries: Floats, blocks: tuple[int, int], velocity: Lanes3, sides: Lanes
+    model: ShadowRow, entries: Floats, blocks: tuple[int, int], velocity: Lanes3, sides: Lanes
 ) -> Lanes:
     """Return the part of |n . velocity| that is hidden, for the first of `blocks` out of the second.
 

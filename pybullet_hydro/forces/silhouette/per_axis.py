@@ -9,19 +9,23 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite_array
-from pybullet_hydro.core.compiler.jit import Row, inline
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, load, load3
 from pybullet_hydro.core.vectors import TINY, dot
 from pybullet_hydro.forces.base import Force, Shape, Site
+from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.geometry.collision_shapes import source_shares
 from pybullet_hydro.wetting.blocks import by_face
 from pybullet_hydro.wetting.clip import symmetric_times
 
-# The first table holds M in C = e . M e, as xx, yy, zz, yz, zx, xy: for one block of faces, or for each.
-FIELDS = (("tensor_stride", np.int64),)
-
 _shares: weakref.WeakKeyDictionary[Shape, Floats] = weakref.WeakKeyDictionary()
+
+
+class PerAxisRow(ModelRow):
+    """Its first table holds M in C = e . M e, as xx, yy, zz, yz, zx, xy."""
+
+    tensor_stride: int  # From one block of faces to the next; 0 if all have the same.
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class PerAxis(Force):
         at_least(name, float(values.min()), 0.0)
         object.__setattr__(self, "coefficients", tuple(values.tolist()))
 
-    def _fill(self, row: Row, site: Site) -> None:
+    def _fill(self, row: ModelRow, site: Site) -> None:
         tensors = _tensors(site.shape, self.coefficients)
         row["tensor_stride"] = tensors[0].size if len(tensors) > 1 else 0
 
@@ -70,7 +74,7 @@ def _tensors(shape: Shape, coefficients: float | tuple[float, ...]) -> Floats:
 
 
 @inline
-def coefficient(model: Row, data: Floats, block: int, velocity: Lanes3) -> Lanes:
+def coefficient(model: PerAxisRow, data: Floats, block: int, velocity: Lanes3) -> Lanes:
     """Return C for each patch of a block, along its own flow."""
     tensor = data[model.tables[0] + model.tensor_stride * block :]
     rows = load3(tensor), (load(tensor, 3), load(tensor, 4), load(tensor, 5))

@@ -11,12 +11,12 @@ from typing import ClassVar, TypeAlias
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import Row, inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
 from pybullet_hydro.core.vectors import (
     TINY,
-    Rotation,
     Vec,
     add_scaled,
     cross,
@@ -26,7 +26,9 @@ from pybullet_hydro.core.vectors import (
     scale,
     unrotate,
 )
-from pybullet_hydro.forces.base import WAVE_RESISTANCE, Force, Site
+from pybullet_hydro.forces.base import Force, ForceKernels, Site
+from pybullet_hydro.forces.layout import HullFlow, ModelRow
+from pybullet_hydro.wetting.part import Part
 
 Pair: TypeAlias = tuple[float, float]
 
@@ -49,25 +51,29 @@ class WaveResistance(Force):
     """Wave-making and transom drag on horizontal motion through the water, by Michell's integral."""
 
     _name: ClassVar[str] = "wave_resistance"
-    _kind: ClassVar[int] = WAVE_RESISTANCE
+    _gives_energy: ClassVar[bool] = False
+
+    def _kernels(self) -> ForceKernels:
+        return ForceKernels(hull=wave_resistance)
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
         return (site.shape.wave_table,)
 
 
-@kernel
-def wave_resistance(part: Row, table: Floats, axes: Rotation, gravity: float) -> Lanes:
+@unit
+def wave_resistance(model: ModelRow, part: Part, flow: HullFlow) -> Lanes:
     """Return the wrench, level through the centre of buoyancy, and add its slope to the damping."""
+    table, axes, gravity = flow.data[model.tables[0] :], flow.hull.axes, flow.hull.gravity
     up, wrench = axes[2], splat(0.0)
     immersion = _immersion(part, up)
     if not 0.0 < immersion < IMMERSIONS - 1:
         return wrench
     center = unrotate(axes, scale(1.0 / part.wet_volume, get3(part.wet_moment)))
-    twist, hump = load(part.relative, 0), HUMP * gravity * part.diameter
+    twist, hump = load(part.relative_twist, 0), HUMP * gravity * part.diameter
     shares = _uprightness(up[0]), _uprightness(up[1]), _uprightness(up[2])
     weight = part.solidity * part.displaced_mass * gravity / (shares[0] + shares[1] + shares[2])
     # A planing bottom's waves are the drag of its lift. The rest go as the square of the rest of the bow.
-    spared = part.planing * part.ridden * (2.0 - part.ridden)
+    spared = part.planing * part.bottom_fraction * (2.0 - part.bottom_fraction)
     if spared > 0.0:  # Its transom is taken from the wet patches, as it may trim beyond the table.
         ahead = as_lanes(force_at(get3(part.ahead), center))
         slope = spared * part.solidity * part.transom_slope
@@ -125,7 +131,7 @@ def _level_modes(up: Vec, level_axes: tuple[int, int], center: Vec) -> tuple[Lan
 
 
 @inline
-def _immersion(part: Row, up: Vec) -> float:
+def _immersion(part: Part, up: Vec) -> float:
     """Return its place among the table's immersions."""
     height = 0.0
     for axis in range(3):

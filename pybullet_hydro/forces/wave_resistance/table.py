@@ -7,7 +7,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import cached_arrays
-from pybullet_hydro.core.compiler.jit import source_digest
+from pybullet_hydro.core.compiler.sources import source_digest
 from pybullet_hydro.forces.transom import BASE_SUCTION
 from pybullet_hydro.forces.wave_resistance import michell
 from pybullet_hydro.forces.wave_resistance.force import AFLOAT, HEADER, HUMP, IMMERSIONS, REACH, SPEEDS, SUNK

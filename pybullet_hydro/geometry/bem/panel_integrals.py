@@ -1,11 +1,14 @@
 """The compiled part of the panel method: integrals of 1 / r between triangles."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats, Ints
-from pybullet_hydro.core.compiler.jit import Row, Table, entry, inline, kernel, record, table
+from pybullet_hydro.core.arrays import Floats, Floats2D, Floats3D, Ints2D, Matrix3, Vector
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Record, Table, table
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
@@ -25,20 +28,22 @@ from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add, add_scaled, dot, g
 # Beyond this many times its radius a panel counts as a point with a quadrupole, to about 1e-3.
 _FAR = 2.5
 
-PANEL = record(
-    ("corners", "f8", (3, 3)),
-    ("normal", "f8", 3),
-    ("outward", "f8", (3, 3)),  # Each edge's unit normal, in the panel's plane.
-    ("lengths", "f8", 3),
-    ("area", "f8"),
-)
-# Eight panels as seen from afar.
-BLOCK = record(
-    ("center", "f8", (3, LANES)),
-    ("spread", "f8", (3, 3, LANES)),  # The mean of r r^T about the centre.
-    ("area_vector", "f8", (3, LANES)),
-    ("near_squared", "f8", LANES),
-)
+
+class Panel(Record):
+    corners: Matrix3
+    normal: Vector
+    outward: Matrix3  # Each edge's unit normal, in the panel's plane.
+    lengths: Vector
+    area: float
+
+
+class Block(Record):
+    """Eight panels as seen from afar."""
+
+    center: Annotated[Floats, (3, LANES)]
+    spread: Annotated[Floats, (3, 3, LANES)]  # The mean of r r^T about the centre.
+    area_vector: Annotated[Floats, (3, LANES)]
+    near_squared: Annotated[Floats, (LANES,)]
 
 
 def potentials(corners: Floats, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -54,8 +59,8 @@ def potentials(corners: Floats, points: Floats, weights: Floats) -> tuple[Floats
     return means, fields
 
 
-def _panel_table(corners: Floats) -> Table:
-    panels, sides = table(len(corners), PANEL), corners[:, [1, 2, 0]] - corners
+def _panel_table(corners: Floats) -> Table[Panel]:
+    panels, sides = table(len(corners), Panel), corners[:, [1, 2, 0]] - corners
     doubled = np.cross(sides[:, 0], sides[:, 1])
     panels["corners"], panels["lengths"] = corners, np.linalg.norm(sides, axis=2)
     panels["area"] = 0.5 * np.linalg.norm(doubled, axis=1)
@@ -64,10 +69,10 @@ def _panel_table(corners: Floats) -> Table:
     return panels
 
 
-def _block_table(panels: Table) -> Table:
+def _block_table(panels: Table[Panel]) -> Table[Block]:
     centers = panels["corners"].mean(axis=1)
     arms = panels["corners"] - centers[:, None]
-    blocks = table(-(-len(panels) // LANES), BLOCK)
+    blocks = table(-(-len(panels) // LANES), Block)
     for name, values, spare in (
         ("center", centers, 1e6),  # Spare lanes are far away, and have no area.
         ("spread", np.einsum("mki,mkj->mij", arms, arms) / 12.0, 0.0),
@@ -81,7 +86,7 @@ def _block_table(panels: Table) -> Table:
 
 
 @kernel
-def _exact(panel: Row, point: Vec) -> float:
+def _exact(panel: Panel, point: Vec) -> float:
     """Return the integral of 1 / r over a flat triangle, in closed form."""
     a = sub(get3(panel.corners[0]), point)
     b = sub(get3(panel.corners[1]), point)
@@ -99,7 +104,7 @@ def _exact(panel: Row, point: Vec) -> float:
 
 
 @inline
-def _expanded(block: Row, arm: Lanes3, inverse: Lanes) -> Lanes:
+def _expanded(block: Block, arm: Lanes3, inverse: Lanes) -> Lanes:
     """Return the mean of 1 / r over eight far panels, to second order in their size."""
     rows = load3(block.spread[0]), load3(block.spread[1]), load3(block.spread[2])
     along = dot((dot(rows[0], arm), dot(rows[1], arm), dot(rows[2], arm)), arm)
@@ -108,7 +113,7 @@ def _expanded(block: Row, arm: Lanes3, inverse: Lanes) -> Lanes:
 
 
 @kernel
-def _from_point(panels: Table, blocks: Table, point: Vec, weight: float, means: Floats) -> Vec:
+def _from_point(panels: Table[Panel], blocks: Table[Block], point: Vec, weight: float, means: Floats) -> Vec:
     """Add one quadrature point's share to a row of `means`, and return the surface integral of n / r."""
     far, close = splat3(ZERO), ZERO
     for b in range(len(blocks)):
@@ -131,7 +136,12 @@ def _from_point(panels: Table, blocks: Table, point: Vec, weight: float, means: 
 
 @entry
 def _integrate(
-    panels: Table, blocks: Table, points: Floats, weights: Floats, means: Floats, fields: Floats
+    panels: Table[Panel],
+    blocks: Table[Block],
+    points: Floats3D,
+    weights: Floats,
+    means: Floats2D,
+    fields: Floats3D,
 ) -> None:
     for i in range(len(panels)):
         for q in range(len(weights)):
@@ -139,7 +149,7 @@ def _integrate(
 
 
 @entry
-def add_stiffness(means: Floats, trust: Floats, faces: Ints, curls: Floats, matrix: Floats) -> None:
+def add_stiffness(means: Floats2D, trust: Floats, faces: Ints2D, curls: Floats3D, matrix: Floats2D) -> None:
     """Add `curls[i, a] . curls[j, b]` times the mean of 1 / r to the entry of those two corners' vertices.
 
     Only the pairs with j <= i are added, the pair (i, i) by half: the whole is `matrix + matrix.T`.

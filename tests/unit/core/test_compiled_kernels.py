@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from pybullet_hydro.core.compiler import jit
-from pybullet_hydro.engine.step import run
+from pybullet_hydro.engine.run import run
 
 # A jointed body falls into waves over brine, in a wind. The panel solve is too slow uncompiled, so a
 # sphere's added mass stands in for it.

@@ -7,8 +7,8 @@ import pytest
 import trimesh
 
 import pybullet_hydro as hydro
-from pybullet_hydro.core.compiler.jit import entry
 from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import load, sqrt, store, where
 from pybullet_hydro.core.simd.lanes32 import load_singles, narrow, splat_single, store_singles, widen
 from pybullet_hydro.core.simd.strips import STRIPS, put, strip_of, take, uniform

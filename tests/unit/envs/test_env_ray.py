@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pybullet_hydro.core.compiler.jit import cache_root
+from pybullet_hydro.core.cache.location import cache_root
 
 HERE = Path(__file__).parent
 

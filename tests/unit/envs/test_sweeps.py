@@ -8,7 +8,6 @@ import pytest
 from sweep_scenarios import GRID, dying_once, heave
 
 import pybullet_hydro as hydro
-from pybullet_hydro.core.compiler.compile_lock import compile_once
 
 
 def test_a_sweep_loses_no_row_to_a_killed_worker_and_equals_a_plain_loop(tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from pybullet_hydro.core.compiler.jit import entry
+from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.elementary import cos_turns, rough_exp2, rough_log, rough_sin_cos_turns
 from pybullet_hydro.core.simd.lanes import LANES, load, store
 

@@ -1,0 +1,169 @@
+"""Loads units and entries from the cache, and compiles those that are not there, on all cores.
+
+Each has a file lock. Every process that wants it takes the next one that is free, so helper processes and
+programs that start together share the work, and nothing is compiled twice.
+"""
+
+import contextlib
+import functools
+import importlib
+import os
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.kernel_cache import CACHE
+from pybullet_hydro.core.compiler.sources import PACKAGE, ROOT
+from pybullet_hydro.core.compiler.targets import TARGETS, Target
+from pybullet_hydro.core.errors import HydroError, HydroWarning
+
+_NOTICE = "pybullet-hydro: compiling its kernels, once"
+_POLL = 0.05  # [s], while others hold all the locks.
+# A process takes two seconds to start and repeats the shared kernels, so it pays only for several units.
+_TARGETS_PER_PROCESS = 3
+_HELPER = f"import sys; from {__name__} import help_with; help_with(sys.argv[1:])"
+
+
+@functools.cache
+def needed_by(roots: frozenset[Target], features: Feature) -> tuple[Target, ...]:
+    """Return these, and all the units that they can call by name in a world with these features."""
+    found = sorted(roots, key=lambda each: (each.module, each.name))
+    for target in found:
+        found += [each for each in target.reach[1] if each.when in features and each not in found]
+    return tuple(found)
+
+
+def load(targets: Iterable[Target]) -> list[Target]:
+    """Make them ready to run, and return those that were not in the cache."""
+    if numba.config.DISABLE_JIT or not (missing := [each for each in targets if not each.load()]):
+        return []
+    from tqdm import tqdm
+
+    missing.sort(
+        key=_size, reverse=True
+    )  # The last to be taken are then short, so all processes end together.
+    layout = "{desc}: {n}/{total} [{elapsed}{postfix}]"
+    with (
+        _helpers(missing),
+        tqdm(total=len(missing), desc=_NOTICE, bar_format=layout, disable=not sys.stderr) as line,
+    ):
+        for _ in _build_each(missing, lambda target: line.set_postfix_str(target.name.strip("_"))):
+            line.update()
+        line.set_postfix_str("")
+    return missing
+
+
+def fill_cache() -> tuple[int, int]:
+    """Return the number of units and entries, and how many of them were not yet in the cache."""
+    if numba.config.DISABLE_JIT:
+        raise HydroError("NUMBA_DISABLE_JIT is set, so nothing can be compiled. Unset it.")
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore", HydroWarning
+        )  # That of a cache that cannot be written is an error here.
+        targets = all_targets()
+        if any(not _is_stored(each) and not (each.source_copy and each.load()) for each in targets):
+            raise HydroError(f"Cannot write to {CACHE}. Set PYBULLET_HYDRO_CACHE to a writable folder.")
+    return len(targets), len(load(targets))
+
+
+def all_targets() -> list[Target]:
+    """Import every module that defines a unit or an entry, and return those."""
+    for path in sorted(ROOT.rglob("*.py")):
+        if any(mark in path.read_bytes() for mark in (b"\n@unit", b"\n@entry")):
+            importlib.import_module(".".join((PACKAGE, *path.relative_to(ROOT).with_suffix("").parts)))
+    return [each for each in TARGETS.values() if each.module.startswith(f"{PACKAGE}.")]
+
+
+def help_with(names: Sequence[str]) -> None:
+    """The program of a helper process: one pass over the targets, given as "module:name"."""
+    for module, _, name in (each.partition(":") for each in names):
+        target = TARGETS[getattr(importlib.import_module(module), name)]
+        with _lock_of(target) as is_held:
+            if is_held:
+                target.build()
+
+
+def _is_stored(target: Target) -> bool:
+    """Whether its code, once compiled, is written to the cache that other processes read."""
+    return target.source_copy is not None and CACHE in target.source_copy.parents
+
+
+def _size(target: Target) -> int:
+    return sum(len(each.__code__.co_code) for each in target.reach[0])
+
+
+def _build_each(targets: Sequence[Target], announce: Callable[[Target], Any]) -> Iterator[Target]:
+    """Yield each when it is ready. One whose holder died is free again, so this process then compiles it."""
+    waiting = list(targets)
+    while waiting:
+        for target in waiting:
+            with _lock_of(target) as is_held:
+                if is_held:
+                    announce(target)
+                    target.build()
+                    break
+        else:
+            time.sleep(_POLL)
+            continue
+        waiting.remove(target)
+        yield target
+
+
+def _lock_of(target: Target) -> contextlib.AbstractContextManager[bool]:
+    return _try_lock(target.source_copy and target.source_copy.with_name(f"{target.name}.lock"))
+
+
+@contextlib.contextmanager
+def _try_lock(path: Path | None) -> Iterator[bool]:
+    """Yield False if another holds it. Where there are no locks, each process merely compiles for itself."""
+    from filelock import FileLock, Timeout
+
+    with contextlib.ExitStack() as stack:
+        is_held = True
+        try:
+            if path is not None:
+                stack.enter_context(FileLock(path, timeout=0))
+        except (OSError, NotImplementedError) as error:
+            is_held = not isinstance(error, Timeout)
+        yield is_held
+
+
+@contextlib.contextmanager
+def _helpers(targets: Sequence[Target]) -> Iterator[None]:
+    """Start one for each further core, unless another program has. They hand their work over in the cache."""
+    shared = [each for each in targets if _is_stored(each)]
+    with contextlib.ExitStack() as stack:
+        wanted = len(shared) // _TARGETS_PER_PROCESS
+        if (
+            wanted > 1
+            and sys.executable
+            and stack.enter_context(_try_lock(CACHE / "kernels" / "helpers.lock"))
+        ):
+            from loky import cpu_count  # Unlike Python's, it knows a container's share.
+
+            names = [f"{each.module}:{each.name}" for each in shared]
+            for _ in range(min(wanted, cpu_count()) - 1):
+                with contextlib.suppress(OSError):
+                    stack.callback(stack.enter_context(_start_helper(names)).kill)
+        yield
+
+
+def _start_helper(names: Sequence[str]) -> subprocess.Popen[bytes]:
+    """Its errors are dropped, since this process meets them again when it compiles what the helper left."""
+    # With -c, Python would look in the working folder first, where another checkout may be.
+    program = f"import sys; sys.path[:] = {[str(ROOT.parent), *map(str, sys.path)]!r}; {_HELPER}"
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *names],
+        env=os.environ | {"PYBULLET_HYDRO_CACHE": str(CACHE)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )

@@ -1,0 +1,17 @@
+"""What a world may or may not have. A unit that serves only one of these is compiled only where it is met."""
+
+import enum
+
+
+class Feature(enum.Flag):
+    NONE = 0
+    WAVES = enum.auto()
+    SURFACE_MAP = enum.auto()  # A heightfield or a mesh.
+    VARYING_CURRENT = enum.auto()  # A profile, a grid, a function or a wind.
+    SAMPLED_FLUID = enum.auto()  # Any of those three, or a sloping plane.
+    JOINTS = enum.auto()
+    DEVICES = enum.auto()
+    LINES = enum.auto()
+    DRIVETRAINS = enum.auto()
+    CARRIAGE = enum.auto()
+    BULLET_SUBSTEPS = enum.auto()  # `numSubSteps` is above 1.

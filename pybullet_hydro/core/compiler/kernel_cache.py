@@ -1,0 +1,79 @@
+"""The folders in which numba keeps compiled code.
+
+numba keeps a function's code beside its source file, and notices edits only to that file. So it is shown a
+copy of the file, in a folder that is named for all the sources. It then never serves stale code, and every
+install of the same sources shares one compile.
+"""
+
+import atexit
+import contextlib
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import numba
+
+from pybullet_hydro.core.cache.location import cache_root
+from pybullet_hydro.core.compiler.sources import (
+    PACKAGE,
+    Interface,
+    are_as_imported,
+    dependencies,
+    read_source,
+    source_digest,
+)
+from pybullet_hydro.core.errors import warn
+
+CACHE = cache_root().absolute()  # As at import, so that all of a process's kernels are kept together.
+_EPOCH = 1e9
+
+
+@functools.cache
+def cached_source(module: str, interface: Interface) -> Path | None:
+    """Return the copy of a module's file, or None if its code cannot be cached."""
+    if not module.startswith(f"{PACKAGE}.") or not are_as_imported(dependencies(module, interface)[0]):
+        return None
+    folder = CACHE / "kernels" / f"{source_digest(module, interface)}-{numba.__version__}"
+    copy = folder / f"{module.removeprefix(f'{PACKAGE}.')}.py"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        if not copy.exists():
+            draft = copy.with_suffix(f".{os.urandom(8).hex()}")
+            draft.write_bytes(read_source(module))
+            os.utime(draft, (_EPOCH, _EPOCH))  # Older versions of numba compare the file's time.
+            os.replace(draft, copy)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            return _borrowed(copy)
+        _warn_unwritable(error.strerror)
+        return None
+    return copy
+
+
+def _borrowed(copy: Path) -> Path:
+    """numba reads no cache that it cannot write to, so one that came filled, as in an image, is copied."""
+    if not (compiled := list((copy.parent / "__pycache__").glob("*.nb?"))):
+        raise FileNotFoundError(copy)
+    own = Path(tempfile.mkdtemp(prefix="pybullet-hydro-"))
+    atexit.register(_remove, own, os.getpid())
+    (own / "__pycache__").mkdir()
+    for file in (copy, *compiled):
+        shutil.copyfile(file, own / file.relative_to(copy.parent))
+    os.utime(own / copy.name, (_EPOCH, _EPOCH))
+    return own / copy.name
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child leaves it, as its parent may yet load a unit from it.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@functools.cache
+def _warn_unwritable(cause: str | None) -> None:
+    warn(
+        f"Cannot write to {CACHE} ({cause}), so every start compiles the kernels again. "
+        "Set PYBULLET_HYDRO_CACHE to a writable folder."
+    )

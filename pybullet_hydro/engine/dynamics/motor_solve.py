@@ -1,0 +1,165 @@
+"""The solve of a substep with PyBullet's joint motors: each holds its joint's velocity, as far as it can."""
+
+import math
+
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.matrices import times
+from pybullet_hydro.core.simd.lanes import load, store, total
+from pybullet_hydro.core.vectors import TINY, dot
+from pybullet_hydro.engine.dynamics.articulated_body import (
+    inertia_times,
+    momentum_of,
+    reaction_along,
+    solve,
+    sum_reactions,
+)
+from pybullet_hydro.engine.dynamics.kinematics import direction_of, group_of
+from pybullet_hydro.engine.dynamics.motors import is_held
+from pybullet_hydro.engine.tables.guards import MOTOR_FORCE, note
+from pybullet_hydro.engine.tables.records import Body, Dof
+
+_MOTOR_HEADROOM = 2.0  # A motor of unknown limit is trusted with this many times the most that it has given.
+_SLIP = 0.05  # But if it fails, its joint may slip only this far in the step [rad or m].
+
+
+@unit
+def solve_with_motors(body: Body, duration: float, step: float) -> None:
+    """Solve one substep. A motor draws its joint to the rate that PyBullet's has, as hard as it is able."""
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        dof.motor_impulse = 0.0 if is_held(dof) else duration * dof.motor_force
+        dof.impulse = (
+            duration * (dof.disturbance_estimate + dof.external_force / dof.axis_scale + dof.drivetrain_force)
+            + dof.motor_impulse
+        )
+        dof.is_locked = dof.is_fixed or is_held(dof)
+        dof.change = (dof.measured_velocity - dof.velocity) * (
+            1.0 if dof.is_fixed else 1.0 - body.row[0].chatter
+        )
+    solve(body)
+    if len(body.links) > 1:
+        _limit_motors(body, duration, step)
+
+
+@unit(when=Feature.JOINTS)
+def _limit_motors(body: Body, duration: float, step: float) -> None:
+    """Solve again until no motor gives more than it can, and find each joint's reaction."""
+    if _stop_racing(body, step):
+        solve(body)
+    may_let_go = True  # Once none need, those that were let go may in turn be found to race.
+    while True:
+        _find_holding_impulses(body)
+        may_let_go = may_let_go and (_release_weakest(body, duration, step) or _stop_feeding_lag(body))
+        if not (may_let_go or _stop_racing(body, step)):
+            return
+        solve(body)
+
+
+@inline
+def _find_holding_impulses(body: Body) -> None:
+    for index in range(len(body.links)):
+        link = body.links[index]
+        store(link.reaction, 0, times(link.effective_inertia, load(link.change, 0)) - load(link.impulse, 0))
+    sum_reactions(body)
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        if dof.is_locked:
+            dof.motor_impulse = reaction_along(body, dof) - dof.impulse
+
+
+@inline
+def _stop_racing(body: Body, step: float) -> bool:
+    """Hold the joints that motors at their limits would take far beyond PyBullet's, and return if any.
+
+    Such a motor lets up as it nears its goal, which we cannot know. A light link would be there at once.
+    """
+    found = False
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        if dof.motor_impulse != 0.0 and not dof.is_locked:
+            sense, most = (
+                math.copysign(1.0, dof.motor_impulse),
+                _MOTOR_HEADROOM * dof.speed_bound + _SLIP / step,
+            )
+            if sense * (dof.velocity + dof.change) > most:
+                dof.is_locked, dof.change = True, sense * most - dof.velocity
+                dof.impulse, found = dof.impulse - dof.motor_impulse, True
+    note(body, MOTOR_FORCE, found)
+    return found
+
+
+@inline
+def _release_weakest(body: Body, duration: float, step: float) -> bool:
+    """Let the most overloaded of the motors that hold go, and return if there is one.
+
+    Only one, since the others may be overloaded merely by trying to help it.
+    """
+    weakest, overload = -1, 1.0
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        if dof.is_locked:
+            most = dof.peak_motor_force
+            if abs(dof.motor_impulse) > most * duration and not dof.is_limit_known:
+                most += min((_MOTOR_HEADROOM - 1.0) * most, _harmless_force(body, dof, step))
+            if abs(dof.motor_impulse) > overload * most * duration:
+                weakest, overload = k, abs(dof.motor_impulse) / (most * duration + TINY)
+    if weakest >= 0:
+        dof = body.dofs[weakest]
+        dof.is_locked, dof.motor_impulse = False, dof.motor_impulse / overload
+        dof.impulse += dof.motor_impulse
+        note(body, MOTOR_FORCE, not dof.is_limit_known)
+    return weakest >= 0
+
+
+@inline
+def _stop_feeding_lag(body: Body) -> bool:
+    """Close the joints' lags if their motors would keep them up, and return whether they would.
+
+    While motors chatter, the water lags behind their joints. That motion is not real, so motors that fed it
+    would drive the body with energy from nothing. All close together: one alone would feed the others.
+    """
+    if body.row[0].chatter == 0.0:
+        return False
+    power = 0.0
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        if dof.is_locked:
+            power += dof.motor_impulse * (dof.change - (dof.measured_velocity - dof.velocity))
+    if power > 0.0:
+        for k in range(6, len(body.dofs)):
+            dof = body.dofs[k]
+            if dof.is_locked:
+                dof.change = dof.measured_velocity - dof.velocity
+    return power > 0.0
+
+
+@inline
+def _harmless_force(body: Body, dof: Dof, step: float) -> float:
+    """What a motor does not bear acts, in PyBullet, on the first link that has mass, and on no water.
+
+    A free base yields to it too.
+    """
+    index, motion = dof.link, load(dof.motion, 0)
+    while (
+        body.links[index].mass == 0.0
+        and index + 1 < len(body.links)
+        and body.links[index + 1].parent == index
+    ):
+        index += 1
+    mobility = 1.0 / (total(momentum_of(body.links[index], motion) * motion) + TINY)
+    if body.row[0].floats_free and group_of(body.links, body.links[dof.link].parent) == 0:
+        mobility += 1.0 / (_base_inertia(body, dof) + TINY)
+    return _SLIP / (mobility * step * step)
+
+
+@inline
+def _base_inertia(body: Body, dof: Dof) -> float:
+    """Return a bound from below on that of the base, and what is fixed to it, along the axis."""
+    inertia, along = 0.0, direction_of(dof)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        if group_of(body.links, index) == 0:
+            inertia += link.mass if dof.slides else dot(along, inertia_times(link, along))
+    return inertia
