@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from pybullet_hydro.core.arrays import Bytes, Floats, Floats3D, Floats32
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Record, Table
@@ -9,7 +11,6 @@ from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.vectors import Vec, dot, get3, norm, scale, sub
 from pybullet_hydro.render import light
 from pybullet_hydro.render.raster import ENTRY, EXIT, Hits, pixel_position
-import numpy as np
 
 EMPTY = 0.9999995  # A depth beyond this is the far plane's, within float32's rounding.
 

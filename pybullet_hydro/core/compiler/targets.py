@@ -54,7 +54,7 @@ class Target(ABC):
 
     @property
     def source_copy(self) -> Path | None:
-        return cached_source(self.module, _interface_of)
+        return cached_source(self.module, interface_of)
 
     def load(self) -> bool:
         """Take it from the cache, and return whether it was there. Only numba can tell if a file suits."""
@@ -105,7 +105,8 @@ def _callees(function: Callable[..., Any]) -> list[Callable[..., Any]]:
     return [each for each in named if inspect.isfunction(each) and (each in KERNELS or each in TARGETS)]
 
 
-def _interface_of(module: str, name: str) -> str | None:
+def interface_of(module: str, name: str) -> str | None:
+    """See `sources.Interface`."""
     found = vars(sys.modules[module]).get(name) if module in sys.modules else None
     return TARGETS[found].interface if inspect.isfunction(found) and found in TARGETS else None
 

@@ -1,9 +1,6 @@
-"""A state that the first release stored must open in every later one.
+"""A state that a release stored must open, whole, in every later one; and one that does not fit is refused."""
 
-Run as a script, this writes the file. That is for a format that has not been released: a released one's file
-stays as it is, and `restore` must learn to read it.
-"""
-
+import copy
 import dataclasses
 import pickle
 from pathlib import Path
@@ -11,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pybullet as p
 import pytest
+import stored_fleet
 
 import pybullet_hydro as hydro
+from pybullet_hydro.bullet.saved_state import VERSION
 
 STORED = Path(__file__).with_name("saved_state_v1.pickle")
 SECONDS, TORQUE, INERTIA = 0.25, 2.0, 0.5
@@ -64,10 +63,113 @@ def test_a_stored_state_names_no_private_module():
 
 def test_a_state_of_a_later_format_is_refused():
     sim = hydro.attach()
-    with pytest.raises(hydro.HydroError, match="format 2; upgrade"):
-        sim.restore(dataclasses.replace(sim.save(), version=2))
+    with pytest.raises(hydro.HydroError, match="format 99; upgrade"):
+        sim.restore(dataclasses.replace(sim.save(), version=99))
 
 
-if __name__ == "__main__":
-    p.connect(p.DIRECT)
-    STORED.write_bytes(pickle.dumps(towed_ball()[0].save(), protocol=4))
+def fleet_of_format(version):
+    return pickle.loads(STORED.with_name(f"fleet_v{version}.pickle").read_bytes())
+
+
+def arrays_in(value):
+    if isinstance(value, dict | list):
+        return [
+            array
+            for each in (value.values() if isinstance(value, dict) else value)
+            for array in arrays_in(each)
+        ]
+    return [value] if isinstance(value, np.ndarray) else []
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_fleet_that_a_release_stored_goes_on_as_it_did_there(version):
+    stored, (sim, bodies) = fleet_of_format(version), stored_fleet.build()
+    stored_fleet.put_back(bodies, stored["bullet"])
+    sim.restore(stored["water"])
+    assert stored["water"].version == version
+    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=1e-7)
+
+
+def test_every_number_of_format_1_is_in_the_state_once_it_is_restored():
+    old, sim = fleet_of_format(1)["water"], stored_fleet.build()[0]
+    sim.restore(old)
+    for body, saved in sim.save()._bodies.items():
+        before, after = (
+            np.concatenate([np.ravel(each) for each in arrays_in(state)])
+            for state in (old._bodies[body], saved)
+        )
+        assert set(before.tolist()) - set(after.tolist()) == set()
+
+
+def drop_a_field(bodies):
+    del bodies[3]["history"]["hulls.wake"]
+
+
+def rename_a_field(bodies):
+    bodies[3]["history"]["hulls.trail"] = bodies[3]["history"].pop("hulls.wake")
+
+
+def reshape_a_field(bodies):
+    bodies[3]["history"]["dofs.velocity"] = np.zeros(1)  # It would broadcast.
+
+
+def spoil_a_device(bodies):
+    bodies[2]["devices"][0]["state"]["twist"] = "fast"
+
+
+def rebuild_the_drivetrain(bodies):
+    bodies[0]["devices"][3]["structure"]["shafts"] += 1
+
+
+@pytest.mark.parametrize(
+    "spoil", [drop_a_field, rename_a_field, reshape_a_field, spoil_a_device, rebuild_the_drivetrain]
+)
+def test_a_spoilt_state_is_refused_and_changes_nothing(spoil):
+    sim = stored_fleet.build()[0]
+    state = copy.deepcopy(sim.save())
+    spoil(state._bodies)
+    sim.commands = 1
+    sim.step()
+    before = pickle.dumps(sim.save())
+    with pytest.raises(hydro.HydroError, match="nothing was changed"):
+        sim.restore(state)
+    assert pickle.dumps(sim.save()) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda sim: p.removeBody(3), "body 3 is missing"),
+        (lambda sim: sim.remove(3, 0), "body 3 is built otherwise"),
+        (lambda sim: sim.unmount(sim.mounts[1]), "body 0 lacks a thruster"),
+        (lambda sim: sim.add(1), "body 1 has no place for .*radiation"),
+    ],
+)
+def test_a_state_with_no_place_in_the_world_is_refused_with_the_cause(change, cause):
+    sim = stored_fleet.build()[0]
+    change(sim)
+    before = pickle.dumps(sim.save())
+    with pytest.raises(hydro.HydroError, match=cause):
+        sim.restore(fleet_of_format(1)["water"])
+    assert pickle.dumps(sim.save()) == before
+
+
+def test_what_has_come_since_a_state_was_saved_starts_afresh():
+    sim, ball, (thruster, _, _) = towed_ball()
+    state, thrust = sim.save(), thruster.thrust
+    later = sim.mount(ball, hydro.Thruster(position=(0, 0, 0), direction=(1, 0, 0), max_thrust=50))
+    later.command, box = 1, stored_fleet.box((1, 1, 1), 500, (9, 0, 0))
+    sim.step()
+    sim.restore(state)
+    assert (thruster.thrust, later.command) == (thrust, 0)
+    assert sim.save()._bodies[box]["history"]["body.is_reset"].all()
+
+
+def test_a_wall_that_was_once_reported_on_does_not_stop_a_restore():
+    wall, sim = stored_fleet.box((1, 1, 1), 0, (0, 0, 0)), hydro.attach()
+    sim.report(wall)
+    sim.step()
+    state = sim.save()
+    sim.detach()
+    (sim := hydro.attach()).restore(state)
+    assert sim.time == pytest.approx(1 / 240)

@@ -1,35 +1,50 @@
-"""The cache of compiled kernels, tried in fresh processes on a copy of `core` with one small entry."""
+"""The cache of compiled kernels, tried in fresh processes on a copy of `core` with one small entry and its unit."""
 
-import ast
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import loky
 import numba
 import pytest
 from benchmarking.start import BOX
 
 import pybullet_hydro
-from pybullet_hydro.core.compiler import jit
+from pybullet_hydro.core.compiler import link_time_optimisation
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="Nothing compiles.")
 
 PACKAGE = Path(pybullet_hydro.__file__).parent
-ENTRY = """
-from pybullet_hydro.core.compiler.jit import entry
-from pybullet_hydro.factor import FACTOR
+# An entry that calls a unit in another file, which takes a constant from a package by a relative import.
+MODULES = {
+    "__init__": "",
+    "numbers/__init__": "from .factor import FACTOR",
+    "numbers/factor": "FACTOR = 2",
+    "inner": """
+from pybullet_hydro.core.compiler.units import unit
+from .numbers import FACTOR
+
+@unit
+def times(x: int) -> int:
+    return FACTOR * x
+""",
+    "small": """
+from pybullet_hydro.core.compiler.units import entry
+from pybullet_hydro.inner import times
 
 @entry
-def scaled(x):
-    return FACTOR * x
-"""
+def scaled(x: int) -> int:
+    return times(x)
+""",
+}
 CALL = """
-from pybullet_hydro.core.compiler.compile_lock import announce_compile
+from numba.core import event
 from pybullet_hydro.small import scaled
-announce_compile(scaled)
-print(scaled(10), "loaded" if scaled.stats.cache_hits else "compiled")
+with event.install_recorder("numba:compile") as compiles:
+    result = scaled(10)
+print(result, "compiled" if compiles.buffer else "loaded")
 """
 # Permissions do not bind root, as whom tests often run. So writes under a folder are refused by a hook.
 READ_ONLY = """
@@ -72,7 +87,8 @@ def first(tmp_path_factory):
     """A read-only install, and what three processes that started together on an empty cache printed."""
     made = Install(tmp_path_factory.mktemp("first"))
     shutil.copytree(PACKAGE / "core", made.package / "core", ignore=shutil.ignore_patterns("__pycache__"))
-    for name, text in {"__init__": "", "factor": "FACTOR = 2", "small": ENTRY}.items():
+    (made.package / "numbers").mkdir()
+    for name, text in MODULES.items():
         (made.package / f"{name}.py").write_text(text)
     return made, list(map(finish, [made.start(made.read_only(made.package)) for _ in range(3)]))
 
@@ -84,10 +100,12 @@ def install(first, tmp_path):
     return Install(tmp_path)
 
 
-def test_of_parallel_starts_from_a_read_only_install_one_compiles_and_says_so(first):
-    (compiled, said), *others = sorted(first[1])
-    assert [compiled, *(printed for printed, _ in others)] == ["20 compiled", "20 loaded", "20 loaded"]
-    assert "compiling its kernels" in said
+def test_parallel_starts_from_a_read_only_install_compile_each_unit_once_and_say_so(first):
+    printed = sorted(printed for printed, _ in first[1])
+    assert (
+        printed[0] == "20 compiled" and printed[2] == "20 loaded"
+    )  # There are two units for three processes.
+    assert all("compiling its kernels" in said for each, said in first[1] if each == "20 compiled")
 
 
 def test_a_filled_cache_serves_in_silence_even_if_it_is_read_only(install):
@@ -116,8 +134,8 @@ def test_a_damaged_cache_is_compiled_again(install):
 def test_an_upgrade_is_never_served_old_code_even_if_it_came_under_a_running_program(install):
     upgrade = """
 import pathlib, time
-from pybullet_hydro import factor
-from pybullet_hydro.core.compiler import jit
+from pybullet_hydro.numbers import factor
+from pybullet_hydro.core.compiler import sources
 time.sleep(0.05)  # Files' clocks are coarse.
 pathlib.Path(factor.__file__).write_text("FACTOR = 3")
 """
@@ -125,17 +143,59 @@ pathlib.Path(factor.__file__).write_text("FACTOR = 3")
     assert install.run()[0] == "30 compiled"
 
 
-def test_the_hash_of_each_entry_follows_every_import_of_its_sources():
-    files = [file for file in PACKAGE.rglob("*.py") if "\n@entry\n" in file.read_text(encoding="utf-8")]
-    entries = [".".join(file.relative_to(PACKAGE).with_suffix("").parts) for file in files]
-    assert "engine.step" in entries
-    for name in {name for entry in entries for name in jit._sources(entry)}:
-        source, followed = jit._read_module(name)
-        for node in ast.parse(source).body:
-            if isinstance(node, ast.Import):
-                assert "pybullet_hydro" not in ast.unparse(node), name
-            elif isinstance(node, ast.ImportFrom) and (node.level or "pybullet_hydro" in node.module):
-                assert str(node.module).removeprefix("pybullet_hydro.") in followed, name
+def test_an_edit_to_a_unit_leaves_its_caller_cached_unless_its_types_change(install):
+    inner = install.package / "inner.py"
+    inner.write_text(MODULES["inner"].replace("FACTOR * x", "FACTOR + x"))
+    printed, said = install.run()
+    assert printed == "12 compiled" and "1/1" in said and "scaled" not in said
+    inner.write_text(MODULES["inner"].replace("-> int", "-> bool"))
+    printed, said = install.run()
+    assert printed == "1 compiled" and "2/2" in said
+
+
+def test_a_unit_that_nothing_foresaw_compiles_when_it_is_called_and_says_so(install):
+    header = "from pybullet_hydro.core.compiler.features import Feature"
+    (install.package / "inner.py").write_text(
+        header + MODULES["inner"].replace("@unit", "@unit(when=Feature.WAVES)")
+    )
+    printed, said = install.run()
+    assert printed == "20 compiled" and "times" in said
+
+
+MANY = """
+from pybullet_hydro.core.compiler.units import unit
+""" + "".join(f"\n@unit\ndef add_{k}(x: int) -> int:\n    return x + {k}\n" for k in range(6))
+# Holds this process back until a helper has stored a unit.
+FILL = """
+import os, pathlib, time
+from pybullet_hydro.core.compiler import build, targets
+def after_a_helper(self, build=targets.Target.build, cache=pathlib.Path(os.environ["PYBULLET_HYDRO_CACHE"])):
+    end = time.time() + 60
+    while not list(cache.rglob("many.*.nbc")):
+        assert time.time() < end, "No helper has compiled anything."
+        time.sleep(0.1)
+    build(self)
+targets.Target.build = after_a_helper
+print(*build.fill_cache(), end=" ")
+"""
+
+
+@pytest.mark.skipif(loky.cpu_count() < 2, reason="There is no core for a helper.")
+def test_helper_processes_share_the_filling_of_the_cache(install):
+    (install.package / "many.py").write_text(MANY)
+    assert install.run(FILL)[0] == "8 6 20 loaded"
+    assert install.run(FILL) == ("8 0 20 loaded", "")
+
+
+def test_filling_a_cache_that_cannot_be_written_is_an_error(install):
+    cache = str(install.package / "small.py" / "cache")
+    process = install.start(FILL, PYBULLET_HYDRO_CACHE=cache)
+    assert "HydroError: Cannot write to" in process.communicate()[1]
+
+
+def test_numba_optimises_each_unit_once_as_a_whole():
+    """This leans on its internals, and without it a compile takes several times as long."""
+    assert "pipeline_class" in link_time_optimisation.WHOLE_OPTIONS
 
 
 def test_a_box_takes_its_first_step_with_no_heavy_library_that_numba_does_not_import():

@@ -7,6 +7,7 @@ import pytest
 import trimesh
 
 import pybullet_hydro as hydro
+from pybullet_hydro.core.arrays import Floats, Ints2D
 from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
 from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import load, sqrt, store, where
@@ -60,12 +61,11 @@ def test_a_hull_moves_among_others_as_it_does_alone(tank, hulls, surface):
 
 
 class Tables(NamedTuple):
-    numbers: np.ndarray
-    grid: np.ndarray
+    numbers: Floats
+    grid: Ints2D
 
 
-EXAMPLE = Tables(np.zeros(0), np.zeros((0, 0), np.int64))
-tables_at = table_accessor(EXAMPLE)
+tables_at = table_accessor(Tables)
 
 
 @entry
@@ -74,14 +74,14 @@ def weigh(handle):
     tables.numbers[0] = len(tables.numbers) * tables.grid[len(tables.grid) - 1, 1] + tables.grid.shape[1]
 
 
-def test_a_kernel_reads_and_writes_tables_through_their_directory():
+def test_a_kernel_reads_and_writes_tables_through_their_pointer():
     tables = Tables(np.zeros(5), np.arange(12).reshape(4, 3))
-    directory = TablePointer(tables, EXAMPLE)
-    weigh(directory.handle)
+    pointer = TablePointer(tables)
+    weigh(pointer.handle)
     assert tables.numbers[0] == 5 * 10 + 3
     for wrong in (tables.grid.T, tables.grid.astype(float), tables.grid[0]):
         with pytest.raises(TypeError, match="laid out"):
-            TablePointer(Tables(tables.numbers, wrong), EXAMPLE)
+            TablePointer(Tables(tables.numbers, wrong))
 
 
 @entry
