@@ -9,7 +9,7 @@ import pybullet as p
 from pybullet_hydro.bullet.api.hook import original
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
+from pybullet_hydro.engine.tables.records import DRY, READINGS_PER_LINK
 
 _STILL = 1e-9  # Slower than this [m/s], a step might leave every digit as it was.
 _NUDGE = 1e-14  # A change of speed [m/s] that shows in a velocity near zero, and nowhere else.
@@ -61,7 +61,7 @@ class StepDetector:
         return own.reshape(-1, READINGS_PER_LINK)
 
     def _afloat(self) -> list[int]:
-        flags = self._arrays.bodies["is_engaged"] & self._arrays.bodies["floats_free"]
+        flags = (self._arrays.bodies["phase"] != DRY) & self._arrays.bodies["floats_free"]
         return [body for body, is_afloat in zip(self._members, flags.tolist(), strict=True) if is_afloat]
 
 
