@@ -1,7 +1,7 @@
-"""Solves for the change in every axis's rate, by the articulated-body algorithm (Featherstone).
+"""Solves for the change of every dof's velocity, by the articulated-body algorithm (Featherstone).
 
-Each link brings a full 6 x 6 `system` and an `impulse`. The cost is linear in the number of axes, and a
-single rigid body is the case of six.
+Each link supplies a full 6 x 6 `effective_inertia` and an `impulse`. The cost is linear in the number of
+dofs, and a single rigid body is the case of six.
 """
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
@@ -25,6 +25,7 @@ from pybullet_hydro.engine.tables.records import Body, Dof, Link
 
 @inline
 def inertia_times(link: Link, a: Vec) -> Vec:
+    """Return the link's inertia tensor about its centre of mass, times a vector. All is in world axes."""
     rotation, inertia = get33(link.rotation), get3(link.inertia)
     x, y, z = unrotate(rotation, a)
     return rotate(rotation, (inertia[0] * x, inertia[1] * y, inertia[2] * z))
@@ -32,20 +33,23 @@ def inertia_times(link: Link, a: Vec) -> Vec:
 
 @inline
 def at_origin(link: Link, wrench: Six) -> Lanes:
-    """Return a wrench at the link's centre of mass, about the body's origin."""
+    """Move a wrench from the link's centre of mass to the body's origin."""
     return as_lanes(wrench_from(wrench, get3(link.arm)))
 
 
 @kernel
 def momentum_of(link: Link, twist: Lanes) -> Lanes:
-    """Return the momentum of the link alone, with no water."""
+    """Return the link's momentum at this twist, without added mass. Both are about the body's origin."""
     linear, angular = twist_at(as_six(twist), get3(link.arm))
     return at_origin(link, (scale(link.mass, linear), inertia_times(link, angular)))
 
 
 @unit
 def solve(body: Body) -> None:
-    """Set each link's `change`, and each axis's but for the locked ones, where it is given."""
+    """Set each link's change of twist and each dof's change of velocity, from the links' and dofs' impulses.
+
+    The `change` of a locked dof is an input.
+    """
     links, dofs = body.links, body.dofs
     for index in range(len(links)):
         assign(links[index].articulated_inertia, 1.0, links[index].effective_inertia)
@@ -78,11 +82,12 @@ def solve(body: Body) -> None:
 
 @kernel
 def sum_reactions(body: Body) -> None:
-    """Add to each link's `reaction` those of all the links that hang from it."""
+    """Add to each link's `reaction` those of all its descendants."""
     for index in range(len(body.links) - 1, 0, -1):
         accumulate(body.links[body.links[index].parent].reaction, load(body.links[index].reaction, 0))
 
 
 @inline
 def reaction_along(body: Body, dof: Dof) -> float:
+    """Return the component of its link's `reaction` along a dof."""
     return total(load(dof.motion, 0) * load(body.links[dof.link].reaction, 0))

@@ -1,4 +1,4 @@
-"""Builds each link's equation for one substep: system * change of twist = impulse."""
+"""Builds each link's equation for one substep: effective inertia * change of twist = impulse."""
 
 import math
 
@@ -49,18 +49,22 @@ from pybullet_hydro.wetting.part import NO_MASS, Part, Scratch, clear_part_histo
 
 @inline
 def to_body(part: Part, wrench: Lanes) -> Lanes:
-    """Return a wrench in the part's frame, in world axes about the body's origin."""
+    """Take a wrench from the hull's frame to world axes, about the body's origin."""
     return as_lanes(wrench_from(rotate6(get33(part.rotation), as_six(wrench)), get3(part.arm)))
 
 
 @inline
 def to_part(part: Part, twist: Lanes) -> Lanes:
+    """Take a twist from world axes, about the body's origin, to the hull's frame."""
     return as_lanes(unrotate6(get33(part.rotation), twist_at(as_six(twist), get3(part.arm))))
 
 
 @kernel
 def rigid_bias_wrench(link: Link) -> Lanes:
-    """Return minus the wrench that the link alone needs to keep its axes' rates."""
+    """Return the link's velocity-product wrench, without added mass, about the body's origin.
+
+    It is minus the wrench that the link needs for every dof's velocity to stay constant.
+    """
     spin, (linear, angular) = as_six(load(link.twist, 0))[1], get6(link.bias_acceleration)
     torque = add(inertia_times(link, angular), cross(spin, inertia_times(link, spin)))
     return -at_origin(link, (scale(link.mass, linear), torque))
@@ -68,26 +72,30 @@ def rigid_bias_wrench(link: Link) -> Lanes:
 
 @inline
 def known_wrench(link: Link, gravity: float) -> Lanes:
-    """Return the weight and the user's push, both of which PyBullet applies itself."""
+    """Return the link's weight and the user's wrench, about the body's origin. PyBullet applies both."""
     return at_origin(link, add6(get6(link.external_wrench), ((0.0, 0.0, -gravity * link.mass), ZERO)))
 
 
 @kernel
 def added_mass_bias_wrench(part: Part, link: Link, acceleration: Six) -> Lanes:
-    """Return the carried water's reaction to an acceleration of the link, with Kirchhoff's terms."""
+    """Return the added mass's reaction to the link's acceleration, with Kirchhoff's velocity-product terms.
+
+    `acceleration` is at the link's centre of mass, in world axes. The result is in the hull's frame.
+    """
     axes, twist = get33(part.rotation), as_six(load(link.twist, 0))
     linear = point_acceleration(acceleration, twist[1], sub(get3(part.arm), get3(link.arm)))
     velocity = unrotate(axes, sub(twist_at(twist, get3(part.arm))[0], get6(part.fluid_twist)[0]))
     spin, (linear, angular) = unrotate(axes, twist[1]), unrotate6(axes, (linear, acceleration[1]))
     momentum, moment = as_six(times(part.added_mass, as_lanes((velocity, spin))))
-    carried_round = cross(spin, momentum), add(cross(spin, moment), cross(velocity, momentum))
+    kirchhoff = cross(spin, momentum), add(cross(spin, moment), cross(velocity, momentum))
     return times(
         part.added_mass, as_lanes((sub(cross(spin, velocity), linear), scale(-1.0, angular)))
-    ) - as_lanes(carried_round)
+    ) - as_lanes(kirchhoff)
 
 
 @inline
 def set_own_inertia(link: Link) -> None:
+    """Set the link's `effective_inertia` to its rigid-body inertia alone, about the body's origin."""
     clear(link.effective_inertia)
     rotation = get33(link.rotation)
     for i in range(3):
@@ -100,7 +108,7 @@ def set_own_inertia(link: Link) -> None:
 def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> None:
     """Set each link's effective inertia and impulse, from its own mass and the loads on its parts."""
     share, gravity, duration = body.row[0].bias_share, clock.gravity, substep.duration
-    # PyBullet's own substeps make a stiffness act this much too late.
+    # PyBullet's own substeps delay a restoring force by this time [s].
     lag = 0.0 if substep.matches_pose else 0.5 * duration * (1.0 - 1.0 / clock.bullet_substeps)
     find_bias_accelerations(body)
     for index in range(len(body.links)):
@@ -129,9 +137,10 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
 
 @kernel
 def update_bias_at_midpoint(body: Body, duration: float) -> None:
-    """Take the velocity-product terms anew, midway through the change just solved for.
+    """Evaluate the velocity-product terms again, at the midpoint of the velocity change just solved for.
 
-    Taken at its start, they would let the momentum of a tumbling body drift by tens of percent in seconds.
+    Evaluated at the substep's start, they would let a tumbling body's momentum drift by tens of percent in
+    seconds.
     """
     share = body.row[0].bias_share
     for index in range(len(body.links)):
@@ -173,10 +182,10 @@ def add_point_mass_bias(body: Body, duration: float) -> None:
 
 @inline
 def _damp_stiffness(part: Part, inertia: Matrix, duration: float, lag: float) -> Lanes:
-    """Give each stiff mode at least the damping K h / 2, and return the force of what that adds.
+    """Give each hydrostatic mode a damping of at least K h / 2, and return the wrench of the damping added.
 
-    With it a step of any length is stable and never gains energy. Real wave damping counts toward it, so
-    where there is enough of that, none is added.
+    K is the mode's stiffness and h the substep. With that damping a step of any length is stable and never
+    gains energy. Real wave damping counts toward it, so where there is enough of that, none is added.
     """
     twist, force = load(part.relative_twist, 0), splat(0.0)
     for mode in range(3):
@@ -189,11 +198,12 @@ def _damp_stiffness(part: Part, inertia: Matrix, duration: float, lag: float) ->
 
 @inline
 def _add_added_mass(part: Part, inertia: Matrix, substep: Substep) -> Lanes:
-    """Add the added mass to the system, and return the impulse of its change.
+    """Add the added mass to `inertia`, and return the impulse of its change, in the hull's frame.
 
-    Half of the change, taken at the new velocity, keeps the energy. The rest is what an abrupt one loses.
+    Half of the change, applied at the new velocity, conserves energy. The other half is the loss in an abrupt
+    entry or exit.
     """
-    if not substep.has_history or part.mass_source == NO_MASS:  # Its rate is known, but not its last value.
+    if not substep.has_history or part.mass_source == NO_MASS:  # Only its rate of change is known.
         add_matrix(inertia, 1.0, part.added_mass)
         lasting = _change_time(substep)
         loss, impulse = -lasting * load(part.entry_wrench, 0), lasting * load(part.exit_wrench, 0)
@@ -212,13 +222,13 @@ def _add_added_mass(part: Part, inertia: Matrix, substep: Substep) -> Lanes:
 
 @kernel
 def keep_part_history(body: Body, substep: Substep, step: float) -> None:
-    """Keep what the next substep needs of this one, once it is solved."""
+    """After a solve, store each part's added mass, wake and slamming force for the next substep."""
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active and part.is_wet:
-            entry, sinking = load(part.entry_wrench, 0), load(part.entry_twist, 0)
-            after = total(entry * (sinking + to_part(part, load(body.links[part.link].change, 0))))
-            eased = min(max(after / (total(entry * sinking) - TINY), 0.0), 1.0)
+            entry, entry_twist = load(part.entry_wrench, 0), load(part.entry_twist, 0)
+            after = total(entry * (entry_twist + to_part(part, load(body.links[part.link].change, 0))))
+            eased = min(max(after / (total(entry * entry_twist) - TINY), 0.0), 1.0)
             accumulate(part.slam, eased * _change_time(substep) / step * entry)
             assign(part.previous_added_mass, 1.0, part.added_mass)
             store(part.previous_relative_twist, 0, load(part.relative_twist, 0))
@@ -230,5 +240,8 @@ def keep_part_history(body: Body, substep: Substep, step: float) -> None:
 
 @inline
 def _change_time(substep: Substep) -> float:
-    """Return how long the force of a changing added mass acts: its change lies in the substep before, if any."""
+    """Return how long the force of a changing added mass acts [s].
+
+    The change was measured over the previous substep, if there was one.
+    """
     return substep.interval if substep.has_history else substep.duration

@@ -1,4 +1,4 @@
-"""A body's poses and twists: read from PyBullet's numbers, and moved on through substeps."""
+"""A body's poses and twists: read from PyBullet's state, and advanced through substeps."""
 
 import math
 
@@ -52,6 +52,7 @@ def pivot_of(link: Link) -> Vec:
 
 @inline
 def direction_of(dof: Dof) -> Vec:
+    """Return the dof's axis of sliding or rotation, in world axes."""
     motion = as_six(load(dof.motion, 0))
     return motion[0] if dof.slides else motion[1]
 
@@ -66,17 +67,18 @@ def group_of(links: Table[Link], index: int) -> int:
 
 @inline
 def center_twist(link: Link) -> Six:
+    """Return the velocity of the link's centre of mass and its angular velocity, in world axes."""
     return twist_at(as_six(load(link.twist, 0)), get3(link.arm))
 
 
 @inline
 def _place(body: Body, index: int) -> None:
-    """Bring a link's rotation, arm and axes in line with its position and orientation."""
+    """Update a link's rotation, arm and dofs' `motion` from its position and orientation."""
     link = body.links[index]
     rotation = rotation_of(get4(link.orientation))
     put33(link.rotation, rotation)
     put3(link.arm, sub(get3(link.position), get3(body.links[0].position)))
-    if index > 0:  # The base's axes never change.
+    if index > 0:  # The base's dofs do not turn with it.
         for k in range(link.first_dof, link.first_dof + link.dofs):
             dof = body.dofs[k]
             direction = rotate(rotation, get3(dof.direction))
@@ -86,7 +88,7 @@ def _place(body: Body, index: int) -> None:
 
 @kernel
 def read_state(body: Body, readings: Floats, y_up: bool) -> None:
-    """Set the links' poses and twists, and each axis's observed rate."""
+    """Set the links' poses and twists, and each dof's `measured_velocity`, from PyBullet's readings."""
     for index in range(len(body.links)):
         link, own = body.links[index], readings[READINGS_PER_LINK * index :]
         put3(link.position, vector_in(y_up, get3(own)))
@@ -109,7 +111,7 @@ def read_state(body: Body, readings: Floats, y_up: bool) -> None:
 
 @kernel
 def propagate_velocities(body: Body) -> None:
-    """Set the links' twists from the axes' rates."""
+    """Set the links' twists from the dofs' velocities."""
     for index in range(len(body.links)):
         link = body.links[index]
         twist = load(body.links[link.parent].twist, 0) if index > 0 else splat(0.0)
@@ -120,6 +122,7 @@ def propagate_velocities(body: Body) -> None:
 
 @inline
 def fastest_spin(body: Body) -> float:
+    """Return the greatest angular speed of any link [rad/s]."""
     squared = 0.0
     for index in range(len(body.links)):
         spin = as_six(load(body.links[index].twist, 0))[1]
@@ -129,7 +132,7 @@ def fastest_spin(body: Body) -> float:
 
 @kernel
 def propagate_changes(body: Body) -> None:
-    """Set the links' changes of twist from the axes' changes of rate."""
+    """Set the links' changes of twist from the dofs' changes of velocity."""
     for index in range(len(body.links)):
         link = body.links[index]
         change = load(body.links[link.parent].change, 0) if index > 0 else splat(0.0)
@@ -140,12 +143,13 @@ def propagate_changes(body: Body) -> None:
 
 @inline
 def point_acceleration(acceleration: Six, spin: Vec, arm: Vec) -> Vec:
-    """Return that of a point fixed at `arm` from one whose acceleration is given."""
+    """Return the acceleration of a point of a rigid body, at `arm` from a point of known `acceleration`."""
     return add(add(acceleration[0], cross(acceleration[1], arm)), cross(spin, cross(spin, arm)))
 
 
 @kernel
 def find_bias_accelerations(body: Body) -> None:
+    """Set each link's `bias_acceleration`: the centripetal and Coriolis terms at the present twists."""
     put6(body.links[0].bias_acceleration, ZERO6)
     for index in range(1, len(body.links)):
         link = body.links[index]
@@ -163,23 +167,23 @@ def find_bias_accelerations(body: Body) -> None:
 
 @kernel
 def move(body: Body, duration: float) -> None:
-    """Advance the poses at the axes' rates, as PyBullet would, and set the twists for the new poses."""
+    """Advance the poses at the dofs' velocities, as PyBullet would, and set the twists for the new poses."""
     for index in range(len(body.links)):
         link = body.links[index]
-        sliding, turning = ZERO, ZERO
+        sliding, rotating = ZERO, ZERO
         for k in range(link.first_dof, link.first_dof + link.dofs):
             dof = body.dofs[k]
             if dof.slides:
                 sliding = add_scaled(sliding, duration * dof.velocity, get3(dof.direction))
             else:
-                turning = add_scaled(turning, duration * dof.velocity / dof.axis_scale, get3(dof.direction))
+                rotating = add_scaled(rotating, duration * dof.velocity / dof.axis_scale, get3(dof.direction))
         if index == 0:
             put3(link.position, add(get3(link.position), sliding))
-            put4(link.orientation, compose(turn_by(turning), get4(link.orientation)))
+            put4(link.orientation, compose(turn_by(rotating), get4(link.orientation)))
         else:
             local = get4(link.local_orientation)
             put3(link.local_pivot, add(get3(link.local_pivot), rotate(rotation_of(local), sliding)))
-            put4(link.local_orientation, compose(local, turn_by(turning)))
+            put4(link.local_orientation, compose(local, turn_by(rotating)))
             _place_on_parent(link, body.links[link.parent])
         _place(body, index)
     propagate_velocities(body)
@@ -187,7 +191,7 @@ def move(body: Body, duration: float) -> None:
 
 @inline
 def net_turn(body: Body, summed: Vec) -> Vec:
-    """Return the one turn that the base's turns in this step make together, given their sum."""
+    """Return the base's net rotation vector in this step, given the sum of its substeps' rotation vectors."""
     base = body.links[0]
     if norm(summed) < _UNAMBIGUOUS_TURN:
         return turn_between(get4(base.last_orientation), get4(base.orientation))
@@ -203,7 +207,7 @@ def _place_on_parent(link: Link, parent: Link) -> None:
 
 @kernel
 def go_back(body: Body, share: float) -> None:
-    """Give the links the poses that they had this share of the way through the last step."""
+    """Move the links back to their poses at this fraction of the last step, by interpolation."""
     for index in range(len(body.links)):
         link = body.links[index]
         pivot, orientation = get3(link.last_pivot), get4(link.last_orientation)
@@ -219,6 +223,7 @@ def go_back(body: Body, share: float) -> None:
 
 @kernel
 def mount_frame(body: Body, device: DeviceRow) -> MountFrame:
+    """Return a device's position, twist and rotation, in world axes."""
     link = body.links[device.link]
     rotation = get33(link.rotation)
     arm = add(get3(link.arm), rotate(rotation, get3(device.position)))
@@ -229,7 +234,7 @@ def mount_frame(body: Body, device: DeviceRow) -> MountFrame:
 
 @inline
 def set_net_turn(body: Body) -> None:
-    """Replace the base's summed turns in the step with the one turn that takes it to its final pose."""
+    """Replace the base's summed angular `travel` with the one rotation that takes it to its final pose."""
     dofs = body.dofs
     dofs[3].travel, dofs[4].travel, dofs[5].travel = net_turn(
         body, (dofs[3].travel, dofs[4].travel, dofs[5].travel)

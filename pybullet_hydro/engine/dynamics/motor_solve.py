@@ -1,4 +1,4 @@
-"""The solve of a substep with PyBullet's joint motors: each holds its joint's velocity, as far as it can."""
+"""Solves a substep with PyBullet's joint motors: each holds its joint's velocity, within its force limit."""
 
 import math
 
@@ -21,12 +21,12 @@ from pybullet_hydro.engine.tables.guards import MOTOR_FORCE, note
 from pybullet_hydro.engine.tables.records import Body, Dof
 
 _MOTOR_HEADROOM = 2.0  # A motor of unknown limit is trusted with this many times the most that it has given.
-_SLIP = 0.05  # But if it fails, its joint may slip only this far in the step [rad or m].
+_SLIP = 0.05  # But should it not give that, its joint may slip only this far in the step [rad or m].
 
 
 @unit
 def solve_with_motors(body: Body, duration: float, step: float) -> None:
-    """Solve one substep. A motor draws its joint to the rate that PyBullet's has, as hard as it is able."""
+    """Solve one substep. Each motor drives its joint to PyBullet's velocity, within its force limit."""
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         dof.motor_impulse = 0.0 if is_held(dof) else duration * dof.motor_force
@@ -45,20 +45,21 @@ def solve_with_motors(body: Body, duration: float, step: float) -> None:
 
 @unit(when=Feature.JOINTS)
 def _limit_motors(body: Body, duration: float, step: float) -> None:
-    """Solve again until no motor gives more than it can, and find each joint's reaction."""
-    if _stop_racing(body, step):
+    """Solve again until no motor exceeds its force limit, and find each joint's reaction."""
+    if _limit_overspeed(body, step):
         solve(body)
-    may_let_go = True  # Once none need, those that were let go may in turn be found to race.
+    may_release = True  # Once no motor is overloaded, the joints that were released may overspeed.
     while True:
         _find_holding_impulses(body)
-        may_let_go = may_let_go and (_release_weakest(body, duration, step) or _stop_feeding_lag(body))
-        if not (may_let_go or _stop_racing(body, step)):
+        may_release = may_release and (_release_overloaded(body, duration, step) or _close_driven_lags(body))
+        if not (may_release or _limit_overspeed(body, step)):
             return
         solve(body)
 
 
 @inline
 def _find_holding_impulses(body: Body) -> None:
+    """Set each link's `reaction`, and the `motor_impulse` that each locked joint needs."""
     for index in range(len(body.links)):
         link = body.links[index]
         store(link.reaction, 0, times(link.effective_inertia, load(link.change, 0)) - load(link.impulse, 0))
@@ -70,10 +71,10 @@ def _find_holding_impulses(body: Body) -> None:
 
 
 @inline
-def _stop_racing(body: Body, step: float) -> bool:
-    """Hold the joints that motors at their limits would take far beyond PyBullet's, and return if any.
+def _limit_overspeed(body: Body, step: float) -> bool:
+    """Lock the joints that saturated motors would drive far beyond PyBullet's speed. Return whether any.
 
-    Such a motor lets up as it nears its goal, which we cannot know. A light link would be there at once.
+    Such a motor eases off near its target, which we are not told. A light link would reach that at once.
     """
     found = False
     for k in range(6, len(body.dofs)):
@@ -91,12 +92,12 @@ def _stop_racing(body: Body, step: float) -> bool:
 
 
 @inline
-def _release_weakest(body: Body, duration: float, step: float) -> bool:
-    """Let the most overloaded of the motors that hold go, and return if there is one.
+def _release_overloaded(body: Body, duration: float, step: float) -> bool:
+    """Unlock the joint whose motor is most overloaded, at its force limit. Return whether there is one.
 
-    Only one, since the others may be overloaded merely by trying to help it.
+    Only one is unlocked, since the others may be overloaded merely by sharing its load.
     """
-    weakest, overload = -1, 1.0
+    worst, overload = -1, 1.0
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
         if dof.is_locked:
@@ -104,21 +105,22 @@ def _release_weakest(body: Body, duration: float, step: float) -> bool:
             if abs(dof.motor_impulse) > most * duration and not dof.is_limit_known:
                 most += min((_MOTOR_HEADROOM - 1.0) * most, _harmless_force(body, dof, step))
             if abs(dof.motor_impulse) > overload * most * duration:
-                weakest, overload = k, abs(dof.motor_impulse) / (most * duration + TINY)
-    if weakest >= 0:
-        dof = body.dofs[weakest]
+                worst, overload = k, abs(dof.motor_impulse) / (most * duration + TINY)
+    if worst >= 0:
+        dof = body.dofs[worst]
         dof.is_locked, dof.motor_impulse = False, dof.motor_impulse / overload
         dof.impulse += dof.motor_impulse
         note(body, MOTOR_FORCE, not dof.is_limit_known)
-    return weakest >= 0
+    return worst >= 0
 
 
 @inline
-def _stop_feeding_lag(body: Body) -> bool:
-    """Close the joints' lags if their motors would keep them up, and return whether they would.
+def _close_driven_lags(body: Body) -> bool:
+    """Remove the joints' velocity lags if the motors would do work to sustain them. Return whether so.
 
-    While motors chatter, the water lags behind their joints. That motion is not real, so motors that fed it
-    would drive the body with energy from nothing. All close together: one alone would feed the others.
+    While motors chatter, our joint velocities lag behind PyBullet's. That difference is not real motion, so
+    work done on it would be spurious energy. All lags close together: closing one alone would drive the
+    others.
     """
     if body.row[0].chatter == 0.0:
         return False
@@ -137,9 +139,10 @@ def _stop_feeding_lag(body: Body) -> bool:
 
 @inline
 def _harmless_force(body: Body, dof: Dof, step: float) -> float:
-    """What a motor does not bear acts, in PyBullet, on the first link that has mass, and on no water.
+    """Return the shortfall of motor force at which the joint would slip by `_SLIP` in one step.
 
-    A free base yields to it too.
+    In PyBullet that force acts on the first link that has mass, with no added mass. A free base yields to it
+    too.
     """
     index, motion = dof.link, load(dof.motion, 0)
     while (
@@ -156,7 +159,7 @@ def _harmless_force(body: Body, dof: Dof, step: float) -> float:
 
 @inline
 def _base_inertia(body: Body, dof: Dof) -> float:
-    """Return a bound from below on that of the base, and what is fixed to it, along the axis."""
+    """Return a lower bound on the inertia, along the dof, of the base and the links fixed to it."""
     inertia, along = 0.0, direction_of(dof)
     for index in range(len(body.links)):
         link = body.links[index]

@@ -6,14 +6,17 @@ from pybullet_hydro.engine.tables.guards import MOTOR_CHATTER, NOTICEABLE, note
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Dof
 
 _SAME_FORCE = 1e-9  # A motor at its limit repeats its force to rounding.
-_LEAST_GRIP = 0.01
-_STILL = 1e-5  # A joint's rate that is too slight to matter [rad/s or m/s].
+_LEAST_TRACKING = 0.01  # The least share of its lag behind PyBullet that a joint makes up in a substep.
+_STILL = 1e-5  # A joint velocity that is too slight to matter [rad/s or m/s].
 _ABSENT = 0.25  # A motor is off if its joint got less than this share of the force that is read.
 
 
 @kernel
 def read_motors(body: Body, readings: Floats, bullet_substeps: int) -> None:
-    """PyBullet divides the impulse of its last substep by the length of the whole step."""
+    """Set each joint's `motor_force` from the readings, and update what is known of its force limit.
+
+    PyBullet divides the impulse of its last substep by the length of the whole step.
+    """
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
         force = bullet_substeps * readings[READINGS_PER_LINK * len(body.links) + k - 6] / dof.axis_scale
@@ -30,7 +33,7 @@ def read_motors(body: Body, readings: Floats, bullet_substeps: int) -> None:
 
 @inline
 def may_drive(dof: Dof, rate: float, bullet_substeps: int) -> bool:
-    """Return whether the motor may do work on its joint at this rate.
+    """Return whether the motor may do work on its joint at this velocity.
 
     PyBullet tells only of its last substep, in which a servo brakes what it sped up in the first.
     """
@@ -39,9 +42,10 @@ def may_drive(dof: Dof, rate: float, bullet_substeps: int) -> bool:
 
 @inline
 def find_stale_motors(body: Body, step: float) -> None:
-    """PyBullet goes on giving the last force of a motor that is switched off, just as of one at its limit.
+    """Find the motors that are switched off, though PyBullet still reports their last force.
 
-    The joint's momentum tells them apart. Each axis holds its unseen impulse.
+    A saturated motor repeats its force too. The joint's momentum tells the two apart, so each dof's `impulse`
+    must hold its momentum residual.
     """
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
@@ -51,7 +55,7 @@ def find_stale_motors(body: Body, step: float) -> None:
             ) / dof.motor_reading
             if abs(share) < _ABSENT:
                 dof.is_stale, dof.motor_force = True, 0.0
-            elif dof.is_stale and abs(share - 1.0) < _ABSENT:  # It was only pressing on something.
+            elif dof.is_stale and abs(share - 1.0) < _ABSENT:  # It is on, and was stalled.
                 dof.is_stale, dof.motor_force, dof.assumed_motor_force = (
                     False,
                     dof.motor_reading,
@@ -62,10 +66,11 @@ def find_stale_motors(body: Body, step: float) -> None:
 
 @inline
 def watch_for_chatter(body: Body) -> None:
-    """Loosen the water's hold on the motors while their joints' rates swing from step to step.
+    """Raise `chatter`, our joints' lag behind PyBullet's, while their velocities alternate from step to step.
 
-    Where PyBullet's solver has not converged a motor yields to its load, and the load of following that
-    at once, with much water on a light link, would make it yield more the other way.
+    Where PyBullet's solver has not converged, a motor yields to its load. With a large added mass on a light
+    link, the load of following that at once would make it yield further the other way. Each dof's `change`
+    must hold its velocity residual.
     """
     row, swing, size = body.row[0], 0.0, 0.0
     for k in range(6, len(body.dofs)):
@@ -76,17 +81,21 @@ def watch_for_chatter(body: Body) -> None:
             size + dof.motor_residual * dof.motor_residual,
             gap,
         )
-    grip = 1.0 - row.chatter
-    grip = max(0.5 * grip, _LEAST_GRIP) if swing < -0.5 * size and size > _STILL**2 else min(1.05 * grip, 1.0)
-    row.chatter = 1.0 - grip
+    tracking = 1.0 - row.chatter
+    tracking = (
+        max(0.5 * tracking, _LEAST_TRACKING)
+        if swing < -0.5 * size and size > _STILL**2
+        else min(1.05 * tracking, 1.0)
+    )
+    row.chatter = 1.0 - tracking
     note(body, MOTOR_CHATTER, row.chatter > NOTICEABLE)
 
 
 @inline
 def is_held(dof: Dof) -> bool:
-    """Return whether a motor sets the joint's rate, rather than a force on it.
+    """Return whether a motor prescribes the joint's velocity, rather than a force on it.
 
-    PyBullet tells only the force that a motor gave. One that gave none is off, and one that repeats its
+    PyBullet reports only the force that a motor gave. One that gave none is off, and one that repeats its
     greatest is at its limit.
     """
     is_at_limit = dof.is_limit_known and abs(dof.motor_force) >= dof.peak_motor_force * (1.0 - _SAME_FORCE)

@@ -13,7 +13,7 @@ from pybullet_hydro.wetting.waterplane import Waterplane
 
 @inline
 def set_added_mass(part: Part, hull: HullState, plane: Waterplane, gravity: float) -> None:
-    """Choose the added mass in use, and find the forces of its change."""
+    """Set the part's `added_mass`, and the entry and exit wrenches of its change, in the hull's frame."""
     density = part.displaced_mass / (part.wet_volume + TINY)
     full = part.volume * part.solidity
     if part.body_mass > 0.0:
@@ -40,8 +40,8 @@ def set_added_mass(part: Part, hull: HullState, plane: Waterplane, gravity: floa
         assign(part.added_mass, 1.0 if part.mass_source == MESH_MASS else 0.0, part.mesh_mass)
     duration = hull.interval
     part.abruptness = _abruptness(part, inertia, duration, gravity)
-    carries = part.mass_source == GIVEN_MASS or part.mass_source == MESH_MASS
-    entry, leaving = (1.0 if carries or part.slams else 0.0), (1.0 if carries else 0.0)
+    has_added_mass = part.mass_source == GIVEN_MASS or part.mass_source == MESH_MASS
+    entry, leaving = (1.0 if has_added_mass or part.slams else 0.0), (1.0 if has_added_mass else 0.0)
     lost = part.abruptness * part.pile_up
     store(part.entry_wrench, 0, -0.5 * entry * (1.0 + lost) / duration * load(part.wetting, 0))
     store(part.wetting, 0, part.pile_up * load(part.wetting, 0))

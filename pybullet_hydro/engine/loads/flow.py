@@ -1,4 +1,4 @@
-"""What one fluid's flow does to its share of a hull: drag, added mass, and the fluid's own motion."""
+"""What one fluid's flow does to the part of a hull that lies in it: drag and added mass."""
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
@@ -37,7 +37,7 @@ from pybullet_hydro.wetting.sums import wet_shape
 def add_flow(
     tables: Tables, part: Part, models: Table[ModelRow], hull: HullState, layer: Layer, current: Vec
 ) -> None:
-    """Add one fluid's drag, its added mass, and its share in the fluids' mean motion."""
+    """Add one fluid's drag and added mass to the part, and its flow to the sums for the mean flow."""
     scratch, patches, is_uniform = tables.scratch[0], tables.patches, layer.is_uniform
     if layer.area <= 0.0:
         return
@@ -75,6 +75,7 @@ def add_flow(
 
 @inline
 def _add_patch_forces(part: Part, models: Table[ModelRow], flow: LayerFlow) -> None:
+    """Call each model's patch kernel, and add up the drag and the power that it dissipates."""
     drag, power, scratch = splat(0.0), 0.0, flow.scratch
     for index in range(len(models)):
         model = models[index]
@@ -89,6 +90,7 @@ def _add_patch_forces(part: Part, models: Table[ModelRow], flow: LayerFlow) -> N
 
 @kernel
 def _keep_samples(tables: Tables, hull: HullState, layer: Layer) -> None:
+    """Append the wet patches to `tables.samples`, in PyBullet's axes, for the user's force functions."""
     clock = tables.clock[0]
     for index in range(layer.blocks):
         patch = tables.patches[index]

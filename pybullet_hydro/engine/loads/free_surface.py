@@ -21,7 +21,10 @@ from pybullet_hydro.wetting.sheets import AT_POINTS, LOWER
 
 @kernel
 def find_surface(tables: Tables, part: Part, hull: HullState, fluid: Fluid) -> Surface:
-    """Note how deep the hull lies, and swamp an open boat. Under no plane, fill `AT_POINTS` with depths."""
+    """Return one fluid's surface in the hull's frame, update `part.deepest`, and swamp an open boat.
+
+    If the surface is not a plane, also fill the sheet `AT_POINTS` with the depths of the vertices.
+    """
     points = tables.points[part.first_point : part.first_point + part.points + part.rim_points]
     scratch, vertices, (x, y, z) = tables.scratch[0], points[: part.points], hull.origin
     gradient = unrotate(hull.axes, (fluid.slope[0], fluid.slope[1], -1.0))
@@ -29,7 +32,7 @@ def find_surface(tables: Tables, part: Part, hull: HullState, fluid: Fluid) -> S
     if is_plane:
         depth = fluid.level + fluid.slope[0] * x + fluid.slope[1] * y - z
         deepest = depth + farthest_along(vertices, gradient)
-        if fluid.surface != SLOPE:  # Beyond its reach depth changes nothing, and would cost digits.
+        if fluid.surface != SLOPE:  # More depth than the hull's size changes nothing, and costs digits.
             depth = min(depth if fluid.surface == LEVEL else math.inf, 2.0 * part.radius)
     else:
         if fluid.surface == WAVES:  # Half wet, a hull has as many patches as vertices.
@@ -55,6 +58,7 @@ def find_surface(tables: Tables, part: Part, hull: HullState, fluid: Fluid) -> S
 
 @inline
 def _is_rim_under(tables: Tables, rim: Table[Points], hull: HullState, fluid: Fluid) -> bool:
+    """Return whether any point of an open boat's rim is in the fluid."""
     depths = tables.sheets[LOWER]  # Not yet in use.
     if point_depths(rim, hull, fluid, tables.data, depths)[0] > 0.0:
         for index in range(LANES * len(rim)):

@@ -54,7 +54,8 @@ from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
 from pybullet_hydro.wetting.waterplane import Waterplane, waterplane_of
 
-# Motions that push on no water, such as a ball's spin, follow the mean flow; this is how weakly.
+# The weight that ties the fitted flow to the mean flow. It decides only motions that displace no water, such
+# as a ball's spin.
 FIT_TO_MEAN = 1e-3
 
 
@@ -95,7 +96,8 @@ def _evaluate_hull(
     origin = add(get3(body.links[0].position), arm)
     twist = unrotate6(axes, twist_at(as_six(load(link.twist, 0)), arm))
 
-    # What gets wet next depends on the water's motion, so a part that was dry takes a pass to find that.
+    # The area about to get wet depends on the water's motion. A part that was dry needs a first pass for
+    # that.
     is_known, first_sample = part.was_wet and has_history, clock.samples
     while True:
         assumed = get6(part.fluid_twist)
@@ -119,7 +121,7 @@ def _evaluate_hull(
 
 @inline
 def _add_hull_loads(part: Part, models: Table[ModelRow], flow: HullFlow) -> None:
-    """Find what needs the sums over all fluids, and add up the part's force."""
+    """Add the loads that need the sums over all fluids, and total them in `part.force`."""
     hull, plane = flow.hull, flow.plane
     store(part.entry_twist, 0, as_lanes(hull.entry_twist))
     _set_buoyancy(part, hull, plane, hull.gravity)
@@ -166,7 +168,10 @@ def _clear(part: Part, models: Table[ModelRow], scratch: Scratch) -> None:
 
 @inline
 def _fit_fluid_motion(part: Part, hull: HullState, scratch: Scratch, gravity: float) -> None:
-    """Find the rigid motion that best matches the fluids' flow through the wet surface."""
+    """Fit a rigid motion to the fluids' flow normal to the wet surface, by least squares.
+
+    It sets the part's `fluid_twist`, `fluid_acceleration`, `relative_twist` and `mean_flow`.
+    """
     per_weight = 1.0 / (part.flow_weight + TINY)
     flow = scale(per_weight, get3(part.mean_flow))
     put3(part.mean_flow, rotate(hull.axes, flow))
@@ -191,7 +196,7 @@ def _fit_fluid_motion(part: Part, hull: HullState, scratch: Scratch, gravity: fl
 
 @inline
 def _surface_normal(part: Part, up: Vec, gravity: float) -> Vec:
-    """A surface lies square to gravity less the water's acceleration.
+    """Return the free surface's normal in the hull's frame: against gravity less the water's acceleration.
 
     Damping along the true vertical instead would push a small float along the waves.
     """
@@ -203,6 +208,7 @@ def _surface_normal(part: Part, up: Vec, gravity: float) -> Vec:
 
 @inline
 def _set_buoyancy(part: Part, hull: HullState, plane: Waterplane, gravity: float) -> None:
+    """Set the buoyancy wrench, and the hydrostatic stiffness of the waterplane's three modes."""
     state = 1 if part.is_swamped else 0
     part.solidity, shift, up = part.solidities[state], get3(part.shifts[state]), hull.axes[2]
     lifts = part.lifts * part.solidity
@@ -232,7 +238,7 @@ def _set_buoyancy(part: Part, hull: HullState, plane: Waterplane, gravity: float
 def _add_drag_slope(part: Part, scratch: Scratch) -> None:
     """Add a damping matrix D with D v = -drag exactly, so that the implicit step cannot gain energy.
 
-    It is an even guess with the BFGS update, which keeps it symmetric and positive.
+    D is a diagonal first guess with one BFGS update, which keeps it symmetric and positive.
     """
     if scratch.power > TINY:
         guess, twist = scratch.slope * surface_inertia(part), load(part.relative_twist, 0)

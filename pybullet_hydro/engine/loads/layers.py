@@ -56,6 +56,7 @@ from pybullet_hydro.wetting.sums import sum_whole_blocks
 def sum_layers(
     tables: Tables, fluids: Table[Fluid], part: Part, models: Table[ModelRow], hull: HullState
 ) -> None:
+    """Add each fluid's buoyancy, wave pressure, drag and added mass to the part, cell by cell."""
     x = -math.inf
     while x < math.inf:
         next_x, y = next_wall(fluids, 0, x, hull.origin, part.radius), -math.inf
@@ -73,6 +74,7 @@ def sum_layers(
 def _sum_cell(
     tables: Tables, fluids: Table[Fluid], part: Part, models: Table[ModelRow], hull: HullState, cell: Cell
 ) -> None:
+    """Clip the hull against each fluid in one cell, and add the loads on each layer."""
     faces, sheets = tables.faces[part.first_face : part.first_face + part.faces], tables.sheets
     upper, lower = tables.patches[: len(faces)], tables.patches[len(faces) : 2 * len(faces)]
     down, has_floor, has_ceiling = (
@@ -152,6 +154,7 @@ def _share_between_walls(faces: Table[Face], hull: HullState, cell: Cell, shares
 
 @inline
 def _is_whole(patches: Table[Patch], count: int) -> bool:
+    """Return whether every triangle of the hull is wholly wet."""
     whole = count == len(patches)
     for index in range(count):
         whole = whole and not patches[index].is_cut
@@ -180,6 +183,7 @@ def _add_displacement(part: Part, fluid: Fluid, sign: float, displaced: Displace
 
 @inline
 def _density_above(fluids: Table[Fluid], index: int, cell: Cell, origin: Vec, radius: float) -> float:
+    """Return the density of the lighter fluid that lies on this one, or 0."""
     for lighter in range(index + 1, len(fluids)):
         if lies_in(fluids[lighter], cell, origin, radius) and fluids[lighter].lowest > fluids[index].lowest:
             return fluids[lighter].density
@@ -190,6 +194,7 @@ def _density_above(fluids: Table[Fluid], index: int, cell: Cell, origin: Vec, ra
 def _add_pressure(
     part: Part, fluid: Fluid, weight: float, pressures: tuple[Six, Six], is_whole: bool
 ) -> None:
+    """Add the wrenches of `excess_pressure`. `weight` is g times the jump in density across the surface."""
     excess, dynamic = as_lanes(pressures[1 if is_whole else 0]), as_lanes(pressures[1])
     if fluid.surface == WAVES:
         accumulate(part.wave_pressure, weight * dynamic)

@@ -24,9 +24,10 @@ from pybullet_hydro.engine.dynamics.kinematics import mount_frame
 from pybullet_hydro.engine.tables.records import Body, Link
 from pybullet_hydro.wetting.part import Part
 
-_TOLERANCE = 1e-5  # Of the weight times the size, and of buoyancy's potential: above their rounding.
+_TOLERANCE = 1e-5  # Of weight times size, and of buoyancy's potential energy. It exceeds their rounding.
 
-# A motion, as shares of a link's twist, of its change in the substep, and of that change with no line.
+# A motion, as weights on a link's `twist`, `change` and `unmoored_change`. The twist is that at the substep's
+# end. UNMOORED is what it would be with no mooring line.
 Blend: TypeAlias = tuple[float, float, float]
 BEFORE, AFTER, CHANGE = (1.0, -1.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
 UNMOORED, _GAINED = (1.0, -1.0, 1.0), (0.0, 0.0, 1.0)
@@ -45,53 +46,54 @@ def _twist(link: Link, blend: Blend) -> Lanes:
 def kinetic_energy(
     body: Body, blend: Blend, frame: Vec, pivot: Vec, as_evaluated: bool
 ) -> tuple[float, float]:
-    """Return the kinetic energy of a motion seen from `frame`, and its slope as all beyond `pivot` is scaled.
+    """Return the kinetic energy [J] of a motion, in a frame moving at the velocity `frame`, and its slope.
 
-    Both are velocities. The energy is that of the links, their added mass and the devices' point masses.
-    The added mass is taken `as_evaluated` at a substep's start; or else it is that of the last substep,
-    turned with its link to the present pose.
+    The slope is dE/ds at s = 1, where s scales all motion relative to the translation `pivot`. The energy is
+    that of the links, their added mass and the devices' point masses. With `as_evaluated` the added mass is
+    that found at the substep's start; otherwise it is the last substep's, rotated with its link to the
+    present pose.
     """
     energy, slope = 0.0, 0.0
     for index in range(len(body.links)):
         link = body.links[index]
         velocity, spin = twist_at(as_six(_twist(link, blend)), get3(link.arm))
-        turning, seen = dot(spin, inertia_times(link, spin)), sub(velocity, frame)
-        energy += 0.5 * (link.mass * dot(seen, seen) + turning)
-        slope += link.mass * dot(seen, sub(velocity, pivot)) + turning
+        rotational, relative = dot(spin, inertia_times(link, spin)), sub(velocity, frame)
+        energy += 0.5 * (link.mass * dot(relative, relative) + rotational)
+        slope += link.mass * dot(relative, sub(velocity, pivot)) + rotational
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active and (part.is_wet if as_evaluated else part.was_wet):
             link, mass = body.links[part.link], part.added_mass if as_evaluated else part.previous_added_mass
-            seen_twist = _in_hull_frame(
+            hull_twist = _in_hull_frame(
                 part, link, _twist(link, blend) - as_lanes((frame, ZERO)), as_evaluated
             )
             kept = _in_hull_frame(part, link, as_lanes((sub(pivot, frame), ZERO)), as_evaluated)
-            momentum = times(mass, seen_twist)
-            energy += 0.5 * total(momentum * seen_twist)
-            slope += total(momentum * (seen_twist - kept))
+            momentum = times(mass, hull_twist)
+            energy += 0.5 * total(momentum * hull_twist)
+            slope += total(momentum * (hull_twist - kept))
     for index in range(len(body.devices)):
         device = body.devices[index]
         if device.point_mass > 0.0:
             velocity = twist_at(
                 as_six(_twist(body.links[device.link], blend)), mount_frame(body, device).arm
             )[0]
-            seen = sub(velocity, frame)
-            energy += 0.5 * device.point_mass * dot(seen, seen)
-            slope += device.point_mass * dot(seen, sub(velocity, pivot))
+            relative = sub(velocity, frame)
+            energy += 0.5 * device.point_mass * dot(relative, relative)
+            slope += device.point_mass * dot(relative, sub(velocity, pivot))
     return energy, slope
 
 
 @inline
 def blend_energy(body: Body, blend: Blend) -> float:
-    """Return the kinetic energy of a motion over the ground, with the added mass of the substep just solved."""
+    """Return a motion's kinetic energy over the ground [J], with the present substep's added mass."""
     return kinetic_energy(body, blend, ZERO, ZERO, True)[0]
 
 
 @kernel
 def jacobi_integral(body: Body, frame: Vec, pivot: Vec) -> tuple[float, float]:
-    """Return the present `kinetic_energy` and its slope, less the energy of the added mass at the water's speed.
+    """Return the present kinetic energy, less that of the added mass at the water's velocity, and its slope.
 
-    In water that moves unevenly, it is this that the velocity-product terms conserve.
+    This is what the velocity-product terms conserve in a flow that is not uniform. See `kinetic_energy`.
     """
     energy, slope = kinetic_energy(body, AFTER, frame, pivot, False)
     for index in range(len(body.parts)):
@@ -114,7 +116,7 @@ def _in_hull_frame(part: Part, link: Link, twist: Lanes, as_evaluated: bool) -> 
 
 @inline
 def energy_of_flow(body: Body) -> float:
-    """Return about the most that a body has if it moves with its water, or from rest for a substep."""
+    """Return roughly the kinetic energy [J] of drifting with the flow, plus that of one substep from rest."""
     mass, squared = body.row[0].mass, 0.0
     for index in range(len(body.parts)):
         part = body.parts[index]
@@ -126,7 +128,10 @@ def energy_of_flow(body: Body) -> float:
 
 @inline
 def potential_energy(body: Body, level: float, gravity: float) -> tuple[float, float, float]:
-    """Return that of weight and buoyancy, their power, and an energy too slight to judge."""
+    """Return the potential energy of weight and buoyancy [J], their power [W], and a tolerance on energy [J].
+
+    Heights are measured from the still surface at `level`.
+    """
     depth = level - body.links[0].position[2]
     potential, power, lifted, size = 0.0, 0.0, 0.0, 0.0
     for index in range(len(body.links)):
@@ -151,6 +156,7 @@ def potential_energy(body: Body, level: float, gravity: float) -> tuple[float, f
 
 @inline
 def line_potentials(body: Body) -> tuple[float, float, float]:
+    """Return the energies [J] of the lines to fixed points: of weight, of stretch, and `LineRow.released`."""
     hanging, elastic, released = 0.0, 0.0, 0.0
     for index in range(len(body.devices)):
         line = as_line(body.devices[index])
@@ -168,7 +174,7 @@ def _most_power(link: Link, wrench: Lanes) -> float:
 
 @inline
 def work_given(body: Body, duration: float) -> float:
-    """Return what the user's forces, motors and devices give in the substep, and none of what they take."""
+    """Return the positive work [J] of the user's forces, disturbances, motors and devices in the substep."""
     work = 0.0
     for index in range(len(body.links)):
         link = body.links[index]
@@ -180,7 +186,7 @@ def work_given(body: Body, duration: float) -> float:
             dof.velocity - dof.change,
         )
         work += duration * max(force * dof.velocity, force * before, 0.0)
-        # A motor works only as fast as PyBullet's joint moves, whatever its force does to ours.
+        # A motor's work is bounded by the speed of PyBullet's joint, however fast ours moves.
         work += min(
             max(dof.motor_impulse * dof.velocity, dof.motor_impulse * before, 0.0),
             abs(dof.motor_impulse) * dof.speed_bound,

@@ -1,11 +1,12 @@
-"""The last guard: a body may have no more energy than it had, and has since been given.
+"""The energy limiter: a body's energy may not exceed what it had, plus the work done on it since.
 
-It is kept only while a body's steps are rough, and scales a substep's motion before that moves the body. In
-still water all has a potential, so the energy is known at the pose that PyBullet really reached, and every
-gain shows whatever its cause. Water that moves gives energy by any force, so there only lines are checked.
+This last guard, named "budget", runs only after poorly resolved steps. It scales a substep's velocities
+before they move the body. In still water weight and buoyancy have a potential, so the energy is known at the
+pose that PyBullet really reached, and every gain shows whatever its cause. Moving water can add energy
+through any force, so there only mooring lines are checked.
 
-A substep's velocity belongs to its middle, so the energy lies between those with the potentials at its two
-ends. The lower bound may not pass an earlier upper one, which in a linear oscillation it never does.
+A substep's velocity belongs to its midpoint, so the true energy is bracketed by using the potential energy at
+either end. The lower bound may not exceed an earlier upper one, which in a linear oscillation it never does.
 """
 
 import math
@@ -42,16 +43,20 @@ from pybullet_hydro.engine.tables.records import Body, Clock, Tables, has_carria
 from pybullet_hydro.fluids.layout import LEVEL, UNIFORM, Fluid
 
 _SLACK = 0.01  # Of the kinetic energy: the errors of a substep that is resolved are well within it.
-_LINE_SLACK = 0.25  # Of what the flow could give a body: a line that turns the body changes that.
-_LEAST_KEPT = 0.25  # Turning terms that are resolved leave far more of the energy than this.
-_WORK_MARGIN = 2.0  # Work is credited this many times over. What is not used is taken back a substep later.
-_SLIGHT = 1e-6  # A surprise with this share of the body's energy is the rounding of PyBullet's solver.
-_INNER = 0.1  # A surprise with less than this share in the base's own momentum has come from the joints.
+_LINE_SLACK = 0.25  # Of `energy_of_flow`: a line that turns the body changes what the flow gives it.
+_LEAST_KEPT = 0.25  # Of the kinetic energy. Resolved velocity-product terms leave far more than this.
+_WORK_MARGIN = 2.0  # Work raises the limit by this many times itself. The unused part lapses a substep later.
+_SLIGHT = 1e-6  # A residual with this share of the kinetic energy is the rounding of PyBullet's solver.
+_INNER = 0.1  # A residual with less than this share of its energy in the base's dofs comes from the joints.
 
 
 @kernel
 def credit_residual(body: Body, clock: Clock, energy: float, has_motors: bool) -> None:
-    """Allow for a surprise of this energy. Each axis holds its impulse, and the change that it made."""
+    """Raise the energy limit by the work that contacts and motors did in the last step, or restart it.
+
+    `energy` is the kinetic energy of the momentum residual [J]. Each dof's `impulse` must hold that residual,
+    and its `change` the velocity residual.
+    """
     row, outer, driven = body.row[0], 0.0, 0.0
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
@@ -59,9 +64,9 @@ def credit_residual(body: Body, clock: Clock, energy: float, has_motors: bool) -
         if may_drive(dof, dof.measured_velocity, clock.bullet_substeps):
             driven += abs(dof.motor_force * dof.measured_velocity) * clock.last_step
     if has_motors and row.floats_free and max(outer, driven) < _INNER * energy:
-        work = _WORK_MARGIN * driven  # Brakes have held or slipped otherwise than we thought.
+        work = _WORK_MARGIN * driven  # Joint brakes held or slipped otherwise than predicted.
     elif energy > _SLIGHT * row.kinetic_energy:
-        work, row.has_energy_limit = 0.0, False  # It may have lifted the body too, so start anew.
+        work, row.has_energy_limit = 0.0, False  # It may have lifted the body too, so restart.
     else:
         work = 2.0 * _WORK_MARGIN * math.sqrt(max(energy * row.kinetic_energy, 0.0))
     row.energy_limit, row.kinetic_energy = row.energy_limit + work, row.kinetic_energy + work
@@ -69,7 +74,10 @@ def credit_residual(body: Body, clock: Clock, energy: float, has_motors: bool) -
 
 @unit
 def limit_energy(tables: Tables, body: Body, duration: float) -> None:
-    """The links must have the poses of the substep's start, and the twists of its end."""
+    """Scale the body's velocities down if the substep just solved would take its energy over the limit.
+
+    The links must have the poses of the substep's start, and the twists of its end.
+    """
     row, gravity = body.row[0], tables.clock[0].gravity
     fluids = tables.fluids[row.first_fluid : row.first_fluid + row.fluids]
     is_still = _is_still(body, fluids)
@@ -77,32 +85,32 @@ def limit_energy(tables: Tables, body: Body, duration: float) -> None:
         row.has_energy_limit = False
         return
     found = blend_energy(body, AFTER)
-    # The move to the new pose takes back the work of the turning terms, if that is not out of all measure.
+    # `move_keeping_energy` will remove the work of the velocity-product terms, unless it is far too great.
     kinetic = max(found - duration * bias_power(body, ZERO), _LEAST_KEPT * found)
     given = _WORK_MARGIN * work_given(body, duration)
     hanging, elastic, released = line_potentials(body)
     potential, power, energy_tolerance = potential_energy(body, fluids[0].level if is_still else 0.0, gravity)
     is_unchanged = _is_unchanged(body, fluids, gravity)
-    # A stretch that nothing has paid for is PyBullet's miss of our pose, and holds no energy.
+    # Stretch beyond the work done on the lines comes from PyBullet missing our pose, and counts as no energy.
     elastic = min(elastic, row.line_energy) if is_unchanged else elastic
     potential, for_lines = (
         potential + hanging,
-        _room_with_lines(body, duration / tables.clock[0].step) + elastic,
+        _moored_energy_limit(body, duration / tables.clock[0].step) + elastic,
     )
     if is_still and is_unchanged and row.has_energy_limit:
         row.energy_limit = min(
             row.energy_limit, row.kinetic_energy + max(row.potential_energy, potential + elastic)
         )
-        row.energy_limit = max(row.energy_limit, potential)  # A debt would hold the body still.
+        row.energy_limit = max(row.energy_limit, potential)  # A lower limit would freeze the body.
         gained = max(duration * power + released, 0.0) + given
-        factor = _affordable(
+        factor = _allowed_scale(
             kinetic / (1.0 + _SLACK), row.energy_limit - potential + energy_tolerance, gained
         )
         row.energy_limit += factor * given
     else:
         row.energy_limit, factor = (
             math.inf,
-            _affordable(found, for_lines + energy_tolerance, max(released, 0.0) + given),
+            _allowed_scale(found, for_lines + energy_tolerance, max(released, 0.0) + given),
         )
     row.line_energy = max(for_lines + factor * (max(released, 0.0) + given) - factor * factor * found, 0.0)
     if factor < 1.0:
@@ -119,8 +127,8 @@ def limit_energy(tables: Tables, body: Body, duration: float) -> None:
 
 
 @inline
-def _room_with_lines(body: Body, share_of_step: float) -> float:
-    """Return the kinetic energy that a moored body could have after the substep if its lines gave none."""
+def _moored_energy_limit(body: Body, share_of_step: float) -> float:
+    """Return the most kinetic energy [J] that a body can have after the substep if its lines do no work."""
     if not body.row[0].is_moored:
         return math.inf
     unmoored = max(blend_energy(body, BEFORE), blend_energy(body, UNMOORED))
@@ -128,8 +136,8 @@ def _room_with_lines(body: Body, share_of_step: float) -> float:
 
 
 @inline
-def _affordable(kinetic: float, room: float, gained: float) -> float:
-    """Return the share of the motion whose energy is the room, and what that share of the way gains."""
+def _allowed_scale(kinetic: float, room: float, gained: float) -> float:
+    """Return the greatest velocity scale f, at most 1, for which f^2 kinetic <= room + f gained."""
     if kinetic <= room + gained:
         return 1.0
     return (gained + math.sqrt(gained * gained + 4.0 * kinetic * room)) / (2.0 * kinetic)
@@ -137,7 +145,7 @@ def _affordable(kinetic: float, room: float, gained: float) -> float:
 
 @inline
 def _is_still(body: Body, fluids: Table[Fluid]) -> bool:
-    """Return whether buoyancy has a potential, and the water's other forces can only take energy."""
+    """Return whether buoyancy has a potential, and the water's other forces can only dissipate energy."""
     row = body.row[0]
     if len(fluids) != 1:
         return False
@@ -157,7 +165,10 @@ def _is_still(body: Body, fluids: Table[Fluid]) -> bool:
 
 @inline
 def _is_unchanged(body: Body, fluids: Table[Fluid], gravity: float) -> bool:
-    """Return whether the energy is measured as it last was. The user, a pump or a swamping changes that."""
+    """Store the body's `energy_signature`, and return whether it is the same as last time.
+
+    If not, the two energies cannot be compared. The user, a ballast pump or swamping can change it.
+    """
     level, density = (fluids[0].level, fluids[0].density) if len(fluids) == 1 else (0.0, 0.0)
     row, weights, moments, places = body.row[0], 0.0, 0.0, level + len(body.devices)
     for index in range(len(body.links)):

@@ -31,7 +31,10 @@ _SLIGHT_TURN = 1e-4  # [rad]. The error goes as its square, and is then under 1e
 
 @kernel
 def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
-    """Advance the poses by a solved substep. If it is the only one, they serve just to measure the error."""
+    """Advance the poses by a solved substep, and scale out the energy error of the velocity-product terms.
+
+    If it is the step's only substep, the new poses serve just to measure that error.
+    """
     if fastest_spin(body) * duration < _SLIGHT_TURN:
         if not is_only:
             move(body, duration)
@@ -46,13 +49,17 @@ def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
 
 @kernel
 def remember_energy(body: Body) -> None:
+    """Store the energy at the end of our substeps, for `undo_gain_of_pose_miss`."""
     frame, pivot = _reference_velocities(body)
     body.row[0].final_energy = jacobi_integral(body, frame, pivot)[0]
 
 
 @kernel
 def undo_gain_of_pose_miss(body: Body) -> None:
-    """PyBullet may miss our final pose, as it limits a step's turn. A plate then meets the flow broadside."""
+    """Remove any energy that the body gained because PyBullet missed our final pose.
+
+    PyBullet limits the rotation in a step. A plate that should be edge-on may then meet the flow broadside.
+    """
     propagate_velocities(body)
     frame, pivot = _reference_velocities(body)
     found = jacobi_integral(body, frame, pivot)
@@ -62,6 +69,7 @@ def undo_gain_of_pose_miss(body: Body) -> None:
 
 @kernel
 def _remove_energy(body: Body, error: float, found: tuple[float, float], frame: Vec, pivot: Vec) -> None:
+    """Scale the velocities to take `error` [J] out of the energy. `found` is from `jacobi_integral`."""
     energy, slope = found
     note(body, ENERGY, abs(error) > NOTICEABLE * energy)
     if slope > 4.0 * abs(error):
@@ -72,7 +80,10 @@ def _remove_energy(body: Body, error: float, found: tuple[float, float], frame: 
 
 @kernel
 def undo_work_of_lift(body: Body, duration: float) -> None:
-    """Lift only turns the motion, but a straight step across the flow also lengthens it. Scale that out."""
+    """Scale out the work that lift did in the substep.
+
+    Lift only turns the velocity, but a finite step at right angles to it also lengthens it.
+    """
     work, flow = 0.0, ZERO
     for index in range(len(body.parts)):
         part = body.parts[index]
@@ -97,9 +108,9 @@ def undo_work_of_lift(body: Body, duration: float) -> None:
 
 @kernel
 def slow_down(body: Body, frame: Vec, factor: float) -> None:
-    """Scale the motion of a substep that is solved, but has not yet moved the body."""
+    """Scale the velocities, relative to `frame`, of a substep that is solved but has not moved the body."""
     _scale_motion(body, frame, factor)
-    for index in range(len(body.links)):  # The work of the turning terms shrinks with the energy.
+    for index in range(len(body.links)):  # The velocity-product terms' work shrinks with the energy.
         for column in (body.links[index].change, body.links[index].bias_wrench):
             store(column, 0, factor * load(column, 0))
 
@@ -117,14 +128,14 @@ def bias_power(body: Body, frame: Vec) -> float:
 
 @inline
 def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
-    """Return the water's mean velocity, and the translation that scaling leaves alone.
+    """Return the water's mean velocity, and the translation that scaling leaves unchanged.
 
-    For a body that carries no water the second is its own, so its momentum is kept.
+    With no added mass the second is the body's own mean velocity, so its momentum is conserved.
     """
     if not body.row[0].floats_free:
         velocity = as_six(load(body.links[0].twist, 0))[0]
         return velocity, velocity
-    carried, flow, momentum = TINY, ZERO, ZERO
+    added, flow, momentum = TINY, ZERO, ZERO
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active and part.was_wet:
@@ -133,16 +144,15 @@ def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
                 + part.previous_added_mass[1, 1]
                 + part.previous_added_mass[2, 2]
             ) / 3.0
-            carried, flow = carried + mass, add_scaled(flow, mass, get6(part.fluid_twist)[0])
+            added, flow = added + mass, add_scaled(flow, mass, get6(part.fluid_twist)[0])
     for index in range(len(body.links)):
         momentum = add_scaled(momentum, body.links[index].mass, center_twist(body.links[index])[0])
-    return scale(1.0 / carried, flow), scale(
-        1.0 / (body.row[0].mass + carried), add_scaled(momentum, 1.0, flow)
-    )
+    return scale(1.0 / added, flow), scale(1.0 / (body.row[0].mass + added), add_scaled(momentum, 1.0, flow))
 
 
 @kernel
 def _scale_motion(body: Body, kept: Vec, factor: float) -> None:
+    """Scale every free dof's velocity by `factor`, relative to the translation `kept`."""
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         if not dof.is_fixed:

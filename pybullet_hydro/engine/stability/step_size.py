@@ -1,4 +1,4 @@
-"""How many substeps a second a part needs. Most steps need only one."""
+"""How many substeps a second a body needs. Most steps need only one substep."""
 
 import math
 
@@ -12,23 +12,26 @@ from pybullet_hydro.engine.tables.records import Body, Link
 from pybullet_hydro.wetting.part import Part
 
 MOST_SUBSTEPS = 64
-MOST_OVERRUN = 2.0  # A substep that ends wanting more than this many in its place is taken again.
-_PHASE = 0.4  # Of any oscillation or rotation in a substep [rad].
-_ENTRY = 0.1  # The depth may change by this share of itself,
-_TOUCH = 0.002  # and from nothing by this share of the size.
-_FALL = 0.2  # Buoyancy alone may move the hull by this share of its depth; weight, of depth and draft.
+MOST_OVERRUN = 2.0  # A substep is solved again if its final spin needs more than this many in its place.
+_PHASE = 0.4  # The most that any oscillation or rotation may advance in a substep [rad].
+_ENTRY = 0.1  # In a substep a hull's depth may change by this share of itself,
+_TOUCH = 0.002  # and at first contact by this share of the hull's size.
+_FALL = 0.2  # Buoyancy alone may move a hull by this share of its depth; net weight, of depth plus draft.
 
 
 @kernel
 def substep_rate(part: Part, link: Link, density: float, gravity: float, remaining: float) -> float:
-    """`density` is the densest fluid's."""
+    """Return the substeps a second that resolve a hull's entry, its heave and its hydrostatic tilting.
+
+    `density` is the densest fluid's, and `remaining` is what is left of the step [s].
+    """
     velocity, spin = twist_at(as_six(load(link.twist, 0)), get3(part.arm))
     # A step too long for an entry misplaces the hull by the share of its momentum that the water takes.
-    carried = density * part.deep_mass
-    weight = carried / (part.group_mass + carried + TINY)
+    added = density * part.deep_mass
+    added_share = added / (part.group_mass + added + TINY)
     thickness = min(part.diameter, 6.0 * part.volume / (part.area + TINY))
     draft = thickness * part.group_mass / (density * part.volume * part.solidities[0] + TINY)
-    touch = min(_TOUCH * part.diameter / (weight + TINY), _ENTRY * draft) + TINY
+    touch = min(_TOUCH * part.diameter / (added_share + TINY), _ENTRY * draft) + TINY
     rate = 0.0
     if part.deepest <= 0.0:
         approach = -velocity[2] + math.sqrt(spin[0] ** 2 + spin[1] ** 2) * part.radius + gravity * remaining
@@ -41,14 +44,16 @@ def substep_rate(part: Part, link: Link, density: float, gravity: float, remaini
         falling = max(gravity * part.group_mass - upthrust, 0.0)
         rate = max(rate, math.sqrt(falling / (inertia * _FALL * (part.deepest + draft + TINY))))
         rate = max(
-            rate, _tilt_rate(part), _sinking_speed(part) / (_ENTRY * part.deepest / (weight + TINY) + touch)
+            rate,
+            _tilt_rate(part),
+            _sinking_speed(part) / (_ENTRY * part.deepest / (added_share + TINY) + touch),
         )
     return rate
 
 
 @kernel
 def turning_rate(body: Body) -> float:
-    """Return what the velocity-product terms need."""
+    """Return the substeps a second that the velocity-product terms need: for spin and the Munk moment."""
     rate = fastest_spin(body) / _PHASE
     for index in range(len(body.parts)):
         if body.parts[index].is_active and body.parts[index].is_wet:
@@ -58,7 +63,7 @@ def turning_rate(body: Body) -> float:
 
 @inline
 def spinning_rate(body: Body) -> float:
-    """Return what the spins need with which the substep just solved would end."""
+    """Return the substeps a second needed by the angular velocities at the end of the substep just solved."""
     squared = 0.0
     for index in range(len(body.links)):
         spin = as_six(load(body.links[index].twist, 0) + load(body.links[index].change, 0))[1]
@@ -68,7 +73,10 @@ def spinning_rate(body: Body) -> float:
 
 @kernel
 def device_rate(body: Body, gravity: float) -> float:
-    """Return what two pendulums need: a point mass about its link's centre of mass, and a link on its line."""
+    """Return the substeps a second that the devices' pendulum motions need.
+
+    A point mass swings about its link's centre of mass, and a link swings on its mooring line.
+    """
     squared = 0.0
     for index in range(len(body.devices)):
         device = body.devices[index]
@@ -84,7 +92,7 @@ def device_rate(body: Body, gravity: float) -> float:
 
 @inline
 def _least_moment(body: Body, link: int) -> float:
-    """Return a bound on that of the links which are fixed together with this one."""
+    """Return a lower bound on the moment of inertia of a link and those fixed to it; infinite if locked."""
     group, least = group_of(body.links, link), 0.0
     for index in range(len(body.links)):
         if group_of(body.links, index) == group:
@@ -106,6 +114,7 @@ def _sinking_speed(part: Part) -> float:
 
 @inline
 def _tilt_rate(part: Part) -> float:
+    """Return the substeps a second that the natural frequencies of roll and pitch need."""
     squared = 0.0
     for mode in (1, 2):
         shape = load(part.modes, mode)
@@ -117,6 +126,7 @@ def _tilt_rate(part: Part) -> float:
 
 @inline
 def _munk_rate(part: Part) -> float:
+    """Return the substeps a second that the Munk moment needs, taken as a rotational stiffness."""
     relative, squared = load(part.relative_twist, 0), 0.0
     for k in range(3):
         i, j = (k + 1) % 3, (k + 2) % 3
