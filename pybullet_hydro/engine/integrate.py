@@ -1,4 +1,4 @@
-"""Takes one body through a step, in as many substeps as it needs, with its added mass and damping implicit."""
+"""Integrates one body over a step, in as many substeps as it needs. Added mass and damping are implicit."""
 
 import math
 from typing import NamedTuple
@@ -35,11 +35,16 @@ from pybullet_hydro.engine.tables.records import (
     time_of,
 )
 
-_BRISK_TURN = 2e-3  # In a substep [rad]. Below it, first order errs by under 1% of the momentum in a turn.
-_ROUGH_TURN = 0.1  # Of the most turn in a substep. Below it, errors in energy are a hundredth as great.
-_MOST_REFINING = 4  # Times the number of pieces, at once. A substep that is too long overstates its spin.
-_LIMITER_STEPS = 16  # After a rough step. Each new limit forgives a substep's error, so gaps must be rare.
-_SETTLING = 16  # Steps. With ten substeps, the swing of PyBullet's velocity falls to 4% in as many.
+_MIDPOINT_TURN = 2e-3  # In a substep [rad]. Below it, first order errs by under 1% of the momentum in a turn.
+_ROUGH_TURN = 0.1  # Of the greatest turn allowed in a substep. Below it, energy errors are 100 times less.
+# One refinement multiplies the number of substeps by at most this: too long a substep overstates its spin.
+_MOST_REFINING = 4
+# The energy limiter runs for this many steps after a poorly resolved one. Each restart of it lets one
+# substep's error through, so restarts must be rare.
+_LIMITER_STEPS = 16
+# Steps for which the pose goes on being matched. With `numSubSteps` at 10, the oscillation of PyBullet's
+# velocity falls to 4% in that time.
+_SETTLING = 16
 
 
 class Outcome(NamedTuple):
@@ -50,7 +55,7 @@ class Outcome(NamedTuple):
 
 @unit
 def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
-    """Leave the body at its pose and velocity after the step; or where it is, if the water does not touch it."""
+    """Advance the body's poses and velocities by one step. A dry body with no devices is left where it is."""
     clock, row = tables.clock[0], body.row[0]
     start, interval = time_of(body, clock), row.last_substep if has_history else clock.step
     remaining, substeps, is_wet, matches_pose = clock.step, 0, False, False
@@ -60,8 +65,8 @@ def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
         is_wet = is_wet or is_wet_now
         is_loaded = is_wet or row.devices > 0
 
-        # Rates are substeps a second. A fall through the air may end very finely, since a light body's draft
-        # can be microns.
+        # Rates are in substeps a second. The end of a fall through the air may be divided very finely, since
+        # a light body's draft can be microns.
         turning = turning_rate(body) if is_loaded else 0.0
         if row.devices > 0:
             rate = max(rate, device_rate(body, clock.gravity))
@@ -71,7 +76,7 @@ def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
             break
         note(body, SUBSTEPS, is_wet_now and rate * clock.step > most)
 
-        while True:  # Again, in more pieces, while the solve ends in a spin too fast for its length.
+        while True:  # Repeat with shorter substeps while the solve ends in too fast a spin.
             duration, matches_pose = remaining / pieces, substeps > 0 or pieces > 1
             if clock.bullet_substeps > 1:
                 matches_pose = _keep_matching_pose(body, is_loaded and matches_pose) or matches_pose
@@ -93,7 +98,7 @@ def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
 
 @inline
 def _solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
-    """Find the change of every velocity. This changes no state, so it may be done again with another length."""
+    """Find the change of every velocity. No state changes, so it can be repeated with another duration."""
     clock, row = tables.clock[0], body.row[0]
     assemble(body, tables.scratch[0], clock, substep)
     row.is_moored = False
@@ -113,7 +118,7 @@ def _take_substep(tables: Tables, body: Body, substep: Substep) -> None:
     if row.has_drives:
         turn_drives(tables, body, duration)
         solve_with_motors(body, duration, clock.step)
-    if fastest_spin(body) * duration > _BRISK_TURN or _is_in_waves(body):
+    if fastest_spin(body) * duration > _MIDPOINT_TURN or _is_in_waves(body):
         update_bias_at_midpoint(body, duration)
         solve_with_motors(body, duration, clock.step)
     if has_carriage(body):
@@ -150,7 +155,10 @@ def _pieces(remaining: float, rate: float, most: float) -> int:
 def _refined(
     body: Body, clock: Clock, remaining: float, pieces: int, turning: float, is_loaded: bool
 ) -> tuple[int, float]:
-    """A snap or a blow can spin a light link within the substep just solved, which must then be shorter."""
+    """Return the number of substeps left and the turning rate, raised if the solve ended in too fast a spin.
+
+    A snapping line or an impact can spin up a light link within one substep, which must then be shorter.
+    """
     duration, spun = remaining / pieces, spinning_rate(body) if is_loaded else 0.0
     if not spun * duration > MOST_OVERRUN:
         return pieces, turning
@@ -164,7 +172,10 @@ def _refined(
 
 @inline
 def _is_in_waves(body: Body) -> bool:
-    """There even slight velocity-product terms, if taken half a step early, drive a light float along."""
+    """Return whether the water at any wet part accelerates vertically.
+
+    There even slight velocity-product terms, if taken half a step early, make a light float drift.
+    """
     found = False
     for index in range(len(body.parts)):
         part = body.parts[index]
@@ -176,8 +187,8 @@ def _is_in_waves(body: Body) -> bool:
 def _keep_matching_pose(body: Body, has_substeps: bool) -> bool:
     """Return whether PyBullet's own substeps are to end at our pose, rather than at our velocity.
 
-    That leaves its velocity swinging about ours, and to stop the swing at once would miss a pose. A carriage
-    would do work to make up a miss, so it always matches the pose.
+    Matching the pose leaves PyBullet's velocity oscillating about ours, and to stop that at once would miss a
+    pose. A carriage would do work to correct such a miss, so with one the pose is always matched.
     """
     if has_substeps or has_carriage(body):
         body.row[0].pose_matching_steps_left = _SETTLING

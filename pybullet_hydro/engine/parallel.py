@@ -21,23 +21,23 @@ from pybullet_hydro.wetting.part import Part, Scratch
 
 # Work is counted in blocks of triangles, each some 50 ns in calm water.
 _PER_PART = 100
-_WORTH_A_THREAD = 4000  # Four times what it costs to wake one and wait for it.
-_TRIAL = 32  # Every so many steps the slower way is tried for two, since the first finds the caches cold.
-_MOST_RISE = 1.25  # Of a way's cost in one step, so that an interruption does not decide.
+_WORTH_A_THREAD = 4000  # Four times the cost of waking a thread and waiting for it.
+_TRIAL = 32  # Once in this many steps the slower mode is timed, for two: the first finds the caches cold.
+_MOST_RISE = 1.25  # A mode's cost may grow by this factor in a step, so an interruption cannot decide.
 
 
 def _work(bodies: Table[BodyRow], parts: Table[Part]) -> Ints:
-    """Return that of all bodies before each, and then of all."""
+    """Return the cumulative work before each body, followed by the total."""
     before = np.cumsum([0, *(parts["faces"] + _PER_PART).tolist()])
     return before[np.append(bodies["first_part"], len(parts))]
 
 
 def shares_of(bodies: Table[BodyRow], parts: Table[Part]) -> Ints:
-    """Return the number of the share in which each body is."""
+    """Return for each body the index of its share: the run of bodies that one thread steps."""
     work = _work(bodies, parts)
     count = max(min(thread_count(), work[-1] // _WORTH_A_THREAD), 1)
     middles = np.minimum(count * (work[:-1] + work[1:]) // max(2 * work[-1], 1), count - 1)
-    return np.unique(middles, return_inverse=True)[1]  # A great body leaves some shares empty.
+    return np.unique(middles, return_inverse=True)[1]  # A very large body leaves some shares empty.
 
 
 def _takes_threads(seconds: list[float], steps: int) -> bool:
@@ -45,9 +45,9 @@ def _takes_threads(seconds: list[float], steps: int) -> bool:
 
 
 class SharedStep:
-    """A step that takes threads while enough of the bodies are wet, and that is quicker.
+    """A step that uses threads while enough bodies are wet and threads are measured to be quicker.
 
-    It is not when other processes have the cores, or when two processors are halves of one core.
+    They are not quicker when other processes occupy the cores, or when two processors share one core.
     """
 
     def __init__(self, tables: Tables, shares: Ints, run: Callable[[int, int], int], handle: int) -> None:

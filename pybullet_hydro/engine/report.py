@@ -50,7 +50,11 @@ def report_body(tables: Tables, body: Body) -> int:
 
 @inline
 def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
-    """The totals are volume, wetted area, displaced mass and guards; then the centre of buoyancy and flow."""
+    """Write the report's rows to `output`, and return their number.
+
+    The first row holds volume, wetted area, displaced mass and the guards' bits. The second holds the centre
+    of buoyancy and the velocity through the water.
+    """
     about, y_up = body.links[tables.clock[0].report_link], tables.clock[0].y_up
     count, volume, area, mass, weight = TOTALS, 0.0, 0.0, 0.0, 0.0
     moment, flow = ZERO, ZERO

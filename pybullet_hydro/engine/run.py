@@ -66,7 +66,7 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
                 tables.parts[row.first_part : row.first_part + row.parts],
                 tables.devices[row.first_device : row.first_device + row.devices],
             )
-            for k in range(row.fluids if row.devices > 0 else 0):  # Devices might use another body's series.
+            for k in range(row.fluids if row.devices > 0 else 0):  # The wave series may be another body's.
                 drop_focus(tables.fluids[row.first_fluid + k], tables.data)
             count = report_body(tables, body) if only_report else step_body(tables, body, count)
             if count < 0:

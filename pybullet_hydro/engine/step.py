@@ -43,7 +43,10 @@ from pybullet_hydro.wetting.part import clear_part_history
 
 @unit
 def step_body(tables: Tables, body: Body, count: int) -> int:
-    """Append the body's wrenches for PyBullet to `output`, which has `count` rows. Return the new count, or -1."""
+    """Append the body's wrenches for PyBullet to the `count` rows of `output`, and return the new count.
+
+    Return -1 if a wrench is not finite.
+    """
     clock, row = tables.clock[0], body.row[0]
     readings = tables.readings[row.first_reading :]
 
@@ -90,7 +93,8 @@ def _end_step(body: Body, clock: Clock, outcome: Outcome) -> None:
     """Choose the body's phase, and keep what the next step needs of this one."""
     row = body.row[0]
     row.is_reset, is_loaded = False, outcome.is_wet or row.devices > 0
-    # One that has left the water is still owed its final velocity, if PyBullet holds its mean one.
+    # After POSE_MATCHED PyBullet holds the mean velocity, so even a body that is now dry needs one more
+    # wrench.
     if not is_loaded and row.phase != POSE_MATCHED:
         row.phase, row.last_substep = DRY, clock.step
         _stay_dry(body)

@@ -6,11 +6,11 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.vectors import norm
 from pybullet_hydro.engine.tables.records import Body, Dof
 
-SPEED_CAP = 100.0  # PyBullet's default limit on each axis's rate [m/s or rad/s].
+SPEED_CAP = 100.0  # PyBullet's default limit on each dof's velocity [m/s or rad/s].
 MOST_TURN = 0.25 * math.pi  # It cuts short a greater turn of a base or a ball joint in one of its steps.
 _ROUNDING = 1e-6
 SAME_VELOCITY = 1e-7
-FAR_BEYOND = 4.0  # No contact or limit takes back a rate of this many times PyBullet's limit.
+FAR_BEYOND = 4.0  # No contact or limit takes back a velocity of this many times PyBullet's limit.
 
 
 @inline
@@ -39,15 +39,15 @@ def cap_of(dof: Dof) -> float:
 
 @inline
 def reach_of(substeps: int) -> float:
-    """Return the change of rate for each of mean rate: over PyBullet's substeps a force moves a pose less."""
+    """Return the change of final velocity for a unit change of mean velocity, over PyBullet's substeps."""
     return 2.0 * substeps / (substeps + 1.0)
 
 
 @kernel
 def has_run_away(body: Body) -> bool:
-    """Return whether PyBullet has cut a rate to its limit. That is no force, and must not be learnt as one.
+    """Return whether PyBullet has clamped a velocity to its limit, which must not count as a disturbance.
 
-    The user may have moved the limit, so a rate far beyond any that PyBullet has counts too.
+    The user may have moved the limit, so a velocity far beyond any that PyBullet has counts too.
     """
     fastest, asked = 0.0, 0.0
     for k in range(len(body.dofs)):
@@ -61,7 +61,7 @@ def has_run_away(body: Body) -> bool:
 
 @inline
 def was_cut_short(body: Body, step: float) -> bool:
-    """Return whether PyBullet's limits on a rate, or on the base's turn in a step, held the body back."""
+    """Return whether PyBullet's limits on velocity, or on the base's turn in a step, held the body back."""
     spin = norm(
         (body.dofs[3].measured_velocity, body.dofs[4].measured_velocity, body.dofs[5].measured_velocity)
     )

@@ -62,9 +62,8 @@ def inverse_dynamics(body: Body, clock: Clock, readings: Floats, output: Table[O
             k >= 6 and dof.is_locked,
             0.0,
         )
-        if (
-            body.row[0].phase == POSE_MATCHED and not dof.is_motor_held
-        ):  # A motor keeps its own rate, whatever we ask.
+        # A motor keeps its own velocity, whatever we ask.
+        if body.row[0].phase == POSE_MATCHED and not dof.is_motor_held:
             dof.target_velocity = dof.measured_velocity + reach * (dof.travel / step - dof.measured_velocity)
         if substeps > 1 and not is_past_cap(dof):
             most = _PROBE * SPEED_CAP * dof.axis_scale
@@ -86,8 +85,11 @@ def inverse_dynamics(body: Body, clock: Clock, readings: Floats, output: Table[O
 
 
 @kernel
-def _find_wrenches(body: Body, clock: Clock, turning: float) -> None:
-    """Find those that reach each axis's `aim` in one step. They undo this share of the turning terms."""
+def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
+    """Find the wrenches that reach each dof's `target_velocity` in one step.
+
+    They cancel the share `bias_share` of the velocity-product terms.
+    """
     step, substeps = clock.step, clock.bullet_substeps
     for k in range(len(body.dofs)):
         body.dofs[k].predicted_velocity, body.dofs[k].withheld_force = body.dofs[k].target_velocity, 0.0
@@ -99,7 +101,7 @@ def _find_wrenches(body: Body, clock: Clock, turning: float) -> None:
     find_bias_accelerations(body)
     for index in range(len(body.links)):
         link = body.links[index]
-        needed = momentum_of(link, load(link.change, 0)) * (1.0 / step) - turning * rigid_bias_wrench(link)
+        needed = momentum_of(link, load(link.change, 0)) * (1.0 / step) - bias_share * rigid_bias_wrench(link)
         joint = _joint_wrench(body, link, step, substeps)
         store(link.impulse, 0, needed - known_wrench(link, clock.gravity) - joint)
         if index > 0:
@@ -128,7 +130,7 @@ def _fit_to_substeps(body: Body, clock: Clock, readings: Floats) -> None:
         if shoot(body, clock, readings, matches_pose and retreat == 0):
             return
         if retreat > _RETREATS:
-            _land_base(body, clock)
+            _match_base_position(body, clock)
             return
         note(body, LANDING, matches_pose or retreat > 0)
         for k in range(3, len(body.dofs)):
@@ -137,12 +139,13 @@ def _fit_to_substeps(body: Body, clock: Clock, readings: Floats) -> None:
                 mean = dof.travel / clock.step if matches_pose else dof.velocity
                 most = cap_of(dof)
                 dof.target_velocity = min(max(mean, -most), most) * 0.5**retreat
-        # Over a wide turn the turning terms average out, and to undo those of its start is a poor guess.
+        # Over a wide turn the velocity-product terms average out, so to cancel their first values is a poor
+        # guess.
         _find_wrenches(body, clock, 0.0)
 
 
 @inline
-def _land_base(body: Body, clock: Clock) -> None:
+def _match_base_position(body: Body, clock: Clock) -> None:
     """Bring at least the base to its place. An even acceleration, like gravity's, disturbs no link's turn."""
     step, reach = clock.step, reach_of(clock.bullet_substeps)
     for k in range(3):
@@ -170,10 +173,10 @@ def _may_strain(body: Body, step: float) -> bool:
 
 @unit(when=Feature.JOINTS)
 def _spare_motors(body: Body, step: float) -> None:
-    """Withhold from motors that hold their joints what load would take a rate past PyBullet's limit.
+    """Withhold from motors that hold their joints what load would take a velocity past PyBullet's limit.
 
-    PyBullet moves the links by our wrenches, cuts each rate to that limit, and only then lets the motors
-    answer. With much water on a light link, the cut would be a kick from nowhere.
+    PyBullet moves the links by our wrenches, cuts each velocity to that limit, and only then lets the motors
+    answer. With a large added mass on a light link, the cut would be a kick from nowhere.
     """
     for index in range(len(body.links)):
         link = body.links[index]
@@ -199,7 +202,7 @@ def _spare_motors(body: Body, step: float) -> None:
 
 @inline
 def _joint_wrench(body: Body, link: Link, step: float, bullet_substeps: int) -> Lanes:
-    """Return what the link's joint bears: as solved, but along its axes just what PyBullet will supply."""
+    """Return what the link's joint bears: as solved, but along its dofs just what PyBullet will supply."""
     wrench = load(link.joint_impulse, 0) * (1.0 / step)
     if bullet_substeps > 1 and link.parent >= 0:
         share = _bearable_share(body, link, wrench, step)

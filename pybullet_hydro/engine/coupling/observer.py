@@ -1,7 +1,7 @@
-"""Joins what PyBullet did in the last step with what was expected of it.
+"""Compares what PyBullet did in the last step with what was predicted.
 
-PyBullet knows only the body's own mass. So what it adds unseen, by a contact or a motor, is momentum to
-be shared with the water that the body carries. A pose or a velocity that the user reset is not momentum.
+PyBullet knows only the body's own mass. So the momentum residual, which a contact or a motor added, must be
+shared with the added mass. A pose or a velocity that the user reset is not momentum.
 """
 
 from pybullet_hydro.core.arrays import Floats
@@ -41,10 +41,10 @@ from pybullet_hydro.engine.stability.energy_limiter import credit_residual
 from pybullet_hydro.engine.stability.energy_projection import undo_gain_of_pose_miss
 from pybullet_hydro.engine.tables.records import DRY, POSE_MATCHED, VELOCITY_MATCHED, Body, Clock
 
-# The estimate of unseen forces takes this share of each surprise: the most at which it does not overshoot.
+# The disturbance estimate takes this share of each residual: the most at which it does not overshoot.
 _LEARNING = 0.25
-_VIOLENT = 0.05  # A surprise that moves an axis this far in a step [rad or m] is a crash, not a load.
-_MOST_LEARNING = 0.5  # With the share above, it stays short of the whole surprise.
+_VIOLENT = 0.05  # A residual that moves a dof this far in a step [rad or m] is a crash, not a load.
+_MOST_LEARNING = 0.5  # With the share above, it stays short of the whole residual.
 _ROUNDING = 1e-12
 _TELLING_SPEED = 1e-4  # At this [m/s], a step's travel tells its length to 0.1%.
 _MISFIT = 2.0  # A substep's turn changes the energy of a motion by far less than this factor.
@@ -93,7 +93,7 @@ def _remember_poses(body: Body, bullet_substeps: int) -> None:
 
 @inline
 def _adopt_measured_velocities(body: Body) -> None:
-    """Take PyBullet's rates, but where the user merely wrote back the mean rate of our substeps."""
+    """Take PyBullet's velocities, except where the user merely wrote back the mean one of our substeps."""
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         if not (
@@ -107,9 +107,9 @@ def _adopt_measured_velocities(body: Body) -> None:
 
 @kernel
 def _go_on_from_limit(body: Body) -> None:
-    """Keep our own rates within PyBullet's limit. Its own are means, which the carried water never had.
+    """Keep our velocities within PyBullet's limit. Its own are means, which the added mass never had.
 
-    An axis is slowed as by a blow. Alone, a light base's rate may be all that keeps a heavy link still.
+    A dof is slowed as by an impulse. Alone, a light base's velocity may be all that keeps a heavy link still.
     """
     is_sane = True
     for k in range(len(body.dofs)):
@@ -129,7 +129,7 @@ def _go_on_from_limit(body: Body) -> None:
 
 @inline
 def _solve_for_dofs(body: Body) -> None:
-    """With the last substep's matrices, as if the axes' impulses had been known then."""
+    """With the last substep's matrices, as if the dofs' impulses had been known then."""
     for index in range(len(body.links)):
         store(body.links[index].impulse, 0, splat(0.0))
     solve(body)
@@ -137,7 +137,7 @@ def _solve_for_dofs(body: Body) -> None:
 
 @kernel
 def _apply_residual(body: Body, clock: Clock, readings: Floats) -> None:
-    """Share unseen momentum with the carried water, and refine the estimate of the forces behind it."""
+    """Share the momentum residual with the added mass, and update the disturbance estimate."""
     row, dofs, step = body.row[0], body.dofs, clock.last_step
     has_residual, is_violent, has_motors = False, False, False
     for k in range(len(dofs)):
@@ -156,7 +156,8 @@ def _apply_residual(body: Body, clock: Clock, readings: Floats) -> None:
         for k in range(len(dofs)):
             dofs[k].velocity += dofs[k].change
         return
-    # The rates changed at the poses of that time. At others, a light link's change would be a great impulse.
+    # The velocities changed at the poses of that time. At others, a light link's change would be a great
+    # impulse.
     has_turned = fastest_spin(body) * step > _SLIGHT_TURN
     if has_turned:
         go_back(body, 0.5 - 0.5 / clock.bullet_substeps)
@@ -184,7 +185,7 @@ def _apply_residual(body: Body, clock: Clock, readings: Floats) -> None:
 
 @kernel
 def _share_plainly(body: Body, energy: float) -> None:
-    """Take as much of PyBullet's change, which has this energy, as the carried water leaves of it.
+    """Take as much of PyBullet's change, which has this energy, as the added mass leaves of it.
 
     Sharing it can only lose energy. Where it gained, PyBullet's pose is not the one of our last matrices.
     """
@@ -199,7 +200,7 @@ def _share_plainly(body: Body, energy: float) -> None:
 
 @inline
 def _cargo_learning(body: Body, step: float, gravity: float) -> float:
-    """Return the further share of a surprise to learn when something presses the body down.
+    """Return the further share of a residual to learn when something presses the body down.
 
     A cargo yields, unlike a wall, so its force can be learnt as fast as it follows the body. And the hull
     that it pushes under gains buoyancy with no water moved: unless that is at once set against the cargo,
@@ -217,7 +218,7 @@ def _cargo_learning(body: Body, step: float, gravity: float) -> float:
 
 @inline
 def _update_disturbance(body: Body, step: float, gravity: float, has_motors: bool, is_violent: bool) -> None:
-    """Each axis holds the unseen impulse, and the change that it made."""
+    """Each dof's `impulse` must hold the momentum residual, and its `change` the velocity that this made."""
     dofs = body.dofs
     if has_motors:  # Their forces are told to us. One that holds its joint has answered all else there.
         for k in range(len(dofs)):
@@ -229,16 +230,16 @@ def _update_disturbance(body: Body, step: float, gravity: float, has_motors: boo
     further = _cargo_learning(body, step, gravity)
     for k in range(len(dofs)):
         dof = dofs[k]
-        felt = 0.0 if dof.is_locked or is_violent else dof.disturbance_estimate + dof.impulse / step
+        measured = 0.0 if dof.is_locked or is_violent else dof.disturbance_estimate + dof.impulse / step
         # Only a force that lasts is worth expecting: a blow must not be foreseen again.
         low, high = (
-            min(max(felt, dof.disturbance_measured), 0.0),
-            max(min(felt, dof.disturbance_measured), 0.0),
+            min(max(measured, dof.disturbance_measured), 0.0),
+            max(min(measured, dof.disturbance_measured), 0.0),
         )
         estimate = (
             dof.disturbance_estimate + (_LEARNING * reaction_along(body, dof) + further * dof.impulse) / step
         )
-        dof.disturbance_estimate, dof.disturbance_measured = min(max(estimate, low), high), felt
+        dof.disturbance_estimate, dof.disturbance_measured = min(max(estimate, low), high), measured
 
 
 @kernel

@@ -43,10 +43,10 @@ _CLOSE, _NEAR = 1e-4, 0.3  # Misses, as shares of the motion: one not worth corr
 
 @unit(when=Feature.BULLET_SUBSTEPS)
 def shoot(body: Body, clock: Clock, readings: Floats, to_pose: bool) -> bool:
-    """Correct each link's `given` until PyBullet makes each axis's `travel`, or else ends at its `aim`.
+    """Correct each link's `applied_wrench` until PyBullet makes each dof's `travel`, or `target_velocity`.
 
-    Set `expected` to the rate at which it then ends, and return whether that will do. The links must be as
-    PyBullet has them now.
+    Set `predicted_velocity` to the velocity at which it then ends, and return whether that will do. The links
+    must be as PyBullet has them now.
     """
     reach, is_tame = reach_of(clock.bullet_substeps), False
     for index in range(len(body.links)):
@@ -103,7 +103,7 @@ def _size_of_change(body: Body) -> float:
 
 @inline
 def _keep_as_best(body: Body, step: float) -> None:
-    """The amends are the momentum that each link lacks at the end, spread over the step."""
+    """The correction is the momentum that each link lacks at the end, spread over the step."""
     for index in range(len(body.links)):
         link = body.links[index]
         linear, angular = twist_at(as_six(load(link.change, 0)), get3(link.arm))
@@ -120,7 +120,7 @@ def _keep_as_best(body: Body, step: float) -> None:
 
 @kernel
 def _simulate(body: Body, clock: Clock) -> None:
-    """Leave the links and the axes' rates as PyBullet's step would, if nothing touches the body."""
+    """Leave the links and the dofs' velocities as PyBullet's step would, if nothing touches the body."""
     duration = clock.step / clock.bullet_substeps
     for k in range(len(body.dofs)):
         body.dofs[k].velocity, body.dofs[k].shot_travel = body.dofs[k].measured_velocity, 0.0

@@ -1,7 +1,7 @@
-"""A towing carriage. For the length of a step the base's six axes are its own, and some are locked.
+"""A towing carriage. During a step the base's six dofs lie along the carriage's axes, and some are locked.
 
-It slides along rails that keep the heading at which it took hold. Its gimbal turns in yaw, then pitch, then
-roll, so an angle that is held does not creep while the other two swing.
+It slides along rails that keep the body's heading at the time it was attached. Its gimbal turns in yaw, then
+pitch, then roll, so a locked angle does not creep while the other two swing.
 """
 
 import math
@@ -44,12 +44,13 @@ from pybullet_hydro.engine.dynamics.kinematics import propagate_velocities
 from pybullet_hydro.engine.dynamics.up_axis import six_in, six_out
 from pybullet_hydro.engine.tables.records import Body, Clock, Dof, Link
 
-_RETURN = 0.1  # The share of a slip, as from a contact, that is taken back in a step.
+_RETURN = 0.1  # The share of a pose error, as from a contact, that is corrected in a step.
 _WORLD = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 @unit(when=Feature.CARRIAGE)
 def lock_carriage(body: Body, clock: Clock, has_history: bool) -> None:
+    """Turn the base's dofs to the carriage's axes, and prescribe the velocities of those that it holds."""
     carriage, base = as_carriage(body.devices[0]), body.links[0]
     is_new = not (has_history and carriage.is_anchored)
     if is_new:
@@ -70,7 +71,7 @@ def lock_carriage(body: Body, clock: Clock, has_history: bool) -> None:
                 if k < 3
                 else add_scaled(spin, _RETURN / clock.step, twist)
             )
-            # A fixed axis follows the observed rate, which is read anew before the inverse dynamics.
+            # A fixed dof follows `measured_velocity`, which is read again before the inverse dynamics.
             dof.is_fixed, dof.measured_velocity = True, dot(goal, get3(dof.direction))
             if is_new:
                 dof.velocity = dof.measured_velocity
@@ -82,7 +83,7 @@ def lock_carriage(body: Body, clock: Clock, has_history: bool) -> None:
 
 @unit(when=Feature.CARRIAGE)
 def add_carriage_reaction(body: Body, clock: Clock) -> None:
-    """Add the wrench that the locked axes have given in the substep just solved."""
+    """Add the reaction of the locked dofs in the substep just solved to `mean_wrench`, and set its work."""
     carriage = as_carriage(body.devices[0])
     reaction, borne, work = splat(0.0), splat(0.0), 0.0
     for index in range(len(body.links)):
@@ -128,7 +129,7 @@ def _anchor(carriage: CarriageRow, base: Link) -> None:
 
 @inline
 def _gimbal(carriage: CarriageRow, base: Link) -> tuple[Rotation, Vec]:
-    """Return the axes of roll, pitch and yaw, and the turn that would bring the held ones home."""
+    """Return the axes of roll, pitch and yaw, and the rotation that would undo the locked angles' errors."""
     held = compose(get4(base.orientation), get4(carriage.grip))
     own, fixed = rotation_of(reverse(held)), rotation_of(reverse(get4(carriage.frame)))  # Rows are axes.
     roll, pitch, yaw = carriage.is_free[3], carriage.is_free[4], carriage.is_free[5]
@@ -149,13 +150,13 @@ def _gimbal(carriage: CarriageRow, base: Link) -> tuple[Rotation, Vec]:
 
 @kernel
 def _turn_dofs(dofs: Table[Dof], rows: Rotation) -> None:
-    """Give three of the base's axes new directions, square to each other, and the same motion."""
+    """Give three of the base's dofs new orthogonal directions, and express their motion along those."""
     old = get3(dofs[0].direction), get3(dofs[1].direction), get3(dofs[2].direction)
-    rate = rotate(rows, unrotate(old, (dofs[0].velocity, dofs[1].velocity, dofs[2].velocity)))
-    observed = rotate(
+    velocity = rotate(rows, unrotate(old, (dofs[0].velocity, dofs[1].velocity, dofs[2].velocity)))
+    measured = rotate(
         rows, unrotate(old, (dofs[0].measured_velocity, dofs[1].measured_velocity, dofs[2].measured_velocity))
     )
-    unseen = rotate(
+    disturbance = rotate(
         rows,
         unrotate(
             old, (dofs[0].disturbance_estimate, dofs[1].disturbance_estimate, dofs[2].disturbance_estimate)
@@ -165,9 +166,9 @@ def _turn_dofs(dofs: Table[Dof], rows: Rotation) -> None:
     for k in range(3):
         dof = dofs[k]
         dof.velocity, dof.measured_velocity, dof.disturbance_estimate, dof.travel = (
-            rate[k],
-            observed[k],
-            unseen[k],
+            velocity[k],
+            measured[k],
+            disturbance[k],
             travel[k],
         )
         put3(dof.direction, rows[k])

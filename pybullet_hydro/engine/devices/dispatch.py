@@ -1,4 +1,4 @@
-"""Runs each device's kernels, and adds what they give to its link's equation."""
+"""Runs each device's kernels, and adds its wrench to its link's equation."""
 
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline
@@ -37,7 +37,7 @@ def command_devices(tables: Tables, devices: Table[DeviceRow], duration: float) 
 
 @unit(when=Feature.DEVICES)
 def apply_devices(tables: Tables, body: Body, time: float, duration: float) -> None:
-    """The substep begins at `time`. A report has no duration."""
+    """Add each device's impulse to its link, for a substep from `time` on. A report has no duration."""
     row, devices, gravity = body.row[0], body.devices, tables.clock[0].gravity
     fluids, sampled = tables.fluids[row.first_fluid : row.first_fluid + row.fluids], 0
     for index in range(len(devices)):
@@ -59,14 +59,14 @@ def apply_devices(tables: Tables, body: Body, time: float, duration: float) -> N
 
 @inline
 def _sample_discs(body: Body, first: int, site: DeviceSite) -> int:
-    """Find the fluids at up to eight screws from this one on, and return how many. That costs as much as one."""
+    """Sample the fluids at up to eight screws from `first` on, for the cost of one. Return how many."""
     (x, y, z), extent, count = splat3(site.mount.point), splat(1.0), 0
     while count < LANES and first + count < len(body.devices):
         screw = as_screw(body.devices[first + count])
         if screw.role != SCREW or screw.part != body.devices[first].part:
             break
         point = mount_frame(body, body.devices[first + count]).point
-        # One of no given size keeps its whole thrust as long as its centre is under.
+        # A thruster with no given diameter keeps its full thrust while its centre is under water.
         height = point[2] if screw.feels_inflow else point[2] - 0.5 * screw.diameter
         x, y, z = with_lane(x, count, point[0]), with_lane(y, count, point[1]), with_lane(z, count, height)
         extent, count = with_lane(extent, count, screw.diameter), count + 1

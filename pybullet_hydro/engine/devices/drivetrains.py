@@ -1,4 +1,4 @@
-"""Turns a body's drivetrains through a substep, and adds what they give to the body's equations."""
+"""Advances a body's drivetrains through a substep, and adds their torques to the body's equations."""
 
 import math
 
@@ -28,7 +28,7 @@ def drive_joints(tables: Tables, body: Body) -> None:
 
 @unit(when=Feature.DRIVETRAINS)
 def turn_drives(tables: Tables, body: Body, duration: float) -> None:
-    """All else must be in the links' equations by now."""
+    """Advance each drivetrain by a substep. All other forces must already be in the links' equations."""
     for index in range(len(body.devices)):
         device = as_drivetrain(body.devices[index])
         if device.role == DRIVETRAIN:
@@ -60,7 +60,7 @@ def _drive_joints(body: Body, rows: Table[DriveRow]) -> None:
 
 @inline
 def _find_joint_mobilities(body: Body, drive: Drive, duration: float, step: float) -> None:
-    """Find how the joints would move undriven, and how each yields to an impulse on each.
+    """Find each driven joint's speed with no drive torque, and its response to a unit impulse on each.
 
     The body's own solve gives both, so they count the links, the hull's recoil, added mass and drag.
     """
@@ -92,9 +92,10 @@ def _find_joint_mobilities(body: Body, drive: Drive, duration: float, step: floa
 
 @inline
 def _turn_screw(body: Body, drive: Drive, row: DriveRow, duration: float) -> None:
-    """Replace the loads of the propeller's old rate with those of its new one.
+    """Replace the propeller's loads at its old speed with those at its new one.
 
-    Else a light screw that had raced in the air would strike the water with a power that no engine gave it.
+    Otherwise a light screw that had raced in the air would enter the water with more power than its engine
+    gave.
     """
     screw = as_propeller(drive.devices[row.target])
     link, screw.actuation = body.links[screw.link], row.speed / math.tau

@@ -1,4 +1,4 @@
-"""Lines in the step: their far ends are found before any body moves, and their pulls join each solve."""
+"""Mooring lines in the step. Far ends are found before any body moves, and tensions join each solve."""
 
 import math
 
@@ -43,10 +43,11 @@ _ITERATIONS, _CLOSE = 12, 0.05  # What is left of the error in a tension goes to
 
 @unit(when=Feature.LINES)
 def find_far_end(tables: Tables, device: LineRow) -> None:
-    """Both ends get the same pull, so momentum is kept.
+    """Find a line's far end; and if both ends can move, its pull for the whole step.
 
-    Neither body's solve can then take it implicitly. So the line is put in series with a spring of the
-    lighter body's mass over the step squared, which no step can outrun.
+    Both ends then get the same pull, so momentum is conserved, but neither body's solve can take it
+    implicitly. So the line is put in series with a spring, whose stiffness is the lighter body's mass over
+    the step squared. That is stable at any step.
     """
     clock = tables.clock[0]
     if device.partner < 0:
@@ -76,7 +77,7 @@ def find_far_end(tables: Tables, device: LineRow) -> None:
 
 @unit(when=Feature.LINES)
 def pull_lines(body: Body, substep: Substep, step: float) -> None:
-    """All other forces must be in the links' equations by now."""
+    """Add each line's pull to its link's equation. All other forces must already be in the equations."""
     duration = substep.duration
     for index in range(len(body.devices)):
         device = as_line(body.devices[index])
@@ -113,11 +114,12 @@ def pull_lines(body: Body, substep: Substep, step: float) -> None:
 def _pull_implicitly(
     body: Body, device: LineRow, arm: Vec, coasted: Vec, duration: float, step: float
 ) -> tuple[float, Vec]:
-    """Add the pull that the line will have after the substep. Return about how great that is, and its reach.
+    """Add the line's pull at the end of the substep. Return its approximate tension [N], and its reach.
 
-    `coasted` is its reach if the body keeps its velocity. Two solves give the pose with no line and how that
-    yields to a pull, and Newton's method the pull that fits its own pose. So a stiff line stops a body at
-    its full reach and never pushes, and its stiffness is that of its true tension.
+    The reach is the vector from the far end to the near one, and `coasted` is the reach if the body keeps its
+    velocity. Two solves give the motion with no line and its response to a pull. Newton's method then finds
+    the pull that agrees with the pose it causes. So a stiff line stops a body at its full length and never
+    pushes, and its stiffness is that at its true tension.
     """
     link = body.links[device.link]
     solve_with_motors(body, duration, step)
@@ -134,8 +136,8 @@ def _pull_implicitly(
     solve(body)
     store(link.impulse, 0, before)
     give = scale(1.0 / norm(pull), sub(twist_at(as_six(load(link.change, 0)), arm)[0], gained))
-    # A stretch that it already has, as where PyBullet missed our pose, is taken up over a whole step. If a
-    # line too stiff for a short substep took it up in that, it would fling the body.
+    # Stretch that the line already has, as where PyBullet missed our pose, is released over a whole step.
+    # Released within one short substep, a stiff line would fling the body.
     now = sub(get3(device.near), get3(device.far))
     if duration < step and norm(now) > device.length:
         rigidity = duration * device.stiffness / device.length * max(dot(toward, give), 0.0)
@@ -166,7 +168,7 @@ def _pull_implicitly(
 
 @kernel
 def _spring(link: Link, inertia: float, direction: Vec, arm: Vec, gained: Vec) -> None:
-    """Add a stiffness, as a mass, that is at rest if the point gains this velocity."""
+    """Add an implicit spring, as the mass K h^2, that has no force if the point's velocity gains `gained`."""
     resist(link.effective_inertia, inertia, direction, arm)
     accumulate(link.impulse, inertia * dot(direction, gained) * as_lanes(force_at(direction, arm)))
 
@@ -184,23 +186,25 @@ def _pose(tables: Tables, body: int, link: int) -> tuple[Vec, Rotation]:
 
 @kernel
 def _frame_from_readings(tables: Tables, device: LineRow) -> MountFrame:
-    """Here its arm is from its own link's centre of mass."""
+    """Return a line end's frame from PyBullet's readings. Its `arm` is from its link's centre of mass."""
     center, rotation = _pose(tables, device.body, device.link)
     arm = rotate(rotation, get3(device.position))
     twist = six_in(
         tables.clock[0].y_up, get6(tables.readings[_first_reading(tables, device.body, device.link) + 7 :])
     )
     row = tables.bodies[device.body]
-    if (
-        row.pose_matching_steps_left > 0 and row.phase != DRY and not row.is_reset
-    ):  # PyBullet's velocity then swings about ours.
+    # While the pose is matched, PyBullet's velocity oscillates about ours.
+    if row.pose_matching_steps_left > 0 and row.phase != DRY and not row.is_reset:
         twist = get6(tables.links[row.first_link + device.link].last_twist)
     return MountFrame(add(center, arm), arm, twist_at(twist, arm), rotation)
 
 
 @kernel
 def _mobility(tables: Tables, device: LineRow, point: Vec, along: Vec) -> float:
-    """Return a bound on the point's acceleration under a unit pull: the least of any link fixed with it."""
+    """Return a bound on the point's acceleration under a unit pull [1/kg].
+
+    It is the least that any one link of its rigid group would have alone.
+    """
     row = tables.bodies[device.body]
     links = tables.links[row.first_link : row.first_link + row.links]
     group, least = group_of(links, device.link), math.inf
@@ -210,8 +214,8 @@ def _mobility(tables: Tables, device: LineRow, point: Vec, along: Vec) -> float:
         link = links[index]
         if link.mass > 0.0 and group_of(links, index) == group:
             center, rotation = _pose(tables, device.body, index)
-            lever, turning = unrotate(rotation, cross(sub(point, center), along)), 0.0
+            lever, rotational = unrotate(rotation, cross(sub(point, center), along)), 0.0
             for k in range(3):
-                turning += lever[k] ** 2 / link.inertia[k] if link.inertia[k] > 0.0 else 0.0
-            least = min(least, 1.0 / link.mass + turning)
+                rotational += lever[k] ** 2 / link.inertia[k] if link.inertia[k] > 0.0 else 0.0
+            least = min(least, 1.0 / link.mass + rotational)
     return least if least < math.inf else 1.0 / row.mass

@@ -62,9 +62,9 @@ class BodyTables:
         return range(len(self.plans) - len(plans), len(self.plans))
 
     def retune(self, plans: Sequence[PartPlan]) -> bool:
-        """Take on plans in the present rows, if only their models' figures are new. Return whether so.
+        """Write new plans into the present rows if only their models' coefficients differ. Return whether so.
 
-        The body then starts afresh, as it would in new rows.
+        The body's history is then reset, as it would be in new rows.
         """
         if len(plans) != len(self.plans) or not all(map(PartPlan.is_tuning_of, plans, self.plans)):
             return False

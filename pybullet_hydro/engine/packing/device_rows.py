@@ -21,7 +21,7 @@ class DeviceTables:
     """One device on one link. Once packed, `row` is a view of the world's table."""
 
     def __init__(self, device: Device, link: int, inertial: Transform, **fields: object) -> None:
-        """`fields` add to the device's own. They are in the link's frame, in which `inertial` is its COM frame."""
+        """`fields` add to the device's own. They and `inertial`, the COM frame, are in the link frame."""
         self.kind, self.role, self.link, self.record = device._name, device._role, link, device._row
         self.row: Table[DeviceRow] = table(1, self.record)
         self.numbers, self.slots, self.first_slot = device._table(), device._slots(), 0
@@ -144,5 +144,5 @@ def pack_devices(
 
 
 def _in_order(devices: Sequence[DeviceTables]) -> list[DeviceTables]:
-    """By role, and then by kind, so that the order in which they were mounted matters little."""
+    """Sort by role and then by kind, so that the order in which they were mounted matters little."""
     return sorted(devices, key=lambda each: (each.role, each.kind))

@@ -16,7 +16,7 @@ class FluidSet:
 
     fluids: tuple[Water | Air, ...]
     has_own_clock: bool
-    feature_length: float  # The finest of their waves and eddies, when this was made.
+    feature_length: float  # The shortest wavelength in their waves and currents when this was made [m].
 
     @classmethod
     def of(cls, waters: Sequence[Water], air: Air | None, up: str, *, has_own_clock: bool) -> "FluidSet":

@@ -23,15 +23,15 @@ from pybullet_hydro.geometry.transform import Transform
 
 @dataclass(frozen=True)
 class PartPlan:
-    link: int  # That carries it.
+    link: int  # The link that carries it.
     members: frozenset[int]  # The links whose surface it holds.
     surface: HullSurface
     settings: Settings
-    has_surface: bool = True  # False for one that only carries the figures given for a whole body.
+    has_surface: bool = True  # False if it only holds the values that the user gave for a whole body.
     solidity: float = 1.0  # Of a part whose buoyancy another supplies.
 
     def is_tuning_of(self, other: "PartPlan") -> bool:
-        """Whether the two differ in nothing but the figures of their models."""
+        """Whether the two differ in nothing but their models' coefficients."""
         is_alike = vars(self) | {"settings": other.settings} == vars(other)
         return is_alike and self.settings.is_tuning_of(other.settings)
 
@@ -103,7 +103,7 @@ def _joined_surface(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_
 def _group_surfaces(
     members: tuple[_Member, ...], as_one: bool
 ) -> list[tuple[int, frozenset[int], HullSurface]]:
-    """Return the carrying link, the links held and the skin of each cluster of one rigid group."""
+    """Return the carrying link, the links held and the surface of each cluster of one rigid group."""
     group = members[0].shape.group
     hulls = clusters(group)
     hulls, joined = ([group], len(hulls)) if as_one else (hulls, 1)

@@ -30,11 +30,11 @@ _DRAG_TRIANGLES = 512  # as far as this many more allow.
 # Waves take one pressure and its gradient, which is right to half a percent with ten to a wavelength.
 _PER_WAVELENGTH = 10.0
 _WAVE_TRIANGLES = 4096
-# A disc on the surface carries (4 / 3) rho a^3, the most for its area.
+# A disc on the surface has the added mass (4 / 3) rho a^3, the most for its area.
 _DISC = 4.0 / 3.0 / math.pi**1.5
 
-# A form lives while a body has it, and for the next episode while it is among these: some 50 MB.
-_TABLES = 700  # The memory of a form's tables, in triangles.
+# A mesh lives while a body uses it. The most recent, some 50 MB, are also kept for the next episode.
+_TABLES = 700  # The memory of a mesh's tables, in triangles.
 _recent: Memo["HullMesh"] = Memo(lambda mesh: _TABLES + LANES * len(mesh.faces), most=150_000)
 
 
@@ -44,7 +44,7 @@ class HullSurface:
 
     solid: Solid
     exposed: Floats  # The share of each face that is not buried in a neighbour.
-    hull: Solid  # The whole of which it is part: this decides its axes and how it carries water.
+    hull: Solid  # The whole hull of which it is part, which decides its axes and its added mass.
     surroundings: Solid  # All that is fixed together with it.
     sources: tuple[Source, ...]
     joined: int = 1  # How many hulls that lie apart it holds. Each is split as it would be alone.
@@ -61,7 +61,7 @@ class HullSurface:
         return solid.transformed(self.axes.T, -self.axes.T @ self.hull.centroid)
 
     def mesh(self, feature_length: float, *, refine: bool) -> "HullMesh":
-        """Return it split finely enough for drag, if asked, and for waves of this length."""
+        """Return its mesh, subdivided for waves of this length [m] and, with `refine`, for drag."""
         edge = math.sqrt(_COARSEST * self._hull_area / self.joined) if refine else math.inf
         more = _DRAG_TRIANGLES * self.joined
         if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
@@ -80,7 +80,7 @@ class HullSurface:
 
 
 class HullMesh:
-    """The blocks of a skin in its principal axes, and the figures that follow from its shape."""
+    """A `HullSurface` as blocks of triangles in its principal axes, and the properties of its shape."""
 
     def __init__(self, surface: HullSurface, edge: float, more_triangles: int) -> None:
         self._surface, self._split = surface, (edge, more_triangles)
@@ -176,7 +176,7 @@ def _area(solid: Solid) -> float:
 
 
 def _rounded_down(length: float) -> float:
-    """Return a power of sqrt(2), so that similar seas share their hulls."""
+    """Return a power of sqrt(2), so that similar sea states share their meshes."""
     return 2.0 ** (math.floor(2.0 * math.log2(length)) / 2.0)
 
 

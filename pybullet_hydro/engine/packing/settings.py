@@ -30,7 +30,7 @@ class Settings:
     given_mass: Floats | None = None
     displaced_volume: float | None = None
     buoyancy_center: tuple[float, ...] | None = None
-    is_for_body: bool = True  # Given with no link: its figures act on the base.
+    is_for_body: bool = True  # Given with no link: its values act on the base.
     lifts: bool = True  # False where the whole body's buoyancy is given and acts elsewhere.
 
     @classmethod
@@ -74,7 +74,7 @@ class Settings:
         return self._content == other._content
 
     def is_tuning_of(self, other: "Settings") -> bool:
-        """Whether the two differ in nothing but the figures of their models."""
+        """Whether the two differ in nothing but their models' coefficients."""
         is_alike = list(map(type, self.models)) == list(map(type, other.models))
         return is_alike and replace(self, models=other.models).says_the_same(other)
 
@@ -89,7 +89,7 @@ class Settings:
 
     @property
     def describes_whole(self) -> bool:
-        """Whether some figure is for all that the settings cover, which must then be one part."""
+        """Whether some given value is a total for all the links covered, which must then be one part."""
         return (
             self.gives_buoyancy or self.given_mass is not None or any(m._describes_body for m in self.models)
         )

@@ -87,7 +87,7 @@ class Tree:
         return total, center, tensor
 
     def tables(self, body: int) -> tuple[Table[Link], Table[Dof]]:
-        """Return the rows of its links and dofs, but for the masses."""
+        """Return the rows of its links and dofs, without the masses."""
         joints = [_BASE_AXES, *(link.axes for link in self.links[1:])]
         counts = np.array([len(axes) for axes in joints])
         links, dofs = table(len(joints), Link), table(counts.sum(), Dof)

@@ -153,7 +153,7 @@ class PackedWorld:
         return np.where((rows["links"] == 1) & (rows["devices"] == 0), top + reach + fall, math.inf)
 
     def _overwrite(self, each_set: Sequence[FluidSet], up: str) -> bool:
-        """Write new fluids over old ones of their size that no body shares. Return whether that did for all."""
+        """Overwrite changed fluids in place, if unshared and of equal size. Return whether all could be."""
         if self.has_heightfields or self.has_functions or up != self._up:
             return False
         for index, (old, fluid_set) in enumerate(zip(self._fluid_sets, each_set, strict=True)):
@@ -182,7 +182,7 @@ class PackedWorld:
                 refresh(self._fluids[index], row, self.tables.data)
                 self._heightfields[index] = latest
                 is_finer = is_finer or row["feature_length"] < 0.5 * before
-                row["feature_length"] = before  # That for which the hulls were split.
+                row["feature_length"] = before  # The length for which the hulls were subdivided.
         return is_finer
 
     def sample_currents(self, only: int | None = None) -> None:
@@ -213,7 +213,7 @@ def _features_of(bodies: Table[BodyRow], devices: Table[DeviceRow]) -> Feature:
 
 
 def _apart(each_set: Sequence[FluidSet], shares: list[int]) -> list[FluidSet]:
-    """Give each thread a copy of fluids with waves, since a body's series is written among them."""
+    """Give each thread its own copy of fluids with waves, as each body writes its wave series into them."""
     pairs = list(zip(each_set, shares, strict=True))
     copies = {
         (fluid_set, share): replace(fluid_set)

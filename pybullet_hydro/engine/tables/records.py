@@ -24,9 +24,7 @@ READINGS_PER_LINK = 13  # Position, orientation, velocity and angular velocity, 
 # A body's phase: what PyBullet was given in the last step. The numbers are stored in a `SavedState`.
 DRY = 0  # Nothing; it moved the body by itself.
 VELOCITY_MATCHED = 1  # The wrenches with which it reaches our final velocity.
-POSE_MATCHED = (
-    2  # Those with which it reaches our final pose. It holds the mean velocity, until the next step.
-)
+POSE_MATCHED = 2  # Those with which it reaches our final pose. It holds the mean velocity until next step.
 
 
 class Clock(Record):
@@ -73,9 +71,7 @@ class BodyRow(Record):
     last_substep: float = state("last_substep")  # [s]
     guards: int = state("guards")  # A bit for each that acted.
     final_energy: float = state("final_energy")  # Kinetic, at the end of our own substeps.
-    chatter: float = state(
-        "motor_chatter"
-    )  # From 0 to 1: how far our joints may lag behind motors that ring.
+    chatter: float = state("motor_chatter")  # From 0 to 1: how far our joints may lag behind ringing motors.
     pose_matching_steps_left: int = state("pose_matching_steps_left")  # With `numSubSteps`.
 
     # State: the energy limiter [J].
@@ -85,9 +81,7 @@ class BodyRow(Record):
     kinetic_energy: float = state("kinetic_energy")
     potential_energy: float = state("potential_energy")
     line_energy: float = state("line_energy")  # The most that its lines can give back, of what they took.
-    energy_signature: Vector = state(
-        "energy_signature"
-    )  # Sums of the masses and lengths that energy depends on.
+    energy_signature: Vector = state("energy_signature")  # Sums of the masses and lengths that set energy.
 
     # Scratch, for one substep.
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
@@ -124,7 +118,7 @@ class Link(Record):
     local_pivot: Vector  # Its pose in its parent's COM frame, or the base's in the world.
     local_orientation: Vector4
     twist: Column
-    bias_acceleration: Vector6  # That of its centre of mass if no dof accelerates.
+    bias_acceleration: Vector6  # Of its centre of mass, if no dof accelerates.
 
     # Scratch: its equation, effective_inertia * change = impulse, and the solve.
     impulse: Column
@@ -158,9 +152,7 @@ class Dof(Record):
     velocity: float = state("velocity")  # Ours: of the body together with its added mass.
     last_measured_velocity: float = state("last_measured_velocity")
     predicted_velocity: float = state("predicted_velocity")  # PyBullet's next, if nothing unknown acts.
-    velocity_spread: float = state(
-        "velocity_spread"
-    )  # With `numSubSteps`, its mean's distance from its last.
+    velocity_spread: float = state("velocity_spread")  # With `numSubSteps`, |mean - final| of PyBullet's.
 
     # State: the observer of forces that we are not told of, such as contacts.
     disturbance_estimate: float = state("disturbance_estimate")
@@ -173,7 +165,7 @@ class Dof(Record):
     assumed_motor_force: float = state("assumed_motor_force")  # What our solves counted on.
     withheld_force: float = state("withheld_force")  # The share of that which our wrenches supplied instead.
     peak_motor_force: float = state("peak_motor_force")  # The most that the motor has given.
-    is_limit_known: bool = state("is_motor_limit_known")  # That is its limit.
+    is_limit_known: bool = state("is_motor_limit_known")  # The peak force is the motor's limit.
     motor_residual: float = state("motor_residual")  # Its last departure from the predicted velocity.
 
     # Input, for this step.
@@ -184,7 +176,7 @@ class Dof(Record):
 
     # Scratch: the solve.
     motion: Column  # The twist of a unit velocity.
-    response: Column  # The change of its velocity is less by this times its parent's change of twist.
+    response: Column  # Its change of velocity falls by the product of this and its parent's change.
     impulse: float
     drivetrain_force: float
     motor_impulse: float
@@ -197,7 +189,7 @@ class Dof(Record):
     target_velocity: float  # What PyBullet's is meant to be after the step.
     is_motor_held: bool  # Its motor held it to the end of the step.
     shot_travel: float  # Through PyBullet's own substeps, in one trial of shooting.
-    best_travel: float  # That in the best trial.
+    best_travel: float  # `shot_travel` in the best trial.
     saved_velocity: float  # `velocity`, while shooting uses another.
 
 
