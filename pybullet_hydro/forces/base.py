@@ -40,14 +40,14 @@ class Shape(Hashable, Protocol):
 
 @dataclass(frozen=True)
 class Site:
-    """Where a model is put to work."""
+    """The hull on which a model acts."""
 
     shape: Shape
     to_link: Floats  # Takes a twist in the hull's frame to the link's axes, at the link's centre of mass.
 
 
 class ForceKernels(NamedTuple):
-    """A model's units, in the order of their calls. `forces.layout` has the parameters of each."""
+    """A model's compiled functions, in the order of their calls. `forces.layout` has their parameters."""
 
     patches: Callable[..., tuple[Six, float]] | None = None  # As `patch_force`.
     added_mass: Callable[..., None] | None = None  # As `correct_added_mass`.
@@ -59,7 +59,8 @@ class Force:
     """Settings for one of the compiled force models. docs/extending.md shows how to add one."""
 
     _name: ClassVar[str]  # In a report's components.
-    _gives_energy: ClassVar[bool]  # Whether it can in still water. If not, the limiter brakes what it gives.
+    # Whether it can add energy in still water. If False, the energy limiter removes any that it adds.
+    _gives_energy: ClassVar[bool]
     _row: ClassVar[type[ModelRow]] = ModelRow  # Its fields, and among them its state.
     _role: ClassVar[int] = PLAIN
     _describes_body: ClassVar[bool] = False  # Given for a whole body, it acts once and not on each link.

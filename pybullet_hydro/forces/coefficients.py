@@ -33,7 +33,7 @@ def linear_damping(name: str, value: Any) -> Floats:
 
 
 def quadratic_damping(name: str, value: Any) -> Floats:
-    """v . Q (|v| v) is no quadratic form, so its sign is tried on a fixed spread of twists."""
+    """Return the checked matrix Q. v . Q (|v| v) is no quadratic form, so its sign is tested on samples."""
     matrix = _matrix(name, value)
     generator = np.random.default_rng(0)
     twists = generator.normal(size=(4096, 6)) * 10.0 ** generator.uniform(-2.0, 0.0, (4096, 6))

@@ -57,7 +57,7 @@ _CREEPING = 32.0 / math.pi
 
 class FrictionRow(ModelRow):
     form_factor: float
-    viscosity: float  # Scratch: that of the water last met.
+    viscosity: float  # Scratch: the kinematic viscosity of the water last evaluated.
 
 
 @named_options
@@ -104,7 +104,10 @@ def friction_coefficient(reynolds: float) -> float:
 def _wetted_length(
     part: Part, layer: Layer, patches: Table[Patch], ahead: Vec, ends: tuple[float, float]
 ) -> float:
-    """Widen the `ends` of the patches' centres to their edges, which lie sqrt(2) deviations farther out."""
+    """Return the wet length along `ahead`. `ends` are the extremes of the patches' centres.
+
+    A patch's edge lies sqrt(2) standard deviations beyond its centre.
+    """
     bow, stern = uniform(ends[1]), uniform(ends[0])
     for index in range(layer.blocks):
         patch = patches[index]
@@ -121,7 +124,7 @@ def _wetted_length(
 
 @unit
 def friction(model: FrictionRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
-    """Return the wrench of -rho/2 Cf S |slip| slip on each patch, and the power that it takes."""
+    """Return the wrench of -rho/2 Cf S |slip| slip on each patch, and the power dissipated."""
     layer, patches = flow.layer, flow.patches
     if layer.is_water:
         model.viscosity = layer.viscosity

@@ -106,7 +106,7 @@ class KernerSlamming(Force):
 
 @unit
 def kerner_pressure(model: KernerPressureRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
-    """Return the wrench and the power that it takes."""
+    """Return the wrench and the power that it dissipates."""
     layer, patches, wrench, power = flow.layer, flow.patches, ZERO6, 0.0
     for index in range(layer.blocks if layer.is_water else 0):
         patch = patches[index]
@@ -127,7 +127,7 @@ def kerner_pressure(model: KernerPressureRow, part: Part, flow: LayerFlow) -> tu
 
 @unit
 def kerner_slamming(model: KernerSlammingRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
-    """Return the wrench and the power that it takes."""
+    """Return the wrench and the power that it dissipates."""
     hull, layer, faces, patches = flow.hull, flow.layer, flow.faces, flow.patches
     change = _twist_change(part, hull.entry_twist) if hull.has_history else ZERO6
     rate = model.rate if model.rate > 0.0 else 1.0 / flow.step

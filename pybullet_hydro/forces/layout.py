@@ -41,7 +41,7 @@ class LayerFlow(NamedTuple):
     layer: Layer
     is_densest: bool  # It is the first water that the hull touches.
     faces: Table[Face]  # The hull's.
-    patches: Table[Patch]  # The first `layer.blocks` are wet. Those from `len(faces)` on are room to work.
+    patches: Table[Patch]  # The first `layer.blocks` are wet. Those from `len(faces)` on are scratch space.
     scratch: Scratch
     sheets: Floats2D  # Call `supply_sheets` before reading them.
     data: Floats
@@ -49,7 +49,7 @@ class LayerFlow(NamedTuple):
 
 
 class HullFlow(NamedTuple):
-    """A hull whose immersion in all fluids is known. The rest of that is in its `Part`."""
+    """A hull whose immersion in all fluids is known. Its `Part` holds the rest of the results."""
 
     hull: HullState
     plane: Waterplane
@@ -60,7 +60,7 @@ class HullFlow(NamedTuple):
 
 @virtual
 def patch_force(slot: int, model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
-    """Return a drag on one fluid's patches, and the power that it takes, from which the engine finds a slope."""
+    """Return the drag on one fluid's patches, and the power dissipated. That sets the implicit damping."""
     raise NotImplementedError
 
 

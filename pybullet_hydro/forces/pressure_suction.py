@@ -52,7 +52,8 @@ from pybullet_hydro.wetting.sums import Shadows, wet_shadows
 
 # Mean pressure coefficients on the front and the back of a square plate, whose Cd is 1.1 to 1.2.
 _FRONT, _BACK = 0.8, 0.3
-# The steep share of a cylinder's back, the bluffest round shape. Any more is from edges, which shed at once.
+# The steep share of a cylinder's back, the bluffest round shape. Any more is from sharp edges, where the flow
+# separates at once.
 _ROUND = 0.85
 
 
@@ -101,7 +102,7 @@ class PressureSuction(Force):
 
 @unit
 def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
-    """Return the wrench of -rho/2 Cp S |vn| vn on each patch, and the power that it takes.
+    """Return the wrench of -rho/2 Cp S |vn| vn on each patch, and the power dissipated.
 
     Each component of a normal is scaled by the cube root of its axis's weight, so drag along an axis
     is in proportion to that weight and the power is never negative.
@@ -145,7 +146,7 @@ def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]
 def _drained_depth(part: Part, hull: HullState, layer: Layer) -> float:
     """Return how far suction draws the surface down behind the hull.
 
-    Above that its lee side is dry and feels none. `WaveResistance` charges the pressure that is lost there.
+    Above that its lee side is dry and feels none. `WaveResistance` counts the pressure that is lost there.
     """
     if not layer.is_water or part.waterplane[0] <= 0.0:
         return 0.0
@@ -166,7 +167,7 @@ def _axis_weight(layer: Layer, shadows: Shadows, axis: int, grown: float) -> flo
 
 @inline
 def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: float) -> float:
-    """Where the lee side is out of the water, as when a float sinks, the front's steepness stands in."""
+    """Return the steep share of the lee side. Where that is dry, as on a sinking float, use the front's."""
     front, lee = areas[0] + sign * areas[1], areas[0] - sign * areas[1]
     steep_front, steep_lee = steeps[0] + sign * steeps[1], steeps[0] - sign * steeps[1]
     return (steep_lee + max(front - lee, 0.0) * steep_front / (front + TINY)) / (max(front, lee) + TINY)

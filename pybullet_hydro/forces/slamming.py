@@ -84,7 +84,7 @@ def time_entry(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float
 
 @inline
 def _plunge_of(part: Part, layer: Layer, hull: HullState) -> float:
-    """Return how far the hull sinks too fast for gravity to level the water around it, from 0 to 1."""
+    """Return from 0 to 1 how far the entry is too fast for gravity to level the water around the hull."""
     speed = -dot(hull.axes[2], layer.velocity)
     if speed <= 0.0 or speed * speed <= _FALLING * hull.gravity * part.deepest or part.waterplane[0] <= 0.0:
         return 0.0

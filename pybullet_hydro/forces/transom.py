@@ -13,7 +13,7 @@ BASE_SUCTION = 0.3  # Over rho U^2 / 2. It dries a transom at U^2 = 6.7 g T, as 
 
 @kernel
 def dry_transom(patches: Table[Patch], ahead: Vec, speed: float, gravity: float) -> tuple[float, float]:
-    """Return its area under the surface, and over rho the still water's push that is lost as it drains."""
+    """Return the transom's submerged area, and over rho the hydrostatic force that is lost as it runs dry."""
     area, moment = splat(0.0), splat(0.0)
     for index in range(len(patches)):
         astern = -dot(ahead, load3(patches[index].normal))
@@ -21,6 +21,6 @@ def dry_transom(patches: Table[Patch], ahead: Vec, speed: float, gravity: float)
         shadow = steep * astern * load(patches[index].exposed, 0)
         area += shadow
         moment += shadow * maximum(load(patches[index].depth, 0), 0.0)
-    draft = 2.0 * total(moment) / (total(area) + TINY)  # Of a rectangle with the same two.
+    draft = 2.0 * total(moment) / (total(area) + TINY)  # Of a rectangle with that area and moment.
     drop = 0.5 * BASE_SUCTION * speed * speed
     return total(area), gravity * total(moment) * (drop / max(gravity * draft, drop)) ** 2

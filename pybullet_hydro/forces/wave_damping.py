@@ -45,8 +45,8 @@ def wave_damping(part: Part, plane: Waterplane, up: Vec, gravity: float, share: 
     if plane.area <= 0.0 or part.wet_volume <= 0.0:
         return splat(0.0)
     lift = as_lanes((up, ZERO))
-    carried = total(times(part.mesh_mass, lift) * lift)
-    wavenumber = plane.area / (part.displaced_mass + carried)
+    added = total(times(part.mesh_mass, lift) * lift)
+    wavenumber = plane.area / (part.displaced_mass + added)
     area = plane.area * part.wet_volume / part.displaced_mass
     long = plane.variances[0]
     # Hulls side by side radiate as one of their total width, not as one that fills the gap.
@@ -61,7 +61,7 @@ def wave_damping(part: Part, plane: Waterplane, up: Vec, gravity: float, share: 
         if mode > 0:
             # A tilt of a long hull is heave, strip by strip; of a short one, a weak dipole.
             reach = squared * plane.variances[mode - 1]
-            slope *= reach / (2.0 + reach) * _tilt_mass(part, plane, up, mode) / (carried + TINY)
+            slope *= reach / (2.0 + reach) * _tilt_mass(part, plane, up, mode) / (added + TINY)
         part.wave_damping[mode] += slope
         wrench -= slope * total(plane.modes[mode] * twist) * plane.modes[mode]
         add_outer(part.damping, slope, plane.modes[mode])

@@ -64,7 +64,7 @@ def excess_pressure(patches: Table[Patch], hull: HullState, fluid: Fluid, closed
 def _add_push(wrench: Six, place: tuple[Strip3, Strip3], push: Strip, turn: Strip3) -> Six:
     """Add the wrench of a linear pressure on patches with this centre and normal.
 
-    `push` is its integral, and `turn` the patch's spread times minus its gradient.
+    `push` is the pressure's integral, and `turn` the patch's spread times minus its gradient.
     """
     center, normal = place
     return add_scaled(wrench[0], -push, normal), add_cross(wrench[1], add_scaled(turn, -push, center), normal)

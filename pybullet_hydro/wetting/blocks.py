@@ -13,7 +13,7 @@ _PAIRS = [0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]  # Of axes, in a symmetric tenso
 
 
 def face_blocks(solid: Solid, exposed: Floats) -> Table:
-    """Return the `FACE` table. Neighbours share a block, so most blocks are wholly wet or wholly dry."""
+    """Return the `Face` table. Neighbours share a block, so most blocks are wholly wet or wholly dry."""
     order = _by_locality(solid.triangles.mean(axis=1))
     used = np.arange(-(-len(order) // LANES) * LANES) < len(order)
     order = _filled(order)
@@ -64,7 +64,7 @@ def _add_boxes(blocks: Table[Face], corners: Floats) -> None:
 
 
 def by_face(blocks: Table[Face], name: str) -> Floats:
-    """Return a field of a `FACE` table with a row for each lane, the unused ones too."""
+    """Return a field of a `Face` table with a row for each lane, the unused ones too."""
     return np.moveaxis(blocks[name], -1, 1).reshape(-1, *blocks[name].shape[1:-1])
 
 

@@ -18,7 +18,7 @@ class Cell(NamedTuple):
 
 @inline
 def _top(fluid: Fluid, axis: int) -> float:
-    """A ceiling that the surface never reaches bounds nothing."""
+    """Return the fluid's upper bound on an axis. A ceiling that the surface never reaches counts as none."""
     return math.inf if axis == 2 and fluid.high[2] >= fluid.highest else fluid.high[axis]
 
 

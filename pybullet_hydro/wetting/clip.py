@@ -43,8 +43,8 @@ from pybullet_hydro.wetting.depths import (
 )
 from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface, time_offset
 
-_SLIVER = 1e-13  # What is left of a triangle when a tip this near to all of it is dry is only rounding.
-_ROUNDING = 1e-9  # A difference of two areas that is less than this share of them is none.
+_SLIVER = 1e-13  # A smaller wet share of a triangle, left by cutting off a dry tip, is only rounding.
+_ROUNDING = 1e-9  # A difference of two areas under this share of them counts as zero.
 
 
 @unit
@@ -66,10 +66,10 @@ def clip_in_the_open(
     radius: float,
     patches: Table[Patch],
 ) -> int:
-    """Like `clip`, with no sheet: a block's box tells whether it lies clear of the surface.
+    """Like `clip`, but with no sheet: a block's bounding box tells whether it lies clear of the surface.
 
-    Unless that is plane, `at_points` holds the depths of the vertices.
-    If it is, wholly wet blocks get no depth.
+    If the surface is not a plane, `at_points` holds the depths of the vertices. If it is, the depths of
+    wholly wet blocks are not written.
     """
     count, shift, (is_plane, at_origin, gradient) = 0, _shift_of(hull), surface
     spans, most_shift = (
@@ -95,7 +95,7 @@ def clip_in_the_open(
 
 @kernel
 def supply_depths(patches: Table[Patch], surface: Surface) -> None:
-    """Fill in those that `clip_in_the_open` leaves out."""
+    """Fill in the patches' depths that `clip_in_the_open` leaves out."""
     for index in range(len(patches) if surface.is_plane else 0):
         store(
             patches[index].depth, 0, surface.at_origin + dot(surface.gradient, load3(patches[index].center))
@@ -104,7 +104,7 @@ def supply_depths(patches: Table[Patch], surface: Surface) -> None:
 
 @inline
 def _shift_of(hull: HullState) -> tuple[float, Vec]:
-    """Return how much deeper the origin is at the time `time_offset`, and the gradient of that."""
+    """Return how much deeper the hull's origin is at the time `time_offset`, and that shift's gradient."""
     up = hull.axes[2]
     return -time_offset(hull) * dot(up, hull.entry_twist[0]), scale(
         -time_offset(hull), cross(up, hull.entry_twist[1])
@@ -117,12 +117,12 @@ def _clip_block(
     block: int,
     depths: Lanes3,
     inside: Lanes,
-    sinking: tuple[float, Vec],
+    depth_shift: tuple[float, Vec],
     offset: float,
     patch: Patch,
 ) -> int:
-    """Return 1 if any of the block is wet, or has a gain, and so was written to the patch."""
-    shift = sinking[0] + dot(sinking[1], load3(face.center))
+    """Write the block's wet part to `patch` and return 1; or 0 if it is dry now and at `time_offset`."""
+    shift = depth_shift[0] + dot(depth_shift[1], load3(face.center))
     if not any_lane(deepest_of(depths) + maximum(shift, 0.0) > 0.0):
         return 0
     patch.block, patch.is_cut = block, any_lane(shallowest_of(depths) + minimum(shift, 0.0) <= 0.0)
@@ -138,7 +138,7 @@ def _clip_block(
             put(patch.exposed, 0, strip, wet * exposed)
     else:
         store(patch.depth, 0, (depths[0] + depths[1] + depths[2]) * (1.0 / 3.0))
-        if serial == 0 or patch.copy_of != serial:  # Else it is left from the last step, or a sister hull.
+        if serial == 0 or patch.copy_of != serial:  # Else it is there from the last step or an equal hull.
             _copy_whole(face, inside, patch)
     patch.copy_of = serial
     return 1

@@ -136,7 +136,7 @@ def spread_to_corners(faces: Table[Face], depths: Floats, sheet: Floats, shares:
 def fade_at_edge(
     faces: Table[Face], depths: Floats, crest: tuple[float, Vec], sheet: Floats, shares: Floats
 ) -> None:
-    """If a hull across the surface's edge is sunk, wet all of it by the share of it that is within the edge.
+    """For a submerged hull across the surface's edge, give every triangle the hull's mean share inside it.
 
     Shares by the triangle leave its top and its bottom unequal, and at depth the pressure on the difference
     would outweigh its buoyancy. `crest` gives the depth under the highest water over it.

@@ -41,9 +41,10 @@ class Displacement(NamedTuple):
 
 @kernel
 def displacement(patches: Table[Patch], whole: Floats, axes: Rotation, surface: Surface) -> Displacement:
-    """Exact for a plane surface, because depth is linear over each patch.
+    """Return the volume under the surface, its first moment and the waterplane's moments.
 
-    Under one that is plane, wholly wet blocks need only their sums, which are in `whole`.
+    They are exact for a plane surface, because depth is linear over each patch. Under a plane, wholly wet
+    blocks need only their sums, which are in `whole`.
     """
     (east, north, up), depth_gradient = axes, surface.gradient
     at_origin = surface.at_origin if surface.is_plane else 0.0

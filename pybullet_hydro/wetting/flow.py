@@ -73,7 +73,7 @@ def normal_motion(patch: Patch, strip: int) -> tuple[Strip3, Strip3]:
 
 @inline
 def velocity_of(layer: Layer, patch: Patch) -> Lanes3:
-    """Return that of the patches' centres through the fluid. To work it out is quicker than to keep it."""
+    """Return the patch centres' velocities through the fluid. In a uniform flow, computing beats storing."""
     return velocity_at(layer.twist, load3(patch.center)) if layer.is_uniform else load3(patch.velocity)
 
 
@@ -114,7 +114,10 @@ def set_sampled_flow(
 def describe_layer(
     patches: Table[Patch], whole: Floats, fluid: Fluid, surface: Surface, is_uniform: bool, twist: Six
 ) -> Layer:
-    """`twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`."""
+    """Return the wet area in one fluid, and the mean and RMS relative velocity over it, as a `Layer`.
+
+    `twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`.
+    """
     is_water, density, viscosity = fluid.surface != NO_SURFACE, fluid.density, fluid.viscosity
     bare = Layer(len(patches), is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface)
     areas, squares, velocities = uniform(0.0), uniform(0.0), zeros3()
@@ -150,8 +153,8 @@ def _whole_flow(whole: Floats, twist: Six) -> tuple[float, Vec, float]:
     (velocity, spin), first, second = twist, whole[EXPOSED_ROWS], as_six(load(whole, EXPOSED_ROWS + 1))
     area, swept = first[0], cross(spin, (first[1], first[2], first[3]))
     flux = add_scaled(swept, area, velocity)
-    turning = dot(spin, spin) * dot(second[0], (1.0, 1.0, 1.0)) - dot(spin, symmetric_times(second, spin))
-    return area, flux, dot(velocity, add(flux, swept)) + turning
+    rotational = dot(spin, spin) * dot(second[0], (1.0, 1.0, 1.0)) - dot(spin, symmetric_times(second, spin))
+    return area, flux, dot(velocity, add(flux, swept)) + rotational
 
 
 @unit(when=Feature.SAMPLED_FLUID)

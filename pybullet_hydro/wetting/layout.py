@@ -70,7 +70,7 @@ class HullState(NamedTuple):
     axes: Rotation  # Its rows are the world's x, y and up, seen in the hull's frame.
     origin: Vec  # In the world.
     twist: Six  # Over the ground.
-    entry_twist: Six  # Through the water as that last moved, which tells what is about to get wet.
+    entry_twist: Six  # Relative to the water's last known motion. It tells what is about to get wet.
     interval: float  # Over which a change of the wet shape is measured [s]: the last substep,
     has_history: bool  # or, where there was none, the coming step.
     time: float
@@ -87,7 +87,7 @@ class Surface(NamedTuple):
     """Depth under a fluid's surface, as far as it is linear in position."""
 
     is_plane: bool
-    at_origin: float  # Of any other surface, a bound from above.
+    at_origin: float  # The depth of the hull's origin; if the surface is no plane, an upper bound.
     gradient: Vec
 
 

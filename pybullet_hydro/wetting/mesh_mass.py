@@ -23,9 +23,10 @@ from pybullet_hydro.wetting.part import Part, Scratch
 
 @inline
 def add_mesh_mass(part: Part, hull: HullState, layer: Layer, patches: Table[Patch], scratch: Scratch) -> None:
-    """Map the wet shape, which is in `scratch.matrix`, on the deep added mass, and add it to the part's.
+    """Add the added mass of the wet shape in one fluid to the part's, and the momenta of its change.
 
-    A small wet patch carries no more than a disc of its area, which caps the result.
+    `scratch.matrix` must hold the wet sum of S N N^T, which `mass_map` turns into an added mass. A small wet
+    patch has no more than a disc of its area, which caps the result.
     """
     mapped = scratch.mesh_mass
     clear(mapped)
@@ -42,7 +43,7 @@ def add_mesh_mass(part: Part, hull: HullState, layer: Layer, patches: Table[Patc
 def mass_changes(
     part: Part, hull: HullState, layer: Layer, patches: Table[Patch], scratch: Scratch, twist: Lanes
 ) -> tuple[Lanes, Lanes]:
-    """Return the momentum at a twist of the added mass that is gained, and of that which is lost."""
+    """Return the momenta, at this twist, of the added mass that is gained and of that which is lost."""
     mapped_twist, ratio = as_six(transposed_times(part.mass_map, twist)), scratch.cap_ratio
     wetting, drying, gained = wetting_flux(patches, layer.blocks, mapped_twist)
     wetting = layer.density * min(ratio, 1.0) * times(part.mass_map, wetting)

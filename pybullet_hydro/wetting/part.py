@@ -1,4 +1,4 @@
-"""The record of one hull on a link, and the room in which a hull is evaluated.
+"""The record of one hull on a link, and the scratch space in which a hull is evaluated.
 
 Vectors and matrices are in the hull's frame, about its origin, unless they say otherwise. Masses and their
 moments weight each fluid by its density.
@@ -61,7 +61,7 @@ class Part(Record):
     lifts: float  # 0 where another part supplies the buoyancy, else 1.
     has_lift: bool  # It has the `Lift` model.
     slams: bool  # It has the `Slamming` model.
-    gives_energy: bool  # One of its models can, even in still water.
+    gives_energy: bool  # One of its models can add energy, even in still water.
     has_surface: bool  # Its surface is not also another part's.
     is_active: bool  # It is evaluated: in a step, or in the report that is being made.
 
@@ -97,7 +97,7 @@ class Part(Record):
     entry_twist: Column  # See `HullState`.
     fluid_acceleration: Column
     mean_flow: Vector  # World axes: the fluids' mean velocity over the wet area.
-    flow_weight: float  # That area, times the density.
+    flow_weight: float  # The wet area, times the density.
 
     # Scratch: the loads.
     buoyancy: Column
@@ -110,12 +110,12 @@ class Part(Record):
     waived_lift: Vector  # The share of the hull's lift along each axis that `Radiation` replaces.
 
     # Scratch: the added mass and its change.
-    mesh_mass: Matrix  # That of the wet part, from its shape.
-    added_mass: Matrix  # That in use.
+    mesh_mass: Matrix  # The added mass of the wet part, from its shape.
+    added_mass: Matrix  # The one in use: the mesh's, the user's or none.
     wetting: Column  # The momentum that the water takes up as area gets wet, in `HullState.interval`.
-    drying: Column  # That which it keeps as area dries.
+    drying: Column  # The momentum that the water keeps as area dries.
     entry_wrench: Column  # The force of a growing added mass.
-    exit_wrench: Column  # That of a shrinking one.
+    exit_wrench: Column  # The force of a shrinking one.
     abruptness: float  # 0 for a slow, reversible change of it, and 1 for an inelastic impact.
     pile_up: float  # Multiplies the momentum that an abrupt entry loses.
 
@@ -131,7 +131,7 @@ class Part(Record):
 
 
 class Scratch(Record):
-    """Room to work in. Each thread has one."""
+    """Working space. Each thread has one."""
 
     matrix: Matrix
     transform: Matrix
@@ -156,7 +156,7 @@ class Scratch(Record):
     # Sums of the models that act patch by patch.
     drag: Column
     power: float
-    slope: float  # A typical one, against velocity.
+    slope: float  # A typical damping: the power over the speed squared.
 
     # The thread's share of the bodies.
     first_body: int

@@ -86,10 +86,10 @@ def _exposed_share(face: Face) -> Lanes:
 def shadow_below(
     faces: Table[Face], sheet: Floats, shares: Floats, hull: HullState, rise: float, haste: float
 ) -> tuple[float, float, float]:
-    """Return the plan area of the underside below the surface raised by `rise`, and more.
+    """Return the underside's plan area below the surface raised by `rise`, a second area, and its slope.
 
-    The second result is that area at the time `time_offset`, if the raised surface climbs the hull `haste`
-    times as fast as the still one. The third is the tangent of its mean slope.
+    The second result is the area at the time `time_offset`, if the raised surface climbs the hull `haste`
+    times as fast as the still one. The third is the tangent of the mean slope.
     """
     up, travel = hull.axes[2], -haste * time_offset(hull)
     shift_at_origin = travel * dot(up, hull.entry_twist[0])

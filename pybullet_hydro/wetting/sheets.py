@@ -8,8 +8,8 @@ from pybullet_hydro.wetting.depths import fade_at_edge, fill, plane_depths, spre
 from pybullet_hydro.wetting.layout import Face
 from pybullet_hydro.wetting.part import Scratch
 
-# Depths below a fluid's surface, below its underside, and below the top of the denser fluids; the share of each
-# triangle between the walls; the depths of the vertices. Then the number of sheets.
+# Depths below a fluid's surface, below its underside, and below the top of the denser fluids; the share of
+# each triangle between the walls; the depths of the vertices. Then the number of sheets.
 UPPER, LOWER, FILLED, SHARES, AT_POINTS, SHEETS = range(6)
 
 

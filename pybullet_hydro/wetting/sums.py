@@ -1,4 +1,4 @@
-"""Sums over the wet patches that depend on their shape alone. Wholly wet blocks have theirs ready."""
+"""Sums over the wet patches that depend on their shape alone. Wholly wet blocks use precomputed sums."""
 
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Shadows(NamedTuple):
 
 @kernel
 def sum_whole_blocks(faces: Table[Face], patches: Table[Patch], sums: Sums) -> None:
-    """Set `sums` to those of the wholly wet blocks. A run of neighbours costs one difference."""
+    """Set `sums` to the totals over the wholly wet blocks. Each run is one difference of prefix sums."""
     for row in range(SUM_ROWS):
         store(sums, row, splat(0.0))
     index = 0
@@ -57,7 +57,7 @@ def sum_whole_blocks(faces: Table[Face], patches: Table[Patch], sums: Sums) -> N
 
 @kernel
 def wet_shape(patches: Table[Patch], count: int, matrix: Matrix) -> None:
-    """Set `matrix` to the sum of S N N^T, but for the blocks that `sum_whole_blocks` covers."""
+    """Set `matrix` to the sum of S N N^T, leaving out the blocks that `sum_whole_blocks` covers."""
     linear, angular = zeros6(), zeros6()  # Symmetric: (xx, yy, zz), (yz, zx, xy).
     mixed = zeros3(), zeros3(), zeros3()
     for index in range(count):
@@ -90,7 +90,7 @@ def _add_symmetric(sums: Six, a: Strip3, b: Strip3) -> Six:
 
 @kernel
 def wet_shadows(patches: Table[Patch], whole: Sums) -> Shadows:
-    """`whole` holds the sums of the wholly wet blocks."""
+    """Return the wet surface's projected areas. `whole` holds the sums of the wholly wet blocks."""
     both, signed = zeros6(), zeros6()
     for index in range(len(patches)):
         patch = patches[index]

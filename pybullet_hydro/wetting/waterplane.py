@@ -21,12 +21,12 @@ class Waterplane(NamedTuple):
 
 @kernel
 def waterplane_of(part: Part, axes: Rotation, normal: Vec) -> Waterplane:
-    """`normal` is the surface's, along which the hull heaves."""
+    """Return the part's waterplane in its principal axes. The hull heaves along `normal`, the surface's."""
     (area, first_x, first_y), (xx, yy, xy) = get6(part.waterplane)
     # Rounding leaves a trace of a waterplane on a closed surface.
     if area * part.radius <= 1e-12 * abs(part.displaced_mass):
         area, first_x, first_y, xx, yy, xy = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    # Where a wall or an edge cuts the hull, moments may outlast the area. They stay within its reach.
+    # Where a wall or an edge cuts the hull, the area may vanish before its moments. Bound them by its radius.
     least = (abs(first_x) + abs(first_y) + (abs(xx) + abs(yy) + abs(xy)) / part.radius) / part.radius
     per_area = 1.0 / (max(area, 0.2 * least) + TINY)
     x, y = first_x * per_area, first_y * per_area

@@ -31,11 +31,11 @@ class Planform(NamedTuple):
 
 @inline
 def planform_of(part: Part, layer: Layer, hull: HullState) -> Planform:
-    """Call it when the layer is the only one in the part's sums."""
+    """Return the hull's planform. The part's sums must so far hold this layer alone."""
     (area, first_x, first_y), (xx, yy, xy) = get6(part.waterplane)
     x, y, _ = rotate(hull.axes, layer.velocity)
     squared, per_area = x * x + y * y, 1.0 / (max(area, 0.0) + TINY)
-    # These two hold the speed as a factor, so that a slow hull costs no root.
+    # These two are scaled by the speed and its square, so that a slow hull needs no square root.
     middle = (x * first_x + y * first_y) * per_area
     variance = (x * x * xx + y * y * yy + 2.0 * x * y * xy) * per_area - middle * middle
     if area <= 0.0 or variance <= 0.0 or squared**3 <= 12.0 * variance * (_SLOW**2 * hull.gravity) ** 2:

@@ -45,7 +45,7 @@ from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
 from pybullet_hydro.wetting.pile_up import bottom_share, raise_surface, span_at
 from pybullet_hydro.wetting.sheets import LOWER, SHARES, UPPER, supply_sheets
 
-_RIDDEN = 0.5  # A hull rides on its bottom, and does not plough, once that is this share of its frontal area.
+_RIDING = 0.5  # A hull rides on its bottom, and does not plough, once that is this share of its frontal area.
 # The transom over the frontal area. Water follows a stern that closes, and then the hull squats and does not
 # plane. Planing boats end in nearly their greatest section, and fast displacement ships in under half of it.
 _CLOSED, _OPEN = 0.3, 0.8
@@ -65,14 +65,14 @@ def find_planing(part: Part, flow: LayerFlow, planform: Planform) -> None:
     depths, shares, raised = flow.sheets[UPPER], flow.sheets[SHARES], flow.sheets[LOWER]
     up, calm = hull.axes[2], patches[: layer.blocks]
     buoyant = part.lifts * part.solidities[1 if part.is_swamped else 0]  # Its share of the still pressure.
-    front, bottom_front, underside = _survey(part, calm, planform.ahead, up)
+    front, bottom_front, underside = _projected_areas(part, calm, planform.ahead, up)
     if layer.is_uniform:
         supply_depths(calm, layer.surface)
     transom, transom_force = dry_transom(calm, planform.ahead, planform.speed, hull.gravity)
     bottom_front /= front + TINY
     weight = (
         planform.speed_share
-        * smoothstep(bottom_front, 0.0, _RIDDEN)
+        * smoothstep(bottom_front, 0.0, _RIDING)
         * smoothstep(transom / (front + TINY), _CLOSED, _OPEN)
     )
     if weight <= 0.0:
@@ -102,7 +102,7 @@ def find_planing(part: Part, flow: LayerFlow, planform: Planform) -> None:
 
 
 @inline
-def _survey(part: Part, patches: Table[Patch], ahead: Vec, up: Vec) -> Vec:
+def _projected_areas(part: Part, patches: Table[Patch], ahead: Vec, up: Vec) -> Vec:
     """Return the frontal area, the bottom's part of it, and the underside's plan area."""
     front, bottom_front, underside = splat(0.0), splat(0.0), splat(0.0)
     facing, lifting = splat3(ZERO), splat3(ZERO)
@@ -130,7 +130,7 @@ def _sternward(planform: Planform, station: Lanes) -> Lanes:
 
 
 @inline
-def _grip(patch: Patch, up: Vec, abeam: Vec) -> Lanes:
+def _pressure_factor(patch: Patch, up: Vec, abeam: Vec) -> Lanes:
     """Return the pressure that a patch's normal velocity makes, over a level patch's.
 
     Water escapes sideways from under a deadrise b, which leaves 1 - sin b of the lift (Shuford).
@@ -157,12 +157,12 @@ def _lift(
         normal, center, exposed = load3(patch.normal), load3(patch.center), load(patch.exposed, 0)
         downward, station = -dot(up, normal), dot(ahead, center)
         bottom = exposed * bottom_share(downward)
-        gripped, x = exposed * downward * _grip(patch, up, abeam), station - planform.middle
+        effective, x = exposed * downward * _pressure_factor(patch, up, abeam), station - planform.middle
         wet += bottom
         plan += bottom * downward
-        inflow += gripped * dot(normal, velocity_at(hull.entry_twist, center))
-        moments = add_scaled(moments, gripped, (splat(1.0), x, x * x))
-        aft_moments = add_scaled(aft_moments, gripped * _sternward(planform, station), (splat(1.0), x, x))
+        inflow += effective * dot(normal, velocity_at(hull.entry_twist, center))
+        moments = add_scaled(moments, effective, (splat(1.0), x, x * x))
+        aft_moments = add_scaled(aft_moments, effective * _sternward(planform, station), (splat(1.0), x, x))
     (area, first, second), (aft_area, aft_first, _) = total3(moments), total3(aft_moments)
     if aft_area <= 0.0 or span <= 0.0:
         return splat(0.0), total(wet)
@@ -176,7 +176,7 @@ def _lift(
     for index in range(len(patches)):
         patch = patches[index]
         normal, center = load3(patch.normal), load3(patch.center)
-        station, grip = dot(ahead, center), _grip(patch, up, abeam)
+        station, factor = dot(ahead, center), _pressure_factor(patch, up, abeam)
         advance = dot(normal, velocity_at(hull.entry_twist, center))
         sternward = _sternward(planform, station)
         pressure = slope * area / aft_area * sternward * advance
@@ -186,7 +186,7 @@ def _lift(
         pressure += gradient * (station - planform.middle - center_x)
         wrench = add_scaled6(
             wrench,
-            -grip * pressure * load(patch.exposed, 0),
+            -factor * pressure * load(patch.exposed, 0),
             force_at(load3(patch.normal), load3(patch.center)),
         )
     return as_lanes(total6(wrench)), total(wet)
@@ -194,9 +194,10 @@ def _lift(
 
 @inline
 def _relieve(patches: Table[Patch], planform: Planform, up: Vec) -> tuple[Lanes, tuple[float, float]]:
-    """Return the wrench over rho g of the still water's pressure that is lost, and two areas that rub.
+    """Return the wrench over rho g of the hydrostatic pressure lost toward the transom, and two areas.
 
-    The first is of the sides that stay wet, and the second is all below the still surface.
+    Both are for friction. The first is of the sides that stay wet, and the second is all below the still
+    surface.
     """
     wrench, sides, whole = no_sum(), splat(0.0), splat(0.0)
     for index in range(len(patches)):
@@ -238,7 +239,7 @@ def _planing_wrench(part: Part, waterplane: float, inertia: Lanes) -> Lanes:
     vented = smoothstep(waterplane / (part.underside + TINY), 0.4, 0.9)
     part.planing *= vented
     twist = load(part.relative_twist, 0)
-    # The pressure already holds the moment of the carried water, Munk's, which the engine adds.
+    # The pressure already includes the Munk moment, which the engine also adds, so cancel that.
     munk = cross(as_six(twist)[0], as_six(times(part.added_mass, twist))[0])
     wrench = vented * load(part.planing_wrench, 0) + as_lanes((ZERO, scale(part.planing, munk)))
     # Any work that this would do on the hull comes out of its headway. Mostly it is drag that the lost

@@ -17,7 +17,7 @@ _REMAKE = "Make it with BEMSolver.fill_dataset, for one rigid body at rest."
 
 @dataclass(frozen=True)
 class Dataset:
-    """For unit density. Motions that it lacks have zeros. Two with the same content are equal."""
+    """Capytaine's results, for unit density. Missing motions are zero. Equality is by content."""
 
     key: str
     frequencies: Floats = field(compare=False)  # Over the root of its gravity.
@@ -94,7 +94,7 @@ def _opened(given: Any) -> Any:
 
 
 def _with_one_case(data: Any) -> Any:
-    """Return it along a rising omega, with no dimension but those of one body in one water."""
+    """Return the data sorted by omega, with only the dimensions of one body in one water."""
     data = data.expand_dims([name for name in ("radiating_dof", "influenced_dof") if data[name].ndim == 0])
     data = data.assign_coords(
         {name: np.array(data[name].values, str) for name in ("radiating_dof", "influenced_dof")}

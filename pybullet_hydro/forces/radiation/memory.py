@@ -38,7 +38,7 @@ from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.waterplane import Waterplane
 
-# The solution holds in full up to the first of each pair, and not at all from the second.
+# The panel solution holds in full up to the first limit of each pair, and not at all beyond the second.
 _LOSS = 0.5, 0.0  # Of the wet volume or of the waterplane, the share that is left.
 _OVERLOAD = 2.5, 5.0  # The wet volume over that at rest.
 _TILT = math.cos(math.radians(25.0)), math.cos(math.radians(60.0))
@@ -65,19 +65,19 @@ def radiation(model: RadiationRow, part: Part, flow: HullFlow) -> None:
     if table[layout.VOLUME] > 0.0:
         density = part.displaced_mass / (part.wet_volume + TINY) if share > 0.0 else 0.0
         _correct_added_mass(part, table, share, density, spare)
-        _stand_in(part, table, plane, level, share, density)
+        _replace_estimates(part, table, plane, level, share, density)
         gain = math.sqrt(share) * _breadth(table, part, plane)
-        wrench = gain * _remember(memory, table, part, hull, gain)
+        wrench = gain * _advance_memory(memory, table, part, hull, gain)
         if share > 0.0:
             wrench += share * wave_forces(table, part, hull, level, fluids, data)
         accumulate(model.wrench, density * wrench)
-        # The bank is a spring to quick motions. This much inertia keeps it stable at any step.
+        # To quick motions the oscillators act as a spring. This much damping keeps that stable at any step.
         add_matrix(part.damping, 0.25 * hull.interval * gain**2 * density, table[layout.SPRING :])
 
 
 @inline
 def _level_velocity(memory: Floats, up: Vec) -> Vec:
-    """Return the hull's headway through the water, over some wave periods."""
+    """Return the hull's horizontal velocity through the water, averaged over some wave periods."""
     velocity = as_six(load(memory, layout.SLOW_TWIST))[0]
     return add_scaled(velocity, -dot(velocity, up), up)
 
@@ -90,7 +90,7 @@ def _fade(value: float, limits: tuple[float, float]) -> float:
 
 @inline
 def _breadth(table: Floats, part: Part, plane: Waterplane) -> float:
-    """Return the waterplane's area over that at rest. Waves are made in proportion to it, and felt so."""
+    """Return the waterplane's area over that at rest. It scales the waves made, and their force."""
     ratio = plane.area * part.wet_volume / (part.displaced_mass * table[layout.WATERPLANE] + TINY)
     return min(max(ratio, 0.0), _BROADEST)
 
@@ -111,7 +111,7 @@ def _share(table: Floats, part: Part, plane: Waterplane, speed_squared_per_gravi
 
 @inline
 def _correct_added_mass(part: Part, table: Floats, share: float, density: float, spare: Matrix) -> None:
-    """Make it the solution's at equilibrium. It still follows the wet shape, and stays positive."""
+    """Make `mesh_mass` match the solution at equilibrium. It still follows the wet shape, and is positive."""
     assign(spare, 1.0, part.mesh_mass)
     assign(part.mesh_mass, 1.0 - share, spare)
     shrink = table[layout.SHRINK : layout.GROW]
@@ -123,11 +123,13 @@ def _correct_added_mass(part: Part, table: Floats, share: float, density: float,
 
 
 @inline
-def _stand_in(part: Part, table: Floats, plane: Waterplane, level: Vec, share: float, density: float) -> None:
-    """Tell the engine which of its estimates the solution replaces.
+def _replace_estimates(
+    part: Part, table: Floats, plane: Waterplane, level: Vec, share: float, density: float
+) -> None:
+    """Tell the engine which of its estimates the panel solution replaces.
 
-    Its damping counts toward that which steadies the step. And water leaves a hull with upward momentum only
-    at a transom: past a pointed stern it goes into the waves, which the memory holds.
+    The solution's damping counts toward that which keeps the step stable. And the hull's vertical lift is
+    kept only at a transom: past a pointed stern that momentum goes into the waves, which the memory holds.
     """
     ahead, up = get3(table[layout.AHEAD :]), get3(table[layout.UP :])
     heave, roll, pitch = scale(share * density, get3(table[layout.NATURAL_DAMPING :]))
@@ -139,14 +141,14 @@ def _stand_in(part: Part, table: Floats, plane: Waterplane, level: Vec, share: f
 
 
 @kernel
-def _remember(memory: Floats, table: Floats, part: Part, hull: HullState, gain: float) -> Lanes:
+def _advance_memory(memory: Floats, table: Floats, part: Part, hull: HullState, gain: float) -> Lanes:
     """Bring the oscillators up to now, and return their wrench.
 
     The trapezoidal rule keeps them passive, and so does a `gain` that is the same going in and coming out.
     """
-    is_fresh, step = not hull.has_history, hull.interval
+    is_reset, step = not hull.has_history, hull.interval
     twist = load(part.relative_twist, 0)
-    if not is_fresh:  # The hull's velocity is its mean over the last step, so take the water's midway too.
+    if not is_reset:  # The hull's velocity is its mean over the last step, so take the water's midway too.
         twist = twist + 0.5 * step * load(part.fluid_acceleration, 0)
     momentum, force = splat(0.0), splat(0.0)
     rising = dot(velocity_at(as_six(twist), get3(table[layout.ORIGIN :])), get3(table[layout.UP :]))
@@ -161,7 +163,7 @@ def _remember(memory: Floats, table: Floats, part: Part, hull: HullState, gain: 
         at_speed = oscillator[layout.PITCH_AT_SPEED] * pitching + oscillator[layout.HEAVE_AT_SPEED] * heaving
         push = gain * (times(oscillator, twist) + at_speed)
         held, rate = load(memory, 2 * index), load(memory, 2 * index + 1)
-        if is_fresh:  # It has always moved so.
+        if is_reset:  # Start in the steady state of this motion.
             held, after = push * (1.0 / squared), splat(0.0)
         else:
             if not part.was_wet:
@@ -173,7 +175,7 @@ def _remember(memory: Floats, table: Floats, part: Part, hull: HullState, gain: 
         store(memory, 2 * index + 1, after)
         momentum, force = momentum + held, force - after
 
-    follows = 1.0 if is_fresh or not part.was_wet else 1.0 - 1.0 / (1.0 + step * table[layout.SLOW_RATE])
+    follows = 1.0 if is_reset or not part.was_wet else 1.0 - 1.0 / (1.0 + step * table[layout.SLOW_RATE])
     for row, value in ((layout.SLOW_TWIST, twist), (layout.SLOW_MOMENTUM, momentum)):
         store(memory, row, load(memory, row) + follows * (value - load(memory, row)))
     swing = momentum - load(memory, layout.SLOW_MOMENTUM)
@@ -182,7 +184,7 @@ def _remember(memory: Floats, table: Floats, part: Part, hull: HullState, gain: 
 
 @inline
 def _under_way(swing: Lanes, table: Floats, hull: HullState, headway: Vec, speed: float) -> Lanes:
-    """Return Kirchhoff's terms on the memory's swings of momentum, and those of its convection.
+    """Return Kirchhoff's terms for the oscillating part of the memory's momentum, and its convection terms.
 
     Steady momentum is left out, and so is the moment of sideways momentum: they would upset the balance
     that the Munk moment and the hull's lift have in a turn.

@@ -52,4 +52,4 @@ class Radiation(Force):
         return ForceKernels(added_mass=radiation)
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        return (NO_TABLE,)  # Its own depends on the water, and `radiation.preparation` supplies it.
+        return (NO_TABLE,)  # The real one depends on the water; `radiation.preparation` supplies it.

@@ -13,8 +13,9 @@ from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, cross, dot,
 from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.waterplane import Waterplane
 
-# The table is in rows of eight. It starts with a header for each axis of roll and each of the four ways
-# that can then be up: the next axis, the one after, and their opposites. Lengths are in `part.diameter`.
+# The table is in rows of eight. It starts with a header for each course: an axis of roll, and one of the four
+# ways that can then be up (the next axis, the one after, and their opposites). Lengths are in
+# `part.diameter`.
 COURSES = 12
 FIRST_ROW, KEEL, TRIM, TALLEST = range(4)  # FIRST_ROW is 0 for a course that has no rows.
 # A course has a row for each immersion and each height of the centre of mass, both spaced as squares.
@@ -32,8 +33,8 @@ def roll_damping(
 ) -> Lanes:
     """Return a couple, and add its slope to the part's damping.
 
-    With a viscosity it is the skin's. With 0 it is that of eddies, fins and lift, beyond what the wrench of
-    the form `drag` already gives.
+    With a viscosity it is the couple of skin friction. With 0 it is that of eddies, fins and lift, beyond
+    what `drag`, the wrench of form drag, already gives.
     """
     wrench, share = splat(0.0), part.wet_volume / part.volume
     if plane.area <= 0.0 or not 0.0 < share < 1.0:

@@ -35,7 +35,7 @@ class _Edges(NamedTuple):
 
 
 def roll_table(hull: Solid) -> Floats:
-    """Return the table of a hull in its principal axes; see `roll_damping`. It has no dimension."""
+    """Return the table of a hull in its principal axes; see `roll.damping`. It has no dimension."""
     size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
     solid = Solid(np.round(hull.vertices / size, 12) + 0.0, hull.faces)
     key = hashlib.sha256((source_digest(__name__) + solid.key).encode()).hexdigest()

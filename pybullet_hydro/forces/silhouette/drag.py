@@ -57,7 +57,7 @@ class Drag(PerAxis):
 
 @unit
 def drag(model: DragRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
-    """Return the wrench of -rho/2 Cd S |n . v| v on the patches in view, and the power that it takes."""
+    """Return the wrench of -rho/2 Cd S |n . v| v on the patches in view, and the power dissipated."""
     hull, layer, patches, data = flow.hull, flow.layer, flow.patches, flow.data
     front, back = 1.0, 0.0
     if layer.area < part.area * (1.0 - 1e-9) or _may_break_surface(model, hull, layer):
@@ -81,7 +81,7 @@ def drag(model: DragRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
 
 @inline
 def _may_break_surface(model: DragRow, hull: HullState, layer: Layer) -> bool:
-    """Whether what shades this hull may be dry. All hulls of a rigid group must then look the same way."""
+    """Whether what shades this hull may be dry. All hulls of a rigid group must then use the same side."""
     x, y, z = rotate(get33(model.shadow_axes), hull.axes[2])
     top = dot((x, y, z), get3(model.group_middle)) + dot((abs(x), abs(y), abs(z)), get3(model.group_reach))
     return model.shadow_cells > 0 and hull.origin[2] + top > layer.lowest

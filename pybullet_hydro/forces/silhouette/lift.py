@@ -25,7 +25,7 @@ _ROUND = 0.2
 
 
 class LiftRow(PerAxisRow):
-    felt: Column  # 1 for each motion that the flow notices, and 0 for spin about an axis of revolution.
+    felt: Column  # 1 for each motion that makes lift, and 0 for spin about an axis of revolution.
     layer_slope: Matrix  # Scratch.
 
 
@@ -55,7 +55,10 @@ class Lift(PerAxis):
 
 
 def _is_round_about(shape: Shape, axis: Floats) -> bool:
-    """Such spin moves no water. Were it counted, lift would wind a ball up until it had no headway left."""
+    """Return whether the shape is a body of revolution about the axis.
+
+    Spin about it moves no water. Were it counted, lift would spin a ball up until it had no headway left.
+    """
     centers, normals, areas = (by_face(shape.faces, name) for name in ("center", "normal", "exposed"))
     velocities = np.cross(axis, centers)
     advances, speeds = np.abs((velocities * normals).sum(axis=1)), np.linalg.norm(velocities, axis=1)
@@ -96,4 +99,4 @@ def add_lift(model: LiftRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     add_matrix(part.damping, 1.0, model.layer_slope)
     accumulate(part.lift, felt * as_lanes(total6(wrench)))
     accumulate(model.wrench, felt * as_lanes(total6(wrench)))
-    return ZERO6, 0.0  # It is no drag: it takes no power, and has brought its own slope.
+    return ZERO6, 0.0  # Lift dissipates no power, and its damping has been added above.

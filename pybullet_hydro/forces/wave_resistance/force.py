@@ -33,7 +33,7 @@ from pybullet_hydro.wetting.part import Part
 Pair: TypeAlias = tuple[float, float]
 
 START, LENGTH, SIDE_TRIMS, PER_SLOPE, HEADER = range(5)  # A header's entries, and their count.
-SPEEDS = 24  # Even in Fn^2 / (Fn^2 + HUMP), from rest to no end,
+SPEEDS = 24  # Evenly spaced in Fn^2 / (Fn^2 + HUMP), from rest to infinity,
 HUMP = 0.2  # which puts them closest around the main hump.
 AFLOAT = 8  # Steps of immersion, even in the root of the wet share of the volume,
 SUNK = 5  # then in the root of the depth of its top,
@@ -132,7 +132,7 @@ def _level_modes(up: Vec, level_axes: tuple[int, int], center: Vec) -> tuple[Lan
 
 @inline
 def _immersion(part: Part, up: Vec) -> float:
-    """Return its place among the table's immersions."""
+    """Return the hull's immersion, as a fractional index into the table."""
     height = 0.0
     for axis in range(3):
         height += abs(up[axis]) * (part.ends[1, axis] - part.ends[0, axis])

@@ -33,7 +33,7 @@ class Course(NamedTuple):
     along: int
     vertical: int
     sign: float  # Of the vertical axis: 1 where it points up.
-    length: float  # That of the Froude number.
+    length: float  # The length in the Froude number.
 
 
 class Attitudes(NamedTuple):
@@ -115,7 +115,7 @@ def attitudes(profiles: Profiles, course: Course, slopes: Floats) -> Attitudes:
 def _seen_from_ahead(
     profiles: Profiles, course: Course, levels: Floats
 ) -> tuple[list[michell.Abreast], Floats]:
-    """Return for each level the hulls that open water parts, and the variance of volume across each."""
+    """Return for each level the hulls that open water separates, and the variance of volume across each."""
     along, vertical, sign, length = course
     across = 3 - along - vertical
     widths = profiles.widths[across] / length
@@ -169,7 +169,7 @@ def open_sources(faded: Floats) -> Floats:
 
 
 def _tempered(linear: Floats, sections: Floats, split: Floats) -> Floats:
-    """Hold thin-ship theory to what real hulls do. `sections` is the greatest one, faded with depth."""
+    """Limit thin-ship drag to what real hulls have. `sections` is the greatest section, faded with depth."""
     drag = _SQUAT * linear / (1.0 + _STOUT * _WAVENUMBERS**2 * sections * split)
     bound = _BLUNT * 0.5 / _WAVENUMBERS * sections + 1e-50
     bounded = drag / (1.0 + (drag / bound) ** 4) ** 0.25
@@ -186,6 +186,6 @@ def _transom_drag(floated: Attitudes) -> Floats:
         levels = floated.levels[:, :AFLOAT, column]  # No air reaches a hull that is well under.
         low, high = (np.maximum(levels - floated.heights[row + k], 0.0) for k in (0, 1))
         area, moment = (low - high) @ sheet[column, row], 0.5 * (low**2 - high**2) @ sheet[column, row]
-        draft = 2.0 * moment / (area + 1e-100) + 1e-100  # Of a rectangle with the same two.
+        draft = 2.0 * moment / (area + 1e-100) + 1e-100  # Of a rectangle with that area and moment.
         drag[:, :AFLOAT, astern] = moment[..., None] * np.minimum(drop / draft[..., None], 1.0) ** 2
     return drag
