@@ -11,7 +11,7 @@ from pybullet_hydro.core.checks import named_options, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.thruster import Thruster
 
-_THRIFT = 1e-4  # The weight of thrust against a miss: only enough to choose among equal answers.
+_THRIFT = 1e-4  # The weight of thrust against wrench error: only enough to choose among equal answers.
 
 
 @named_options
@@ -31,7 +31,7 @@ class Allocator:
         if len({(each.body, each.link) for each in given if not isinstance(each, Thruster)}) > 1:
             raise InputError("Allocator takes the thrusters of one link; make one for each.")
         self._arms = np.array([each.position for each in self._thrusters]) - vector("about", about)
-        # A miss in torque counts as the force that would make it at a typical arm.
+        # An error in torque counts as the force that would make it at a typical arm.
         self._lever = math.sqrt((self._arms**2).sum(axis=1).mean()) or 1.0
         self._ahead = np.array([each.direction for each in self._thrusters])
         self._axes = np.array([each.steering_axis for each in self._thrusters])
@@ -43,7 +43,7 @@ class Allocator:
         self._inverse = np.linalg.pinv(self._fixed, rcond=_THRIFT)
 
     def commands(self, force: Sequence[float], torque: Sequence[float] = (0.0, 0.0, 0.0)) -> Floats:
-        """Take link axes. Return each thruster's command, followed by its steering angle if it has one."""
+        """Return each thruster's command, then its steering angle if any, for a wrench in link axes."""
         wanted = np.array([*vector("force", force), *vector("torque", torque)])
         wanted[3:] /= self._lever
         if self._max_angles.any():
@@ -86,14 +86,14 @@ def _nearest(effects: Floats, wanted: Floats, limits: Floats) -> Floats:
 
     thrusts, can_vary = limits[0].copy(), limits[0] < limits[1]
     count = int(can_vary.sum())
-    inertia_matrix = np.vstack([effects[:, can_vary], _THRIFT * np.eye(count)])
-    found = lsq_linear(inertia_matrix, np.append(wanted, np.zeros(count)), limits[:, can_vary], method="bvls")
+    matrix = np.vstack([effects[:, can_vary], _THRIFT * np.eye(count)])
+    found = lsq_linear(matrix, np.append(wanted, np.zeros(count)), limits[:, can_vary], method="bvls")
     thrusts[can_vary] = found.x
     return thrusts
 
 
 def _command_for(curve: Floats, thrust: float) -> float:
-    """Return the least command that gives it. A measured curve may dip, and is flat in its dead band."""
+    """Return the least command for this thrust. A measured curve may dip, and is flat in its dead band."""
     commands, newtons = curve
     idle = float(np.interp(0.0, commands, newtons))
     if abs(thrust - idle) <= 1e-9 * np.abs(newtons).max():

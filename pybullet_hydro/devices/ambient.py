@@ -37,7 +37,7 @@ class Ambient(NamedTuple):
 
 @inline
 def ambient(site: DeviceSite, points: Lanes3, extent: Lanes) -> Ambient:
-    """Each point stands for an upright stretch of this `extent`, so that it crosses a surface smoothly."""
+    """Return the fluids at the points. Each spans the height `extent`, so it crosses a surface smoothly."""
     return sample_fluids(site.fluids, site.data, site.time, points, extent, site.lattice)
 
 

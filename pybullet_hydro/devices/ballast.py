@@ -36,7 +36,7 @@ class Ballast(Device):
     flooded: float = 0.0
 
     _name: ClassVar[str] = "ballast"
-    _is_powered: ClassVar[bool] = False  # Its pump changes the body's mass, and so starts the limiter anew.
+    _is_powered: ClassVar[bool] = False  # Pumping changes the mass, which restarts the energy limiter.
     _row: ClassVar[type[DeviceRow]] = BallastRow
     _units: ClassVar[dict[str, str]] = {"flooded": ""}
 
@@ -66,7 +66,7 @@ def command_ballast(device: BallastRow, commands: Floats, pool: Floats, duration
 
 @unit
 def apply_ballast(device: BallastRow, site: DeviceSite) -> None:
-    """It is flooded with the densest water."""
+    """Put the tank's water on the link as a point mass. It floods with the densest water."""
     has_water = len(site.fluids) > 0 and site.fluids[0].surface != NO_SURFACE
     density = site.fluids[0].density if has_water else _FRESH_WATER
     carry_mass(device, site, density * device.volume * device.actuation)

@@ -14,7 +14,7 @@ class CarriageSettings(Device):
     velocity: Sequence[float]  # In PyBullet's axes.
 
     _name: ClassVar[str] = "carriage"
-    _is_powered: ClassVar[bool] = False  # Its work is in its row, and not that of a wrench.
+    _is_powered: ClassVar[bool] = False  # The energy limiter reads its work from `CarriageRow.work`.
     _row: ClassVar[type[DeviceRow]] = CarriageRow
     _role: ClassVar[int] = CARRIAGE
 

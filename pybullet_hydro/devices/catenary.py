@@ -17,7 +17,10 @@ class Line(NamedTuple):
 
 
 class Tension(NamedTuple):
-    """At the near end. Moved by dx and dz, it stores (along (dx + lean dz)^2 + upward dz^2) / 2 more."""
+    """A line's tension at its near end [N], and its stiffness there.
+
+    Moving that end by dx and dz stores the further energy (along (dx + lean dz)^2 + upward dz^2) / 2.
+    """
 
     horizontal: float
     vertical: float  # Downward on the body.
@@ -28,7 +31,10 @@ class Tension(NamedTuple):
 
 @kernel
 def catenary(line: Line, x: float, z: float, has_seabed: bool) -> Tension:
-    """The near end lies `x` from the far one and `z` above it. A seabed passes through the far end."""
+    """Return the tension at the near end, which lies `x` from the far one and `z` above it [m].
+
+    A seabed passes through the far end.
+    """
     length, weight, stiffness = line
     x = max(x, 1e-9 * length)
     if weight == 0.0 or (has_seabed and z <= 1e-12 * length):

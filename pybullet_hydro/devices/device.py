@@ -14,7 +14,7 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.vectors import Vec, add_scaled, cross, dot, scale
 from pybullet_hydro.devices.layout import PLAIN, DeviceRow
 
-_NOTHING = 1e-30  # A lag ends here, before the squares and roots of what is left underflow.
+_NOTHING = 1e-30  # A first-order lag snaps to its goal within this, before squares and roots underflow.
 
 
 class Slot(NamedTuple):
@@ -27,7 +27,7 @@ class Slot(NamedTuple):
 
 
 class DeviceKernels(NamedTuple):
-    """A device's units, with the parameters of `layout.command_device` and `layout.apply_device`."""
+    """A device's kernels, with the parameters of `layout.command_device` and `layout.apply_device`."""
 
     command: Callable[..., None] | None = None
     apply: Callable[..., None] | None = None
@@ -39,9 +39,8 @@ class Device:
 
     _name: ClassVar[str]  # In a report's components, and its kind in a `SavedState`.
     _units: ClassVar[dict[str, str]]  # Of its read-outs, in the order of the row's.
-    _is_powered: ClassVar[
-        bool
-    ]  # Whether it can give the body energy. If not, the limiter brakes what it gives.
+    # Whether it can add energy to the body. If False, the energy limiter removes any that it adds.
+    _is_powered: ClassVar[bool]
     _row: ClassVar[type[DeviceRow]] = DeviceRow  # Its fields, and among them its state.
     _role: ClassVar[int] = PLAIN
 

@@ -141,7 +141,7 @@ class Foil(Device):
 class Section(NamedTuple):
     lift: Lanes
     drag: Lanes
-    slope: Lanes  # No less than that of the normal force against the sine of the angle.
+    slope: Lanes  # An upper bound on the normal force's slope against the sine of the angle.
 
 
 @inline
@@ -152,7 +152,7 @@ def _axes(device: FoilRow, mount: MountFrame) -> tuple[Vec, Vec]:
 
 @inline
 def _strips(device: FoilRow, mount: MountFrame) -> tuple[Lanes3, Lanes]:
-    """Return their centres, and the height that each spans."""
+    """Return the strips' centres, and the height that each spans."""
     ahead, along = _axes(device, mount)
     height = (
         abs(along[2]) * device.span / LANES + max(abs(ahead[2]), 0.15 * (1.0 - abs(along[2]))) * device.chord

@@ -33,8 +33,8 @@ class DeviceRow(Record, size=9 * CACHE_LINE):
     link: int  # Within the body.
     part: int  # The body's part whose samples of a current function it uses, or -1.
     position: Vector
-    direction: Vector  # Such as that of thrust, or toward a foil's leading edge.
-    axis: Vector  # What that is turned about.
+    direction: Vector  # Such as the thrust's, or toward a foil's leading edge.
+    axis: Vector  # The axis about which `direction` is steered.
 
     # Constant: its places in the pools.
     command: int  # Where its commands begin.
@@ -47,9 +47,7 @@ class DeviceRow(Record, size=9 * CACHE_LINE):
     max_rate: float  # Of the angle or the actuation [1/s].
 
     # State.
-    actuation: float = state(
-        "actuation"
-    )  # Such as bollard thrust, revolutions a second, or the share flooded.
+    actuation: float = state("actuation")  # Such as bollard thrust, rev/s, or the share flooded.
     angle: float = state("angle")
     point_mass: float = state("point_mass")  # At `position` [kg]. See `carry_mass`.
 
@@ -75,7 +73,7 @@ class ScrewRow(DeviceRow):
     disc: Vector  # From the body's origin.
     jet: Vector  # The unit vector along which the slipstream leaves.
     inflow: float  # The water's speed that way before the disc.
-    boost: float  # What the water has gained far behind it.
+    boost: float  # The speed that the water has gained far behind it.
 
 
 class LineRow(DeviceRow):
@@ -103,8 +101,8 @@ class LineRow(DeviceRow):
     pull: Vector
     horizontal: float  # The catenary's tension at the near end.
     vertical: float
-    hanging: float  # The potential of its weight [J].
-    elastic: float  # That of its stretch.
+    hanging: float  # The potential energy of its weight [J].
+    elastic: float  # The energy of its stretch [J].
     released: float  # The work of its weight and of its far end in the substep.
 
 
@@ -118,11 +116,11 @@ class CarriageRow(DeviceRow):
     is_anchored: bool = state("is_anchored")  # The next four have been set.
     place: Vector = state("position")
     frame: Vector4 = state("orientation")  # Of its surge, sway and heave axes.
-    grip: Vector4 = state("grip")  # That orientation in the base's COM frame when it took hold.
+    grip: Vector4 = state("grip")  # That orientation in the base's COM frame when it was attached.
     heading: Annotated[Floats, (2,)] = state("heading")  # The direction of its rails.
 
     # Scratch.
-    work: float  # That it did on the body in the substep [J].
+    work: float  # Done on the body in the substep [J].
 
 
 as_screw = row_cast(ScrewRow)

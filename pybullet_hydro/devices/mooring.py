@@ -74,7 +74,7 @@ class Mooring(Device):
     seabed: bool = True
 
     _name: ClassVar[str] = "mooring"
-    _is_powered: ClassVar[bool] = False  # The limiter counts its potentials, and the work of its far end.
+    _is_powered: ClassVar[bool] = False  # The energy limiter counts its energy and its far end's work.
     _row: ClassVar[type[DeviceRow]] = LineRow
     _role: ClassVar[int] = LINE
     _units: ClassVar[dict[str, str]] = {"tension": "N", "anchor_tension": "N", "grounded": "m"}
@@ -115,7 +115,7 @@ class Mooring(Device):
 
 @inline
 def travel(mount: MountFrame, lever: Vec, duration: float) -> Vec:
-    """Return how far the seat will move, at `lever` from its link's centre of mass, if nothing acts."""
+    """Return how far a mount point will move with no force. `lever` is from its link's centre of mass."""
     velocity, spin = mount.twist
     return scale(duration, add_scaled(velocity, 0.5 * duration, cross(spin, cross(spin, lever))))
 
@@ -124,7 +124,7 @@ def travel(mount: MountFrame, lever: Vec, duration: float) -> Vec:
 def stretch(device: LineRow, reach: Vec) -> tuple[Vec, tuple[float, Vec, float]]:
     """Return the pull on the near end, at `reach` from the far one, and the line's stiffness.
 
-    That is one along a direction, and one upward. A line that floats hangs upside down.
+    The stiffness is (along a direction, that direction, upward). A line that floats hangs upside down.
     """
     side, x = math.copysign(1.0, device.weight), math.hypot(reach[0], reach[1])
     line = Line(device.length, abs(device.weight), device.stiffness)
@@ -144,7 +144,7 @@ def _hanging(device: LineRow) -> float:
 
 @kernel
 def potentials(device: LineRow, reach: Vec) -> tuple[float, float]:
-    """Return those of the line's weight, from its far end's level, and of its stretch, as last solved.
+    """Return the energies [J] of the line's weight, from its far end's level, and stretch, as last solved.
 
     Their sum is H x + V z less the integral of T + T^2 / 2 EA along the line.
     """
@@ -174,7 +174,7 @@ def _chord(device: LineRow) -> Vec:
 
 @unit
 def apply_line(device: LineRow, site: DeviceSite) -> None:
-    """Find its shape and its drag. The engine adds its pull, which needs the body's solve."""
+    """Find the line's shape and drag. The engine adds its pull, which needs the body's solve."""
     _hang_line(device, site.mount, site.duration)
     if device.diameter > 0.0:
         points, extent = _line_points(device)
@@ -183,7 +183,7 @@ def apply_line(device: LineRow, site: DeviceSite) -> None:
 
 @kernel
 def _hang_line(device: LineRow, mount: MountFrame, duration: float) -> None:
-    """Find the line as it lies now. Only a report takes its pull from here: a step foresees the pose."""
+    """Solve the line at the present pose. Only a report uses this pull: a step uses the predicted pose."""
     put3(device.near, mount.point)
     if not device.is_shared:
         put3(device.pull, stretch(device, sub(mount.point, get3(device.far)))[0])

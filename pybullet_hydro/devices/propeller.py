@@ -163,7 +163,7 @@ def _curves(name: str, value: object) -> tuple[tuple[float, ...], ...]:
 
 class ScrewLoads(NamedTuple):
     thrust: float
-    torque: float  # That the shaft must give.
+    torque: float  # What the shaft must supply.
     thrust_slope: float  # Against the speed of advance.
     torque_slope: float  # Against revolutions a second.
 

@@ -34,7 +34,7 @@ def drive(
     device.is_powered = device.actuation != 0.0
     sign = 1.0 if thrust >= 0.0 else -1.0
     device.inflow = max(sign * advance, 0.0)
-    # One that is dragged through the water slows it, and throws no jet.
+    # A screw that is dragged through the water slows it, and makes no jet.
     gain = (
         2.0 * abs(thrust) / (density * disc_area(device) + TINY) if thrust * device.actuation > 0.0 else 0.0
     )

@@ -13,7 +13,7 @@ _SURFACE_FEATURES = {
 
 
 def fluid_features(fluids: Table[Fluid]) -> Feature:
-    """Return those of the kinds of surface and current in these rows."""
+    """Return the features that the surfaces and currents in these rows need."""
     features = Feature.NONE
     for kind in set(fluids["surface"].tolist()):
         features |= _SURFACE_FEATURES.get(kind, Feature.NONE)

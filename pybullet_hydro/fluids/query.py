@@ -21,7 +21,7 @@ class Query:
     """One fluid at some points and times, with no regard to its bounds.
 
     Attributes:
-        shape: That of the points without their last axis, broadcast against the times.
+        shape: The points' shape without their last axis, broadcast against the times.
         points: (n, 3), in fluid axes.
         times: (n,).
     """

@@ -1,6 +1,6 @@
 """What the forces ask of a fluid, at eight points at once, in fluid axes. Bounds are left to the caller.
 
-In a random sea, `wave_focus.focus` first makes both several times quicker around one body.
+In a random sea, `local_expansion.focus` first makes both several times quicker around one body.
 """
 
 import math

@@ -64,8 +64,8 @@ def _step(rows: Table[DriveRow], shaft: int) -> float:
 def _share_of_step(drive: Drive, shafts: int, size: int, duration: float) -> float:
     """Return how far to move the trial speeds toward those just solved for; 0 if those are the answer.
 
-    A whole step could leap to and fro over a governor's narrow band. So it ends about where the impulses
-    along it balance.
+    A full Newton step could jump to and fro over a governor's narrow band. So a line search ends it about
+    where the impulses along it balance.
     """
     rows, stiffness = drive.rows, 0.0
     for index in range(shafts):

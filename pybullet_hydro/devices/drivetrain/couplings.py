@@ -1,7 +1,7 @@
 """Solves a network's momentum balance together with its couplings, for torques that are linear in speed.
 
 The unknowns are each shaft's change of speed and each coupling's impulse. Given which couplings slide, and
-which way, the equations are linear; so the last step's answer to that is tried, and mended until it fits.
+which way, the equations are linear; so the last step's set is tried first, and corrected until it fits.
 Nothing is smoothed: a coupling that holds has no slip at all, and so cannot chatter.
 """
 
@@ -24,7 +24,7 @@ def solve_couplings(rows: Table[DriveRow], numbers: Floats, shafts: int, size: i
     """
     last = _GUESSES * (size - shafts)
     for guess in range(last + 1):
-        if guess == last:  # To hold everything can only lose energy.
+        if guess == last:  # Locking every coupling can only lose energy.
             for index in range(shafts, size):
                 rows[index].sliding = 0.0
         impulses = _build(rows, numbers, shafts, size, duration)
@@ -123,25 +123,25 @@ def _eliminate(numbers: Floats, size: int) -> None:
 def _mend_guess(
     rows: Table[DriveRow], shafts: int, size: int, slight_torque: float, slight_speed: float
 ) -> bool:
-    """Mend the first coupling whose guess is wrong, and return whether there was one.
+    """Correct the first coupling that is wrongly taken to hold or slide, and return whether there was one.
 
-    Mending only the first cannot go round in circles as mending all can (Murty's least-index rule).
+    Correcting only the first cannot cycle, as correcting all can (Murty's least-index rule).
     """
     for index in range(shafts, size):
         row = rows[index]
         if row.capacity == math.inf or _is_open(row):
             row.sliding = 0.0 if row.capacity > 0.0 else math.copysign(1.0, row.speed)
             continue
-        felt = rows[index - 1].torque if row.kind == LOCK else 0.0
-        sense, direction = math.copysign(1.0, felt), math.copysign(1.0, row.torque)
+        input_torque = rows[index - 1].torque if row.kind == LOCK else 0.0
+        sense, direction = math.copysign(1.0, input_torque), math.copysign(1.0, row.torque)
         if row.sliding == 0.0:
             if (
                 abs(row.torque)
-                > row.capacity + _bias(rows, index, direction, sense) * abs(felt) + slight_torque
+                > row.capacity + _bias(rows, index, direction, sense) * abs(input_torque) + slight_torque
             ):
                 row.sliding, row.sense = direction, sense
                 return True
-        elif row.sense * felt < -slight_torque:
+        elif row.sense * input_torque < -slight_torque:
             row.sense = sense
             return True
         elif row.sliding * row.speed < -slight_speed:

@@ -77,7 +77,7 @@ def units_of(part: Part) -> dict[str, str]:
 
 
 def readouts_of(part: Part, rows: Table[DriveRow], place: int) -> list[float]:
-    """Return them in the order of `units_of`, but for those that a screw's propeller has."""
+    """Return a part's read-outs in the order of `units_of`, without those of a screw's propeller."""
     speeds, torque = rows["speed"][rows["shafts"][place]].tolist(), float(rows["torque"][place])
     if isinstance(part, Shaft | Screw):
         return speeds[:1]

@@ -42,12 +42,12 @@ class DriveRow(Record):
     torque: float = state("torque")
     sliding: float = state("sliding")  # The sign of a coupling's slip; 0 while it holds.
     sense: float = state("sense")  # The sign of the input torque that a lock feels.
-    ratio: float = state("ratio")  # That a gear is in.
+    ratio: float = state("ratio")  # A gear's present ratio.
 
     # Scratch.
     command: float  # Clipped.
-    capacity: float  # A coupling's, but for its bias.
-    idle_speed: float  # What a joint's would be after this substep, were it not driven.
+    capacity: float  # The most torque that a coupling holds, not counting its bias.
+    idle_speed: float  # A joint's speed after this substep, were it not driven.
     trial: float  # The speed of a shaft about which torques are taken as linear.
     slope: float  # By how much such a torque falls with speed.
     change: float  # Of a shaft's speed in this substep.

@@ -22,7 +22,7 @@ _SCREW_INERTIA = 7600.0 * 0.25 * math.pi * 0.015 * 0.28**2
 class Part:
     @property
     def _inertia(self) -> float:
-        """What it adds to its first shaft."""
+        """The inertia that it adds to its first shaft [kg m^2]."""
         return getattr(self, "inertia", 0.0)
 
     @property

@@ -25,11 +25,13 @@ _LEAST_INERTIA = 1e-9
 
 
 class Network:
-    """Attributes:
-    rows, numbers: For the kernels.
-    shafts: Each shaft's row, by name.
-    places: Each part's row; a differential's lock has the next.
-    slots: Of the commands, for the parts that take one.
+    """One drivetrain's rows.
+
+    Attributes:
+        rows, numbers: For the kernels.
+        shafts: Each shaft's row, by name.
+        places: Each part's row; a differential's lock has the next.
+        slots: Of the commands, for the parts that take one.
     """
 
     def __init__(self, parts: Mapping[str, Part]) -> None:
@@ -91,7 +93,7 @@ class Network:
             )
 
     def _add_differential(self, part: Differential) -> None:
-        """What the lock takes from one output it gives to the other, so it is half of their difference."""
+        """Add its two rows. The lock moves torque between the outputs, so bears half of their difference."""
         first, second = part.split, 1.0 - part.split
         self._add(layout.SPLIT, part._shafts, (1.0, -first, -second), capacity=math.inf)
         # At the limit, the favoured output's torque over its share is `ratio` times the other's over its own.

@@ -1,4 +1,4 @@
-"""Expand a sea about one body, so that each of its points costs a short polynomial and not every sine.
+"""Expands the waves in a series about one body, so a point costs a short polynomial and not every sine.
 
 Only the first train is expanded, and only as far up its wavenumbers as pays; the rest stays a direct sum.
 """

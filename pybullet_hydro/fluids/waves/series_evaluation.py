@@ -1,4 +1,4 @@
-"""The longer components of a sea near one body, from the power series that `wave_focus` wrote.
+"""The longer components of a sea near one body, from the power series that `focus` wrote.
 
 The elevation is a Taylor polynomial in x and y. The flow's fields obey Laplace's equation, so each is a sum
 of the solid harmonics q_lm(z, r^2) (x + iy)^m, of which there are far fewer than monomials. Their series is

@@ -13,7 +13,7 @@ from pybullet_hydro.core.errors import InputError
 # In peak frequencies. Under 1e-8 of the variance lies below the first, and under 0.5% above the second.
 _JONSWAP_RANGE = (0.5, 4.0)
 _SAMPLES = 1024  # Of a spectrum or a spreading function, for its integral.
-_JITTER = 0.6  # Of a band. Uneven frequencies never come round together; the rest keeps neighbours apart.
+_JITTER = 0.6  # Of a band. Uneven frequencies keep the sea from repeating; the rest keeps neighbours apart.
 _GOLDEN_SHARE = (math.sqrt(5.0) - 1.0) / 2.0
 
 

@@ -33,7 +33,7 @@ def component(train: int, index: int) -> int:
 
 @inline
 def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
-    """In turns, at a place given in the frame that drifts with the current."""
+    """Return a component's phase in turns, at a place given in the frame that drifts with the current."""
     now = data[at + layout.TURNS] - data[at + layout.HERTZ] * time
     return now + data[at + layout.TURNS_X] * x + data[at + layout.TURNS_Y] * y
 
