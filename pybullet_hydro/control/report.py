@@ -34,7 +34,7 @@ class Report:
         relative_velocity: Of the centre of mass through the water that wets the body.
         force, torque: The sums of the components. Gravity is not among them.
         components: (force, torque) by name.
-        guards: The names of those that limited a force or the motion of the body in the last step.
+        guards: The names of the guards that limited a force or the motion of the body in the last step.
     """
 
     volume: float
@@ -50,7 +50,7 @@ class Report:
 
 
 def make_report(world: World, tracked: TrackedBody, link: int | None) -> Report:
-    """The world must be refreshed. `link` is numbered as in the engine, or None for the whole body."""
+    """Return a report from a refreshed world. `link` is numbered as in the engine, or None for the body."""
     refresh_far_ends(world, tracked)
     assert tracked.tables is not None
     about, plans = link or 0, tracked.tables.plans[: tracked.tables.stepped]
@@ -99,7 +99,7 @@ def _device_wrenches(world: World, tracked: TrackedBody, link: int | None) -> It
 
 
 def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
-    """Return the loads on a link that is one hull with others.
+    """Return the loads on a link that forms one hull with others.
 
     Each link is evaluated by itself. What only the whole hull has, such as its wave damping and its last
     slam, is then shared out by wetted area, so that the links add up to it.

@@ -16,7 +16,7 @@ from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Sample
 
 @dataclass(frozen=True)
 class Inspection:
-    """In world axes. Wrenches are about the centre of mass of the link that was asked for."""
+    """A body's loads, in world axes. Wrenches are about the centre of mass of the link that was asked for."""
 
     volume: float
     wetted_area: float
@@ -41,7 +41,7 @@ def refresh_far_ends(world: World, tracked: TrackedBody) -> None:
 
 
 def read_present(world: World, tracked: TrackedBody) -> None:
-    """Read a body, and those at the ends of its lines. A refresh has cast off any that have gone."""
+    """Read a body, and those at the far ends of its lines. A refresh has dropped lines to removed bodies."""
     ends = [each.other_end.tracked for each in world.mounts.on(tracked) if each.other_end is not None]
     for body in dict.fromkeys([tracked, *ends]):
         world.exchange.read_alone(body)
@@ -58,12 +58,12 @@ def evaluate_devices(world: World, tracked: TrackedBody) -> None:
 def inspect(
     world: World, tracked: TrackedBody, link: int, parts: Sequence[int], *, sampled: bool = False
 ) -> Inspection:
-    """The body's readings must be current. The rows of its devices are evaluated too."""
+    """Return the loads on these parts, and evaluate the body's devices. Its readings must be current."""
     found, tables = _evaluate(world, tracked, link, parts, sampled=sampled), tracked.tables
     assert tables is not None
     if sampled or tracked.floats_free or tables.row["is_reset"][0]:
         return found
-    # The step passes over the fixed base of a jointed body, so that has no history: its wake is fully grown.
+    # The step skips a jointed body's fixed base, so its parts have no history: their wake is fully grown.
     fixed = [part for part in parts if not tracked.tree.can_move(tables.plans[part].link)]
     wrenches = _evaluate(world, tracked, link, [part for part in parts if part not in fixed]).wrenches
     tables.row["is_reset"] = True

@@ -17,7 +17,7 @@ _SLACK = 0.75  # Of a step's travel: substeps and contacts blur it by up to half
 
 
 class StepDetector:
-    """The poses and velocities that the world has just read."""
+    """A copy of the poses and velocities that the world has just read."""
 
     def __init__(self, world: World) -> None:
         self._world, self._members, self._arrays = world, world.members, world.packed.tables

@@ -19,7 +19,7 @@ class Stepper:
         self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.drove, self.removed = self._external.add_joint_forces, self._external.forget
-        self._is_applied = False  # And the step that they are for has not been seen.
+        self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
         if hooked:
@@ -56,18 +56,18 @@ class Stepper:
             self.after_step()
 
     def _apply_once(self) -> bool:
-        """Apply the forces, unless they are waiting for their step. Return whether they were not."""
+        """Apply the forces, unless they are already waiting for their step. Return whether it did."""
         if not (self._hooked and self._world.is_settled()):
             self.refresh()
         self._world.exchange.reader.read()
         if self._is_applied and self._detector is not None:
             before, self._detector = self._detector, StepDetector(self._world)
             if not self._detector.follows_step(before, sees_steps=self._sees_steps):
-                if not self._detector.is_like(before):  # Should that be wrong, it is so only once.
+                if not self._detector.is_like(before):  # If a step was missed, miss only this one.
                     self._sees_steps = None
                 return False
             self._sees_steps = False
-            self._external.pending.clear()  # Some may be of the step that went unseen.
+            self._external.pending.clear()  # Some may belong to the step that no wrapper saw.
         self._apply()
         return True
 

@@ -1,4 +1,4 @@
-"""One PyBullet body as the water knows it: its shapes, its settings and its rows."""
+"""One PyBullet body as the plugin tracks it: its shapes, its settings and its rows."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,7 +30,7 @@ _DEFAULTS = Settings()
 
 @dataclass(frozen=True)
 class BodyConfig:
-    """What the user has said of a body. Links are numbered as in the engine, from the base at 0."""
+    """The user's settings for a body. Links are numbered as in the engine, from the base at 0."""
 
     settings: dict[int, Settings]  # A link that is absent stays dry.
     meshes: dict[int, Solid] = field(default_factory=dict)
@@ -44,9 +44,10 @@ class BodyConfig:
         return self.waters, self.air
 
     def adding(self, links: range, link: int | None, settings: Settings, mesh: Solid | None) -> "BodyConfig":
-        """Return these with new settings, and perhaps a mesh, for one link or for all.
+        """Return a copy with new settings, and perhaps a mesh, for one link or for all.
 
-        Settings and meshes that say nothing new are kept, so that the body's rows can be too.
+        Settings and meshes equal to the present ones keep their identity, so that the body's rows can be
+        kept.
         """
         settings = replace(settings, is_for_body=link is None)
         before = self.settings.get(link or 0)
@@ -64,7 +65,7 @@ class BodyConfig:
 
 
 class TrackedBody:
-    """Little is read of a body until it is wanted: scenery can be slow to probe."""
+    """A known body. Its tree and shapes are read only when needed, since scenery can be slow to probe."""
 
     def __init__(self, client: int, body: int, *, auto: bool) -> None:
         self.client, self.body = client, body
@@ -76,9 +77,9 @@ class TrackedBody:
         self.fluid_set: FluidSet | None = None  # Its fluids, as the world last put them together.
         self.radiation = RadiationTables(client, body)
         self.has_callables = False
-        self.is_asked_for = False  # By `add` or `report`, so it is served even if it cannot move.
+        self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
         self.is_checked = False  # For a mass that does not fit its shape.
-        self.is_freed = False  # Of PyBullet's damping and sleeping.
+        self.is_freed = False  # PyBullet's damping and sleeping have been turned off for it.
         self._shapes_read: dict[tuple[Any, ...], dict[int, LinkShape]] = {}
         self._links_read: set[int] = set()
         self._link_frames: dict[int, Any] = {}
@@ -99,7 +100,7 @@ class TrackedBody:
         return any(link and self.tree.can_move(link) for link in self.config.settings)
 
     def configure(self, config: BodyConfig, feature_length: float) -> bool:
-        """Take on new choices, and return whether they needed new rows. On an error nothing changes."""
+        """Apply a new configuration, and return whether it needed new rows. On an error nothing changes."""
         before, in_old_fluids = (
             self.tables,
             replace(config, waters=self.config.waters, air=self.config.air),
@@ -123,7 +124,7 @@ class TrackedBody:
         return is_new
 
     def split_for(self, feature_length: float) -> bool:
-        """Make sure of rows whose hulls are split to suit these waves, and return whether they are new."""
+        """Subdivide the hulls for waves of this length [m] if need be. Return whether the rows are new."""
         before = self.tables
         if before is None:
             return self.configure(self.config, feature_length)
@@ -148,7 +149,7 @@ class TrackedBody:
         return True
 
     def lone_parts(self, link: int) -> range:
-        """Return parts that hold just this link, for its report. They are added to the rows at first."""
+        """Return the parts that hold just this link, for its report. The first call adds them to the rows."""
         assert self.tables is not None
         if link not in self._lone_parts:
             plans = plan_parts(self.tree, self.shapes, self.config.settings, link)
@@ -192,7 +193,7 @@ class TrackedBody:
         return shapes
 
     def _require_shapes(self, config: BodyConfig, shapes: dict[int, LinkShape]) -> None:
-        """Figures are scaled by how much of a shape is wet, so with none they would silently do nothing."""
+        """Refuse given values with no shape: they scale with its wet share, so would silently do nothing."""
         known, shaped = set(self.config.settings.values()), {config.settings[link] for link in shapes}
         for link, settings in config.settings.items():
             if settings.describes_whole and settings not in shaped and settings not in known:

@@ -1,7 +1,7 @@
-"""Keeps track of which bodies a client holds. Ids are reused, so each known body carries a tag.
+"""Keeps track of which bodies a client holds. Ids are reused, so each known body has a tag in its user data.
 
-`syncBodyInfo` parts every body from its user data, after which a tag is still found when its body has
-gone. That it has been called shows on any one body, and `syncUserData` mends it.
+`syncBodyInfo` detaches every body from its user data, after which a tag is still found when its body has
+gone. Checking any one body shows whether it has been called, and `syncUserData` repairs it.
 """
 
 import pybullet as p
@@ -41,7 +41,7 @@ class BodyRegistry:
         return bool(self._tagged())
 
     def update(self) -> None:
-        """Forget the bodies that are gone, and meet the new ones."""
+        """Forget the bodies that are gone, and register the new ones."""
         client, present, kept = self._client, self._listed(), self._tagged()
         if self._has_unlisted(present) or (kept and not self._holds_tag(min(kept))):
             self._synchronise()
@@ -83,7 +83,7 @@ class BodyRegistry:
         return {id_at(index, client) for index in range(p.getNumBodies(client))}
 
     def _has_unlisted(self, present: set[int]) -> bool:
-        """Of a batch of bodies, PyBullet lists only the last. The others answer from ids that seem free."""
+        """Return whether an id that seems free has a body. Of a batch, PyBullet lists only the last."""
         self._ids_used = max(self._ids_used, max(present, default=-1) + 1)
         for body in set(range(self._ids_used)) - present:
             try:

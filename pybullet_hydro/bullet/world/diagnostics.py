@@ -14,15 +14,15 @@ from pybullet_hydro.fluids.tables import pack
 from pybullet_hydro.fluids.water import Water, wave_gravity
 from pybullet_hydro.statics.plausibility import mass_problem
 
-_MOST_BODIES = 3  # A heap of like bodies need not each be named.
+_MOST_BODIES = 3  # A warning names at most this many bodies, since a scene may hold many alike.
 _FLOOR_WIDTH = 10.0  # A fixed body this wide [m] is a floor; a narrower one may be a pier.
-_SKIN = 0.002  # PyBullet's collision margin [m].
+_COLLISION_MARGIN = 0.002  # PyBullet's collision margin [m].
 _GRAVITY_MISMATCH = 0.05
 _TRIM = 1.025  # Sea water over fresh: a submersible that is neutral in one is this heavy in the other.
 
 
 class Diagnostics:
-    """Each is given once."""
+    """Gives each warning once."""
 
     def __init__(self) -> None:
         self._given: defaultdict[str, set[str]] = defaultdict(set)
@@ -75,7 +75,7 @@ class Diagnostics:
             volume = float(parts["volume"] * parts["solidities"][:, 0] @ parts["lifts"])
             size = float(np.ptp(parts["ends"], axis=1).max())
             mass, density = tracked.tree.mass, fluid_set.fluids[0].density
-            # One whose volume is stated, and so near its weight, has been ballasted and is no mistake.
+            # A body with a stated volume that is this near to neutral has been ballasted on purpose.
             is_stated = any(each.displaced_volume for each in tracked.config.settings.values())
             is_trimmed = is_stated and density * volume <= mass <= _TRIM * density * volume
             if not is_trimmed and (problem := mass_problem(name, mass, volume, size, density)):
@@ -89,7 +89,9 @@ class Diagnostics:
         for floor in [each for each in tracked_bodies if not each.floats_free]:
             top = _top_of_cover(floor, waters, up)
             positions = (p.getBasePositionAndOrientation(each.body, each.client)[0] for each in free)
-            if top is not None and all(each["xyz".index(up)] >= top - _SKIN for each in positions):
+            if top is not None and all(
+                each["xyz".index(up)] >= top - _COLLISION_MARGIN for each in positions
+            ):
                 self._once(
                     "floor",
                     f"The water lies under the floor (body {floor.body}, at {up} = {top:.3g}), so nothing "
@@ -99,7 +101,7 @@ class Diagnostics:
 
 
 def _top_of_cover(floor: TrackedBody, waters: Sequence[Water], up: str) -> float | None:
-    """Return the height of a wide fixed body that rays find above all of the water beneath it, if it is."""
+    """Return the height of a wide fixed body if rays show that it covers all the water, or else None."""
     order = [2, 0, 1] if up == "y" else [0, 1, 2]
     box = p.getAABB(floor.body, -1, floor.client)
     if not all(box[1][k] - box[0][k] >= _FLOOR_WIDTH for k in order[:2]):
@@ -114,7 +116,7 @@ def _top_of_cover(floor: TrackedBody, waters: Sequence[Water], up: str) -> float
         for shares in ((0.5, 0.5), (0.05, 0.05), (0.05, 0.95), (0.95, 0.05), (0.95, 0.95)):
             ends = np.empty((2, 3))
             ends[:, order[:2]] = near + (far - near) * shares
-            ends[:, order[2]] = min(high[2], 1e3) + 1.0, row["level"] - _SKIN
+            ends[:, order[2]] = min(high[2], 1e3) + 1.0, row["level"] - _COLLISION_MARGIN
             body, _, _, point, _ = p.rayTest(*ends.tolist(), physicsClientId=floor.client)[0]
             if body != floor.body or ends[0, order[2]] <= ends[1, order[2]]:
                 return None

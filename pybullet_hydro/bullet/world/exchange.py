@@ -15,7 +15,7 @@ from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.engine.packing.world import PackedWorld
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
 
-_WRENCH = struct.Struct("6d2q")  # A row of `OUTPUT`.
+_WRENCH = struct.Struct("6d2q")  # An `Output` row.
 _CENTER = (0.0, 0.0, 0.0)
 _FREED = {
     "linearDamping": 0.0,
@@ -86,7 +86,10 @@ class Exchange:
         )
 
     def _free_the_newly_wet(self) -> None:
-        """PyBullet's damping would pass for drag, and a sleeping body ignores forces."""
+        """Turn off PyBullet's damping and sleeping for bodies that have got wet for the first time.
+
+        PyBullet's damping would pass for drag, and a sleeping body ignores forces.
+        """
         arrays = self._packed.tables
         arrays.clock["newly_wet"] = 0
         for body, is_wet in zip(self.members, arrays.bodies["has_been_wet"].tolist(), strict=True):

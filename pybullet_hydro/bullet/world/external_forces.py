@@ -1,4 +1,4 @@
-"""The forces that the user has applied for the coming step, so that they act on the carried water too."""
+"""The forces that the user has applied for the coming step, so that they accelerate the added mass too."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -27,7 +27,7 @@ class ExternalForces:
         self._add(body, link, 3 + 6 * (frame == p.LINK_FRAME), map(float, torque))
 
     def add_joint_forces(self, body: int, joints: Iterable[int], forces: Iterable[Any]) -> None:
-        """Each force is a number, or a list with one for each axis. Only joints with one axis count."""
+        """Each force is a number, or a list with one for each dof. Only joints with one dof count."""
         for joint, force in zip(joints, forces, strict=False):
             self._add(body, joint, 12, (force,) if type(force) is float else np.ravel(force)[:1].tolist())
 
@@ -53,9 +53,9 @@ class ExternalForces:
                 external[link + 1] = sums[:12]
                 self.written.append((external, link + 1))
                 if sums[12] and len(tables.tree.links[link + 1].axes) == 1:
-                    pushed, axis = tables.dofs["external_force"], tables.links["first_dof"][link + 1]
-                    pushed[axis] = sums[12]
-                    self.written.append((pushed, axis))
+                    pushed, dof = tables.dofs["external_force"], tables.links["first_dof"][link + 1]
+                    pushed[dof] = sums[12]
+                    self.written.append((pushed, dof))
 
     def erase(self) -> None:
         while self.written:

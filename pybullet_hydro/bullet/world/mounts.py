@@ -35,7 +35,7 @@ class Mounted:
 
     @property
     def device_tables(self) -> list[DeviceTables]:
-        """Its own, and those of a drivetrain's propellers."""
+        """Its own tables, and those of a drivetrain's propellers."""
         return [
             self.tables,
             *(self.tables.screws.values() if isinstance(self.tables, DrivetrainTables) else ()),
@@ -133,7 +133,7 @@ class Mounts:
         return mounted
 
     def _replace_commands(self, pieces: list[Floats]) -> None:
-        """A script that still holds the old array must not write to it in vain."""
+        """Make a new command array, and the old one read-only: a script's writes to that would be lost."""
         old, self.commands = self.commands, np.concatenate(pieces)
         old.flags.writeable = False
 

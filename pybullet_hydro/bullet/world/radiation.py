@@ -24,7 +24,7 @@ _FROM_Y_UP = Transform(np.roll(np.eye(3), 1, axis=0), np.zeros(3))
 
 
 class RadiationTables:
-    """A body's pose matters only when something else has changed, so a new sea state costs nothing."""
+    """A body's radiation tables. A new pose or sea state alone does not cause a new solve."""
 
     def __init__(self, client: int, body: int) -> None:
         self._client, self._body = client, body
@@ -49,7 +49,7 @@ class RadiationTables:
             if self._causes is not None and list(map(id, before.values())) != list(
                 map(id, self._tables.values())
             ):
-                tables.row["is_reset"] = True  # The old memory means nothing to new oscillators.
+                tables.row["is_reset"] = True  # The old state does not fit the new oscillators.
             self._causes = causes
         is_new = False
         for row in radiators(tables):
@@ -65,7 +65,7 @@ class RadiationTables:
         states = [p.getBasePositionAndOrientation(body, client)]
         states += [p.getLinkState(body, link, 0, 1, client)[:2] for link in range(len(tables.tree.links) - 1)]
         if not np.isfinite([np.append(*each) for each in states]).all():
-            return {}  # The step itself names the body.
+            return {}  # The step raises the error that names the body.
         poses, where = [Transform.of(*each) for each in states], np.array(states[0][0])
         if waters[0].up == "y":
             poses = [_FROM_Y_UP.after(each) for each in poses]
@@ -89,7 +89,7 @@ def _level(water: Water) -> float:
 
 
 def _depth(water: Water) -> float:
-    """Return that of its waves, or else that of its bounds."""
+    """Return the water's depth [m]: that given for its waves, or else down to the floor of its bounds."""
     if isinstance(water.surface, Waves) and water.surface.depth < math.inf:
         return water.surface.depth
     return _level(water) - float(water._packed(water.up)[0]["low"][0, 2])

@@ -27,7 +27,7 @@ class Reader:
         self._for_step, self._up = self._bodies, 2
 
     def pass_over(self, heights: Floats, up: int) -> None:
-        """Above its height, a step needs nothing of a body but to know that."""
+        """Set each body's height above which it stays dry. There a step does not read its velocity."""
         self._for_step = [
             (*each[:3], height) for each, height in zip(self._bodies, heights.tolist(), strict=True)
         ]
@@ -57,7 +57,7 @@ class _Joints:
 
     def read(self, client: int, body: int) -> list[float]:
         numbers: list[float] = []
-        # With forward kinematics: without, poses are a step old, also those that forces are applied by.
+        # Ask for forward kinematics. Otherwise the poses are a step old, also those used to apply forces.
         if len(self._links) <= _MOST_AT_ONCE:
             states = p.getLinkStates(body, self._links, 1, 1, client)
         else:

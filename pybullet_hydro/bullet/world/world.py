@@ -60,7 +60,7 @@ class World:
         self.pick_up_axis()
 
     def pick_up_axis(self) -> None:
-        """It is the waters' own; or for a bare `attach`, and with no water, the one that gravity implies."""
+        """Set the up axis: the waters' own, or with the default water or none, that implied by gravity."""
         if self.waters and not self._follows_gravity:
             up = self.waters[0].up
         else:
@@ -92,8 +92,8 @@ class World:
     def is_settled(self) -> bool:
         """Return whether a hooked step can do without `refresh`.
 
-        To ask for PyBullet's settings costs a tenth of a step. The hook tells of new ones; and where it
-        cannot, the bodies' motion does.
+        To ask for PyBullet's settings costs a tenth of a step. The hook reports changes to them; and one that
+        it misses shows in the bodies' motion.
         """
         return bool(
             self._is_confirmed[0]
@@ -117,7 +117,7 @@ class World:
             self._pack()
 
     def sync_bodies(self, only: int | None = None) -> None:
-        """With `only`, do nothing if that body is the one we know, however the others are."""
+        """Register new bodies and drop removed ones. With `only`, do nothing while that body is known."""
         if not (self.registry.is_current() if only is None else self.registry.knows(only)):
             self.repack()
             self.registry.update()
@@ -138,7 +138,7 @@ class World:
                 self._is_ready = False
 
     def recall_motor_forces(self) -> None:
-        """Put those that were restored in place of the ones just read."""
+        """Replace the motor forces just read with those of a restored state."""
         while self.motor_forces:
             tracked, forces = self.motor_forces.popitem()
             if self.registry.bodies.get(tracked.body) is tracked and tracked.body in self.members:
@@ -197,7 +197,7 @@ class World:
             self._pack_bodies(tracked_bodies)
         self.packed.fill(fluid_sets, self.up)
         if not self.with_callables:
-            fall = SPEED_CAP * float(self.clock["step"][0])  # One let go faster meets the water a step late.
+            fall = SPEED_CAP * float(self.clock["step"][0])  # A faster body meets the water a step late.
             self.exchange.reader.pass_over(self.packed.dry_heights(fall), "xyz".index(self.up))
         self._is_ready = True
         unchecked, self._checked_sets = set(fluid_sets) - self._checked_sets, set(fluid_sets)

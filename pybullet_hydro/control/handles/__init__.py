@@ -1,1 +1,1 @@
-"""What `mount` and `hold` return, and the making of each."""
+"""The handles that `mount` and `hold` return, and the functions that make them."""

@@ -1,4 +1,4 @@
-"""The towing carriage, as the user holds it."""
+"""The user's handle on a towing carriage."""
 
 from collections.abc import Iterable
 
@@ -20,11 +20,11 @@ MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 
 
 class Carriage(Handle):
-    """It holds a body. All is in world axes, and about the base's centre of mass."""
+    """A towing carriage that holds a body. All is in world axes, and about the base's centre of mass."""
 
     @property
     def force(self) -> Floats:
-        """What it applied to the body in the last step, so positive along the tow against a resistance."""
+        """Its mean force on the body in the last step [N], so positive along the tow against a resistance."""
         return self._field("mean_wrench")[:3].copy()
 
     @property
@@ -33,7 +33,7 @@ class Carriage(Handle):
 
     @property
     def velocity(self) -> Floats:
-        """A new one is reached in the next step. What lies along a free motion does nothing."""
+        """Its velocity [m/s], reached in the next step. A component along a free motion does nothing."""
         return self._field("twist")[:3].copy()
 
     @velocity.setter

@@ -13,13 +13,16 @@ from pybullet_hydro.engine.packing.device_rows import DrivetrainTables
 
 
 class MountedDrivetrain(Mount):
-    """`handle["engine"]` is a part, with its own command and read-outs. Here those are "engine.speed"."""
+    """A mounted drivetrain. `handle["engine"]` is one part, with its own command and read-outs.
+
+    On this handle those have names such as "engine.speed".
+    """
 
     device: Drivetrain
 
     @property
     def command(self) -> Floats:
-        """Those of all its parts, in their order. To change one, set that part's."""
+        """The commands of all its parts, in their order. To change one, set that part's."""
         commands = np.array([getattr(self, slot) for slot in self._slots])
         commands.flags.writeable = False
         return commands

@@ -64,7 +64,7 @@ class Mount(Handle):
 
     @property
     def units(self) -> dict[str, str]:
-        """Of each read-out."""
+        """The unit of each read-out."""
         return dict(self.device._units)
 
     @property
