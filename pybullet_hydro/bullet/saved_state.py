@@ -6,7 +6,8 @@ gives the records' fields. Version 2 is
     _clock     {"time": ..., "last_step": ...}
     _bodies    {id: {"history": {"body.time": array, "links.twist": array, ...},
                      "motors": array,
-                     "devices": [{"kind": "thruster", "commands": array, "structure": {...}, "state": {...}}]}}
+                     "devices": [{"kind": "thruster", "commands": array,
+                                  "structure": {...}, "state": {...}}]}}
 
 To add, drop or reshape a stored field of the engine, raise `VERSION` and add a migration.
 """

@@ -44,7 +44,7 @@ class _Inner(JITCodeLibrary):
 
 
 class _Inlined(_Inner):
-    """numba's own `forceinline` would do, but it compiles a function anew for each set of its callers' options."""
+    """numba's own `forceinline` would do, but it recompiles a function for each set of callers' options."""
 
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
         super()._optimize_functions(module)

@@ -146,7 +146,7 @@ _Array = TypeVar("_Array", bound=np.ndarray)
 
 
 def concatenated(arrays: Sequence[_Array]) -> _Array:
-    """Join arrays as raw bytes, which is many times quicker than field by field. The first gives the dtype."""
+    """Join arrays as raw bytes, many times quicker than field by field. The first gives the dtype."""
     joined = aligned_zeros(sum(map(len, arrays)), arrays[0].dtype)
     np.concatenate([each.view(np.uint8) for each in arrays], out=joined.view(np.uint8))
     return joined
