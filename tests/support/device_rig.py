@@ -22,5 +22,10 @@ def neutral_ball(water, position=DEEP, mass=10.0, **settings):
     return water.body(shape, mass, position, **bare | settings)
 
 
+def bare_ball(water, mass=10.0, volume=0.01):
+    shape = water.shape(p.GEOM_SPHERE, radius=0.2)
+    return water.body(shape, mass, DEEP, forces=(), added_mass=None, displaced_volume=volume)
+
+
 def wrench(water, body, name, link=None):
     return np.concatenate(water.sim.report(body, link).components[name])

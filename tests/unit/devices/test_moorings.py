@@ -1,8 +1,10 @@
+import math
+
 import numpy as np
 import pybullet as p
 import pytest
-from device_rig import neutral_ball, wrench
-from rig import G, period_of
+from device_rig import DEEP, bare_ball, neutral_ball, wrench
+from rig import G, kinetic_energy, period_of
 
 import pybullet_hydro as hydro
 
@@ -139,3 +141,44 @@ def test_a_line_is_cast_off_with_the_body_at_its_other_end(tank):
     np.testing.assert_allclose(water.velocity(tug), 0, atol=1e-9)
     with pytest.raises(hydro.HydroError, match="no longer on its body"):
         _ = tow.tension
+
+
+@pytest.mark.parametrize("weight", [0.0, 5.0, -5.0])
+@pytest.mark.parametrize("rate", [60, 240])
+def test_a_body_that_whirls_on_a_stiff_line_gains_no_energy(tank, rate, weight):
+    water = tank(rate=rate)
+    ball = bare_ball(water, volume=0.002)
+    anchor, fairlead = np.array([0, 0, -19.4]), np.array([0.1, 0.1, 0.1])
+    length = math.dist(anchor, DEEP + fairlead)
+    water.sim.mount(
+        ball, hydro.Mooring(anchor=anchor, fairlead=fairlead, length=length, weight=weight, stiffness=1e10)
+    )
+    water.launch(ball, (1.5, -1.5, 0), (3, 2, 8))
+
+    def energy():
+        height = water.position(ball)[2]
+        end = height + (water.rotation(ball) @ fairlead)[2]
+        return kinetic_energy(water, ball) + 8 * G * height + 0.5 * weight * length * end
+
+    start = kinetic_energy(water, ball)
+    energies = water.run(3, energy)
+    # A step's velocity belongs to its middle, which is worth up to m g v h / 2.
+    assert (energies - np.minimum.accumulate(energies)).max() < 8 * G * 2.5 / rate / 2
+    assert kinetic_energy(water, ball) > 1e-3 * start
+
+
+def test_a_body_that_falls_onto_a_stiff_line_never_passes_its_reach(tank):
+    water = tank(rate=30)
+    ball = bare_ball(water, volume=1e-6)
+    line = water.sim.mount(ball, hydro.Mooring(anchor=(0, 0, -19.5), length=0.501, weight=0, stiffness=1e9))
+    heights = water.run(1, lambda: water.position(ball)[2])
+    np.testing.assert_allclose(heights, -20.001, atol=1e-6)
+    assert line.tension == pytest.approx(10 * G, rel=0.01)
+
+
+def test_a_stiff_line_takes_up_its_stretch_over_a_step_and_not_a_substep(tank):
+    water = tank(rate=30)
+    ball = bare_ball(water)
+    water.launch(ball, (0, 0, 0), (0, 0, 90))  # It needs eight substeps.
+    water.sim.mount(ball, hydro.Mooring(anchor=(1.01, 0, -20), length=1, weight=0, stiffness=1e10))
+    assert 0 < water.run(0.2, lambda: water.velocity(ball)[0]).max() < 1.1 * 0.01 / water.dt

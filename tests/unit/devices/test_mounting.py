@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pybullet as p
 import pytest
-from device_rig import AHEAD, DEEP, neutral_ball, propeller, thruster, wrench
+from device_rig import AHEAD, DEEP, bare_ball, neutral_ball, propeller, thruster, wrench
 from rig import G, turned
 
 import pybullet_hydro as hydro
@@ -36,6 +36,16 @@ def test_ballast_floods_at_its_rate_and_weighs_and_has_inertia(tank):
     speeds = water.run(0.5, lambda: water.velocity(body)[2])
     assert wrench(water, body, "ballast")[2] == pytest.approx(-8.2 * G)
     assert (speeds[-1] - speeds[-2]) / water.dt == pytest.approx(-8.2 * G / 18.2)
+
+
+def test_a_spinning_body_with_ballast_off_centre_turns_about_their_common_centre(tank):
+    water = tank(gravity=0)
+    ball = bare_ball(water)
+    water.sim.mount(ball, hydro.Ballast(position=(0.2, 0, 0), volume=0.01, rate=1, flooded=1))
+    water.launch(ball, (0, -0.3, 0), (0, 0, 3))  # The common centre, 0.1 m out, is at rest.
+    centers = water.run(2, lambda: water.position(ball) + 0.1 * water.rotation(ball)[:, 0])
+    assert np.ptp(centers, axis=0).max() < 0.005
+    assert water.spin(ball)[2] == pytest.approx(3, rel=0.01)
 
 
 def test_commands_are_one_array_in_the_order_of_mounting(tank):

@@ -1,7 +1,9 @@
+import math
+
 import numpy as np
 import pybullet as p
 import pytest
-from device_rig import AHEAD, neutral_ball, thruster, wrench
+from device_rig import AHEAD, bare_ball, neutral_ball, thruster, wrench
 from reference import data_table
 from rig import G, turned
 
@@ -148,3 +150,41 @@ def test_the_allocator_steers_pods(tank, wanted, max_angle):
     water.sim.commands = hydro.Allocator(pods).commands((*wanted[:2], 0), (0, 0, wanted[2]))
     given = wrench(water, body, "thruster") + wrench(water, body, "thruster_2")
     np.testing.assert_allclose(given[[0, 1, 5]], wanted, atol=1e-3)
+
+
+def test_a_thrusters_lag_dies_away_without_underflow(tank):
+    water = tank()
+    ball = bare_ball(water)
+    device = hydro.Thruster(position=(0, 0, 0), direction=AHEAD, max_thrust=5, diameter=0.3, lag=water.dt / 2)
+    thruster = water.sim.mount(ball, device)
+    thruster.command = 1
+    water.run(0.1)
+    thruster.command = 0
+    water.run(2)
+    assert thruster.thrust == 0
+    assert np.isfinite(water.velocity(ball)).all()
+
+
+def pod(water, **options):
+    device = hydro.Thruster(position=(0, 0, 0), direction=AHEAD, max_thrust=5, max_angle=math.inf, **options)
+    return water.sim.mount(bare_ball(water), device)
+
+
+def test_a_pod_with_no_stops_turns_the_shorter_way(tank):
+    water = tank()
+    handle = pod(water, steering_rate=10)
+    handle.steering = 3.0
+    water.run(0.4)
+    handle.steering = -3.0
+    water.run(0.05)
+    assert handle.angle == pytest.approx(2 * math.pi - 3.0)
+
+
+def test_an_infinite_angle_leaves_such_a_pod_where_it_is(tank):
+    water = tank()
+    handle = pod(water)
+    handle.command, handle.steering = 1, 1.0
+    water.sim.step()
+    handle.steering = math.inf
+    water.sim.step()
+    assert handle.angle == 1.0
