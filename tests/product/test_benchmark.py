@@ -1,15 +1,59 @@
 """That the benchmark's measurements work. No time is judged."""
 
+import json
+import os
 import platform
+import shutil
 import sys
 
 import benchmark
 import numba
 import numpy as np
 import pytest
-from benchmarking import crowd, peers, tables, vectors, worlds
+from benchmarking import against, compiling, crowd, peers, tables, vectors, worlds
+from benchmarking.processes import ROOT
 
 from pybullet_hydro.core.simd.lanes import load, splat, total
+
+# Notes the processors on which each step of a copied package may run.
+WATCHED = """
+import os as _os, pybullet as _p
+from pybullet_hydro import attach as _attach
+def attach(*waters, **options):
+    sim, step = _attach(*waters, **options), _p.stepSimulation
+    notes = open(__file__ + ".steps", "a", buffering=1)
+    def noted(client):
+        print(len(_os.sched_getaffinity(0)), file=notes)
+        step(client)
+    _p.stepSimulation = noted
+    return sim
+"""
+# A package that compiles nothing. It notes what it was asked, and what it found in the cache.
+STAND_IN = """
+import json, os, pathlib, sys, types
+def note(what):
+    cache = pathlib.Path(os.environ["PYBULLET_HYDRO_CACHE"])
+    cache.mkdir(exist_ok=True)
+    with open(__file__ + ".runs", "a") as notes:
+        print(json.dumps([what, os.listdir(cache)]), file=notes)
+    (cache / "kernel").touch()
+def attach():
+    note("attach")
+    return types.SimpleNamespace(report=lambda body: types.SimpleNamespace(volume=0))
+"""
+
+
+def stand_in(folder, source=STAND_IN):
+    (folder / "pybullet_hydro").mkdir(parents=True)
+    (folder / "pybullet_hydro" / "__init__.py").write_text(source)
+    (folder / "pybullet_hydro" / "__main__.py").write_text("from . import *\nnote(' '.join(sys.argv[1:]))")
+    shutil.copy(ROOT / "README.md", folder)
+    return folder
+
+
+def table_rows(capsys):
+    lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("| ")]
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines[1:]]
 
 
 def test_one_world_is_printed_beside_its_limit(capsys):
@@ -34,6 +78,78 @@ def test_a_bad_option_is_refused_before_any_measuring(words, capsys):
     with pytest.raises(SystemExit):
         benchmark.main(words)
     assert f"error: {words[0]}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["absent"], "'absent' is no checkout"),
+        ([""], "'' is no checkout"),
+        ([str(ROOT / "pybullet_hydro")], "Give the folder that holds"),
+        ([str(ROOT), "--only", "memory"], "compares only steps and compile"),
+    ],
+)
+def test_a_bad_comparison_is_refused_before_any_measuring(words, message, capsys):
+    with pytest.raises(SystemExit):
+        benchmark.main(["--against", *words])
+    printed, said = capsys.readouterr()
+    assert message in said and not printed
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="Processes cannot be pinned.")
+def test_the_other_checkouts_own_package_is_stepped_on_one_processor(tmp_path, capsys):
+    """The copy has the same kernels, so it shares their cache."""
+    package = shutil.copytree(ROOT / "pybullet_hydro", tmp_path / "pybullet_hydro")
+    with open(package / "__init__.py", "a") as source:
+        source.write(WATCHED)
+    benchmark.main(["--against", str(tmp_path), "--only", "robot", "--rounds", "1"])
+    ((name, _, _, ratio, limit, _),) = table_rows(capsys)
+    assert (name, limit.split(",")[0]) == ("12-link robot, submerged", "1.05") and float(ratio) > 0
+    assert (package / "__init__.py.steps").read_text().split()[-100:] == ["1"] * 100
+
+
+def test_the_ratio_is_this_over_the_other_whatever_a_busy_spell_or_an_unlucky_process_does(
+    monkeypatch, capsys
+):
+    usual = [(11e-6, 10e-6), (33e-6, 30e-6), (11e-6, 90e-6), (11e-6, 10e-6)]
+    pairs = [usual, [(2 * here, there) for here, there in usual], usual]
+    monkeypatch.setattr(against, "_time_pair", lambda pair, other, only: [pairs[pair]])
+    against.run(3 * against.ROUNDS_PER_PAIR, ROOT, "robot")
+    assert table_rows(capsys)[0][1:] == ["11.0 µs", "10.0 µs", "1.10", "1.05, **missed**", "1.10 to 2.20"]
+
+
+@pytest.mark.parametrize("only", ["robot", "compile"])
+def test_a_broken_checkout_is_named_with_its_error(only, tmp_path, monkeypatch):
+    broken = stand_in(tmp_path / "broken", "raise ImportError('half written')")
+    monkeypatch.setattr(compiling, "ROOT", stand_in(tmp_path / "here"))
+    with pytest.raises(SystemExit, match=r"(?s)broken.*ImportError: half written"):
+        benchmark.main(["--against", str(broken), "--only", only, "--rounds", "1"])
+
+
+@pytest.mark.parametrize("compared", [False, True])
+def test_each_first_run_has_its_checkouts_package_and_an_empty_cache(compared, tmp_path, monkeypatch, capsys):
+    here, there = stand_in(tmp_path / "here"), stand_in(tmp_path / "there")
+    monkeypatch.setattr(compiling, "ROOT", here)
+    benchmark.main(["--only", "compile", *["--against", str(there)] * compared])
+    assert [len(row) for row in table_rows(capsys)] == [5 if compared else 2] * 2
+    for checkout in [here, there][: 1 + compared]:
+        runs = (checkout / "pybullet_hydro" / "__init__.py.runs").read_text().splitlines()
+        assert list(map(json.loads, runs)) == [["--help", []], ["attach", []], ["demo boat", []]]
+
+
+def test_first_runs_are_this_over_the_other_beside_their_limits(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(compiling, "_seconds", lambda checkout, words: 50 if checkout == ROOT else 100)
+    compiling.run(1, tmp_path)
+    assert [row[3:] for row in table_rows(capsys)] == [["0.50", "0.45, **missed**"], ["0.50", "0.55"]]
+
+
+def test_compile_runs_only_by_name(monkeypatch):
+    ran = []
+    for section in (*benchmark.SECTIONS.values(), against):
+        monkeypatch.setattr(section, "run", lambda *_, section=section, **options: ran.append(section))
+    benchmark.main([])
+    benchmark.main(["--against", str(ROOT)])
+    assert ran == [*(each for each in benchmark.SECTIONS.values() if each is not compiling), against]
 
 
 def test_an_absent_peer_is_skipped_with_the_command_that_installs_it(monkeypatch, capsys):
