@@ -5,6 +5,8 @@
     python scripts/bootstrap.py lint          ruff, mypy and the import order
     python scripts/bootstrap.py check [ARGS]  both
 
+With --all, test and check also install PyTorch, Stable-Baselines3 and Ray, and run the tests that need them.
+
 It needs only Python's standard library, and installs nothing outside .venv.
 """
 
@@ -22,14 +24,7 @@ PYTHON = TOOLS / ("python.exe" if os.name == "nt" else "python")
 STAMP = VENV / "bootstrap.stamp"
 OLDEST, NEWEST_WITH_WHEEL, NEWEST = (3, 10), (3, 11), (3, 14)  # Of Python; the wheel is PyBullet's.
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# Compiles the step, for which both test workers would otherwise wait.
-WARM_UP = """
-import pybullet as p, pybullet_hydro as hydro
-p.connect(p.DIRECT)
-p.setGravity(0, 0, -9.81)
-p.createMultiBody(100, p.createCollisionShape(p.GEOM_BOX, halfExtents=(1, 0.5, 0.25)))
-hydro.attach().step()
-"""
+EXTRAS = ("", "[test]", "[test-all]")  # Each holds all that those before it do.
 NO_WHEEL = (
     "If it was PyBullet that failed to build: it has wheels only for Linux x86-64 with Python 3.11 or older, "
     'and elsewhere needs a C++ compiler. See "Where PyBullet has no wheel" in README.md.'
@@ -51,11 +46,11 @@ def base_python():
     return sys.executable
 
 
-def set_up(*, with_tools):
+def set_up(extras):
     """The stamp is written last, so that a set-up that was cut short is taken up again."""
     project = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    wanted = project + " with tools" * with_tools
-    if PYTHON.exists() and STAMP.exists() and STAMP.read_text().startswith(wanted):
+    enough = [project + each for each in EXTRAS[EXTRAS.index(extras) :]]
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() in enough:
         return
     print(f"bootstrap: setting up {VENV}; this takes a minute or two.", file=sys.stderr)
     has_pip = PYTHON.exists() and call(PYTHON, "-c", "import pip", stderr=subprocess.DEVNULL) == 0
@@ -65,18 +60,19 @@ def set_up(*, with_tools):
         )
     # Most modules are never imported, and making bytecode for all would take longer than the install.
     install = PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--editable"
-    if call(*install, ".[test]" if with_tools else ".", cwd=ROOT, stdout=sys.stderr):
+    if call(*install, f".{extras}", cwd=ROOT, stdout=sys.stderr):
         sys.exit(f"bootstrap: pip failed, as it says above. {NO_WHEEL}")
-    STAMP.write_text(wanted)
+    STAMP.write_text(project + extras)
 
 
 def test(arguments, meanwhile=lambda: 0):
     """The tests run even if what is done `meanwhile`, beside the compile, fails."""
     options = {"cwd": ROOT, "env": {**os.environ, **ONE_THREAD}}
     print("bootstrap: compiling the kernels, unless they are cached; that takes a minute.", file=sys.stderr)
-    # Should this fail, as when the tools replace a package under it, the tests compile for themselves.
-    with subprocess.Popen([str(PYTHON), "-c", WARM_UP], **options):
-        set_up(with_tools=True)
+    # Both test workers would otherwise wait for the compile.
+    # Should it fail, as when the tools replace a package under it, the tests compile for themselves.
+    with subprocess.Popen([str(PYTHON), "-m", "pybullet_hydro", "compile"], **options):
+        set_up("[test-all]" if "--all" in arguments else "[test]")
         status = meanwhile()
     return call(PYTHON, "-m", "pytest", "-n2", *arguments, **options) or status
 
@@ -92,7 +88,7 @@ def main(arguments):
         print(__doc__)
         return 0 if arguments else 2
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    set_up(with_tools=arguments[0] == "lint")
+    set_up("[test]" if arguments[0] == "lint" else "")
     if arguments[0] in ("test", "check"):
         return test(arguments[1:], *[lint] * (arguments[0] == "check"))
     return lint() if arguments == ["lint"] else call(PYTHON, "-m", "pybullet_hydro", *arguments)

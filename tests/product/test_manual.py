@@ -13,13 +13,20 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
+HEAVY_IMPORT = re.compile(r"^ *(from|import) (torch|stable_baselines3|ray|pybullet_hydro\.envs\.sb3)\b", re.M)
 MOST_CLIENTS = 16
 
 
+def pages_with_code():
+    for page in PAGES:
+        if code := "".join(BLOCK.findall(page.read_text("utf-8"))):
+            yield pytest.param(
+                page, id=page.name, marks=[pytest.mark.heavy] if HEAVY_IMPORT.search(code) else []
+            )
+
+
 @pytest.mark.filterwarnings("ignore:.* will sink")  # Some examples are meant to; other warnings fail.
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", list(pages_with_code()))
 def test_a_pages_python_blocks_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text("utf-8"), {"__name__": "__main__"}

@@ -17,14 +17,21 @@ from pybullet_hydro import envs, vehicles
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_both_checkers_pass_without_a_warning(name):
+def test_gymnasiums_checker_passes_without_a_warning(name):
+    with make(name) as env, warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(env.unwrapped, skip_render_check=True)
+        assert env.observation_space.shape == (len(set(env.unwrapped.observation_names)),)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", NAMES)
+def test_stable_baselines_checker_passes_without_a_warning(name):
     from stable_baselines3.common import env_checker
 
     with make(name) as env, warnings.catch_warnings():
         warnings.simplefilter("error")
-        check_env(env.unwrapped, skip_render_check=True)
         env_checker.check_env(env.unwrapped)
-        assert env.observation_space.shape == (len(set(env.unwrapped.observation_names)),)
 
 
 @pytest.mark.parametrize("name", NAMES[1:])

@@ -71,6 +71,7 @@ def test_an_ended_vehicle_must_be_reset_when_autoreset_is_off():
     fleet.close()
 
 
+@pytest.mark.heavy
 def test_stable_baselines_gets_what_its_own_vector_environment_would_give():
     from stable_baselines3 import PPO
     from stable_baselines3.common import env_util

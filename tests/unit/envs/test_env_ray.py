@@ -1,4 +1,3 @@
-import importlib.util
 import os
 import subprocess
 import sys
@@ -11,7 +10,8 @@ from pybullet_hydro.core.compiler.jit import cache_root
 HERE = Path(__file__).parent
 
 
-@pytest.mark.skipif(importlib.util.find_spec("ray") is None or os.name == "nt", reason="It needs Ray.")
+@pytest.mark.heavy
+@pytest.mark.skipif(os.name == "nt", reason="Ray's local clusters do not run on Windows.")
 def test_a_local_cluster_sweeps_past_a_killed_worker(tmp_path):
     """With PYBULLET_HYDRO_RLLIB=1 it also trains with RLlib, which takes half a minute more."""
     # Even with reporting off, Ray asks the clouds' metadata services where it is, unless this file says.
