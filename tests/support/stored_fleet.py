@@ -34,9 +34,10 @@ def build():
         box((1, 1, 1), 600, (0, 9, 0)),
     )
     upright, zero = [(0, 0, 0, 1)], [(0, 0, 0)]
+    tail = p.createCollisionShape(p.GEOM_BOX, halfExtents=(0.2, 0.025, 0.1))
     fish = box(
         (0.6, 0.2, 0.2), 24, (0, -9, -2),
-        linkMasses=[2], linkCollisionShapeIndices=[p.createCollisionShape(p.GEOM_BOX, halfExtents=(0.2, 0.025, 0.1))],
+        linkMasses=[2], linkCollisionShapeIndices=[tail],
         linkVisualShapeIndices=[-1], linkPositions=[(-0.55, 0, 0)], linkOrientations=upright,
         linkInertialFramePositions=zero, linkInertialFrameOrientations=upright, linkParentIndices=[0],
         linkJointTypes=[p.JOINT_REVOLUTE], linkJointAxis=[(0, 0, 1)],

@@ -3,6 +3,7 @@
 import gc
 import pickle
 import tracemalloc
+from contextlib import nullcontext
 
 import numpy as np
 import pybullet as p
@@ -126,7 +127,8 @@ def test_a_link_that_vanishes_with_a_reused_id_crashes_nothing(hook, call):
     remove_unseen(old)
     assert neutral() == old
     arguments = {"step": (), "save": (), "restore": (saved,)}.get(call, (other,))
-    getattr(sim, call)(*arguments)
+    with pytest.raises(hydro.HydroError, match="built otherwise") if call == "restore" else nullcontext():
+        getattr(sim, call)(*arguments)
     with pytest.raises(hydro.HydroError, match="no link 1"):
         sim.report(old, 1)
     assert sim.report(old).volume == pytest.approx(0.008)

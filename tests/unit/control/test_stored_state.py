@@ -1,4 +1,4 @@
-"""A state that a release stored must open, whole, in every later one; and one that does not fit is refused."""
+"""A state that a release stored must open, whole, in every later one. One that does not fit is refused."""
 
 import copy
 import dataclasses

@@ -1,4 +1,4 @@
-"""The cache of compiled kernels, tried in fresh processes on a copy of `core` with one small entry and its unit."""
+"""The cache of compiled kernels, tried in fresh processes on a copy of `core` with an entry and a unit."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ import loky
 import numba
 import pytest
 from benchmarking.start import BOX
+from filelock import FileLock
 
 import pybullet_hydro
 from pybullet_hydro.core.compiler import link_time_optimisation
@@ -150,7 +151,7 @@ def test_an_edit_to_a_unit_leaves_its_caller_cached_unless_its_types_change(inst
     assert printed == "12 compiled" and "1/1" in said and "scaled" not in said
     inner.write_text(MODULES["inner"].replace("-> int", "-> bool"))
     printed, said = install.run()
-    assert printed == "1 compiled" and "2/2" in said
+    assert printed == "True compiled" and "2/2" in said
 
 
 def test_a_unit_that_nothing_foresaw_compiles_when_it_is_called_and_says_so(install):
@@ -216,3 +217,14 @@ def test_a_box_takes_its_first_step_with_no_heavy_library_that_numba_does_not_im
     }
     assert "pybullet_hydro.engine.step" in loaded
     assert not heavy & {name.partition(".")[0] for name in loaded}
+
+
+def test_a_start_waits_for_the_process_that_is_compiling_a_unit(install):
+    (compiled,) = install.cache.rglob("inner.times*.nbi")
+    stored = compiled.read_bytes()
+    compiled.unlink()
+    with FileLock(compiled.parents[1] / "times.lock"):
+        process = install.start()
+        assert process.stderr.read(10)  # It has found the unit missing.
+        compiled.write_bytes(stored)
+    assert finish(process)[0] == "20 loaded"

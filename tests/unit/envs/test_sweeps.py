@@ -2,7 +2,6 @@ import math
 import os
 import threading
 
-import numba
 import pybullet as p
 import pytest
 from sweep_scenarios import GRID, dying_once, heave
@@ -73,20 +72,3 @@ def test_a_sweep_closes_the_scenarios_clients_and_no_others():
 def test_bad_sweeps_are_refused(scenario, grid, options, words):
     with pytest.raises(ValueError, match=words):
         hydro.sweep(scenario, grid, **options)
-
-
-@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="Nothing compiles.")
-def test_a_first_compile_waits_for_the_process_that_began_it(tmp_path):
-    from filelock import FileLock
-
-    (source := tmp_path / "slow.py").write_text("def twice(x):\n    return 2 * x\n")
-    exec(compile(source.read_text(), source, "exec"), names := {"__name__": __name__})
-    twice = numba.njit(cache=True)(names["twice"])
-    compile_once(twice)
-    second = threading.Thread(target=twice, args=(1.0,))
-    with FileLock(f"{twice.stats.cache_path}/twice.lock"):
-        second.start()
-        second.join(1.0)
-        assert not twice.signatures
-    second.join()
-    assert twice.signatures == [(numba.float64,)]

@@ -174,7 +174,8 @@ def test_a_stored_result_needs_no_solver_and_no_heavy_import(monkeypatch):
     monkeypatch.setattr("pybullet_hydro.core.cache.disk._SLOW_SECONDS", 0.0)
     added_mass(primitives.box((1, 2, 3)))
     script = (
-        "import sys; from pybullet_hydro.geometry import added_mass, primitives;"
+        "import sys; from pybullet_hydro.geometry import primitives;"
+        "from pybullet_hydro.geometry.bem import added_mass;"
         "before = set(sys.modules); added_mass.added_mass(primitives.box((1, 2, 3)));"
         "print([name for name in set(sys.modules) - before if name.startswith(('scipy', 'pybullet_hydro'))],"
         "'trimesh' in sys.modules)"
