@@ -12,9 +12,8 @@ import subprocess
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numba
 
@@ -25,6 +24,8 @@ from pybullet_hydro.core.compiler.targets import TARGETS, Target
 from pybullet_hydro.core.errors import HydroError, HydroWarning
 
 _NOTICE = "pybullet-hydro: compiling its kernels, once"
+_NAMED = 2  # Units that the notice names.
+_LOG_PAUSE = 10.0  # [s] between updates of the progress line in a log, which keeps them all.
 _POLL = 0.05  # [s], while others hold all the locks.
 # A process takes two seconds to start and repeats the shared kernels, so it pays only for several units.
 _TARGETS_PER_PROCESS = 3
@@ -49,14 +50,14 @@ def load(targets: Iterable[Target]) -> list[Target]:
     missing.sort(
         key=_size, reverse=True
     )  # The last to be taken are then short, so all processes end together.
-    layout = "{desc}: {n}/{total} [{elapsed}{postfix}]"
-    with (
-        _helpers(missing),
-        tqdm(total=len(missing), desc=_NOTICE, bar_format=layout, disable=not sys.stderr) as line,
-    ):
-        for _ in _build_each(missing, lambda target: line.set_postfix_str(target.name.strip("_"))):
-            line.update()
-        line.set_postfix_str("")
+    names = ", ".join(each.name.strip("_") for each in missing[:_NAMED]) + ", ..." * (len(missing) > _NAMED)
+    style = {"desc": f"{_NOTICE} ({names})", "bar_format": "{desc}: {n}/{total} [{elapsed}]", "miniters": 1}
+    pause = 0.1 if sys.stderr and sys.stderr.isatty() else _LOG_PAUSE
+    with _helpers(missing):
+        for _ in tqdm(
+            _build_each(missing), total=len(missing), mininterval=pause, disable=not sys.stderr, **style
+        ):
+            pass
     return missing
 
 
@@ -100,14 +101,13 @@ def _size(target: Target) -> int:
     return sum(len(each.__code__.co_code) for each in target.reach[0])
 
 
-def _build_each(targets: Sequence[Target], announce: Callable[[Target], Any]) -> Iterator[Target]:
+def _build_each(targets: Sequence[Target]) -> Iterator[Target]:
     """Yield each when it is ready. One whose holder died is free again, so this process then compiles it."""
     waiting = list(targets)
     while waiting:
         for target in waiting:
             with _lock_of(target) as is_held:
                 if is_held:
-                    announce(target)
                     target.build()
                     break
         else:
