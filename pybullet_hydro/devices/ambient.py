@@ -23,7 +23,7 @@ from pybullet_hydro.core.simd.lanes import (
 from pybullet_hydro.core.vectors import TINY, ZERO, add_scaled, scale
 from pybullet_hydro.devices.layout import DeviceSite
 from pybullet_hydro.fluids.layout import FUNCTION, NO_SURFACE, Fluid
-from pybullet_hydro.fluids.sampling import sample_flow, surface_height
+from pybullet_hydro.fluids.probes import height_at, velocity_of_fluid
 
 STATIONS = (np.arange(LANES) + 0.5) / LANES  # The middles of eight equal pieces of a length of 1.
 
@@ -52,13 +52,13 @@ def sample_fluids(
     for index in range(len(fluids)):
         fluid = fluids[index]
         start += lattice[1] if fluid.flow == FUNCTION else 0
-        height = surface_height(fluid, data, time, x, y)
+        height = height_at(fluid, data, time, x, y)
         inside = (x >= fluid.low[0]) & (x <= fluid.high[0]) & (y >= fluid.low[1]) & (y <= fluid.high[1])
         under = where(inside & (z >= fluid.low[2]), minimum(height, fluid.high[2]) - z, -math.inf)
         share = maximum(minimum(0.5 + under / extent, 1.0) - taken, 0.0)
         if any_lane(share > 0.0):
             if fluid.flow != FUNCTION or lattice[0] >= 0:
-                velocity = sample_flow(fluid, data, time, points, maximum(height, z - extent), start)[0]
+                velocity = velocity_of_fluid(fluid, data, time, points, maximum(height, z - extent), start)
                 momentum = add_scaled(momentum, fluid.density * share, velocity)
             density, taken = density + fluid.density * share, taken + share
             if fluid.surface != NO_SURFACE:

@@ -5,7 +5,7 @@ from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import load, load3, store, store3
 from pybullet_hydro.fluids.layout import Fluid
-from pybullet_hydro.fluids.sampling import sample_flow, surface_height
+from pybullet_hydro.fluids.probes import height_at, velocity_of_fluid
 
 
 @entry
@@ -13,7 +13,7 @@ def heights_at(rows: Table[Fluid], data: Floats, times: Floats, points: Floats3D
     """Fill `heights` (n, 8) over `points` (n, 3, 8), each block at its own time."""
     for block in range(times.size):
         x, y, _ = load3(points[block])
-        store(heights, block, surface_height(rows[0], data, times[block], x, y))
+        store(heights, block, height_at(rows[0], data, times[block], x, y))
 
 
 @entry
@@ -24,4 +24,6 @@ def velocities_at(
     fluid = rows[0]
     for block in range(times.size):
         point, height = load3(points[block]), load(heights, block)
-        store3(velocities[block], sample_flow(fluid, data, times[block], point, height, fluid.flow_start)[0])
+        store3(
+            velocities[block], velocity_of_fluid(fluid, data, times[block], point, height, fluid.flow_start)
+        )

@@ -6,8 +6,10 @@ A sheet is a flat array with three rows of lanes for each block of faces, a row 
 import math
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
@@ -93,7 +95,7 @@ def farthest_along(points: Table[Points], direction: Vec) -> float:
     return highest(farthest)
 
 
-@kernel
+@unit(when=Feature.SAMPLED_FLUID)
 def point_depths(
     points: Table[Points], hull: HullState, fluid: Fluid, data: Floats, depths: Floats
 ) -> tuple[float, float]:

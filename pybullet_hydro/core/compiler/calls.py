@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from pybullet_hydro.core.compiler.intrinsics import INT, Context
+from pybullet_hydro.core.compiler.intrinsics import INT, Context, contiguous_array
 
 _BYTES = ir.IntType(8).as_pointer()
 _CALLEE = ir.FunctionType(ir.VoidType(), [_BYTES]).as_pointer()
@@ -46,19 +46,17 @@ def define_indirect_call(function: Callable[..., Any], signature: Callable[[], S
 
 def frame_accessors(signature: Signature) -> dict[str, object]:
     """Return the callee's side: `arguments_in(frame)` and `put_result(frame, value)`."""
+    arguments = types.BaseTuple.from_types(signature.arguments)
 
-    def fields(context: Context, builder: ir.IRBuilder, frame: ir.Value) -> list[ir.Value]:
-        return _fields(builder, builder.bitcast(frame, _frame_type(context, signature).as_pointer()))
-
-    def read(context: Context, builder: ir.IRBuilder, typed: Any, values: Sequence[ir.Value]) -> ir.Value:
-        arguments = [_load(builder, each) for each in fields(context, builder, values[0])[1:]]
-        return context.make_tuple(builder, typed.return_type, arguments)
+    def read(context: Context, builder: ir.IRBuilder, _: object, values: Sequence[ir.Value]) -> ir.Value:
+        return _load(context, builder, arguments, _fields(context, builder, signature, values[0], 1))
 
     def write(context: Context, builder: ir.IRBuilder, _: object, values: Sequence[ir.Value]) -> ir.Value:
-        _store(builder, values[1], fields(context, builder, values[0])[0])
+        _store(
+            context, builder, signature.result, values[1], _fields(context, builder, signature, values[0], 0)
+        )
         return context.get_dummy_value()
 
-    arguments = types.BaseTuple.from_types(signature.arguments)
     return {
         "arguments_in": intrinsic(lambda _, frame: (arguments(frame), read)),
         "put_result": intrinsic(lambda _, frame, value: (types.none(frame, signature.result), write)),
@@ -82,41 +80,57 @@ def _call(
 ) -> ir.Value:
     with builder.goto_entry_block():
         frame = builder.alloca(_frame_type(context, signature))
-    result, *places = _fields(builder, frame)
-    for value, place in zip(values, places, strict=True):
-        _store(builder, value, place)
+    fields = _fields(context, builder, signature, frame, 1)
+    for kind, value in zip(signature.arguments, values, strict=True):
+        _store(context, builder, kind, value, fields)
     builder.call(builder.load(slot), [builder.bitcast(frame, _BYTES)])
-    return _load(builder, result)
+    return _load(context, builder, signature.result, _fields(context, builder, signature, frame, 0))
 
 
 def _frame_type(context: Context, signature: Signature) -> ir.Type:
-    return ir.LiteralStructType(
-        [context.get_value_type(each) for each in (signature.result, *signature.arguments)]
-    )
+    """The result's scalars, then the arguments'. Moved singly, those that nothing reads cost nothing."""
+    halves = signature.result, types.Tuple(signature.arguments)
+    return ir.LiteralStructType([ir.LiteralStructType(_scalar_types(context, each)) for each in halves])
 
 
-def _fields(builder: ir.IRBuilder, pointer: ir.Value) -> list[ir.Value]:
-    return [builder.gep(pointer, [INT(0), INT(k)]) for k in range(len(pointer.type.pointee))]
+def _fields(
+    context: Context, builder: ir.IRBuilder, signature: Signature, frame: ir.Value, half: int
+) -> Iterator[ir.Value]:
+    kind = _frame_type(context, signature)
+    frame = builder.bitcast(frame, kind.as_pointer())
+    return (builder.gep(frame, [INT(0), INT(half), INT(k)]) for k in range(len(kind.elements[half])))
 
 
-def _scalars(kind: ir.Type, path: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:
-    """Yield the place of each scalar in a value. Moved one by one, those that nothing reads cost nothing."""
-    if isinstance(kind, ir.Aggregate):
-        for k, element in enumerate(kind.elements):
-            yield from _scalars(element, (*path, k))
+def _scalar_types(context: Context, kind: types.Type) -> list[ir.Type]:
+    """Of numba's seven words for an array, only its address and its shape are passed."""
+    if isinstance(kind, types.BaseTuple):
+        return [scalar for each in kind for scalar in _scalar_types(context, each)]
+    if isinstance(kind, types.Array):
+        return [
+            context.get_data_type(kind.dtype).as_pointer(),
+            *[context.get_value_type(types.intp)] * kind.ndim,
+        ]
+    return [context.get_value_type(kind)]
+
+
+def _store(
+    context: Context, builder: ir.IRBuilder, kind: types.Type, value: ir.Value, fields: Iterator[ir.Value]
+) -> None:
+    if isinstance(kind, types.BaseTuple):
+        for k, each in enumerate(kind):
+            _store(context, builder, each, builder.extract_value(value, k), fields)
+    elif isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        for scalar in (array.data, *(builder.extract_value(array.shape, k) for k in range(kind.ndim))):
+            builder.store(scalar, next(fields))
     else:
-        yield path
+        builder.store(value, next(fields))
 
 
-def _store(builder: ir.IRBuilder, value: ir.Value, pointer: ir.Value) -> None:
-    for path in _scalars(value.type):
-        scalar = builder.extract_value(value, path) if path else value
-        builder.store(scalar, builder.gep(pointer, [INT(k) for k in (0, *path)]))
-
-
-def _load(builder: ir.IRBuilder, pointer: ir.Value) -> ir.Value:
-    value = pointer.type.pointee(ir.Undefined)
-    for path in _scalars(value.type):
-        scalar = builder.load(builder.gep(pointer, [INT(k) for k in (0, *path)]))
-        value = builder.insert_value(value, scalar, path) if path else scalar
-    return value
+def _load(context: Context, builder: ir.IRBuilder, kind: types.Type, fields: Iterator[ir.Value]) -> ir.Value:
+    if isinstance(kind, types.BaseTuple):
+        return context.make_tuple(builder, kind, [_load(context, builder, each, fields) for each in kind])
+    if isinstance(kind, types.Array):
+        data, *shape = (builder.load(next(fields)) for _ in range(1 + kind.ndim))
+        return contiguous_array(context, builder, kind, data, shape)
+    return builder.load(next(fields))

@@ -8,7 +8,7 @@ class Feature(enum.Flag):
     WAVES = enum.auto()
     SURFACE_MAP = enum.auto()  # A heightfield or a mesh.
     VARYING_CURRENT = enum.auto()  # A profile, a grid, a function or a wind.
-    SAMPLED_FLUID = enum.auto()  # Any of those three, or a sloping plane.
+    SAMPLED_FLUID = enum.auto()  # Any of those three, a sloping plane, or an open boat, whose rim is sampled.
     JOINTS = enum.auto()
     DEVICES = enum.auto()
     LINES = enum.auto()

@@ -102,3 +102,18 @@ def row_address(builder: ir.IRBuilder, data: ir.Value, row: ir.Value, vector: ir
 def _float_vector(kinds: tuple[Any, ...]) -> Any:
     vectors = [kind.vector for kind in kinds if hasattr(kind, "vector")]
     return next(vector for vector in vectors if not isinstance(vector.element, ir.IntType))
+
+
+def contiguous_array(
+    context: Context, builder: ir.IRBuilder, kind: types.Array, data: ir.Value, shape: Sequence[ir.Value]
+) -> ir.Value:
+    """Return numba's value for a C-ordered array at this address, which nothing owns."""
+    array = context.make_array(kind)(context, builder)
+    strides = [shape[0].type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(length, strides[0]))
+    data = builder.bitcast(data, array.data.type)
+    context.populate_array(
+        array, data=data, shape=list(shape), strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()

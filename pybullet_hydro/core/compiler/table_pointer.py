@@ -15,7 +15,7 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, lower_getattr_generic, models, register_model
 
-from pybullet_hydro.core.compiler.intrinsics import NAMED_TYPES, Context, define
+from pybullet_hydro.core.compiler.intrinsics import NAMED_TYPES, Context, contiguous_array, define
 from pybullet_hydro.core.compiler.signatures import field_types
 
 Arrays = TypeVar("Arrays", bound=tuple[np.ndarray, ...])
@@ -85,17 +85,6 @@ def _read_field(
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
-    (dtype, dimensions), array = (
-        layouts[name],
-        context.make_array(field_types(kind.named_tuple)[name])(context, builder),
-    )
-    shape, size = [word(1 + axis) for axis in range(dimensions)], _WORD(dtype.itemsize)
-    context.populate_array(
-        array,
-        data=builder.inttoptr(word(0), array.data.type),
-        shape=shape,
-        strides=[*(builder.mul(length, size) for length in shape[1:]), size],
-        itemsize=size,
-        meminfo=None,
-    )
-    return array._getvalue()
+    array = field_types(kind.named_tuple)[name]
+    shape = [word(1 + axis) for axis in range(array.ndim)]
+    return contiguous_array(context, builder, array, builder.inttoptr(word(0), _WORD.as_pointer()), shape)

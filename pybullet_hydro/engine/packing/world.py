@@ -78,7 +78,7 @@ class PackedWorld:
         kernels = [models[f"{stage}_kernel"] for stage in ("patch", "added_mass", "hull")]
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
         self._slots = set(np.concatenate(kernels).tolist())
-        self._features = _features_of(rows, devices)
+        self._features = _features_of(rows, parts, devices)
 
     def fill(self, each_set: Sequence[FluidSet], up: str) -> None:
         """Give each body its fluids, and load or compile the kernels that the world can then call."""
@@ -205,8 +205,10 @@ class PackedWorld:
             tables.data[starts[chosen, None] + np.arange(LATTICE_SIZE)] = lattices
 
 
-def _features_of(bodies: Table[BodyRow], devices: Table[DeviceRow]) -> Feature:
+def _features_of(bodies: Table[BodyRow], parts: Table[Part], devices: Table[DeviceRow]) -> Feature:
     features = Feature.JOINTS if (bodies["links"] > 1).any() else Feature.NONE
+    if parts["rim_points"].any():
+        features |= Feature.SAMPLED_FLUID
     for role in set(devices["role"].tolist()):
         features |= Feature.DEVICES | _ROLE_FEATURES.get(role, Feature.NONE)
     return features

@@ -4,9 +4,7 @@ import math
 from typing import TypeAlias
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
-from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.elementary import cos_turns, rough_exp2, rough_sin_cos_turns
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, highest, splat
 from pybullet_hydro.core.vectors import add_scaled, scale
@@ -18,7 +16,7 @@ from pybullet_hydro.fluids.waves.terms import DIED_AWAY, Sums, component, depth_
 Span: TypeAlias = tuple[int, int, int]  # A train, and the first and the end of some of its components.
 
 
-@unit(when=Feature.WAVES)
+@inline
 def wave_elevation(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) -> Lanes:
     """Return the surface's height above the still level."""
     x, y = x - fluid.current[0] * time, y - fluid.current[1] * time
@@ -34,7 +32,7 @@ def wave_elevation(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) 
     return elevation
 
 
-@unit(when=Feature.WAVES)
+@inline
 def wave_flow(
     fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes
 ) -> tuple[Lanes3, Lanes, Lanes3]:
