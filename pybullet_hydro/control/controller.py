@@ -97,7 +97,7 @@ class Controller:
     def time(self, value: float) -> None:
         world = self._live()
         world.clock["time"] = finite("time", value)
-        world.start_afresh(
+        world.doubt_fluids(
             each for each in self._tracked_bodies() if not (each.fluid_set and each.fluid_set.has_own_clock)
         )
 

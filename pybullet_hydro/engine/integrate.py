@@ -41,7 +41,7 @@ _ROUGH_TURN = 0.1  # Of the greatest turn allowed in a substep. Below it, energy
 _MOST_REFINING = 4
 # The energy limiter runs for this many steps after a poorly resolved one. Each restart of it lets one
 # substep's error through, so restarts must be rare.
-_LIMITER_STEPS = 16
+LIMITER_STEPS = 16
 # Steps for which the pose goes on being matched. With `numSubSteps` at 10, the oscillation of PyBullet's
 # velocity falls to 4% in that time.
 _SETTLING = 16
@@ -49,6 +49,7 @@ _SETTLING = 16
 
 class Outcome(NamedTuple):
     is_wet: bool  # In any substep.
+    is_loaded: bool  # It is wet, has devices, or is in a group with a body that is loaded.
     matches_pose: bool  # There were substeps, so PyBullet must be taken to our final pose.
     last_substep: float  # [s]
 
@@ -71,7 +72,7 @@ def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
         if row.devices > 0:
             rate = max(rate, device_rate(body, clock.gravity))
         most = MOST_SUBSTEPS if is_wet_now or substeps >= MOST_SUBSTEPS else MOST_SUBSTEPS**2
-        pieces = _pieces(remaining, max(rate, turning), most / clock.step)
+        pieces = count_pieces(remaining, max(rate, turning), most / clock.step)
         if substeps == 0 and pieces == 1 and not is_loaded and row.phase != POSE_MATCHED:
             break
         note(body, SUBSTEPS, is_wet_now and rate * clock.step > most)
@@ -82,22 +83,22 @@ def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
                 matches_pose = _keep_matching_pose(body, is_loaded and matches_pose) or matches_pose
             row.bias_share = 1.0 / max(turning * duration, 1.0)
             substep = Substep(start + elapsed, elapsed, duration, interval, has_history, matches_pose)
-            _solve_substep(tables, body, substep)
+            solve_substep(tables, body, substep)
             asked, (pieces, turning) = pieces, _refined(body, clock, remaining, pieces, turning, is_loaded)
             if pieces == asked:
                 break
         note(body, TURNING, turning * clock.step > most)
         if matches_pose or clock.bullet_substeps > 1 or row.is_moored or turning * duration > _ROUGH_TURN:
-            row.limiter_steps_left = _LIMITER_STEPS
+            row.limiter_steps_left = LIMITER_STEPS
 
-        _take_substep(tables, body, substep)
+        take_substep(tables, body, substep)
         remaining, substeps = (remaining - duration if pieces > 1 else 0.0), substeps + 1
         interval, has_history = duration, True
-    return Outcome(is_wet, matches_pose, interval)
+    return Outcome(is_wet, is_wet or row.devices > 0, matches_pose, interval)
 
 
 @inline
-def _solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
+def solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
     """Find the change of every velocity. No state changes, so it can be repeated with another duration."""
     clock, row = tables.clock[0], body.row[0]
     assemble(body, tables.scratch[0], clock, substep)
@@ -112,7 +113,7 @@ def _solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
 
 
 @inline
-def _take_substep(tables: Tables, body: Body, substep: Substep) -> None:
+def take_substep(tables: Tables, body: Body, substep: Substep) -> None:
     """Refine the solve, and advance the velocities and then the poses."""
     clock, row, duration = tables.clock[0], body.row[0], substep.duration
     if row.has_drives:
@@ -147,7 +148,7 @@ def _advance_velocities(body: Body, step: float) -> None:
 
 
 @inline
-def _pieces(remaining: float, rate: float, most: float) -> int:
+def count_pieces(remaining: float, rate: float, most: float) -> int:
     return max(math.ceil(remaining * min(rate, most) - 1e-9), 1)
 
 
@@ -163,7 +164,7 @@ def _refined(
     if not spun * duration > MOST_OVERRUN:
         return pieces, turning
     turning = max(turning, spun)
-    finer = min(_pieces(remaining, turning, MOST_SUBSTEPS / clock.step), _MOST_REFINING * pieces)
+    finer = min(count_pieces(remaining, turning, MOST_SUBSTEPS / clock.step), _MOST_REFINING * pieces)
     if finer > pieces:
         return finer, min(turning, finer / remaining)
     body.row[0].bias_share = 1.0 / max(turning * duration, 1.0)

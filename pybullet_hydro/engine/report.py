@@ -18,7 +18,7 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.coupling.bullet_limits import was_cut_short
-from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.coupling.resets import read_history
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
 from pybullet_hydro.engine.dynamics.kinematics import center_twist, read_state
@@ -38,18 +38,20 @@ PART_COMPONENTS = ("buoyancy", "wave_pressure", "added_mass")
 def report_body(tables: Tables, body: Body) -> int:
     """Evaluate the body where it is now, write its report to `output`, and return the number of rows."""
     clock, row = tables.clock[0], body.row[0]
-    read_state(body, tables.readings[row.first_reading :], clock.y_up)
-    has_history, time = not (row.is_reset or was_reset(body, clock)), time_of(body, clock)
+    has_history, time, has_new_fluids = read_history(tables, body), time_of(body, clock), row.has_new_fluids
+    if row.was_moved:
+        read_state(body, tables.readings[row.first_reading :], clock.y_up)
     evaluate_loads(
         tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
     )
+    row.has_new_fluids = has_new_fluids
     if row.devices > 0:
         apply_devices(tables, body, time, 0.0)
-    return _write_report(tables, body, has_history)
+    return _write_report(tables, body)
 
 
 @inline
-def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
+def _write_report(tables: Tables, body: Body) -> int:
     """Write the report's rows to `output`, and return their number.
 
     The first row holds volume, wetted area, displaced mass and the guards' bits. The second holds the centre
@@ -62,14 +64,16 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
         part = body.parts[index]
         if not part.is_active:
             continue
-        slam = load(part.slam, 0) if has_history else load(part.entry_wrench, 0)
+        slam = load(part.slam, 0) if part.has_history else load(part.entry_wrench, 0)
         inertial = splat(0.0)
         if part.is_wet:
             link = body.links[part.link]
             # With no last step, the motion is taken as steady in the link's axes: Fossen's Coriolis terms.
             velocity, spin = center_twist(link)
             steady = cross(spin, sub(velocity, get3(part.mean_flow))), ZERO
-            inertial = added_mass_bias_wrench(part, link, get6(link.acceleration) if has_history else steady)
+            inertial = added_mass_bias_wrench(
+                part, link, get6(link.acceleration) if part.has_history else steady
+            )
             inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
             displaces = part.lifts * part.solidity
             volume, mass = volume + displaces * part.wet_volume, mass + displaces * part.displaced_mass

@@ -2,15 +2,21 @@
 
 import math
 
-from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.gil import acquire_gil, release_gil
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.engine.devices.dispatch import command_devices
+from pybullet_hydro.engine.group_step import finish_coupled, integrate_groups
 from pybullet_hydro.engine.report import report_body
 from pybullet_hydro.engine.step import step_body
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, BodyRow, Tables, tables_at
-from pybullet_hydro.fluids.layout import drop_focus
+from pybullet_hydro.engine.tables.records import (
+    DRY,
+    Tables,
+    body_at,
+    drop_foci,
+    is_finite,
+    tables_at,
+)
 
 # Tasks: a whole step; or its opening checks and commands, and then a thread's share of its bodies.
 # A body's index asks for its report.
@@ -37,7 +43,7 @@ def _run(task: int, tables: Tables) -> int:
     clock.is_confirmed = clock.is_confirmed and is_report
     first, last = (task, task + 1) if is_report else (0, len(tables.bodies))
     for index in range(first, last):
-        if not _is_finite(tables.readings, tables.bodies[index]):
+        if not is_finite(tables.readings, tables.bodies[index]):
             return -1 - index
     if len(tables.devices) > 0:
         for slot in range(len(tables.commands)):
@@ -46,6 +52,8 @@ def _run(task: int, tables: Tables) -> int:
         start, end = tables.bodies[first], tables.bodies[last - 1]
         own = tables.devices[start.first_device : end.first_device + end.devices]
         command_devices(tables, own, 0.0 if is_report else clock.step)
+    if tables.coupling[0].groups > 0 and not is_report:
+        integrate_groups(tables)
     count = 0 if task == OPEN else _advance_each(tables, first, last, is_report)
     if task == STEP and count >= 0:
         clock.time += clock.step
@@ -58,27 +66,17 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
     count = 0
     for index in range(first, last):
         row = tables.bodies[index]
-        if row.moves or row.devices > 0 or only_report:
-            body = Body(
-                tables.bodies[index : index + 1],
-                tables.links[row.first_link : row.first_link + row.links],
-                tables.dofs[row.first_dof : row.first_dof + row.dofs],
-                tables.parts[row.first_part : row.first_part + row.parts],
-                tables.devices[row.first_device : row.first_device + row.devices],
-            )
-            for k in range(row.fluids if row.devices > 0 else 0):  # The wave series may be another body's.
-                drop_focus(tables.fluids[row.first_fluid + k], tables.data)
-            count = report_body(tables, body) if only_report else step_body(tables, body, count)
+        if row.moves or row.devices > 0 or row.is_coupled or row.phase != DRY or only_report:
+            body = body_at(tables, index)
+            drop_foci(tables, body)
+            if only_report:
+                count = report_body(tables, body)
+            else:
+                count = (
+                    finish_coupled(tables, body, count) if row.is_coupled else step_body(tables, body, count)
+                )
             if count < 0:
                 return -1 - index
         if not only_report:
             row.own_time += tables.clock[0].step
     return count
-
-
-@inline
-def _is_finite(readings: Floats, row: BodyRow) -> bool:
-    size = 0.0
-    for index in range(row.first_reading, row.first_reading + READINGS_PER_LINK * row.links):
-        size += abs(readings[index])
-    return size < math.inf

@@ -17,8 +17,8 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.coupling.inverse_dynamics import inverse_dynamics
-from pybullet_hydro.engine.coupling.observer import observe
-from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.coupling.observer import observe, remember_poses
+from pybullet_hydro.engine.coupling.resets import read_history, take_reset
 from pybullet_hydro.engine.devices.carriage import lock_carriage, unlock_carriage
 from pybullet_hydro.engine.dynamics.kinematics import (
     center_twist,
@@ -47,20 +47,38 @@ def step_body(tables: Tables, body: Body, count: int) -> int:
 
     Return -1 if a wrench is not finite.
     """
+    has_history = begin_step(tables, body)
+    outcome = integrate(tables, body, has_history)
+    return finish_step(tables, body, outcome, count)
+
+
+@inline
+def begin_step(tables: Tables, body: Body) -> bool:
+    """The stages before the integration. Return whether the body has a history."""
     clock, row = tables.clock[0], body.row[0]
     readings = tables.readings[row.first_reading :]
-
-    read_state(body, readings, clock.y_up)
-    has_history = not (row.is_reset or was_reset(body, clock))
-    is_continued = observe(body, clock, readings, has_history)
+    has_history = read_history(tables, body)
+    is_set = row.was_moved and has_history  # The user has changed it a little, or only its joints.
+    is_continued = observe(
+        body, clock, tables.earlier_readings[row.first_reading :] if is_set else readings, has_history
+    )
+    if is_set:
+        take_reset(body, clock, readings)
+    row.was_moved = False
+    remember_poses(body, clock.bullet_substeps)
     _start_step(body, clock, is_continued)
-
     if has_carriage(body):
-        lock_carriage(body, clock, has_history)
-    outcome = integrate(tables, body, has_history)
+        lock_carriage(body, clock, has_history and not is_set)
+    return has_history
+
+
+@inline
+def finish_step(tables: Tables, body: Body, outcome: Outcome, count: int) -> int:
+    """The stages after the integration."""
+    clock, row = tables.clock[0], body.row[0]
+    readings = tables.readings[row.first_reading :]
     if has_carriage(body):
         unlock_carriage(body)
-
     _end_step(body, clock, outcome)
     if row.phase == DRY:
         return count
@@ -81,7 +99,8 @@ def _start_step(body: Body, clock: Clock, is_continued: bool) -> None:
         link = body.links[index]
         if not is_continued:
             put6(link.last_twist, center_twist(link))
-        store(link.joint_impulse, 0, splat(0.0))
+        for column in (link.joint_impulse, link.row_impulse, link.row_total, link.row_withheld):
+            store(column, 0, splat(0.0))
         in_world = wrench_from(six_in(clock.y_up, get6(link.external_sums)), scale(-1.0, get3(link.position)))
         put6(
             link.external_wrench, add6(in_world, rotate6(get33(link.rotation), get6(link.external_sums[6:])))
@@ -92,7 +111,7 @@ def _start_step(body: Body, clock: Clock, is_continued: bool) -> None:
 def _end_step(body: Body, clock: Clock, outcome: Outcome) -> None:
     """Choose the body's phase, and keep what the next step needs of this one."""
     row = body.row[0]
-    row.is_reset, is_loaded = False, outcome.is_wet or row.devices > 0
+    row.is_reset, is_loaded = False, outcome.is_loaded
     # After POSE_MATCHED PyBullet holds the mean velocity, so even a body that is now dry needs one more
     # wrench.
     if not is_loaded and row.phase != POSE_MATCHED:

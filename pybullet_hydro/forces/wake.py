@@ -12,6 +12,7 @@ from pybullet_hydro.core.vectors import (
     add_scaled6,
     dot6,
     get6,
+    norm,
     put6,
     rotate6,
     scale,
@@ -22,6 +23,8 @@ from pybullet_hydro.wetting.part import Part
 
 # Behind a round shape the wake needs about two diameters of travel to form.
 _WAKE_DIAMETERS = 2.0
+_NEAR_SPEED = 0.1  # A change by this share of a speed turns the course by under 6 degrees.
+_SLOW = 0.01  # A Froude number at which a hull leaves no wake or wave worth remembering.
 
 
 @inline
@@ -45,3 +48,11 @@ def grow_wake(part: Part, axes: Rotation, duration: float) -> None:
     wake = get6(part.wake)
     grown = 1.0 - 1.0 / (1.0 + (speed + TINY) * duration / (_WAKE_DIAMETERS * part.diameter))
     put6(part.wake, add_scaled6(wake, grown, sub6(course, wake)))
+
+
+@kernel
+def is_near_twist(twist: Six, other: Six, size: float, gravity: float) -> bool:
+    """Return whether a hull of this size could have come to one twist by the history that led to the other."""
+    change = sub6(twist, other)
+    speed = max(norm(twist[0]) + size * norm(twist[1]), norm(other[0]) + size * norm(other[1]))
+    return norm(change[0]) + size * norm(change[1]) <= _NEAR_SPEED * speed + _SLOW * math.sqrt(gravity * size)

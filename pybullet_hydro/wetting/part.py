@@ -76,6 +76,11 @@ class Part(Record):
     stiffness: Vector = state("stiffness")  # Hydrostatic, of each of the `modes`.
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
 
+    # Scratch: its history in this substep. `HullState` explains the last two.
+    is_reset: bool  # The user has moved it, though not its body's base.
+    has_history: bool
+    interval: float
+
     # Scratch: its pose and immersion, found anew at each evaluation.
     rotation: Matrix3  # To world axes.
     arm: Vector  # World axes, from the body's origin.

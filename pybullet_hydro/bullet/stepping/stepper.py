@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
+from pybullet_hydro.bullet.coupling.coupler import Coupler
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
@@ -16,7 +17,7 @@ class Stepper:
 
     def __init__(self, world: World, *, hooked: bool, on_disconnect: Callable[[], None]) -> None:
         self._world, self._hooked, self._external = world, hooked, ExternalForces()
-        self.disconnected = on_disconnect
+        self.disconnected, self.coupler = on_disconnect, Coupler(world)
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.drove, self.removed = self._external.add_joint_forces, self._external.forget
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
@@ -39,8 +40,10 @@ class Stepper:
             self._apply()
 
     def after_step(self) -> None:
-        self._is_applied, self._sees_steps = False, True
+        was_applied, self._is_applied, self._sees_steps = self._is_applied, False, True
         self._external.pending.clear()
+        if was_applied:
+            self.coupler.after_step()
 
     def apply(self) -> None:
         if self._apply_once():
@@ -78,6 +81,7 @@ class Stepper:
         else:
             if world.motor_forces:
                 world.recall_motor_forces()
+            self.coupler.before_step()
             world.exchange.apply(self._external)
         self._is_applied = True
 
@@ -100,17 +104,18 @@ class Stepper:
                 external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
         world.recall_motor_forces()
+        self.coupler.before_step()
         world.exchange.apply(external)
         for body, link, wrench, point in calls:
             hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
             hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)
 
-    def moved(self, body: int) -> None:
-        if (tracked := self._world.registry.bodies.get(body)) is not None:
-            self._world.start_afresh([tracked])
+    def moving(self, body: int) -> None:
+        self._world.before_reset(body)
 
     def changed(self, body: int) -> None:
         self._world.changed_masses.add(body)
+        self.coupler.forget_materials()
 
     def configured(self) -> None:
         self._world.clock["is_confirmed"] = False

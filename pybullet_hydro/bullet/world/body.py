@@ -93,6 +93,24 @@ class TrackedBody:
     def floats_free(self) -> bool:
         return self._masses[0][0] > 0.0
 
+    @cached_property
+    def _joints(self) -> list[tuple[Any, ...]]:
+        return [p.getJointInfo(self.body, link - 1, self.client) for link in self.links[1:]]
+
+    @property
+    def can_move(self) -> bool:
+        return self.floats_free or any(joint[2] != p.JOINT_FIXED for joint in self._joints)
+
+    @property
+    def has_planar_joint(self) -> bool:
+        return any(joint[2] == p.JOINT_PLANAR for joint in self._joints)
+
+    @property
+    def joint_ranges(self) -> dict[int, tuple[float, float]]:
+        """The stops of each joint that has any, by PyBullet's index."""
+        kinds = p.JOINT_REVOLUTE, p.JOINT_PRISMATIC
+        return {joint[0]: joint[8:10] for joint in self._joints if joint[2] in kinds and joint[8] <= joint[9]}
+
     @property
     def is_wanted(self) -> bool:
         if self.is_asked_for or (self.floats_free and self.config.settings):

@@ -34,6 +34,10 @@ class BodyRegistry:
                 return False
         return True
 
+    @property
+    def has_soft_bodies(self) -> bool:
+        return len(self._known) > len(self.bodies)
+
     def knows(self, body: int) -> bool:
         return body in self._known and self._holds_tag(body)
 

@@ -1,8 +1,9 @@
 """Copies the poses, velocities and motor forces of some bodies into the engine's readings."""
 
+import copy
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pybullet as p
 
@@ -25,6 +26,13 @@ class Reader:
             self._bodies.append((body, start, joints, math.inf))
             start += _LINK.size + (joints.layout.size if joints else 0)
         self._for_step, self._up = self._bodies, 2
+        self.never_pass_over: Collection[int] = ()
+
+    def of_some(self, bodies: Collection[int]) -> "Reader":
+        """Return a reader of these bodies alone, into the same readings."""
+        some = copy.copy(self)
+        some._bodies = some._for_step = [each for each in self._bodies if each[0] in bodies]
+        return some
 
     def pass_over(self, heights: Floats, up: int) -> None:
         """Set each body's height above which it stays dry. There a step does not read its velocity."""
@@ -38,7 +46,7 @@ class Reader:
         for body, start, joints, dry_above in self._for_step if for_step else self._bodies:
             position, (i, j, k, real) = p.getBasePositionAndOrientation(body, client)
             x, y, z = position
-            if position[up] > dry_above:
+            if position[up] > dry_above and body not in self.never_pass_over:
                 _AT_REST.pack_into(readings, start, x, y, z, i, j, k, real)
                 continue
             (u, v, w), (roll, pitch, yaw) = p.getBaseVelocity(body, client)

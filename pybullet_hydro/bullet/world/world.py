@@ -17,7 +17,7 @@ from pybullet_hydro.core.heap import give_back
 from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.world import PackedWorld
-from pybullet_hydro.engine.tables.records import Clock
+from pybullet_hydro.engine.tables.records import DRY, Clock
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
@@ -41,6 +41,8 @@ class World:
         self.with_callables: list[TrackedBody] = []
         self.packed: PackedWorld
         self.exchange: Exchange
+        self.may_touch = False  # It has more than one link.
+        self.has_rows = False  # A contact or a constraint acts on a body that we drive.
         self.up = "z"
         self._follows_gravity = waters is None
         self._parameters: dict[str, Any] = {}
@@ -52,7 +54,7 @@ class World:
     def set_waters(self, waters: tuple[Water, ...]) -> None:
         self._follows_gravity = False
         self.set_fluids(waters, self.air)
-        self.start_afresh(each for each in self.registry.bodies.values() if each.config.waters is None)
+        self.doubt_fluids(each for each in self.registry.bodies.values() if each.config.waters is None)
 
     def set_fluids(self, waters: tuple[Water, ...], air: Air | None) -> None:
         self.waters, self.air = waters, air
@@ -144,6 +146,28 @@ class World:
             if self.registry.bodies.get(tracked.body) is tracked and tracked.body in self.members:
                 self.exchange.motor_readings(tracked)[:] = forces
 
+    def doubt_fluids(self, tracked_bodies: Iterable[TrackedBody]) -> None:
+        """Their hulls keep their history only if they find the water nearly as it was."""
+        for tracked in tracked_bodies:
+            if tracked.tables is not None:
+                tracked.tables.row["has_new_fluids"], tracked.tables.row["has_energy_limit"] = True, False
+
+    def before_reset(self, body: int) -> None:
+        """The user is about to set a pose or a velocity of this body."""
+        tracked = self.registry.bodies.get(body)
+        if tracked is None or tracked.tables is None or (row := tracked.tables.row[0])["was_moved"]:
+            return
+        if (
+            row["phase"] != DRY
+            and not row["is_reset"]
+            and self._is_packed
+            and body in self.members
+            and self.registry.knows(body)
+        ):
+            self.exchange.keep_readings(tracked)
+        else:
+            row["is_reset"] = True
+
     def start_afresh(self, tracked_bodies: Iterable[TrackedBody]) -> None:
         for tracked in tracked_bodies:
             if tracked.tables is not None:
@@ -215,6 +239,7 @@ class World:
         self.packed = PackedWorld(self.clock, tables, device_tables, self.mounts.commands)
         self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts)
         self.members, arrays = self.exchange.members, self.packed.tables
+        self.may_touch = sum(len(each.links) for each in self.registry.bodies.values()) > 1
         self.with_callables = [each for each in tracked_bodies if each.has_callables]
         self._is_packed = True
         give_back(arrays.parts.nbytes + arrays.models.nbytes)  # The rows from which these were copied.

@@ -37,7 +37,9 @@ def needed_by(roots: frozenset[Target], features: Feature) -> tuple[Target, ...]
     """Return these, and all the units that they can call by name in a world with these features."""
     found = sorted(roots, key=lambda each: (each.module, each.name))
     for target in found:
-        found += [each for each in target.reach[1] if each.when in features and each not in found]
+        found += [
+            each for each in target.reach[1] if (each.when & features or not each.when) and each not in found
+        ]
     return tuple(found)
 
 

@@ -14,4 +14,5 @@ class Feature(enum.Flag):
     LINES = enum.auto()
     DRIVETRAINS = enum.auto()
     CARRIAGE = enum.auto()
+    ROWS = enum.auto()  # A contact or a constraint on a body in the water.
     BULLET_SUBSTEPS = enum.auto()  # `numSubSteps` is above 1.

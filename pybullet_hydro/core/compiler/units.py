@@ -116,7 +116,7 @@ def unit(*, when: Feature) -> Callable[[Function], Function]: ...
 
 
 def unit(function: Function | None = None, /, *, when: Feature = Feature.NONE) -> object:
-    """Like `kernel`, but compiled by itself. With `when`, it is called only in worlds that have that."""
+    """Like `kernel`, but compiled by itself. With `when`, it is called only in worlds that have one of those."""
     if function is None:
         return functools.partial(_register_unit, when=when)
     return _register_unit(function, when)

@@ -8,7 +8,7 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import accumulate, as_lanes, as_six, assign
-from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store, total
+from pybullet_hydro.core.simd.lanes import Lanes, load, store, total
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
@@ -35,7 +35,14 @@ from pybullet_hydro.engine.dynamics.kinematics import (
     propagate_changes,
 )
 from pybullet_hydro.engine.dynamics.motors import is_held
-from pybullet_hydro.engine.tables.guards import JOINT_LOAD, LANDING, MOTOR_LOAD, NOTICEABLE, note
+from pybullet_hydro.engine.tables.guards import (
+    CONTACT_LOAD,
+    JOINT_LOAD,
+    LANDING,
+    MOTOR_LOAD,
+    NOTICEABLE,
+    note,
+)
 from pybullet_hydro.engine.tables.records import POSE_MATCHED, Body, Clock, Link, Output
 
 _BRISK_SWING = 0.3  # In a step [rad].
@@ -93,8 +100,8 @@ def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
     step, substeps = clock.step, clock.bullet_substeps
     for k in range(len(body.dofs)):
         body.dofs[k].predicted_velocity, body.dofs[k].withheld_force = body.dofs[k].target_velocity, 0.0
-    if len(body.dofs) > 6 and _may_strain(body, step / substeps):
-        _spare_motors(body, step / substeps)
+    if (len(body.dofs) > 6 or body.row[0].is_coupled) and _may_strain(body, step / substeps):
+        _withhold_load(body, step / substeps)
     for k in range(len(body.dofs)):
         body.dofs[k].change = body.dofs[k].predicted_velocity - body.dofs[k].measured_velocity
     propagate_changes(body)
@@ -102,6 +109,7 @@ def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
     for index in range(len(body.links)):
         link = body.links[index]
         needed = momentum_of(link, load(link.change, 0)) * (1.0 / step) - bias_share * rigid_bias_wrench(link)
+        needed -= load(link.row_total, 0) * (1.0 / step)
         joint = _joint_wrench(body, link, step, substeps)
         store(link.impulse, 0, needed - known_wrench(link, clock.gravity) - joint)
         if index > 0:
@@ -160,7 +168,7 @@ def _match_base_position(body: Body, clock: Clock) -> None:
 
 @inline
 def _may_strain(body: Body, step: float) -> bool:
-    """A quick bound for `_spare_motors`, as if each joint's two links were free."""
+    """A quick bound for `_withhold_load`, as if each joint's two links were free."""
     change = 0.0
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
@@ -168,21 +176,26 @@ def _may_strain(body: Body, step: float) -> bool:
         for end in (link, body.links[link.parent]):
             least = end.mass if dof.slides else min(end.inertia[0], end.inertia[1], end.inertia[2])
             change = max(change, abs(dof.assumed_motor_force) * step / (least + TINY))
+    for index in range(len(body.links) if body.row[0].is_coupled else 0):
+        link = body.links[index]
+        force, torque = wrench_from(as_six(load(link.row_total, 0)), scale(-1.0, get3(link.arm)))
+        least = min(link.inertia[0], link.inertia[1], link.inertia[2])
+        change = max(change, norm(force) / (link.mass + TINY), norm(torque) / (least + TINY))
     return change > _LEAST_ROOM
 
 
-@unit(when=Feature.JOINTS)
-def _spare_motors(body: Body, step: float) -> None:
-    """Withhold from motors that hold their joints what load would take a velocity past PyBullet's limit.
+@unit(when=Feature.JOINTS | Feature.ROWS)
+def _withhold_load(body: Body, step: float) -> None:
+    """Withhold from motors, contacts and constraints what load would take a velocity past PyBullet's limit.
 
-    PyBullet moves the links by our wrenches, cuts each velocity to that limit, and only then lets the motors
+    PyBullet moves the links by our wrenches, cuts each velocity to that limit, and only then lets those
     answer. With a large added mass on a light link, the cut would be a kick from nowhere.
     """
     for index in range(len(body.links)):
         link = body.links[index]
         assign(link.saved_inertia, 1.0, link.effective_inertia)
         set_own_inertia(link)
-        store(link.impulse, 0, splat(0.0))
+        store(link.impulse, 0, load(link.row_total, 0))
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         dof.impulse = dof.assumed_motor_force * step if is_held(dof) else 0.0
@@ -193,11 +206,14 @@ def _spare_motors(body: Body, step: float) -> None:
         dof = body.dofs[k]
         room = max(_ROOM * dof.axis_scale - abs(dof.predicted_velocity), _LEAST_ROOM)
         share = min(share, room / (abs(dof.change) + TINY))
-    note(body, MOTOR_LOAD, share < 1.0 - NOTICEABLE)
+    note(body, CONTACT_LOAD if body.row[0].is_coupled else MOTOR_LOAD, share < 1.0 - NOTICEABLE)
     for k in range(6, len(body.dofs)):
         body.dofs[k].withheld_force = (1.0 - share) * body.dofs[k].impulse / step
     for index in range(len(body.links)):
-        assign(body.links[index].effective_inertia, 1.0, body.links[index].saved_inertia)
+        link = body.links[index]
+        assign(link.effective_inertia, 1.0, link.saved_inertia)
+        store(link.row_withheld, 0, (1.0 - share) * load(link.row_total, 0))
+        store(link.row_total, 0, share * load(link.row_total, 0))
 
 
 @inline

@@ -71,12 +71,11 @@ def observe(body: Body, clock: Clock, readings: Floats, has_history: bool) -> bo
         if row.phase == POSE_MATCHED:
             undo_gain_of_pose_miss(body)
         _apply_residual(body, clock, readings)
-    _remember_poses(body, clock.bullet_substeps)
     return was_driven and not is_capped
 
 
 @kernel
-def _remember_poses(body: Body, bullet_substeps: int) -> None:
+def remember_poses(body: Body, bullet_substeps: int) -> None:
     for index in range(len(body.links)):
         link = body.links[index]
         put3(link.last_pivot, get3(link.local_pivot))
@@ -231,15 +230,13 @@ def _update_disturbance(body: Body, step: float, gravity: float, has_motors: boo
     for k in range(len(dofs)):
         dof = dofs[k]
         measured = 0.0 if dof.is_locked or is_violent else dof.disturbance_estimate + dof.impulse / step
-        # Only a force that lasts is worth expecting: a blow must not be foreseen again.
-        low, high = (
-            min(max(measured, dof.disturbance_measured), 0.0),
-            max(min(measured, dof.disturbance_measured), 0.0),
-        )
         estimate = (
             dof.disturbance_estimate + (_LEARNING * reaction_along(body, dof) + further * dof.impulse) / step
         )
-        dof.disturbance_estimate, dof.disturbance_measured = min(max(estimate, low), high), measured
+        dof.disturbance_estimate, dof.disturbance_measured = (
+            lasting(estimate, measured, dof.disturbance_measured),
+            measured,
+        )
 
 
 @kernel
@@ -248,3 +245,9 @@ def _sum_own_momenta(body: Body) -> None:
         link = body.links[index]
         store(link.reaction, 0, momentum_of(link, load(link.change, 0)))
     sum_reactions(body)
+
+
+@inline
+def lasting(estimate: float, measured: float, before: float) -> float:
+    """Keep an estimate within what two steps have both shown: a blow must not be foreseen again."""
+    return min(max(estimate, min(max(measured, before), 0.0)), max(min(measured, before), 0.0))

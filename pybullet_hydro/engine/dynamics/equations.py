@@ -203,9 +203,9 @@ def _add_added_mass(part: Part, inertia: Matrix, substep: Substep) -> Lanes:
     Half of the change, applied at the new velocity, conserves energy. The other half is the loss in an abrupt
     entry or exit.
     """
-    if not substep.has_history or part.mass_source == NO_MASS:  # Only its rate of change is known.
+    if not part.has_history or part.mass_source == NO_MASS:  # Only its rate of change is known.
         add_matrix(inertia, 1.0, part.added_mass)
-        lasting = _change_time(substep)
+        lasting = _change_time(part, substep)
         loss, impulse = -lasting * load(part.entry_wrench, 0), lasting * load(part.exit_wrench, 0)
     else:
         add_matrix(inertia, 0.5, part.added_mass)
@@ -229,19 +229,19 @@ def keep_part_history(body: Body, substep: Substep, step: float) -> None:
             entry, entry_twist = load(part.entry_wrench, 0), load(part.entry_twist, 0)
             after = total(entry * (entry_twist + to_part(part, load(body.links[part.link].change, 0))))
             eased = min(max(after / (total(entry * entry_twist) - TINY), 0.0), 1.0)
-            accumulate(part.slam, eased * _change_time(substep) / step * entry)
+            accumulate(part.slam, eased * _change_time(part, substep) / step * entry)
             assign(part.previous_added_mass, 1.0, part.added_mass)
             store(part.previous_relative_twist, 0, load(part.relative_twist, 0))
-            grow_wake(part, get33(part.rotation), substep.duration if substep.has_history else math.inf)
+            grow_wake(part, get33(part.rotation), substep.duration if part.has_history else math.inf)
             part.previous_share, part.was_wet = part.share, True
         elif part.is_active:
             clear_part_history(part)
 
 
 @inline
-def _change_time(substep: Substep) -> float:
+def _change_time(part: Part, substep: Substep) -> float:
     """Return how long the force of a changing added mass acts [s].
 
     The change was measured over the previous substep, if there was one.
     """
-    return substep.interval if substep.has_history else substep.duration
+    return part.interval if part.has_history else substep.duration

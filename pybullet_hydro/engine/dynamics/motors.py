@@ -100,3 +100,8 @@ def is_held(dof: Dof) -> bool:
     """
     is_at_limit = dof.is_limit_known and abs(dof.motor_force) >= dof.peak_motor_force * (1.0 - _SAME_FORCE)
     return dof.motor_force != 0.0 and not is_at_limit
+
+
+@inline
+def motor_limit(dof: Dof) -> float:
+    return dof.peak_motor_force * (1.0 if dof.is_limit_known else 2.0)

@@ -27,3 +27,8 @@ def six_out(y_up: bool, a: Six) -> Six:
 @inline
 def orientation_in(y_up: bool, q: Quaternion) -> Quaternion:
     return compose((0.5, 0.5, 0.5, 0.5), q) if y_up else q
+
+
+@inline
+def orientation_out(y_up: bool, q: Quaternion) -> Quaternion:
+    return compose((-0.5, -0.5, -0.5, 0.5), q) if y_up else q

@@ -15,6 +15,7 @@ from pybullet_hydro.core.compiler.table_pointer import TablePointer
 from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
+from pybullet_hydro.engine.correction import correct
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
@@ -22,6 +23,7 @@ from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import STEP, run
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, JointRange, Pair, Row
 from pybullet_hydro.fluids.features import fluid_features
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
@@ -33,6 +35,18 @@ from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.sheets import SHEETS
 
 _ROLE_FEATURES = {LINE: Feature.LINES, DRIVETRAIN: Feature.DRIVETRAINS, CARRIAGE: Feature.CARRIAGE}
+
+# Until a contact or a constraint needs them.
+_NO_ROWS: dict[str, Any] = {
+    "pairs": table(0, Pair),
+    "contacts": table(0, Contact),
+    "constraints": table(0, Constraint),
+    "groups": table(0, Group),
+    "members": np.zeros(0, np.int64),
+    "joint_ranges": table(0, JointRange),
+    "rows": table(0, Row),
+    **dict.fromkeys(("anchors", "jacobians", "mobilities", "velocities"), np.zeros((0, 0))),
+}
 
 
 class PackedWorld:
@@ -72,7 +86,9 @@ class PackedWorld:
             samples=table(0, Sample),
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
+            earlier_readings=np.zeros(readings.sum()), coupling=table(1, Coupling), **_NO_ROWS,
         )  # fmt: skip
+        rows["is_reset"] |= rows["was_moved"]  # Their earlier readings were in the last packing.
         self._fluid_sets: list[FluidSet] = []
         self._shares = shares_of(rows, parts)
         kernels = [models[f"{stage}_kernel"] for stage in ("patch", "added_mass", "hull")]
@@ -84,6 +100,20 @@ class PackedWorld:
         """Give each body its fluids, and load or compile the kernels that the world can then call."""
         if not (self._fluid_sets and self._overwrite(each_set, up)):
             self._pack_fluids(each_set, up)
+        self._prepare()
+
+    def add_rows(self, **arrays: np.ndarray) -> None:
+        """Take on new tables for contacts and constraints, and load or compile the kernels that solve them."""
+        self.tables = self.tables._replace(**cast(Any, arrays))
+        self._pointer, self.step = TablePointer(self.tables), self._first_step
+        self._features |= Feature.ROWS
+        self._prepare()
+        prepare(correct, Feature.ROWS)
+
+    def correct(self) -> int:
+        return correct(self._pointer.handle)
+
+    def _prepare(self) -> None:
         features = self._features | fluid_features(self.tables.fluids)
         if self.tables.clock["bullet_substeps"][0] > 1:
             features |= Feature.BULLET_SUBSTEPS

@@ -179,6 +179,7 @@ def work_given(body: Body, duration: float) -> float:
     for index in range(len(body.links)):
         link = body.links[index]
         work += duration * _most_power(link, at_origin(link, get6(link.external_wrench)))
+        work += _most_power(link, load(link.row_impulse, 0))
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         force, before = (

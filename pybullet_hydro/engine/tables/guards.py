@@ -16,10 +16,11 @@ GUARDS = (
     "line",
     "landing",
     "budget",
+    "contact_load",
 )
 (
     SUBSTEPS, TURNING, ENERGY, SPEED_LIMIT, MOTOR_FORCE, MOTOR_CHATTER, MOTOR_LOAD, JOINT_LOAD, SOFT_LINE,
-    LANDING, BUDGET,
+    LANDING, BUDGET, CONTACT_LOAD,
 ) = (1 << bit for bit in range(len(GUARDS)))  # fmt: skip
 NOTICEABLE = 0.01  # A guard that changes what it guards by a smaller share goes unmentioned.
 

@@ -5,6 +5,7 @@ joint has those that it allows. A part is a hull that a link carries. Twists and
 the body's origin, which is its base's centre of mass. docs/glossary.md has the terms.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
 from pybullet_hydro.core.arrays import Floats, Floats2D, Ints, Matrix3, Vector, Vector4, Vector6
@@ -14,7 +15,8 @@ from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
-from pybullet_hydro.fluids.layout import Fluid
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, JointRange, Pair, Row
+from pybullet_hydro.fluids.layout import Fluid, drop_focus
 from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
 from pybullet_hydro.wetting.part import Part, Scratch
@@ -87,6 +89,17 @@ class BodyRow(Record):
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
     is_moored: bool  # A line to a fixed point is in the solve.
 
+    # Input, for this step.
+    was_moved: bool  # The user has reset a pose or a velocity. `Tables.earlier_readings` has the old ones.
+    has_new_fluids: bool  # The user has set the waters or the time.
+
+    # Scratch, for a step in a group.
+    is_coupled: bool  # Its group has been integrated, with the next four as the outcome.
+    has_history: bool
+    is_wet: bool
+    is_group_loaded: bool
+    matches_pose: bool
+
 
 class Link(Record):
     # Constant.
@@ -128,6 +141,9 @@ class Link(Record):
     change: Column  # Of its twist.
     unmoored_change: Column  # What that would be with no line.
     reaction: Column  # The impulse that its joint passes to it in a substep.
+    row_impulse: Column  # That of its contacts and constraints in a substep.
+    row_total: Column  # The share of those, over the step, that PyBullet is to supply.
+    row_withheld: Column  # The rest, which our wrench supplies.
     joint_impulse: Column  # The sum of those over the step.
     saved_inertia: Matrix  # `effective_inertia`, while a solve uses another.
 
@@ -233,6 +249,21 @@ class Tables(NamedTuple):
     device_data: Floats  # The pool of the devices' numbers.
     commands: Floats
     drives: Table[DriveRow]
+    earlier_readings: Floats  # Of a body that `was_moved`, from just before the user's reset.
+
+    # Contacts and constraints. These have room to spare, and `coupling` holds their counts.
+    coupling: Table[Coupling]
+    pairs: Table[Pair]
+    contacts: Table[Contact]
+    constraints: Table[Constraint]
+    groups: Table[Group]
+    members: Ints  # The groups' bodies.
+    anchors: Floats2D  # A link's reading for each.
+    joint_ranges: Table[JointRange]
+    rows: Table[Row]  # Scratch, for one group; and so are the rest.
+    jacobians: Floats2D  # Four lines for each row: J of each end, then M^-1 J^T of each.
+    mobilities: Floats2D  # A line for each dof: that of its body's M^-1.
+    velocities: Floats2D  # Two lines: each dof's velocity, and a change of it.
 
 
 tables_at = table_accessor(Tables)
@@ -246,6 +277,23 @@ class Body(NamedTuple):
     dofs: Table[Dof]
     parts: Table[Part]
     devices: Table[DeviceRow]
+
+
+@inline
+def body_at(tables: Tables, index: int) -> Body:
+    row = tables.bodies[index]
+    return Body(
+        tables.bodies[index : index + 1],
+        tables.links[row.first_link : row.first_link + row.links],
+        tables.dofs[row.first_dof : row.first_dof + row.dofs],
+        tables.parts[row.first_part : row.first_part + row.parts],
+        tables.devices[row.first_device : row.first_device + row.devices],
+    )
+
+
+@inline
+def members_of(tables: Tables, group: Group) -> Ints:
+    return tables.members[group.first_member : group.first_member + group.members]
 
 
 class Substep(NamedTuple):
@@ -266,3 +314,19 @@ def has_carriage(body: Body) -> bool:
 def time_of(body: Body, clock: Clock) -> float:
     """Return the time in the body's fluids."""
     return body.row[0].own_time if body.row[0].has_own_clock else clock.time
+
+
+@inline
+def is_finite(readings: Floats, row: BodyRow) -> bool:
+    size = 0.0
+    for index in range(row.first_reading, row.first_reading + READINGS_PER_LINK * row.links):
+        size += abs(readings[index])
+    return size < math.inf
+
+
+@inline
+def drop_foci(tables: Tables, body: Body) -> None:
+    """Keep a body's devices from using the waves' series about another body."""
+    row = body.row[0]
+    for k in range(row.fluids if row.devices > 0 else 0):
+        drop_focus(tables.fluids[row.first_fluid + k], tables.data)

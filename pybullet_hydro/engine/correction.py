@@ -1,0 +1,284 @@
+"""After PyBullet's step: solves the contacts and constraints that it met again, with the true inertia.
+
+PyBullet had only the bodies' own masses, and may have met contacts that were not forecast. Its impulses are taken back
+out of the momentum that it gave, and ours are put in their place. Where its result then differs from ours, it is given
+our poses and velocities.
+"""
+
+import math
+
+from pybullet_hydro.core.arrays import Ints
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import entry, unit
+from pybullet_hydro.core.matrices import as_six
+from pybullet_hydro.core.simd.lanes import load, splat, store
+from pybullet_hydro.core.vectors import (
+    TINY,
+    add6,
+    add_scaled,
+    add_scaled6,
+    compose,
+    get3,
+    get4,
+    get6,
+    put3,
+    put4,
+    put6,
+    scale,
+    turn_by,
+    twist_at,
+)
+from pybullet_hydro.engine.coupling.observer import lasting
+from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.dynamics.articulated_body import momentum_of, reaction_along, sum_reactions
+from pybullet_hydro.engine.dynamics.equations import set_own_inertia
+from pybullet_hydro.engine.dynamics.kinematics import go_back, move, propagate_changes, read_state
+from pybullet_hydro.engine.dynamics.motors import is_held, motor_limit
+from pybullet_hydro.engine.dynamics.up_axis import orientation_out, six_out, vector_out
+from pybullet_hydro.engine.rows.contacts import add_bounce
+from pybullet_hydro.engine.rows.ends import add_to_links, set_joint_end, start_row
+from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
+from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
+from pybullet_hydro.engine.rows.solver import solve_rows
+from pybullet_hydro.engine.tables.records import (
+    DRY,
+    READINGS_PER_LINK,
+    Body,
+    Tables,
+    body_at,
+    is_finite,
+    members_of,
+    tables_at,
+)
+from pybullet_hydro.engine.tables.rows import BOUNDED, Group
+
+# PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step. Its
+# solver stops at about that error, and the next wrench makes up the velocity.
+_NEAR = 1e-5
+_SAME_FORCE = 1e-9  # A motor at its limit repeats its force to rounding.
+
+
+@entry
+def correct(handle: int) -> int:
+    """Return how many bodies PyBullet must be given anew. `output` then has the index of each as its id.
+
+    Their bases' `readings` are the new ones, and each joint's `change` is what its velocity lacks.
+    """
+    return _correct(tables_at(handle))
+
+
+@inline
+def _correct(tables: Tables) -> int:
+    count, step = 0, tables.clock[0].last_step
+    sort_into_groups(tables)
+    for place in range(tables.coupling[0].groups):
+        group = tables.groups[place]
+        members = members_of(tables, group)
+        if not _read_group(tables, members):
+            continue
+        for index in members:
+            _rewind(tables, body_at(tables, index), step)
+        rows = fill_rows(tables, group, step, True)
+        _solve_again(tables, members, rows, step)
+        _forecast_contacts(tables, group, step)
+        for index in members:
+            if _adopt(tables, body_at(tables, index), step):
+                tables.output[count].bullet_id[0] = index
+                count += 1
+    return count
+
+
+@kernel
+def _read_group(tables: Tables, members: Ints) -> bool:
+    """Read the bodies. Return whether we drove any, and all are finite and where their velocities took them."""
+    clock, is_driven = tables.clock[0], False
+    for index in members:
+        body = body_at(tables, index)
+        row = body.row[0]
+        if not is_finite(tables.readings, row):
+            return False
+        read_state(body, tables.readings[row.first_reading :], clock.y_up)
+        if row.phase != DRY:
+            if row.is_reset or row.was_moved or was_reset(body, clock):
+                return False
+            is_driven = True
+    return is_driven
+
+
+@unit(when=Feature.ROWS)
+def _rewind(tables: Tables, body: Body, step: float) -> None:
+    """Put the body at its pose of the step's start, and find the velocities that PyBullet's impulses give it there.
+
+    Each dof's `impulse` is then the momentum that PyBullet gave it beyond what we expected.
+    """
+    row, links, dofs = body.row[0], body.links, body.dofs
+    if row.phase == DRY:  # It has no added mass, so PyBullet's result is right for those impulses.
+        for k in range(len(dofs)):
+            dofs[k].velocity = dofs[k].predicted_velocity = dofs[k].measured_velocity
+        move(body, -step)
+        for index in range(len(links)):
+            set_own_inertia(links[index])
+    else:
+        put3(links[0].position, get3(links[0].last_pivot))
+        go_back(body, 0.0)
+    for k in range(len(dofs)):
+        dofs[k].change = dofs[k].measured_velocity - dofs[k].predicted_velocity
+    propagate_changes(body)
+    for index in range(len(links)):
+        link = links[index]
+        withheld = load(link.row_withheld, 0) if row.phase != DRY else splat(0.0)
+        store(link.reaction, 0, momentum_of(link, load(link.change, 0)) - withheld)
+    sum_reactions(body)
+    for k in range(len(dofs)):
+        dofs[k].impulse = reaction_along(body, dofs[k])
+    find_mobility(body, tables.mobilities[row.first_dof :])
+    for i in range(len(dofs)):
+        velocity = dofs[i].predicted_velocity
+        for j in range(len(dofs)):
+            velocity += tables.mobilities[row.first_dof + i, j] * dofs[j].impulse
+        tables.velocities[0, row.first_dof + i] = velocity
+
+
+@unit(when=Feature.ROWS)
+def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
+    """The rows start at PyBullet's impulses, whose effect the velocities hold."""
+    velocities, free = tables.velocities[0], tables.velocities[1]
+    for index in members:
+        body = body_at(tables, index)
+        for k in range(len(body.links)):
+            store(body.links[k].row_impulse, 0, splat(0.0))
+    for index in range(rows):
+        add_to_links(tables, tables.rows[index])
+    count = rows
+    for index in members:
+        body = body_at(tables, index)
+        _find_unexplained(body)
+        for k in range(len(body.dofs)):
+            free[body.row[0].first_dof + k] = velocities[body.row[0].first_dof + k]
+            if k >= 6:
+                count = _add_joint_rows(tables, index, k, count, step)
+    find_responses(tables, count)
+    for index in range(rows):
+        apply_impulse(tables, index, -tables.rows[index].impulse, free)
+    for index in range(rows):
+        if tables.rows[index].restitution > 0.0:
+            add_bounce(tables.rows[index], row_velocity(tables, index, free), tables.coupling[0].least_bounce)
+    solve_rows(tables, count, step)
+    for index in range(rows, count):  # A stop's further impulse is one that we are not told of.
+        row = tables.rows[index]
+        if row.low == 0.0:
+            tables.dofs[row.first_dof[0] + row.joint[0]].impulse = row.gain[0] * row.impulse - step * (
+                tables.dofs[row.first_dof[0] + row.joint[0]].disturbance_estimate
+            )
+
+
+@inline
+def _find_unexplained(body: Body) -> None:
+    """Leave in each dof's `impulse` only what the rows do not explain. `row_impulse` must be PyBullet's."""
+    if body.row[0].phase == DRY:
+        return
+    for index in range(len(body.links)):
+        link = body.links[index]
+        expected = load(link.row_total, 0) + load(link.row_withheld, 0)
+        store(link.reaction, 0, expected - load(link.row_impulse, 0))
+    sum_reactions(body)
+    for k in range(len(body.dofs)):
+        body.dofs[k].impulse += reaction_along(body, body.dofs[k])
+
+
+@kernel
+def _add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float) -> int:
+    """Add a row if the joint's motor held it, and one if it was on a stop. Return the new count."""
+    body, limits = body_at(tables, index), tables.joint_ranges[tables.bodies[index].first_dof + k]
+    row, dof = body.row[0], body.dofs[k]
+    reading = tables.readings[row.first_reading + READINGS_PER_LINK * row.links + k - 6] / dof.axis_scale
+    # PyBullet repeats the force of a motor that is at its limit, or that has been switched off.
+    is_repeated = abs(abs(reading) - abs(dof.motor_reading)) <= _SAME_FORCE * abs(reading)
+    force = reading + (dof.withheld_force if row.phase != DRY else 0.0)
+    if reading != 0.0 and not (is_repeated and not is_held(dof)):
+        most = max(motor_limit(dof), abs(force))
+        start_row(tables.rows[count], BOUNDED, dof.measured_velocity, -most, most, step * force)
+        set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
+        count += 1
+    if reading != 0.0 and not dof.is_stale:
+        dof.impulse -= step * (force - dof.assumed_motor_force)
+    start = limits.position - step * dof.measured_velocity / dof.axis_scale
+    inward = 1.0 if start <= limits.lower else -1.0 if start >= limits.upper else 0.0
+    # PyBullet does not report a stop's impulse, so it is all that is unexplained. A dry body's is unknown.
+    given = inward * (dof.impulse + step * dof.disturbance_estimate) if row.phase != DRY else 0.0
+    if limits.lower <= limits.upper and inward != 0.0 and (given > 0.0 or row.phase == DRY):
+        start_row(tables.rows[count], BOUNDED, inward * dof.measured_velocity, 0.0, math.inf, given)
+        set_joint_end(tables, tables.rows[count], 0, index, k, inward)
+        count += 1
+    return count
+
+
+@inline
+def _forecast_contacts(tables: Tables, group: Group, step: float) -> None:
+    """Give each contact its true forces, and its distance at the next step's start."""
+    first, index = 0, group.first_contact
+    while index >= 0:
+        contact = tables.contacts[index]
+        for k in range(3):
+            contact.forces[k] = tables.rows[first + k].impulse / step
+        contact.distance += step * (
+            row_velocity(tables, first, tables.velocities[0]) + tables.rows[first].anchor_speed
+        )
+        first, index = first + 3, contact.next
+
+
+@unit(when=Feature.ROWS)
+def _adopt(tables: Tables, body: Body, step: float) -> bool:
+    """Take on the solved velocities, and return whether PyBullet must be given them."""
+    row, base, y_up = body.row[0], body.links[0], tables.clock[0].y_up
+    solved, size = tables.velocities[0][row.first_dof : row.first_dof + row.dofs], 0.0
+    for k in range(len(solved)):
+        size += abs(solved[k])
+    if not size < math.inf:
+        return False
+    size = math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
+    base_misses = joint_misses = False
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        misses = (
+            abs(solved[k] - dof.measured_velocity) * step > _NEAR * (size if k < 3 else 1.0)
+            and not dof.is_fixed
+        )
+        base_misses, joint_misses = base_misses or (misses and k < 6), joint_misses or (misses and k >= 6)
+        dof.change = solved[k] - dof.predicted_velocity
+    if row.phase != DRY:
+        _keep_correction(body, step)
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        dof.predicted_velocity = (
+            solved[k] if (base_misses if k < 6 else joint_misses) else dof.measured_velocity
+        )
+        dof.change = dof.predicted_velocity - dof.measured_velocity
+    if base_misses:
+        reading, (velocity, spin) = tables.readings[row.first_reading :], get6(solved)
+        put3(reading, vector_out(y_up, add_scaled(get3(base.position), step, velocity)))
+        put4(reading[3:], orientation_out(y_up, compose(turn_by(scale(step, spin)), get4(base.orientation))))
+        put6(reading[7:], six_out(y_up, (velocity, spin)))
+    return base_misses or joint_misses
+
+
+@inline
+def _keep_correction(body: Body, step: float) -> None:
+    """Add each dof's `change` to our own state, and update the estimate of the forces that we are not told of."""
+    row = body.row[0]
+    row.has_energy_limit, row.final_energy = False, math.inf  # Its group's bodies pass energy among them.
+    propagate_changes(body)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        change = twist_at(as_six(load(link.change, 0)), get3(link.arm))
+        put6(link.last_twist, add6(get6(link.last_twist), change))
+        put6(link.acceleration, add_scaled6(get6(link.acceleration), 1.0 / step, change))
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        dof.velocity += dof.change
+        measured = 0.0 if dof.is_fixed else dof.disturbance_estimate + dof.impulse / step
+        dof.disturbance_estimate, dof.disturbance_measured = (
+            lasting(measured, measured, dof.disturbance_measured),
+            measured,
+        )

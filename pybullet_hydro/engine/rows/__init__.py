@@ -1,0 +1,1 @@
+"""Contacts and constraints as rows, and their solution with the bodies' true inertia."""

@@ -1,0 +1,53 @@
+"""The rows of a contact, with the targets that PyBullet's own solver gives them."""
+
+import math
+
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.vectors import force_at, get3, put3, sub
+from pybullet_hydro.engine.dynamics.up_axis import vector_in
+from pybullet_hydro.engine.rows.ends import frame_of, set_link_end, start_row
+from pybullet_hydro.engine.tables.records import Tables
+from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Contact, Row
+
+
+@kernel
+def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> None:
+    """Fill three rows from `first` on. The contact must be a forecast: in fluid axes, with arms for points."""
+    pair, settings, row = tables.pairs[contact.pair], tables.coupling[0], tables.rows[first]
+    erp, softness = settings.contact_erp, 0.0
+    if pair.stiffness > 0.0:  # A spring and a damper, taken implicitly.
+        resistance = step * pair.stiffness + pair.damping
+        erp, softness = step * pair.stiffness / resistance, 1.0 / (resistance * step)
+    gap = contact.distance + settings.slop
+    start_row(row, NORMAL, -gap / step * (1.0 if gap > 0.0 else erp), 0.0, math.inf, step * contact.forces[0])
+    row.softness, row.friction, row.restitution = softness, pair.friction, pair.restitution
+    for k in range(3):
+        if k > 0:
+            start_row(tables.rows[first + k], FRICTION, 0.0, 0.0, 0.0, step * contact.forces[k])
+        direction = get3(contact.normal) if k == 0 else get3(contact.tangents[k - 1])
+        for end in range(2):
+            set_link_end(
+                tables, tables.rows[first + k], pair, end, force_at(direction, get3(contact.points[end]))
+            )
+
+
+@kernel
+def take_in_contact(tables: Tables, contact: Contact) -> None:
+    """Turn a point as PyBullet gave it into a forecast. Its links must be at the poses of that step's start."""
+    y_up, pair = tables.clock[0].y_up, tables.pairs[contact.pair]
+    put3(contact.normal, vector_in(y_up, get3(contact.normal)))
+    for end in range(2):
+        put3(contact.tangents[end], vector_in(y_up, get3(contact.tangents[end])))
+        put3(
+            contact.points[end],
+            sub(vector_in(y_up, get3(contact.points[end])), frame_of(tables, pair, end).position),
+        )
+    contact.is_forecast = 1
+
+
+@inline
+def add_bounce(row: Row, free_velocity: float, least_bounce: float) -> None:
+    """Raise a row's target by its restitution, given J u as it would be with no impulse."""
+    approach = -(free_velocity + row.anchor_speed)
+    if approach >= least_bounce:
+        row.target += row.restitution * approach
