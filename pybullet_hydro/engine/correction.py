@@ -48,7 +48,6 @@ from pybullet_hydro.engine.tables.records import (
     Tables,
     body_at,
     is_finite,
-    members_of,
     tables_at,
 )
 from pybullet_hydro.engine.tables.rows import BOUNDED, Group
@@ -74,7 +73,7 @@ def _correct(tables: Tables) -> int:
     sort_into_groups(tables)
     for place in range(tables.coupling[0].groups):
         group = tables.groups[place]
-        members = members_of(tables, group)
+        members = tables.members[group.first_member : group.first_member + group.members]
         if not _read_group(tables, members):
             continue
         for index in members:

@@ -26,7 +26,6 @@ from pybullet_hydro.engine.tables.records import (
     Tables,
     body_at,
     drop_foci,
-    members_of,
     time_of,
 )
 from pybullet_hydro.engine.tables.rows import BOUNDED
@@ -39,11 +38,10 @@ def integrate_groups(tables: Tables) -> None:
     for place in range(tables.coupling[0].groups):
         group = tables.groups[place]
         if group.first_contact >= 0 or group.first_constraint >= 0:
-            for index in members_of(tables, group):
+            members = tables.members[group.first_member : group.first_member + group.members]
+            for index in members:
                 _begin(tables, body_at(tables, index))
-            _integrate(
-                tables, members_of(tables, group), fill_rows(tables, group, tables.clock[0].step, False)
-            )
+            _integrate(tables, members, fill_rows(tables, group, tables.clock[0].step, False))
 
 
 @unit(when=Feature.ROWS)

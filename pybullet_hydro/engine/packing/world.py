@@ -90,6 +90,7 @@ class PackedWorld:
         )  # fmt: skip
         rows["is_reset"] |= rows["was_moved"]  # Their earlier readings were in the last packing.
         self._fluid_sets: list[FluidSet] = []
+        self.step: Callable[[], int] = self._first_step
         self._shares = shares_of(rows, parts)
         kernels = [models[f"{stage}_kernel"] for stage in ("patch", "added_mass", "hull")]
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
@@ -155,7 +156,7 @@ class PackedWorld:
         self.tables = self.tables._replace(fluids=fluids, data=data)
         self._pointer = TablePointer(self.tables)
         self.has_heightfields, self.has_functions = bool(self._heightfields), bool(self._functions)
-        self.step: Callable[[], int] = self._first_step
+        self.step = self._first_step
 
     def _first_step(self) -> int:
         """Later steps go straight to the machine code, past numba's check of the types."""

@@ -14,18 +14,16 @@ def sort_into_groups(tables: Tables) -> None:
     """Link each group's contacts into a list, and its constraints into another."""
     counts = tables.coupling[0]
     for index in range(counts.groups):
-        tables.groups[index].first_contact = tables.groups[index].first_constraint = -1
+        group = tables.groups[index]
+        group.first_contact = group.first_constraint = -1
     for index in range(counts.contacts - 1, -1, -1):
         contact = tables.contacts[index]
-        if (place := tables.pairs[contact.pair].group) >= 0:
-            contact.next, tables.groups[place].first_contact = tables.groups[place].first_contact, index
+        group = tables.groups[tables.pairs[contact.pair].group]
+        contact.next, group.first_contact = group.first_contact, index
     for index in range(counts.constraints - 1, -1, -1):
         constraint = tables.constraints[index]
-        if (place := tables.pairs[constraint.pair].group) >= 0:
-            constraint.next, tables.groups[place].first_constraint = (
-                tables.groups[place].first_constraint,
-                index,
-            )
+        group = tables.groups[tables.pairs[constraint.pair].group]
+        constraint.next, group.first_constraint = group.first_constraint, index
 
 
 @unit(when=Feature.ROWS)

@@ -291,11 +291,6 @@ def body_at(tables: Tables, index: int) -> Body:
     )
 
 
-@inline
-def members_of(tables: Tables, group: Group) -> Ints:
-    return tables.members[group.first_member : group.first_member + group.members]
-
-
 class Substep(NamedTuple):
     time: float  # At its start.
     elapsed: float  # Of the step, by then.

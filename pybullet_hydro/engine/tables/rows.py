@@ -31,7 +31,7 @@ class Coupling(Record):
 class Pair(Record):
     """Two links that touch, or that a constraint joins."""
 
-    group: int  # -1 if it is left to PyBullet.
+    group: int
     body: Two  # Indices in `Tables.bodies`; -1 for an anchor, which no force moves.
     link: Two  # Within the body; or the anchor's index in `Tables.anchors`.
     friction: float
