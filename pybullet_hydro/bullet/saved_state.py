@@ -6,6 +6,7 @@ gives the records' fields. Version 2 is
     _clock     {"time": ..., "last_step": ...}
     _bodies    {id: {"history": {"body.time": array, "links.twist": array, ...},
                      "motors": array,
+                     "damping": [is taken away, steps until it is given back],  (may be missing)
                      "devices": [{"kind": "thruster", "commands": array,
                                   "structure": {...}, "state": {...}}]}}
 
@@ -64,6 +65,7 @@ def save(world: World) -> SavedState:
             for tables in (each.tables for each in world.mounts.on(tracked))
         ]
         bodies[body] = {"history": _copied(tracked.tables.state()), "motors": motors, "devices": devices}
+        bodies[body]["damping"] = world.damping.state(body)
     return SavedState(VERSION, {name: float(world.clock[name][0]) for name in _CLOCK}, bodies)
 
 
@@ -85,13 +87,16 @@ def restore(world: World, state: SavedState) -> None:
     """
     try:
         writes = _matched({name: world.clock[name].reshape(()) for name in _CLOCK}, state._clock, "its clock")
-        motors = {}
+        motors, damping = {}, {}
         for body, saved in state._bodies.items():
             for version in range(state.version, VERSION):
                 saved = MIGRATIONS[version](saved)
             if found := _body_writes(world, body, saved):
                 writes += found
                 motors[world.registry.bodies[body]] = np.array(saved["motors"], float)
+                # An older state does not say, so the next step finds out.
+                is_taken, wait = saved.get("damping", (world.damping.state(body)[0], 0))
+                damping[body] = int(is_taken), int(wait)
     except _Misfit as misfit:
         raise InputError(
             f"This state cannot be restored whole, so nothing was changed: {misfit}. First make the bodies, "
@@ -106,12 +111,14 @@ def restore(world: World, state: SavedState) -> None:
     for column, values in writes:
         column[...] = values
     world.motor_forces.update(motors)
+    world.damping.restore(damping, float(world.clock["time"][0]))
     for mounted in world.mounts.all:
         mounted.tables.update_derived()
 
 
 def forget(world: World, tracked_bodies: Iterable[TrackedBody]) -> None:
     for tracked in tracked_bodies:
+        world.damping.restart([tracked.body])
         for mounted in world.mounts.on(tracked):
             world.mounts.reset(mounted)
         if tracked.tables is not None:

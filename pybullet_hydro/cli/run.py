@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> Result:
     if flood.has_failed:
         status = status or _FAILED
     if not status:
-        _comment(clients, arguments.level)
+        _comment(clients, arguments.level, has_workers=flood.workers.has_workers)
     return Result({"script": line[0], "status": status, "clients": clients}, "", status)
 
 
@@ -119,9 +119,11 @@ def _show_warning(
         sys.stderr.write(warnings.formatwarning(message, category, filename, lineno))
 
 
-def _comment(clients: list[dict[str, float]], level: float) -> None:
+def _comment(clients: list[dict[str, float]], level: float, *, has_workers: bool) -> None:
     """On stderr, since stdout is the script's."""
-    if not clients:
+    if has_workers and not any(each["wet_bodies"] for each in clients):
+        say("done", "The script's worker processes had water. Their bodies are not counted here.")
+    elif not clients:
         warn("The script gave no client both gravity and a step in this process, so no water was added.")
     elif not any(each["wet_bodies"] for each in clients):
         warn(f"Nothing touched the water, which is at {level:g} m. Raise it with --level, before the script.")

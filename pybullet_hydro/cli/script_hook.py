@@ -12,6 +12,7 @@ import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.cli.output import say
+from pybullet_hydro.cli.workers import FirstCall, flood_worker
 from pybullet_hydro.control import controller
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.fluids.water import Water
@@ -43,14 +44,16 @@ class Flood:
         self._clients: dict[int, _Client] = {}
         self._served: list[_Client] = []
         # A step is many calls to PyBullet, between which the script must not remove a body.
-        self._lock = threading.RLock()
+        # With a lock of our own, two threads could each hold one and wait for the other.
+        self._lock = hook.lock
+        self.workers = FirstCall(flood_worker, level, waves, density)
         self._ticker: threading.Thread | None = None
         self._has_ended = threading.Event()
         self.has_failed = False
 
     @contextlib.contextmanager
     def in_force(self) -> Iterator[None]:
-        with hook.guarded(self._guard):
+        with hook.guarded(self._guard), self.workers.in_each_worker():
             try:
                 yield
             finally:
@@ -168,7 +171,7 @@ class Flood:
 def _count_wet(client: _Client) -> None:
     if client.sim is not None:  # The script may have detached it, or disconnected its client.
         tracked_bodies = controller.world_of(client.sim, check=False).registry.bodies.values()
-        client.wet_bodies = max(client.wet_bodies, sum(each.is_freed for each in tracked_bodies))
+        client.wet_bodies = max(client.wet_bodies, sum(each.has_been_wet for each in tracked_bodies))
 
 
 def _warm_up() -> None:

@@ -1,5 +1,6 @@
 """`attach`, and the controller that it returns."""
 
+import contextlib
 import difflib
 from collections.abc import Iterable
 from dataclasses import replace
@@ -63,17 +64,18 @@ def attach(
     """
     number, checked = client_id(client), checked_waters("attach", waters) if waters else None
     check_air(air)
-    if (earlier := _attached.get(number)) is not None:
-        # A controller with no hook is not told of a disconnection, after which PyBullet reuses the id. So it
-        # counts as attached only while some of its bodies still exist.
-        if earlier._is_hooked or earlier._world.registry.has_survivors():
-            raise HydroError(
-                f"Client {number} already has water. Use the controller that the first attach returned (its "
-                "waters can be set), or call its detach() first."
-            )
-        earlier.detach()
-    _attached[number] = Controller(World(number, checked, air, auto=bool(auto)), hooked=bool(hook))
-    return _attached[number]
+    with hooks.lock:
+        if (earlier := _attached.get(number)) is not None:
+            # A controller with no hook is not told of a disconnection, after which PyBullet reuses the id. So
+            # it counts as attached only while some of its bodies still exist.
+            if earlier._is_hooked or earlier._world.registry.has_survivors():
+                raise HydroError(
+                    f"Client {number} already has water. Use the controller that the first attach returned "
+                    "(its waters can be set), or call its detach() first."
+                )
+            earlier.detach()
+        _attached[number] = Controller(World(number, checked, air, auto=bool(auto)), hooked=bool(hook))
+        return _attached[number]
 
 
 class Controller:
@@ -277,13 +279,16 @@ class Controller:
         drawing.show(self, self._live(), body, drawing.Marks(waterline, centers, forces))
 
     def detach(self) -> None:
-        """Undo the hook and drop the water. Bodies that got wet keep their zeroed damping."""
-        if self._is_attached:
-            self._is_attached = False
-            drawing.erase(self._world)
-            hooks.stop_listening(self._world.client)
-            self._world.forget_bodies()
-            del _attached[self._world.client]
+        """Undo the hook, drop the water, and give the bodies PyBullet's damping back."""
+        with hooks.lock:
+            if self._is_attached:
+                self._is_attached = False
+                del _attached[self._world.client]
+                hooks.stop_listening(self._world.client)
+                # If it is disconnected, its id may be another thread's for a moment and then nobody's.
+                with contextlib.suppress(p.error):
+                    drawing.erase(self._world)
+                    self._world.forget_bodies()
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Refuse a near miss of a settable name: `sim.water = ...` would silently do nothing."""

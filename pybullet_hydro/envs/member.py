@@ -72,7 +72,7 @@ class Member:
         self.from_link = np.reshape(p.getMatrixFromQuaternion(self._dynamics[0][4]), (3, 3)).T
         pushers = {each.name for each in vehicle.actuators if "thrust" in each.units}
         self.is_thrust = np.array([name in pushers for name in vehicle.action_names])
-        # The water would do so when the body first gets wet, which must not set one episode apart.
+        # In the water it has none, and out of it PyBullet's would pass for the drag of air.
         p.changeDynamics(body, -1, linearDamping=0.0, angularDamping=0.0, physicsClientId=client)
 
     def require_known_settings(self) -> None:

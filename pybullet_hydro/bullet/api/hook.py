@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import os
 import sys
+import threading
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -21,6 +23,12 @@ class _Wrapper(functools.partial):
     __class__ = types.BuiltinFunctionType  # type: ignore[assignment]
 
 
+# Held to change what is wrapped or who is told, and while a client's id changes hands. A hooked step takes no
+# lock, since each client belongs to one thread at a time.
+lock = threading.RLock()
+if hasattr(os, "register_at_fork"):  # A child must not inherit it from a thread that it lacks.
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
 _listeners: dict[int, Listener] = {}
 _awaited: dict[int, Callable[[], None]] = {}  # Called once, after the client's next step.
 _watchers: dict[int, tuple[Callable[[], None], ...]] = {}  # Called after each of the client's steps.
@@ -31,43 +39,58 @@ _originals: dict[str, Callable[..., Any]] = {}  # PyBullet's own function for ea
 
 def original(name: str) -> Callable[..., Any]:
     """Return PyBullet's function, for calls that no listener should hear of."""
-    return _originals.get(name) or getattr(p, name)
+    return _originals.get(name) or _unwrapped(getattr(p, name))
+
+
+def is_wrapper(function: Callable[..., Any]) -> bool:
+    return type(function) is _Wrapper
+
+
+def _unwrapped(function: Callable[..., Any]) -> Callable[..., Any]:
+    return function.args[0] if type(function) is _Wrapper else function
 
 
 def listen(client: int, listener: Listener) -> None:
-    _listeners[client] = listener
-    _wrap_what_is_needed()
+    with lock:
+        _listeners[client] = listener
+        _wrap_what_is_needed()
 
 
 def stop_listening(client: int) -> None:
     """Remove a client's listener, step callbacks and image painter."""
-    for waiting in (_listeners, _awaited, _watchers, _painters):
-        waiting.pop(client, None)
-    _unwrap_the_rest()
+    with lock:
+        for waiting in (_listeners, _awaited, _watchers, _painters):
+            waiting.pop(client, None)
+        _unwrap_the_rest()
 
 
 def await_step(client: int, callback: Callable[[], None]) -> None:
     """Call `callback` after the client's next step only, then unwrap `stepSimulation` if it is unused."""
-    _awaited[client] = callback
-    _install("stepSimulation")
+    with lock:
+        _awaited[client] = callback
+        if "stepSimulation" not in _originals:
+            _install("stepSimulation")
 
 
 def watch(client: int, callback: Callable[[], None]) -> None:
     """Have `callback` called after each of the client's steps, with or without a listener."""
-    _watchers[client] = (*_watchers.get(client, ()), callback)
-    _wrap_what_is_needed()
+    with lock:
+        _watchers[client] = (*_watchers.get(client, ()), callback)
+        _wrap_what_is_needed()
 
 
 def stop_watching(client: int, callback: Callable[[], None]) -> None:
-    if others := tuple(each for each in _watchers.pop(client, ()) if each != callback):
-        _watchers[client] = others
-    _unwrap_the_rest()
+    with lock:
+        if others := tuple(each for each in _watchers.pop(client, ()) if each != callback):
+            _watchers[client] = others
+        _unwrap_the_rest()
 
 
 def paint_images(client: int, painter: Painter) -> None:
     """Have what `getCameraImage` returns passed through `painter`, with the call's arguments by name."""
-    _painters[client] = painter
-    _wrap_what_is_needed()
+    with lock:
+        _painters[client] = painter
+        _wrap_what_is_needed()
 
 
 @contextlib.contextmanager
@@ -81,9 +104,10 @@ def guarded(guard: Callable[..., Any]) -> Iterator[None]:
 
 
 def _set_guards(guards: list[Callable[..., Any]]) -> None:
-    _rebind([_uninstall(name) for name in list(_originals)])
-    _guards[:] = guards
-    _wrap_what_is_needed()
+    with lock:
+        _rebind([_uninstall(name) for name in list(_originals)])
+        _guards[:] = guards
+        _wrap_what_is_needed()
 
 
 def _needed() -> set[str]:
@@ -107,19 +131,21 @@ def _unwrap_the_rest() -> None:
 
 def _install(name: str) -> _Swap:
     if name not in _originals:
-        function = getattr(p, name)
         # Other code that patched over our wrapper may have restored it after we uninstalled; unwrap it.
-        _originals[name] = function.args[0] if type(function) is _Wrapper else function
-        setattr(p, name, _wrapper(name, _originals[name], *_guards))
+        function = _unwrapped(getattr(p, name))
+        wrapper = _wrapper(name, function, *_guards)
+        _originals[name] = function  # No call lies between this and the next line, so no Ctrl-C can.
+        setattr(p, name, wrapper)
     return name, _originals[name], _wrapper(name, _originals[name], *_guards)
 
 
 def _uninstall(name: str) -> _Swap:
     function = _originals[name]
     wrapper = _wrapper(name, function, *_guards)
-    if getattr(p, name) is wrapper:
-        setattr(p, name, function)
+    is_on_top = getattr(p, name) is wrapper
     del _originals[name]
+    if is_on_top:
+        setattr(p, name, function)
     return name, wrapper, function
 
 
@@ -163,21 +189,48 @@ def _rebind(swaps: list[_Swap]) -> None:
 
 def _step(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
     client = args[0] if args else options.get("physicsClientId", 0)
-    listener = _listeners.get(client)
-    if listener is not None:
-        listener.before_step()
-    result = function(*args, **options)
-    if listener is not None:
-        listener.after_step()
-    elif (callback := _awaited.get(client)) is not None:
-        del _awaited[client]
-        if "stepSimulation" in _originals.keys() - _needed():
-            _uninstall("stepSimulation")
-        callback()
+    listener, is_taken = _listeners.get(client), False
+    try:
+        if listener is not None:
+            listener.before_step()
+        is_taken = True  # See `signals` for why this can be trusted.
+        result = function(*args, **options)
+        if listener is not None:
+            listener.after_step()
+        elif client in _awaited:
+            _end_wait(client)
+    except BaseException as error:
+        # Forces that are left waiting would act on whatever the user does next, so the step is completed.
+        if is_taken and is_refusal(function, error):
+            raise
+        if listener is None:
+            if is_taken:
+                _end_wait(client)
+        elif is_taken:
+            listener.after_step()
+        elif listener.interrupted(error):
+            function(*args, **options)
+            listener.after_step()
+        raise
     if _watchers and _originals.get("stepSimulation") is function:
         for watcher in _watchers.get(client, ()):
             watcher()
     return result
+
+
+def is_refusal(function: Callable[..., Any], error: BaseException) -> bool:
+    """Return whether a step that raised this was not taken. If not, a signal's handler raised it after."""
+    is_pybullets = type(function) is types.BuiltinFunctionType
+    return isinstance(error, (TypeError, OverflowError, p.error) if is_pybullets else Exception)
+
+
+def _end_wait(client: int) -> None:
+    if (callback := _awaited.get(client)) is not None:
+        callback()
+    with lock:
+        _awaited.pop(client, None)
+        if "stepSimulation" in _originals and not (_listeners or _awaited or _watchers or _guards):
+            _uninstall("stepSimulation")
 
 
 def _shoot(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
@@ -192,12 +245,29 @@ def _connect(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
 
     That happens when the user calls a reference to `disconnect` that was stored before it was wrapped.
     """
-    client = function(*args, **options)
-    if (listener := _listeners.get(client)) is not None:
-        listener.disconnected()
-    if client in _watchers or client in _painters:
-        stop_listening(client)
+    with lock:
+        client = function(*args, **options)
+        if (listener := _listeners.get(client)) is not None:
+            listener.disconnected()
+        if client in _watchers or client in _painters:
+            stop_listening(client)
     return client
+
+
+def _disconnect(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """The listener goes first, since another thread may be given the id as soon as it is free."""
+    client = args[0] if args else options.get("physicsClientId", 0)
+    with lock:
+        listener = _listeners.pop(client, None)
+        try:
+            return function(*args, **options)
+        except Exception:
+            if listener is not None and p.isConnected(client):
+                _listeners[client], listener = listener, None
+            raise
+        finally:
+            if listener is not None:
+                listener.disconnected()
 
 
 def _handler(signature: str, tell: Callable[..., None]) -> tuple[str, Callable[..., Any]]:
@@ -224,5 +294,10 @@ _CAMERA_PARAMETERS = (
     *("shadow", "lightAmbientCoeff", "lightDiffuseCoeff", "lightSpecularCoeff", "renderer", "flags"),
     *("projectiveTextureView", "projectiveTextureProj", "physicsClientId"),
 )
-_HANDLERS = {"stepSimulation": _step, "connect": _connect, "getCameraImage": _shoot}
+_HANDLERS = {
+    "stepSimulation": _step,
+    "connect": _connect,
+    "disconnect": _disconnect,
+    "getCameraImage": _shoot,
+}
 _HANDLERS |= dict(map(_handler, TOLD, TOLD.values()))

@@ -12,17 +12,21 @@ class Listener(Protocol):
     `pushed`, `twisted` and `drove` report an external force, an external torque and joint torques. `moved`
     is a reset of a pose or a velocity, `changed` is `changeDynamics`, `configured` is a change of gravity,
     time step or engine parameters, and `emptied` is `resetSimulation`.
+
+    `interrupted` follows an exception within a step, and returns whether the step's forces are applied. The
+    step is then completed, so `after_step` may be called again after it was cut short, or had just ended.
     """
 
     def before_step(self) -> None: ...
     def after_step(self) -> None: ...
+    def interrupted(self, error: BaseException) -> bool: ...
     def pushed(
         self, body: int, link: int, force: Sequence[float], point: Sequence[float], frame: int
     ) -> None: ...
     def twisted(self, body: int, link: int, torque: Sequence[float], frame: int) -> None: ...
     def drove(self, body: int, joints: Iterable[int], forces: Iterable[float | Sequence[float]]) -> None: ...
     def moved(self, body: int) -> None: ...
-    def changed(self, body: int) -> None: ...
+    def changed(self, body: int, call: dict[str, Any]) -> None: ...
     def removed(self, body: int) -> None: ...
     def configured(self) -> None: ...
     def set_real_time(self) -> None: ...
@@ -68,7 +72,20 @@ _RESETS = (
 _SETTINGS = (
     "setGravity gravX gravY gravZ physicsClientId",
     "setTimeStep timeStep physicsClientId",
-    "setPhysicsEngineParameter",
+    "setPhysicsEngineParameter fixedTimeStep numSolverIterations useSplitImpulse "
+    "splitImpulsePenetrationThreshold numSubSteps collisionFilterMode contactBreakingThreshold "
+    "maxNumCmdPer1ms enableFileCaching restitutionVelocityThreshold erp contactERP frictionERP "
+    "enableConeFriction deterministicOverlappingPairs allowedCcdPenetration jointFeedbackMode "
+    "solverResidualThreshold contactSlop enableSAT constraintSolverType globalCFM minimumSolverIslandSize "
+    "reportSolverAnalytics warmStartingFactor sparseSdfVoxelSize numNonContactInnerIterations "
+    "physicsClientId",
+)
+_CHANGE_DYNAMICS = (
+    "changeDynamics bodyUniqueId linkIndex mass lateralFriction spinningFriction rollingFriction restitution "
+    "linearDamping angularDamping contactStiffness contactDamping frictionAnchor localInertiaDiagonal "
+    "ccdSweptSphereRadius contactProcessingThreshold activationState jointDamping anisotropicFriction "
+    "maxJointVelocity collisionMargin jointLowerLimit jointUpperLimit jointLimitForce sleepThreshold "
+    "physicsClientId"
 )
 # Each key is a function's name, followed by its positional parameters.
 TOLD: dict[str, Callable[..., None]] = {
@@ -79,14 +96,13 @@ TOLD: dict[str, Callable[..., None]] = {
     "setJointMotorControlArray bodyUniqueId jointIndices controlMode targetPositions targetVelocities forces "
     "positionGains velocityGains physicsClientId": _tell_motors,
     "setJointMotorControlMultiDof bodyUniqueId jointIndex controlMode targetPosition targetVelocity force "
-    "positionGain velocityGain maxVelocity physicsClientId": _tell_motor,
+    "positionGain velocityGain maxVelocity damping physicsClientId": _tell_motor,
     "setJointMotorControlMultiDofArray bodyUniqueId jointIndices controlMode targetPositions "
     "targetVelocities forces positionGains velocityGains maxVelocities physicsClientId": _tell_motors,
     **{f"{signature} physicsClientId": _tell_moved for signature in _RESETS},
     **dict.fromkeys(_SETTINGS, lambda listener, _: listener.configured()),
-    "changeDynamics bodyUniqueId": lambda listener, call: listener.changed(_body(call)),
+    _CHANGE_DYNAMICS: lambda listener, call: listener.changed(_body(call), call),
     "removeBody bodyUniqueId physicsClientId": lambda listener, call: listener.removed(_body(call)),
     "setRealTimeSimulation enableRealTimeSimulation physicsClientId": lambda to, _: to.set_real_time(),
     "resetSimulation flags physicsClientId": lambda listener, _: listener.emptied(),
-    "disconnect physicsClientId": lambda listener, _: listener.disconnected(),
 }

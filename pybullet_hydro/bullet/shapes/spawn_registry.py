@@ -75,7 +75,8 @@ def spawned_solid(client: int, body: int) -> Solid | None:
 
 
 def _token(client: int, body: int) -> str | None:
-    if not p.isConnected(client):
+    try:
+        entry = p.getUserDataId(body, _TOKEN_KEY, physicsClientId=client)
+        return None if entry < 0 else p.getUserData(entry, client).decode(errors="replace")
+    except p.error:  # The client, or the body, has gone. If it is another thread's, that can be at any time.
         return None
-    entry = p.getUserDataId(body, _TOKEN_KEY, physicsClientId=client)
-    return None if entry < 0 else p.getUserData(entry, client).decode(errors="replace")

@@ -1,14 +1,17 @@
 """Applies the water's forces once for each of PyBullet's steps, with the hook or without it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
+from pybullet_hydro.bullet.api.signals import HeldSignals
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
 from pybullet_hydro.bullet.world.world import World
+from pybullet_hydro.core.errors import HydroError
 
 
 class Stepper:
@@ -18,10 +21,11 @@ class Stepper:
         self._world, self._hooked, self._external = world, hooked, ExternalForces()
         self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
-        self.drove, self.removed = self._external.add_joint_forces, self._external.forget
+        self.drove = self._external.add_joint_forces
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
+        world.damping.sees_changes = hooked
         if hooked:
             hook.listen(world.client, self)
 
@@ -42,43 +46,84 @@ class Stepper:
         self._is_applied, self._sees_steps = False, True
         self._external.pending.clear()
 
+    def interrupted(self, error: BaseException) -> bool:
+        if not (self._is_applied or isinstance(error, HydroError)):
+            self._world.recover()
+        return self._is_applied
+
     def apply(self) -> None:
-        if self._apply_once():
+        try:
+            self._apply_once()
+            self._await_step()
+        except BaseException as error:
+            if self.interrupted(error):
+                self._await_step()
+            raise
+
+    def _await_step(self) -> None:
+        if self._detector is None:
             self._detector = StepDetector(self._world)
             self._detector.make_visible()
         if not self._hooked:
             hook.await_step(self._world.client, self.after_step)
 
     def step(self) -> None:
-        self._apply_once()
-        p.stepSimulation(physicsClientId=self._world.client)
-        if self._is_applied:  # No wrapper has told us.
-            self.after_step()
+        client, step, is_taken = self._world.client, p.stepSimulation, False
+        is_told = hook.is_wrapper(step)
+        try:
+            self._apply_once()
+            if is_told and not self._hooked:
+                hook.await_step(client, self.after_step)
+            is_taken = not is_told  # A wrapper may be cut short before it steps, and tells us if it has.
+            step(physicsClientId=client)
+            if self._is_applied:  # No wrapper has told us.
+                self.after_step()
+        except BaseException as error:
+            if is_taken:
+                if not hook.is_refusal(step, error):
+                    self.after_step()
+            elif self.interrupted(error) and not isinstance(error, HydroError):
+                step(physicsClientId=client)
+                self.after_step()
+            raise
 
-    def _apply_once(self) -> bool:
-        """Apply the forces, unless they are already waiting for their step. Return whether it did."""
+    def _apply_once(self) -> None:
+        """Apply the forces, unless they are already waiting for their step."""
         if not (self._hooked and self._world.is_settled()):
             self.refresh()
         self._world.exchange.reader.read()
         if self._is_applied and self._detector is not None:
-            before, self._detector = self._detector, StepDetector(self._world)
-            if not self._detector.follows_step(before, sees_steps=self._sees_steps):
-                if not self._detector.is_like(before):  # If a step was missed, miss only this one.
+            before, now = self._detector, StepDetector(self._world)
+            if not now.follows_step(before, sees_steps=self._sees_steps):
+                if not now.is_like(before):  # If a step was missed, miss only this one.
                     self._sees_steps = None
-                return False
+                self._detector = now
+                return
             self._sees_steps = False
             self._external.pending.clear()  # Some may belong to the step that no wrapper saw.
+        self._is_applied, self._detector = False, None
         self._apply()
-        return True
 
     def _apply(self) -> None:
         world = self._world
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
-        else:
+            return
+        exchange = world.exchange
+        exchange.computed = None
+        try:
             if world.motor_forces:
-                world.recall_motor_forces()
-            world.exchange.apply(self._external)
+                with HeldSignals():
+                    world.recall_motor_forces()
+                    exchange.apply(self._external)
+            else:
+                exchange.apply(self._external)
+        except BaseException:
+            self._external.erase()
+            if exchange.computed is not None and exchange.computed >= 0:  # Our state is a step ahead.
+                exchange.apply(self._external)
+                self._is_applied = True
+            raise
         self._is_applied = True
 
     def _apply_with_user_code(self) -> None:
@@ -87,7 +132,7 @@ class Stepper:
         world.packed.sample_currents()
         arrays = world.packed.tables
         forces = [force for tracked in world.with_callables for force in user_forces(world, tracked)]
-        wrenches = [force.wrench().tolist() for force in forces]
+        wrenches = [(force.wrench() / (2 if force.tracked.feels_twice else 1)).tolist() for force in forces]
         world.refresh()  # They may have made, removed or added bodies.
         if world.packed.tables is not arrays:
             world.exchange.reader.read()
@@ -99,18 +144,27 @@ class Stepper:
                 external.add_force(body, link, wrench[:3], point, p.WORLD_FRAME)
                 external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
-        world.recall_motor_forces()
-        world.exchange.apply(external)
-        for body, link, wrench, point in calls:
-            hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
-            hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)
+        with HeldSignals():
+            world.recall_motor_forces()
+            world.exchange.computed = None
+            world.exchange.apply(external)
+            for body, link, wrench, point in calls:
+                hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
+                hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)
+            self._is_applied = True
 
     def moved(self, body: int) -> None:
+        self._world.damping.moved(body)
         if (tracked := self._world.registry.bodies.get(body)) is not None:
             self._world.start_afresh([tracked])
 
-    def changed(self, body: int) -> None:
+    def changed(self, body: int, call: dict[str, Any]) -> None:
         self._world.changed_masses.add(body)
+        self._world.damping.told(body, call)
+
+    def removed(self, body: int) -> None:
+        self._external.forget(body)
+        self._world.damping.forget(body)
 
     def configured(self) -> None:
         self._world.clock["is_confirmed"] = False

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, RIGID_BODY
 from pybullet_hydro.bullet.shapes.links import read_masses, read_tree
 from pybullet_hydro.bullet.shapes.read import read_shapes, shape_alone
 from pybullet_hydro.bullet.world.radiation import RadiationTables
@@ -79,7 +80,10 @@ class TrackedBody:
         self.has_callables = False
         self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
         self.is_checked = False  # For a mass that does not fit its shape.
-        self.is_freed = False  # PyBullet's damping and sleeping have been turned off for it.
+        self.has_been_wet = False
+        self.feels_twice: bool | None = (
+            None  # Each force, as a rigid body in a deformable world does.
+        )
         self._shapes_read: dict[tuple[Any, ...], dict[int, LinkShape]] = {}
         self._links_read: set[int] = set()
         self._link_frames: dict[int, Any] = {}
@@ -88,6 +92,11 @@ class TrackedBody:
     @cached_property
     def tree(self) -> Tree:
         return read_tree(self.client, self.body, self._masses)
+
+    @cached_property
+    def is_rigid(self) -> bool:
+        """Whether it was made with `useMaximalCoordinates`."""
+        return bool(p.getDynamicsInfo(self.body, -1, self.client)[BODY_TYPE] == RIGID_BODY)
 
     @property
     def floats_free(self) -> bool:
@@ -141,11 +150,11 @@ class TrackedBody:
         masses = read_masses(self.client, self.body, len(self.links))
         if masses == self._masses:
             return False
-        self._masses = masses
         if "tree" in vars(self):
             self.tree = replace(self.tree, masses=masses)
         if self.tables is not None:
             self.tables.set_masses(self.tree)
+        self._masses = masses  # Last, so that all is done again after Ctrl-C.
         return True
 
     def lone_parts(self, link: int) -> range:

@@ -50,14 +50,16 @@ class ExternalForces:
             tables = tracked_bodies[body].tables if body in tracked_bodies else None
             if tables is not None and 0 <= link + 1 < len(tables.links) and math.isfinite(sum(sums)):
                 external = tables.links["external_sums"]
+                self.written.append((external, link + 1))  # First, so that Ctrl-C leaves none unlisted.
                 external[link + 1] = sums[:12]
-                self.written.append((external, link + 1))
+                if tracked_bodies[body].feels_twice:
+                    external[link + 1] *= 2.0
                 if sums[12] and len(tables.tree.links[link + 1].axes) == 1:
                     pushed, dof = tables.dofs["external_force"], tables.links["first_dof"][link + 1]
-                    pushed[dof] = sums[12]
                     self.written.append((pushed, dof))
+                    pushed[dof] = sums[12]
 
     def erase(self) -> None:
-        while self.written:
-            column, index = self.written.pop()
+        for column, index in self.written:
             column[index] = 0.0
+        self.written.clear()

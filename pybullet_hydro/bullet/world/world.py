@@ -8,6 +8,7 @@ import pybullet as p
 from pybullet_hydro.bullet.api.parameters import checked_gravity_and_step, up_axis_of
 from pybullet_hydro.bullet.world.body import BodyConfig, TrackedBody
 from pybullet_hydro.bullet.world.body_registry import BodyRegistry
+from pybullet_hydro.bullet.world.builtin_damping import BuiltinDamping
 from pybullet_hydro.bullet.world.diagnostics import Diagnostics
 from pybullet_hydro.bullet.world.exchange import Exchange
 from pybullet_hydro.bullet.world.mounts import Mounts
@@ -34,6 +35,7 @@ class World:
         self.diagnostics.check_real_time(client)
         self.registry = BodyRegistry(client, auto=auto)
         self.mounts = Mounts()
+        self.damping = BuiltinDamping(client, self.registry)
         self.changed_masses: set[int] = set()
         # For the next step, in place of PyBullet's, which `restoreState` leaves as they last were.
         self.motor_forces: dict[TrackedBody, Floats | float] = {}
@@ -123,7 +125,17 @@ class World:
             self.registry.update()
             self.mounts.drop_orphans(self.registry.bodies)
 
+    def recover(self) -> None:
+        """Have the next `refresh` do everything, since Ctrl-C may have cut the last one short."""
+        self.repack()
+        self._parameters = {}
+        self.changed_masses.update(self.registry.bodies)
+        if p.isConnected(self.client):
+            self.registry.update()
+            self.mounts.drop_orphans(self.registry.bodies)
+
     def forget_bodies(self) -> None:
+        self.damping.give_all_back()
         self.registry.forget_all()
         self.mounts.drop_orphans({})
         self.repack()
@@ -213,7 +225,7 @@ class World:
             for each in tracked_bodies
         ]
         self.packed = PackedWorld(self.clock, tables, device_tables, self.mounts.commands)
-        self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts)
+        self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts, self.damping)
         self.members, arrays = self.exchange.members, self.packed.tables
         self.with_callables = [each for each in tracked_bodies if each.has_callables]
         self._is_packed = True
