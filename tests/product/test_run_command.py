@@ -1,4 +1,7 @@
 import json
+import multiprocessing
+import subprocess
+import sys
 from pathlib import Path
 
 import pybullet as p
@@ -172,3 +175,35 @@ def test_a_mistake_ends_in_one_line_before_the_script_starts(command, line, caus
     status, out, err = command(line)
     assert (status != 0, out, len(err.splitlines())) == (True, "", 1)
     assert cause in err
+
+
+WORKERS = """
+import multiprocessing, sys
+import pybullet
+from pybullet import stepSimulation
+
+def height(depth):
+    if depth:
+        with ProcessPoolExecutor(1, multiprocessing.get_context(sys.argv[1])) as pool:
+            return pool.submit(height, depth - 1).result()
+    pybullet.connect(pybullet.DIRECT)
+    box = build(pybullet)
+    for _ in range(1200): stepSimulation()
+    return pybullet.getBasePositionAndOrientation(box)[0][2]
+
+from concurrent.futures import ProcessPoolExecutor
+if __name__ == "__main__":
+    print(height(int(sys.argv[2])))
+"""
+
+
+@pytest.mark.parametrize(("method", "depth"), [("spawn", 2), ("forkserver", 1), ("fork", 1)])
+def test_workers_and_their_workers_get_the_same_water(method, depth):
+    if method not in multiprocessing.get_all_start_methods():
+        pytest.skip("Not on this platform.")
+    write(WORKERS)
+    line = f"-m pybullet_hydro run --level 0.2 --density 2000 robot.py {method} {depth}"
+    done = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True, check=True)
+    heights = [float(line) for line in done.stdout.splitlines() if not line.startswith("argv")]
+    assert heights == pytest.approx([0.2 + 0.25 - 0.0625], abs=0.005)
+    assert "worker processes had water" in done.stderr and "Traceback" not in done.stderr

@@ -81,9 +81,7 @@ class TrackedBody:
         self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
         self.is_checked = False  # For a mass that does not fit its shape.
         self.has_been_wet = False
-        self.feels_twice: bool | None = (
-            None  # Each force, as a rigid body in a deformable world does.
-        )
+        self.feels_twice: bool | None = None  # Each force, as a rigid body in a deformable world does.
         self._shapes_read: dict[tuple[Any, ...], dict[int, LinkShape]] = {}
         self._links_read: set[int] = set()
         self._link_frames: dict[int, Any] = {}
