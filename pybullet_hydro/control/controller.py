@@ -282,6 +282,8 @@ class Controller:
             self._is_attached = False
             drawing.erase(self._world)
             hooks.stop_listening(self._world.client)
+            if p.isConnected(self.client):
+                self._stepper.joints.restore_caps()
             self._world.forget_bodies()
             del _attached[self._world.client]
 

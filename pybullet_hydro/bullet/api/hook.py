@@ -164,9 +164,10 @@ def _rebind(swaps: list[_Swap]) -> None:
 def _step(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
     client = args[0] if args else options.get("physicsClientId", 0)
     listener = _listeners.get(client)
-    if listener is not None:
-        listener.before_step()
-    result = function(*args, **options)
+    take = None if listener is None else listener.before_step()
+    result = (
+        function(*args, **options) if take is None else take(functools.partial(function, *args, **options))
+    )
     if listener is not None:
         listener.after_step()
     elif (callback := _awaited.get(client)) is not None:

@@ -1,26 +1,35 @@
 """What a client's listener is told of each of PyBullet's wrapped calls."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import pybullet as p
+
+from pybullet_hydro.bullet.api import motor_calls
+from pybullet_hydro.bullet.api.motor_calls import Command
+
+# Takes a step in place of PyBullet's function, which it is given.
+StepTaker = Callable[[Callable[[], Any]], Any]
 
 
 class Listener(Protocol):
     """Callbacks for one client. All but `before_step` run after PyBullet's own function.
 
-    `pushed`, `twisted` and `drove` report an external force, an external torque and joint torques. `moved`
-    is a reset of a pose or a velocity, `changed` is `changeDynamics`, `configured` is a change of gravity,
-    time step or engine parameters, and `emptied` is `resetSimulation`.
+    `pushed` and `twisted` report an external force and an external torque. `commanded` is joint control, but
+    for `STABLE_PD_CONTROL`, which is `stabilised`. `moved` is a reset of a pose or a velocity, `changed` and
+    `tuned` are `changeDynamics`, `configured` is a change of gravity, time step or engine parameters, and
+    `emptied` is `resetSimulation`.
     """
 
-    def before_step(self) -> None: ...
+    def before_step(self) -> StepTaker | None: ...
     def after_step(self) -> None: ...
     def pushed(
         self, body: int, link: int, force: Sequence[float], point: Sequence[float], frame: int
     ) -> None: ...
     def twisted(self, body: int, link: int, torque: Sequence[float], frame: int) -> None: ...
-    def drove(self, body: int, joints: Iterable[int], forces: Iterable[float | Sequence[float]]) -> None: ...
+    def commanded(self, body: int, commands: Sequence[Command]) -> None: ...
+    def stabilised(self, body: int, call: dict[str, Any]) -> None: ...
+    def tuned(self, body: int, call: dict[str, Any]) -> None: ...
     def moved(self, body: int) -> None: ...
     def changed(self, body: int) -> None: ...
     def removed(self, body: int) -> None: ...
@@ -44,14 +53,19 @@ def _tell_torque(listener: Listener, call: dict[str, Any]) -> None:
     listener.twisted(call["objectUniqueId"], call["linkIndex"], call["torqueObj"], call["flags"])
 
 
-def _tell_motor(listener: Listener, call: dict[str, Any]) -> None:
-    if call["controlMode"] == p.TORQUE_CONTROL and "force" in call:
-        listener.drove(_body(call), [call["jointIndex"]], [call["force"]])
+def _tell_motors(read: Callable[[dict[str, Any]], list[Command]]) -> Callable[..., None]:
+    def tell(listener: Listener, call: dict[str, Any]) -> None:
+        if call["controlMode"] == p.STABLE_PD_CONTROL:
+            listener.stabilised(_body(call), call)
+        else:
+            listener.commanded(_body(call), read(call))
+
+    return tell
 
 
-def _tell_motors(listener: Listener, call: dict[str, Any]) -> None:
-    if call["controlMode"] == p.TORQUE_CONTROL and call.get("forces") is not None:
-        listener.drove(_body(call), call["jointIndices"], call["forces"])
+def _tell_changed(listener: Listener, call: dict[str, Any]) -> None:
+    listener.changed(_body(call))
+    listener.tuned(_body(call), call)
 
 
 def _tell_moved(listener: Listener, call: dict[str, Any]) -> None:
@@ -75,16 +89,21 @@ TOLD: dict[str, Callable[..., None]] = {
     "applyExternalForce objectUniqueId linkIndex forceObj posObj flags physicsClientId": _tell_force,
     "applyExternalTorque objectUniqueId linkIndex torqueObj flags physicsClientId": _tell_torque,
     "setJointMotorControl2 bodyUniqueId jointIndex controlMode targetPosition targetVelocity force "
-    "positionGain velocityGain maxVelocity physicsClientId": _tell_motor,
+    "positionGain velocityGain maxVelocity physicsClientId": _tell_motors(motor_calls.of_one),
+    "setJointMotorControl bodyUniqueId jointIndex controlMode a b c d e": _tell_motors(
+        motor_calls.of_obsolete
+    ),
     "setJointMotorControlArray bodyUniqueId jointIndices controlMode targetPositions targetVelocities forces "
-    "positionGains velocityGains physicsClientId": _tell_motors,
+    "positionGains velocityGains physicsClientId": _tell_motors(motor_calls.of_array),
     "setJointMotorControlMultiDof bodyUniqueId jointIndex controlMode targetPosition targetVelocity force "
-    "positionGain velocityGain maxVelocity physicsClientId": _tell_motor,
+    "positionGain velocityGain maxVelocity damping physicsClientId": _tell_motors(motor_calls.of_multi_dof),
     "setJointMotorControlMultiDofArray bodyUniqueId jointIndices controlMode targetPositions "
-    "targetVelocities forces positionGains velocityGains maxVelocities physicsClientId": _tell_motors,
+    "targetVelocities forces positionGains velocityGains maxVelocities physicsClientId": _tell_motors(
+        motor_calls.of_multi_dof_array
+    ),
     **{f"{signature} physicsClientId": _tell_moved for signature in _RESETS},
     **dict.fromkeys(_SETTINGS, lambda listener, _: listener.configured()),
-    "changeDynamics bodyUniqueId": lambda listener, call: listener.changed(_body(call)),
+    "changeDynamics bodyUniqueId linkIndex": _tell_changed,
     "removeBody bodyUniqueId physicsClientId": lambda listener, call: listener.removed(_body(call)),
     "setRealTimeSimulation enableRealTimeSimulation physicsClientId": lambda to, _: to.set_real_time(),
     "resetSimulation flags physicsClientId": lambda listener, _: listener.emptied(),

@@ -1,13 +1,17 @@
 """Applies the water's forces once for each of PyBullet's steps, with the hook or without it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
+from pybullet_hydro.bullet.api.listener import StepTaker
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
+from pybullet_hydro.bullet.stepping.substeps import must_split, take_substeps
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
+from pybullet_hydro.bullet.world.joint_settings import JointSettings
 from pybullet_hydro.bullet.world.world import World
 
 
@@ -18,7 +22,9 @@ class Stepper:
         self._world, self._hooked, self._external = world, hooked, ExternalForces()
         self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
-        self.drove, self.removed = self._external.add_joint_forces, self._external.forget
+        self.joints = JointSettings(world, self._external, hooked=hooked)
+        self.commanded, self.tuned = self.joints.command, self.joints.tune
+        self.stabilised = self._external.add_stable_pd
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
@@ -30,17 +36,36 @@ class Stepper:
             self._world.changed_masses.update(self._world.registry.bodies if only is None else [only])
         self._world.refresh(only)
 
-    def before_step(self) -> None:
+    def before_step(self) -> StepTaker | None:
         if not self._is_applied:
             world = self._world
             if not world.is_settled():
                 world.refresh()
+            if world.bullet_substeps > 1 and must_split(world):
+                return self._take_substeps
             world.exchange.reader.read(True)
             self._apply()
+        return None
+
+    def _take_substeps(self, step: Callable[[], Any]) -> Any:
+        world = self._world
+
+        def take_one() -> Any:
+            world.exchange.reader.read(True)
+            self._apply()
+            result = step()
+            self.after_step()
+            return result
+
+        world.refresh()  # The parameters that are put back must be PyBullet's own, even if set unheard.
+        return take_substeps(world, self._external, take_one)
 
     def after_step(self) -> None:
         self._is_applied, self._sees_steps = False, True
-        self._external.pending.clear()
+        if self._external.pending:
+            self._external.clear()
+        if self.joints.lifted:
+            self.joints.restore_caps()
 
     def apply(self) -> None:
         if self._apply_once():
@@ -50,7 +75,10 @@ class Stepper:
             hook.await_step(self._world.client, self.after_step)
 
     def step(self) -> None:
-        self._apply_once()
+        if self._hooked and not self._world.is_settled():
+            self.refresh()
+        if self._is_applied or not (self._hooked and must_split(self._world)):  # Else the hook applies them.
+            self._apply_once()
         p.stepSimulation(physicsClientId=self._world.client)
         if self._is_applied:  # No wrapper has told us.
             self.after_step()
@@ -67,7 +95,7 @@ class Stepper:
                     self._sees_steps = None
                 return False
             self._sees_steps = False
-            self._external.pending.clear()  # Some may belong to the step that no wrapper saw.
+            self._external.clear()  # Some may belong to the step that no wrapper saw.
         self._apply()
         return True
 
@@ -75,11 +103,20 @@ class Stepper:
         world = self._world
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
+        elif world.jointed or world.motor_forces:
+            self._exchange(self._external)
         else:
-            if world.motor_forces:
-                world.recall_motor_forces()
             world.exchange.apply(self._external)
         self._is_applied = True
+
+    def _exchange(self, external: ExternalForces) -> None:
+        world, joints = self._world, self.joints
+        if world.motor_forces:
+            world.recall_motor_forces()
+        joints.restore_caps()  # After a step that no wrapper saw.
+        joints.write()
+        world.exchange.apply(external)
+        joints.lift_caps()
 
     def _apply_with_user_code(self) -> None:
         """All of the user's functions are called before any force is applied, so a failure leaves none."""
@@ -99,8 +136,7 @@ class Stepper:
                 external.add_force(body, link, wrench[:3], point, p.WORLD_FRAME)
                 external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
-        world.recall_motor_forces()
-        world.exchange.apply(external)
+        self._exchange(external)
         for body, link, wrench, point in calls:
             hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
             hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)
@@ -108,6 +144,10 @@ class Stepper:
     def moved(self, body: int) -> None:
         if (tracked := self._world.registry.bodies.get(body)) is not None:
             self._world.start_afresh([tracked])
+
+    def removed(self, body: int) -> None:
+        self._external.forget(body)
+        self.joints.forget(body)
 
     def changed(self, body: int) -> None:
         self._world.changed_masses.add(body)
@@ -121,4 +161,5 @@ class Stepper:
     def emptied(self) -> None:
         self._world.forget_bodies()
         self._world.clock["time"], self._is_applied = 0.0, False
-        self._external.pending.clear()
+        self._external.clear()
+        self.joints.forget_all()

@@ -12,9 +12,12 @@ from pybullet_hydro.bullet.world.body import TrackedBody
 
 class ExternalForces:
     def __init__(self) -> None:
-        # By body and link: the twelve sums of a link's `external_sums`, then the force on its joint.
+        # By body and link: the twelve sums of a link's `external_sums`, then the forces on its joint's dofs.
         self.pending: dict[tuple[int, int], list[float]] = {}
         self.written: list[tuple[np.ndarray, int]] = []
+        self.stable_pd_calls: list[
+            dict[str, Any]
+        ] = []  # Their arguments. PyBullet does not tell their torques.
 
     def add_force(
         self, body: int, link: int, force: Iterable[float], point: Iterable[float], frame: int
@@ -26,14 +29,21 @@ class ExternalForces:
     def add_torque(self, body: int, link: int, torque: Iterable[float], frame: int) -> None:
         self._add(body, link, 3 + 6 * (frame == p.LINK_FRAME), map(float, torque))
 
-    def add_joint_forces(self, body: int, joints: Iterable[int], forces: Iterable[Any]) -> None:
-        """Each force is a number, or a list with one for each dof. Only joints with one dof count."""
-        for joint, force in zip(joints, forces, strict=False):
-            self._add(body, joint, 12, (force,) if type(force) is float else np.ravel(force)[:1].tolist())
+    def add_joint_forces(self, body: int, joint: int, forces: Iterable[float]) -> None:
+        self._add(body, joint, 12, forces)
+
+    def add_stable_pd(self, body: int, call: dict[str, Any]) -> None:
+        self._add(body, -1, 0, ())  # So that something is pending for as long as the call is.
+        self.stable_pd_calls.append(call)
+
+    def clear(self) -> None:
+        self.pending.clear()
+        self.stable_pd_calls.clear()
 
     def forget(self, body: int) -> None:
         for key in [key for key in self.pending if key[0] == body]:
             del self.pending[key]
+        self.stable_pd_calls = [call for call in self.stable_pd_calls if call["bodyUniqueId"] != body]
 
     def copy(self) -> "ExternalForces":
         other = ExternalForces()
@@ -41,7 +51,7 @@ class ExternalForces:
         return other
 
     def _add(self, body: int, link: int, start: int, values: Iterable[float]) -> None:
-        sums = self.pending.setdefault((body, link), [0.0] * 13)
+        sums = self.pending.setdefault((body, link), [0.0] * 15)
         for index, value in enumerate(values, start):
             sums[index] += value
 
@@ -52,10 +62,11 @@ class ExternalForces:
                 external = tables.links["external_sums"]
                 external[link + 1] = sums[:12]
                 self.written.append((external, link + 1))
-                if sums[12] and len(tables.tree.links[link + 1].axes) == 1:
-                    pushed, dof = tables.dofs["external_force"], tables.links["first_dof"][link + 1]
-                    pushed[dof] = sums[12]
-                    self.written.append((pushed, dof))
+                for axis, force in enumerate(sums[12:]):
+                    if force and axis < len(tables.tree.links[link + 1].axes):
+                        pushed, dof = tables.dofs["user_force"], tables.links["first_dof"][link + 1] + axis
+                        pushed[dof] = force
+                        self.written.append((pushed, dof))
 
     def erase(self) -> None:
         while self.written:

@@ -1,4 +1,4 @@
-"""Copies the poses, velocities and motor forces of some bodies into the engine's readings."""
+"""Copies the poses, velocities, motor forces and joint positions of some bodies into the engine's readings."""
 
 import math
 import struct
@@ -53,7 +53,9 @@ class _Joints:
         self._counts = {index: len(link.axes) for index, link in enumerate(tree.links[1:]) if link.axes}
         self._movable = list(self._counts)
         self._is_plain = len(self._links) <= _MOST_AT_ONCE and all(n == 1 for n in self._counts.values())
-        self.layout = struct.Struct(f"{READINGS_PER_LINK * len(self._links) + sum(self._counts.values())}d")
+        self.layout = struct.Struct(
+            f"{READINGS_PER_LINK * len(self._links) + 2 * sum(self._counts.values())}d"
+        )
 
     def read(self, client: int, body: int) -> list[float]:
         numbers: list[float] = []
@@ -68,9 +70,14 @@ class _Joints:
             numbers += state[6]
             numbers += state[7]
         if not self._is_plain:
+            positions: list[float] = []
             for joint, count in self._counts.items():
-                forces = p.getJointStateMultiDof(body, joint, client)[3]
+                position, _, _, forces = p.getJointStateMultiDof(body, joint, client)
                 numbers += forces if len(forces) == count else (0.0,) * count
+                positions += position if count == 1 else (0.0,) * count
+            numbers += positions
         elif self._movable:
-            numbers += [state[3] for state in p.getJointStates(body, self._movable, client)]
+            angles, _, _, forces = zip(*p.getJointStates(body, self._movable, client), strict=True)
+            numbers += forces
+            numbers += angles
         return numbers

@@ -1,6 +1,7 @@
 """One PyBullet client and its water: keeps the engine's tables in line with it."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pybullet as p
@@ -39,6 +40,11 @@ class World:
         self.motor_forces: dict[TrackedBody, Floats | float] = {}
         self.members: dict[int, int] = {}  # A body's index in the tables, by its id.
         self.with_callables: list[TrackedBody] = []
+        self.jointed: list[
+            TrackedBody
+        ] = []  # The members with a joint that moves. Each packing has a new list.
+        self.bullet_substeps = 1  # The user's `numSubSteps`, at least 1.
+        self._is_in_substeps = self._was_packed_in_substeps = False
         self.packed: PackedWorld
         self.exchange: Exchange
         self.up = "z"
@@ -104,7 +110,8 @@ class World:
 
     def refresh(self, only: int | None = None) -> None:
         """With `only`, the other bodies may be left out of date."""
-        if (parameters := p.getPhysicsEngineParameters(self.client)) != self._parameters:
+        parameters = p.getPhysicsEngineParameters(self.client)
+        if parameters != self._parameters and not self._is_in_substeps:
             self._configure(parameters)
         if only is not None or not self.registry.is_current():
             self.sync_bodies(only)
@@ -115,6 +122,19 @@ class World:
         if not self._is_ready:
             self.sync_bodies()
             self._pack()
+
+    @contextlib.contextmanager
+    def in_substeps(self) -> Iterator[None]:
+        """Have the engine take each of PyBullet's substeps for a whole step."""
+        clock, step = self.clock, float(self.clock["step"][0])
+        try:
+            self._is_in_substeps = True
+            clock["step"], clock["bullet_substeps"] = step / self.bullet_substeps, 1
+            yield
+        finally:
+            clock["step"], clock["bullet_substeps"] = step, self.bullet_substeps
+            self._is_in_substeps = False
+            self._is_ready = self._is_ready and not self._was_packed_in_substeps  # It lacks their kernels.
 
     def sync_bodies(self, only: int | None = None) -> None:
         """Register new bodies and drop removed ones. With `only`, do nothing while that body is known."""
@@ -174,7 +194,7 @@ class World:
         clock["last_step"] = clock["last_step"] or clock["step"]
         if clock["bullet_substeps"] != (substeps := max(parameters["numSubSteps"], 1)):
             clock["bullet_substeps"], self._is_ready = substeps, False  # They have kernels of their own.
-        self._parameters = parameters
+        self._parameters, self.bullet_substeps = parameters, substeps
         self.diagnostics.check_gravity(strength)
         self.diagnostics.check_real_time(self.client)
 
@@ -199,7 +219,7 @@ class World:
         if not self.with_callables:
             fall = SPEED_CAP * float(self.clock["step"][0])  # A faster body meets the water a step late.
             self.exchange.reader.pass_over(self.packed.dry_heights(fall), "xyz".index(self.up))
-        self._is_ready = True
+        self._is_ready, self._was_packed_in_substeps = True, self._is_in_substeps
         unchecked, self._checked_sets = set(fluid_sets) - self._checked_sets, set(fluid_sets)
         for fluid_set in unchecked:
             self.diagnostics.check_waves(fluid_set, float(self.clock["gravity"][0]))
@@ -216,5 +236,6 @@ class World:
         self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts)
         self.members, arrays = self.exchange.members, self.packed.tables
         self.with_callables = [each for each in tracked_bodies if each.has_callables]
+        self.jointed = [each for each in tracked_bodies if any(link.axes for link in each.tree.links)]
         self._is_packed = True
         give_back(arrays.parts.nbytes + arrays.models.nbytes)  # The rows from which these were copied.

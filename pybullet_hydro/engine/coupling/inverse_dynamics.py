@@ -34,7 +34,7 @@ from pybullet_hydro.engine.dynamics.kinematics import (
     pivot_of,
     propagate_changes,
 )
-from pybullet_hydro.engine.dynamics.motors import is_held
+from pybullet_hydro.engine.dynamics.motors import is_held, lift_cap
 from pybullet_hydro.engine.tables.guards import JOINT_LOAD, LANDING, MOTOR_LOAD, NOTICEABLE, note
 from pybullet_hydro.engine.tables.records import POSE_MATCHED, Body, Clock, Link, Output
 
@@ -93,7 +93,7 @@ def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
     step, substeps = clock.step, clock.bullet_substeps
     for k in range(len(body.dofs)):
         body.dofs[k].predicted_velocity, body.dofs[k].withheld_force = body.dofs[k].target_velocity, 0.0
-    if len(body.dofs) > 6 and _may_strain(body, step / substeps):
+    if len(body.dofs) > 6 and _may_strain(body, step / substeps) and not lift_cap(body, clock):
         _spare_motors(body, step / substeps)
     for k in range(len(body.dofs)):
         body.dofs[k].change = body.dofs[k].predicted_velocity - body.dofs[k].measured_velocity

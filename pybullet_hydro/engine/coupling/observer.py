@@ -56,7 +56,7 @@ def observe(body: Body, clock: Clock, readings: Floats, has_history: bool) -> bo
     """Set our velocities for the step's start. Return whether they go on from those of the last step."""
     row = body.row[0]
     row.guards = 0
-    read_motors(body, readings, clock.bullet_substeps)
+    read_motors(body, readings, clock)
     row.limiter_steps_left = max(row.limiter_steps_left - 1, 0)
     row.pose_matching_steps_left = max(row.pose_matching_steps_left - 1, 0) if has_history else 0
     was_driven, is_capped = has_history and row.phase != DRY, has_run_away(body)

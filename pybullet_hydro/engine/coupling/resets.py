@@ -32,7 +32,8 @@ def was_reset(body: Body, clock: Clock) -> bool:
             if dof.is_checked and (dof.slides or spin * step * step < _FAITHFUL_TURN**2):
                 mean = dot(direction_of(dof), moved[0] if dof.slides else moved[1]) / step
                 slack = blur + 1e-6 * abs(dof.measured_velocity)
-                if substeps > 1:  # The velocity then varied within the step, by unknown amounts.
+                # With substeps, now or in a longer step before, the velocity varied by unknown amounts.
+                if substeps > 1 or step > 1.5 * clock.step:
                     slack += abs(dof.measured_velocity - dof.last_measured_velocity) + abs(
                         dof.measured_velocity - dof.predicted_velocity
                     )

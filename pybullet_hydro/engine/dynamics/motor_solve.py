@@ -16,28 +16,31 @@ from pybullet_hydro.engine.dynamics.articulated_body import (
     sum_reactions,
 )
 from pybullet_hydro.engine.dynamics.kinematics import direction_of, group_of
-from pybullet_hydro.engine.dynamics.motors import is_held
+from pybullet_hydro.engine.dynamics.motors import is_held, motor_limit, steady_force
 from pybullet_hydro.engine.tables.guards import MOTOR_FORCE, note
 from pybullet_hydro.engine.tables.records import Body, Dof
 
-_MOTOR_HEADROOM = 2.0  # A motor of unknown limit is trusted with this many times the most that it has given.
-_SLIP = 0.05  # But should it not give that, its joint may slip only this far in the step [rad or m].
+_OVERSPEED = 2.0  # With no command to go by, our joint may go this many times as fast as PyBullet's.
+_SLIP = (
+    0.05  # Should a motor not give what it is trusted with, its joint may slip this far in a step [rad or m].
+)
+_ROUNDS = 4  # Of releasing motors and letting them hold again. That can cycle, but seldom needs a second.
 
 
 @unit
 def solve_with_motors(body: Body, duration: float, step: float) -> None:
-    """Solve one substep. Each motor drives its joint to PyBullet's velocity, within its force limit."""
+    """Solve one substep. Each motor drives its joint to its `motor_velocity`, within its force limit."""
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
-        dof.motor_impulse = 0.0 if is_held(dof) else duration * dof.motor_force
+        dof.motor_impulse = 0.0 if is_held(dof) else duration * steady_force(dof)
         dof.impulse = (
             duration * (dof.disturbance_estimate + dof.external_force / dof.axis_scale + dof.drivetrain_force)
             + dof.motor_impulse
         )
         dof.is_locked = dof.is_fixed or is_held(dof)
-        dof.change = (dof.measured_velocity - dof.velocity) * (
-            1.0 if dof.is_fixed else 1.0 - body.row[0].chatter
-        )
+        dof.change = (dof.measured_velocity if k < 6 else dof.motor_velocity) - dof.velocity
+        if not (dof.is_fixed or dof.is_told):
+            dof.change *= 1.0 - body.row[0].chatter
     solve(body)
     if len(body.links) > 1:
         _limit_motors(body, duration, step)
@@ -46,14 +49,18 @@ def solve_with_motors(body: Body, duration: float, step: float) -> None:
 @unit(when=Feature.JOINTS)
 def _limit_motors(body: Body, duration: float, step: float) -> None:
     """Solve again until no motor exceeds its force limit, and find each joint's reaction."""
-    if _limit_overspeed(body, step):
+    has_arrived = _hold_arrived(body)
+    if _limit_overspeed(body, step) or has_arrived:
         solve(body)
-    may_release = True  # Once no motor is overloaded, the joints that were released may overspeed.
+    may_release, rounds = True, 1  # Once no motor is overloaded, the joints that were released may overspeed.
     while True:
         _find_holding_impulses(body)
         may_release = may_release and (_release_overloaded(body, duration, step) or _close_driven_lags(body))
-        if not (may_release or _limit_overspeed(body, step)):
-            return
+        if not may_release:
+            if _hold_arrived(body):
+                may_release, rounds = rounds < _ROUNDS, rounds + 1
+            elif not _limit_overspeed(body, step):
+                return
         solve(body)
 
 
@@ -71,18 +78,31 @@ def _find_holding_impulses(body: Body) -> None:
 
 
 @inline
+def _hold_arrived(body: Body) -> bool:
+    """Lock the joints that a motor's whole force would take past its commanded velocity. Return whether any."""
+    found = False
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        lack = dof.motor_velocity - dof.velocity
+        if dof.is_told and not dof.is_locked and dof.motor_impulse * (dof.change - lack) > 0.0:
+            dof.is_locked, dof.change = True, lack
+            dof.impulse, found = dof.impulse - dof.motor_impulse, True
+    return found
+
+
+@inline
 def _limit_overspeed(body: Body, step: float) -> bool:
     """Lock the joints that saturated motors would drive far beyond PyBullet's speed. Return whether any.
 
-    Such a motor eases off near its target, which we are not told. A light link would reach that at once.
+    Such a motor eases off near its target. Where we are not told that, a light link would reach that at once.
     """
     found = False
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
-        if dof.motor_impulse != 0.0 and not dof.is_locked:
+        if dof.motor_impulse != 0.0 and not (dof.is_locked or dof.is_told):
             sense, most = (
                 math.copysign(1.0, dof.motor_impulse),
-                _MOTOR_HEADROOM * dof.speed_bound + _SLIP / step,
+                _OVERSPEED * dof.speed_bound + _SLIP / step,
             )
             if sense * (dof.velocity + dof.change) > most:
                 dof.is_locked, dof.change = True, sense * most - dof.velocity
@@ -101,16 +121,16 @@ def _release_overloaded(body: Body, duration: float, step: float) -> bool:
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
         if dof.is_locked:
-            most = dof.peak_motor_force
-            if abs(dof.motor_impulse) > most * duration and not dof.is_limit_known:
-                most += min((_MOTOR_HEADROOM - 1.0) * most, _harmless_force(body, dof, step))
+            most, shown = motor_limit(dof), dof.peak_motor_force
+            if abs(dof.motor_impulse) > shown * duration and not (dof.is_told or dof.is_limit_known):
+                most = min(most, shown + _harmless_force(body, dof, step))
             if abs(dof.motor_impulse) > overload * most * duration:
                 worst, overload = k, abs(dof.motor_impulse) / (most * duration + TINY)
     if worst >= 0:
         dof = body.dofs[worst]
         dof.is_locked, dof.motor_impulse = False, dof.motor_impulse / overload
         dof.impulse += dof.motor_impulse
-        note(body, MOTOR_FORCE, not dof.is_limit_known)
+        note(body, MOTOR_FORCE, not (dof.is_told or dof.is_limit_known))
     return worst >= 0
 
 
@@ -128,12 +148,12 @@ def _close_driven_lags(body: Body) -> bool:
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
         if dof.is_locked:
-            power += dof.motor_impulse * (dof.change - (dof.measured_velocity - dof.velocity))
+            power += dof.motor_impulse * (dof.change - (dof.motor_velocity - dof.velocity))
     if power > 0.0:
         for k in range(6, len(body.dofs)):
             dof = body.dofs[k]
             if dof.is_locked:
-                dof.change = dof.measured_velocity - dof.velocity
+                dof.change = dof.motor_velocity - dof.velocity
     return power > 0.0
 
 

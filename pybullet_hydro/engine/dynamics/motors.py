@@ -1,27 +1,38 @@
-"""What PyBullet's readings tell of each joint's motor: its force, its limit, and whether it rings."""
+"""What each joint's motor will do: by its command, or else by what the readings show of it."""
+
+import math
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.engine.tables.guards import MOTOR_CHATTER, NOTICEABLE, note
-from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Dof
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Clock, Dof
 
 _SAME_FORCE = 1e-9  # A motor at its limit repeats its force to rounding.
 _LEAST_TRACKING = 0.01  # The least share of its lag behind PyBullet that a joint makes up in a substep.
 _STILL = 1e-5  # A joint velocity that is too slight to matter [rad/s or m/s].
 _ABSENT = 0.25  # A motor is off if its joint got less than this share of the force that is read.
+_HEADROOM = 2.0  # A motor of unknown limit is trusted with this many times the most that it has given.
+_SAME_LIMIT = 1e-6
+# A motor may miss its velocity by this [rad/s or m/s], and by this share of it. PyBullet's solver stops once
+# a sweep changes no velocity by 3e-4, which leaves a few times that.
+_MISS, _MISS_SHARE = 3e-3, 0.02
+_DOUBT = 8  # Steps. A joint that merely passes through its commanded velocity agrees for fewer.
 
 
 @kernel
-def read_motors(body: Body, readings: Floats, bullet_substeps: int) -> None:
-    """Set each joint's `motor_force` from the readings, and update what is known of its force limit.
+def read_motors(body: Body, readings: Floats, clock: Clock) -> None:
+    """Set each joint's `motor_force` from the readings, and find what its motor will do in this step.
 
     PyBullet divides the impulse of its last substep by the length of the whole step.
     """
+    first, joints = READINGS_PER_LINK * len(body.links) - 6, len(body.dofs) - 6
     for k in range(6, len(body.dofs)):
-        dof = body.dofs[k]
-        force = bullet_substeps * readings[READINGS_PER_LINK * len(body.links) + k - 6] / dof.axis_scale
+        dof, position = body.dofs[k], readings[first + joints + k]
+        force = clock.bullet_substeps * readings[first + k] / dof.axis_scale
         dof.is_repeated, dof.motor_reading = force == dof.motor_reading, force
-        dof.is_stale = dof.is_stale and dof.is_repeated
+        dof.is_stale = dof.is_repeated and (dof.is_stale or _was_told_off(dof))
+        if dof.has_command and not body.row[0].is_reset:
+            dof.doubt = max(dof.doubt - 1, 0) if _has_obeyed(dof) else _DOUBT
         force = force + dof.withheld_force if force != 0.0 and not dof.is_stale else 0.0
         repeats = force != 0.0 and abs(abs(force) - abs(dof.motor_force)) <= _SAME_FORCE * abs(force)
         if abs(force) > dof.peak_motor_force * (1.0 + _SAME_FORCE):
@@ -29,6 +40,60 @@ def read_motors(body: Body, readings: Floats, bullet_substeps: int) -> None:
         elif repeats or (force != 0.0 and abs(force) >= dof.peak_motor_force * (1.0 - _SAME_FORCE)):
             dof.peak_motor_force, dof.is_limit_known = abs(force), True
         dof.motor_force = force
+        dof.external_force = dof.user_force + _force_of_settings(dof, position)
+        _take_command(dof, position, clock)
+
+
+@inline
+def _was_told_off(dof: Dof) -> bool:
+    return dof.has_command and dof.doubt == 0 and dof.commanded_limit == 0.0
+
+
+@inline
+def _has_obeyed(dof: Dof) -> bool:
+    """Return whether the motor reached its commanded velocity in the last step, or gave all it had for it."""
+    force, limit = dof.motor_reading, dof.commanded_limit
+    if limit == 0.0:
+        return force == 0.0 or dof.is_stale
+    lack, slack = (
+        dof.commanded_velocity - dof.measured_velocity,
+        _MISS + _MISS_SHARE * abs(dof.commanded_velocity),
+    )
+    if abs(abs(force) - limit) <= _SAME_LIMIT * limit:
+        return not dof.is_stale and math.copysign(1.0, force) * lack >= -slack
+    # A motor that is off lets a heavy link drift too slowly to show in one step.
+    is_absent = (force == 0.0 or dof.is_stale) and abs(lack) > _STILL
+    return abs(force) < limit and abs(lack) <= slack and not is_absent
+
+
+@inline
+def _force_of_settings(dof: Dof, position: float) -> float:
+    """Return the force that PyBullet adds to the joint before each step, by `PD_CONTROL` and by damping."""
+    rate = dof.measured_velocity / dof.axis_scale
+    law = dof.pd_stiffness * (dof.pd_position - position) + dof.pd_damping * (dof.pd_velocity - rate)
+    return min(max(law, -dof.pd_limit), dof.pd_limit) - dof.joint_damping * rate
+
+
+@inline
+def _take_command(dof: Dof, position: float, clock: Clock) -> None:
+    """Find the velocity that the motor aims at in this step. A servo's would vary through `numSubSteps`."""
+    dof.has_command = dof.is_commanded and (clock.bullet_substeps == 1 or dof.position_gain == 0.0)
+    dof.is_told, dof.motor_velocity = dof.has_command and dof.doubt == 0, dof.measured_velocity
+    if not dof.has_command:
+        return
+    goal = dof.goal_velocity + dof.position_gain * (dof.goal_position - position) / clock.step
+    goal = dof.axis_scale * min(max(goal, -dof.most_velocity), dof.most_velocity)
+    limit = dof.most_impulse * clock.bullet_substeps / (clock.step * dof.axis_scale)
+    dof.commanded_velocity, dof.commanded_limit = goal, limit
+    if dof.is_told:
+        is_at_stop = position >= dof.upper_stop if goal > 0.0 else position <= dof.lower_stop
+        is_stopped = is_at_stop and limit > 0.0 and goal * dof.measured_velocity < _MISS * abs(goal)
+        # A motor that presses its joint against a stop moves no water, and the stop bears any load.
+        dof.motor_velocity, dof.told_limit = (0.0, math.inf) if is_stopped else (goal, limit)
+        dof.is_saturated = (
+            abs(dof.motor_force) >= dof.told_limit * (1.0 - _SAME_LIMIT)
+            and dof.motor_force * (goal - dof.measured_velocity) > 0.0
+        )
 
 
 @inline
@@ -75,7 +140,7 @@ def watch_for_chatter(body: Body) -> None:
     row, swing, size = body.row[0], 0.0, 0.0
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
-        gap = dof.change if dof.motor_force != 0.0 else 0.0
+        gap = dof.change if dof.motor_force != 0.0 and not dof.is_told else 0.0
         swing, size, dof.motor_residual = (
             swing + gap * dof.motor_residual,
             size + dof.motor_residual * dof.motor_residual,
@@ -95,8 +160,41 @@ def watch_for_chatter(body: Body) -> None:
 def is_held(dof: Dof) -> bool:
     """Return whether a motor prescribes the joint's velocity, rather than a force on it.
 
-    PyBullet reports only the force that a motor gave. One that gave none is off, and one that repeats its
-    greatest is at its limit.
+    With no command to go by, there is only the force that it gave. One that gave none is off, and one that
+    repeats its greatest is at its limit.
     """
+    if dof.is_told:
+        return dof.told_limit > 0.0 and not dof.is_saturated
     is_at_limit = dof.is_limit_known and abs(dof.motor_force) >= dof.peak_motor_force * (1.0 - _SAME_FORCE)
     return dof.motor_force != 0.0 and not is_at_limit
+
+
+@inline
+def steady_force(dof: Dof) -> float:
+    """Return the force of a motor that does not hold its joint: its limit, or none."""
+    return math.copysign(dof.told_limit, dof.motor_force) if dof.is_told else dof.motor_force
+
+
+@inline
+def motor_limit(dof: Dof) -> float:
+    """Return the most force that the motor is trusted with. It is infinite where a joint's stop helps."""
+    if dof.is_told:
+        return dof.told_limit
+    return dof.peak_motor_force * (1.0 if dof.is_limit_known else _HEADROOM)
+
+
+@inline
+def lift_cap(body: Body, clock: Clock) -> bool:
+    """Ask for PyBullet's limit on velocity to be lifted for this step, if that is safe. Return whether so.
+
+    It is safe if every loaded motor is known to take back the velocity that its load gives the bare link.
+    """
+    row = body.row[0]
+    row.is_strained = row.may_lift_cap and clock.bullet_substeps == 1
+    for k in range(6, len(body.dofs)):
+        row.is_strained = row.is_strained and (
+            body.dofs[k].is_told or body.dofs[k].assumed_motor_force == 0.0
+        )
+    if row.is_strained:
+        clock.strained = 1
+    return row.is_strained

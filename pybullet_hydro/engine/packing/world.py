@@ -51,7 +51,7 @@ class PackedWorld:
             rows[name] = [len(getattr(body, name)) for body in bodies]
             rows[first] = _starts(rows[name])
         rows["first_model"] = _starts([len(body.models) for body in bodies])
-        readings = READINGS_PER_LINK * rows["links"] + rows["dofs"] - 6
+        readings = READINGS_PER_LINK * rows["links"] + 2 * (rows["dofs"] - 6)
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
         devices, device_data = pack_devices(bodies, device_tables)
@@ -143,6 +143,11 @@ class PackedWorld:
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""
+        rows = self.tables.bodies
+        return np.where((rows["links"] == 1) & (rows["devices"] == 0), self.clear_heights() + fall, math.inf)
+
+    def clear_heights(self) -> Floats:
+        """Return, for each body, a height above which a link's centre of mass keeps that link dry."""
         rows, parts, fluids = self.tables.bodies, self.tables.parts, self.tables.fluids
         reach, top = np.zeros(len(rows)), np.full(len(rows), -math.inf)
         np.maximum.at(reach, self._owners, parts["radius"] + np.linalg.norm(parts["mount_position"], axis=1))
@@ -150,7 +155,7 @@ class PackedWorld:
         for k in range(rows["fluids"].max(initial=0)):
             has = rows["fluids"] > k
             top[has] = np.maximum(top[has], highest[rows["first_fluid"][has] + k])
-        return np.where((rows["links"] == 1) & (rows["devices"] == 0), top + reach + fall, math.inf)
+        return top + reach
 
     def _overwrite(self, each_set: Sequence[FluidSet], up: str) -> bool:
         """Overwrite changed fluids in place, if unshared and of equal size. Return whether all could be."""

@@ -189,7 +189,7 @@ def work_given(body: Body, duration: float) -> float:
         # A motor's work is bounded by the speed of PyBullet's joint, however fast ours moves.
         work += min(
             max(dof.motor_impulse * dof.velocity, dof.motor_impulse * before, 0.0),
-            abs(dof.motor_impulse) * dof.speed_bound,
+            abs(dof.motor_impulse) * (abs(dof.motor_velocity) if dof.is_told else dof.speed_bound),
         )
     for index in range(len(body.devices)):
         device = body.devices[index]

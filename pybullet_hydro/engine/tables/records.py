@@ -35,6 +35,7 @@ class Clock(Record):
     bullet_substeps: int  # `numSubSteps`, at least 1.
     y_up: bool
     newly_wet: int  # Not 0 if a body got wet for the first time.
+    strained: int  # Not 0 if a body `is_strained`.
     is_confirmed: bool  # A free body moved just as this gravity and this step would have it.
     report_link: int  # The link about which a report's torques are.
     samples: int  # How many rows of `Tables.samples` a report has filled.
@@ -53,7 +54,7 @@ class BodyRow(Record):
     devices: int
     first_fluid: int  # The densest comes first.
     fluids: int
-    first_reading: int  # Its links' readings, then the motor force of each joint's dof.
+    first_reading: int  # Its links' readings, then each joint dof's motor force, then their positions.
 
     # Constant: what it is.
     mass: float
@@ -63,6 +64,10 @@ class BodyRow(Record):
     has_lines: bool
     has_own_clock: bool
     has_been_wet: bool  # Ever; a reset does not undo what that did to PyBullet's damping.
+
+    # PyBullet's limit on its velocities, which would cut short the load on a motor.
+    may_lift_cap: bool  # It is known, so can be lifted for a step and put back.
+    is_strained: bool  # It must be lifted for this step.
 
     # State: the last step.
     own_time: float = state("time")
@@ -167,10 +172,18 @@ class Dof(Record):
     peak_motor_force: float = state("peak_motor_force")  # The most that the motor has given.
     is_limit_known: bool = state("is_motor_limit_known")  # The peak force is the motor's limit.
     motor_residual: float = state("motor_residual")  # Its last departure from the predicted velocity.
+    has_command: bool = state("has_motor_command")  # The next two say what the motor is to do in the step.
+    commanded_velocity: float = state("commanded_velocity")
+    commanded_limit: float = state("commanded_limit")  # On its force.
+    doubt: int = state("motor_doubt")  # Steps for which the readings must yet agree with the commands.
 
     # Input, for this step.
     measured_velocity: float  # PyBullet's.
-    external_force: float  # The user's, on a joint.
+    external_force: float  # On a joint: `user_force`, and what PyBullet adds by `PD_CONTROL` and damping.
+    is_told: bool  # Its motor's command is known and trusted.
+    is_saturated: bool  # That motor gave all that it has in the last step, and is still short of its goal.
+    motor_velocity: float  # At which its motor would hold it.
+    told_limit: float  # The most force with which it does so, if `is_told`.
     is_repeated: bool  # The motor's reading is just that of the step before.
     speed_bound: float  # On PyBullet's velocity in this step; or 0 if the motor only brakes.
 
@@ -191,6 +204,23 @@ class Dof(Record):
     shot_travel: float  # Through PyBullet's own substeps, in one trial of shooting.
     best_travel: float  # `shot_travel` in the best trial.
     saved_velocity: float  # `velocity`, while shooting uses another.
+
+    # Input: a joint's settings in PyBullet, in the units of its own axis. They last until they are changed.
+    user_force: float  # By `TORQUE_CONTROL`, for this step only.
+    joint_damping: float
+    lower_stop: float
+    upper_stop: float
+    is_commanded: bool  # The next five are its motor's.
+    goal_position: float
+    goal_velocity: float
+    position_gain: float
+    most_velocity: float
+    most_impulse: float  # In one of PyBullet's substeps.
+    pd_position: float
+    pd_velocity: float
+    pd_stiffness: float
+    pd_damping: float
+    pd_limit: float  # 0 with no `PD_CONTROL`.
 
 
 class Output(Record):
