@@ -288,6 +288,7 @@ class Controller:
                 # If it is disconnected, its id may be another thread's for a moment and then nobody's.
                 with contextlib.suppress(p.error):
                     drawing.erase(self._world)
+                    self._stepper.joints.restore_caps()
                     self._world.forget_bodies()
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -191,14 +191,15 @@ def _step(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
     client = args[0] if args else options.get("physicsClientId", 0)
     listener, is_taken = _listeners.get(client), False
     try:
-        if listener is not None:
-            listener.before_step()
-        is_taken = True  # See `signals` for why this can be trusted.
-        result = function(*args, **options)
-        if listener is not None:
-            listener.after_step()
-        elif client in _awaited:
-            _end_wait(client)
+        if listener is not None and (take_step := listener.before_step()) is not None:
+            result = take_step(functools.partial(function, *args, **options))
+        else:
+            is_taken = True  # See `signals` for why this can be trusted.
+            result = function(*args, **options)
+            if listener is not None:
+                listener.after_step()
+            elif client in _awaited:
+                _end_wait(client)
     except BaseException as error:
         # Forces that are left waiting would act on whatever the user does next, so the step is completed.
         if is_taken and is_refusal(function, error):

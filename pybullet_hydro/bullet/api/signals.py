@@ -17,7 +17,10 @@ _NUMBERS = [int(getattr(signal, name)) for name in ("SIGINT", "SIGTERM", "SIGALR
 
 
 class HeldSignals:
-    """Within it, signals are only noted; their handlers run on leaving. It costs about two microseconds."""
+    """Within it, signals are only noted; their handlers run on leaving. It costs about two microseconds.
+
+    A second Ctrl-C is handled at once, so that work which hangs can still be stopped.
+    """
 
     def __enter__(self) -> None:
         self._handlers: dict[int, Any] = {}
@@ -44,7 +47,8 @@ class HeldSignals:
             self._handlers[number](number, frame)
 
     def _note(self, number: int, frame: FrameType | None) -> None:
-        if self._is_holding:
+        is_second = number == signal.SIGINT and any(caught == number for caught, _ in self._caught)
+        if self._is_holding and not is_second:
             self._caught.append((number, frame))
         else:
             self._handlers[number](number, frame)

@@ -6,10 +6,13 @@ from typing import Any
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
+from pybullet_hydro.bullet.api.listener import StepTaker
 from pybullet_hydro.bullet.api.signals import HeldSignals
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
+from pybullet_hydro.bullet.stepping.substeps import must_split, take_substeps
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
+from pybullet_hydro.bullet.world.joint_settings import JointSettings
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.errors import HydroError
 
@@ -21,7 +24,8 @@ class Stepper:
         self._world, self._hooked, self._external = world, hooked, ExternalForces()
         self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
-        self.drove = self._external.add_joint_forces
+        self.joints = JointSettings(world, self._external, hooked=hooked)
+        self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
@@ -34,17 +38,37 @@ class Stepper:
             self._world.changed_masses.update(self._world.registry.bodies if only is None else [only])
         self._world.refresh(only)
 
-    def before_step(self) -> None:
+    def before_step(self) -> StepTaker | None:
         if not self._is_applied:
             world = self._world
             if not world.is_settled():
                 world.refresh()
-            world.exchange.reader.read(True)
+            if world.bullet_substeps > 1 and must_split(world):
+                return self._take_substeps
+            world.exchange.reader.read(for_step=True)
             self._apply()
+        return None
+
+    def _take_substeps(self, step: Callable[[], Any]) -> Any:
+        world = self._world
+
+        def take_one() -> Any:
+            world.exchange.reader.read(for_step=True)
+            self._apply()
+            result = step()
+            self.after_step()
+            return result
+
+        world.refresh()  # The parameters that are put back must be PyBullet's own, even if set unheard.
+        with HeldSignals():
+            return take_substeps(world, self._external, take_one)
 
     def after_step(self) -> None:
         self._is_applied, self._sees_steps = False, True
-        self._external.pending.clear()
+        if self._external.pending:
+            self._external.clear()
+        if self.joints.lifted:
+            self.joints.restore_caps()
 
     def interrupted(self, error: BaseException) -> bool:
         if not (self._is_applied or isinstance(error, HydroError)):
@@ -69,12 +93,15 @@ class Stepper:
 
     def step(self) -> None:
         client, step, is_taken = self._world.client, p.stepSimulation, False
-        is_told = hook.is_wrapper(step)
+        is_wrapped = hook.is_wrapper(step)
+        if is_wrapped and self._hooked and not self._is_applied:
+            step(physicsClientId=client)  # The hook applies the forces.
+            return
         try:
             self._apply_once()
-            if is_told and not self._hooked:
+            if is_wrapped and not self._hooked:
                 hook.await_step(client, self.after_step)
-            is_taken = not is_told  # A wrapper may be cut short before it steps, and tells us if it has.
+            is_taken = not is_wrapped  # A wrapper may be cut short before it steps, and tells us if it has.
             step(physicsClientId=client)
             if self._is_applied:  # No wrapper has told us.
                 self.after_step()
@@ -100,7 +127,7 @@ class Stepper:
                 self._detector = now
                 return
             self._sees_steps = False
-            self._external.pending.clear()  # Some may belong to the step that no wrapper saw.
+            self._external.clear()  # Some may belong to the step that no wrapper saw.
         self._is_applied, self._detector = False, None
         self._apply()
 
@@ -112,19 +139,31 @@ class Stepper:
         exchange = world.exchange
         exchange.computed = None
         try:
-            if world.motor_forces:
-                with HeldSignals():
-                    world.recall_motor_forces()
-                    exchange.apply(self._external)
+            if world.jointed or world.motor_forces:
+                self._apply_with_joints(self._external)
             else:
                 exchange.apply(self._external)
         except BaseException:
             self._external.erase()
             if exchange.computed is not None and exchange.computed >= 0:  # Our state is a step ahead.
                 exchange.apply(self._external)
+                self.joints.lift_caps()
                 self._is_applied = True
             raise
         self._is_applied = True
+
+    def _apply_with_joints(self, external: ExternalForces) -> None:
+        world, joints = self._world, self.joints
+        if joints.lifted:  # For a step that no wrapper saw.
+            joints.restore_caps()
+        joints.write()
+        if world.motor_forces:
+            with HeldSignals():  # They are recalled only once.
+                world.recall_motor_forces()
+                world.exchange.apply(external)
+        else:
+            world.exchange.apply(external)
+        joints.lift_caps()
 
     def _apply_with_user_code(self) -> None:
         """All of the user's functions are called before any force is applied, so a failure leaves none."""
@@ -145,9 +184,8 @@ class Stepper:
                 external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
         with HeldSignals():
-            world.recall_motor_forces()
             world.exchange.computed = None
-            world.exchange.apply(external)
+            self._apply_with_joints(external)
             for body, link, wrench, point in calls:
                 hook.original("applyExternalForce")(body, link, wrench[:3], point, p.WORLD_FRAME, client)
                 hook.original("applyExternalTorque")(body, link, wrench[3:], p.WORLD_FRAME, client)
@@ -161,10 +199,12 @@ class Stepper:
     def changed(self, body: int, call: dict[str, Any]) -> None:
         self._world.changed_masses.add(body)
         self._world.damping.told(body, call)
+        self.joints.tune(body, call)
 
     def removed(self, body: int) -> None:
         self._external.forget(body)
         self._world.damping.forget(body)
+        self.joints.forget(body)
 
     def configured(self) -> None:
         self._world.clock["is_confirmed"] = False
@@ -175,4 +215,5 @@ class Stepper:
     def emptied(self) -> None:
         self._world.forget_bodies()
         self._world.clock["time"], self._is_applied = 0.0, False
-        self._external.pending.clear()
+        self._external.clear()
+        self.joints.forget_all()

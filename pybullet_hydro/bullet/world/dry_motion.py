@@ -50,7 +50,7 @@ class Flight:
 
     def _angular(self, old: Floats, new: Floats) -> float:
         """Along each link's angular momentum, to which the gyroscopic acceleration is normal."""
-        turns = [np.reshape(rotation_of(get4(link[3:7])), (3, 3)) for link in old]
+        turns = np.array([rotation_of(get4(link[3:7])) for link in old], float).reshape(-1, 3, 3)
         links = zip(turns, self.inertias, old[:, 10:], strict=True)
         weights = np.array([turn @ (inertia * (spin @ turn)) for turn, inertia, spin in links])
         return self._fitted(old[:, 10:], new[:, 10:], weights, np.zeros(3))

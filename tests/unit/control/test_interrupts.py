@@ -15,6 +15,14 @@ from pybullet_hydro.bullet.api.signals import HeldSignals
 TILT = p.getQuaternionFromEuler((0.2, 0.1, 0))
 
 
+@pytest.fixture(autouse=True)
+def usual_ctrl_c():
+    """A shell has its background jobs ignore the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def barges(count, **options):
     shape = p.createCollisionShape(p.GEOM_BOX, halfExtents=(1, 0.5, 0.25))
     return [p.createMultiBody(400, shape, -1, (4 * k, 0, 0.1), TILT, **options) for k in range(count)]
