@@ -14,6 +14,7 @@ from pybullet_hydro.engine.devices.moorings import pull_lines
 from pybullet_hydro.engine.dynamics.equations import assemble, keep_part_history, update_bias_at_midpoint
 from pybullet_hydro.engine.dynamics.kinematics import fastest_spin
 from pybullet_hydro.engine.dynamics.motor_solve import solve_with_motors
+from pybullet_hydro.engine.dynamics.motors import greatest_motor_change
 from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.stability.energy_limiter import limit_energy
 from pybullet_hydro.engine.stability.energy_projection import move_keeping_energy, undo_work_of_lift
@@ -118,8 +119,9 @@ def _take_substep(tables: Tables, body: Body, substep: Substep) -> None:
     if row.has_drives:
         turn_drives(tables, body, duration)
         solve_with_motors(body, duration, clock.step)
-    if fastest_spin(body) * duration > _MIDPOINT_TURN or _is_in_waves(body):
-        update_bias_at_midpoint(body, duration)
+    is_abrupt = greatest_motor_change(body) * duration > _MIDPOINT_TURN
+    if is_abrupt or fastest_spin(body) * duration > _MIDPOINT_TURN or _is_in_waves(body):
+        update_bias_at_midpoint(body, duration, is_abrupt)
         solve_with_motors(body, duration, clock.step)
     if has_carriage(body):
         add_carriage_reaction(body, clock)

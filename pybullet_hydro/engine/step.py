@@ -101,7 +101,8 @@ def _end_step(body: Body, clock: Clock, outcome: Outcome) -> None:
         return
     row.phase = POSE_MATCHED if is_loaded and outcome.matches_pose else VELOCITY_MATCHED
     row.last_substep = outcome.last_substep
-    if outcome.is_wet and not row.has_been_wet:
+    # PyBullet's damping would pass for a load on a carriage, and make the base slip on it, even in the dry.
+    if (outcome.is_wet or has_carriage(body)) and not row.has_been_wet:
         row.has_been_wet = True
         clock.newly_wet = 1
     for index in range(len(body.links)):

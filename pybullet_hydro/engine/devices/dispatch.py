@@ -54,7 +54,7 @@ def apply_devices(tables: Tables, body: Body, time: float, duration: float) -> N
             apply_device(device.apply_kernel, device, site)
         accumulate(link.impulse, duration * load(device.wrench, 0))
     if duration > 0.0:
-        add_point_mass_bias(body, duration)
+        add_point_mass_bias(body, duration, body.row[0].bias_share)
 
 
 @inline

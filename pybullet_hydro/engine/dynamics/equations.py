@@ -136,19 +136,21 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
 
 
 @kernel
-def update_bias_at_midpoint(body: Body, duration: float) -> None:
+def update_bias_at_midpoint(body: Body, duration: float, is_abrupt: bool) -> None:
     """Evaluate the velocity-product terms again, at the midpoint of the velocity change just solved for.
 
     Evaluated at the substep's start, they would let a tumbling body's momentum drift by tens of percent in
-    seconds.
+    seconds. Each velocity lasts for a whole substep, so where the change is abrupt, the mean of the terms at
+    its two ends is taken instead. Otherwise a paddle that moves in jerks would swim in an ideal fluid.
     """
-    share = body.row[0].bias_share
+    reach, weight = (1.0, 0.5) if is_abrupt else (0.5, 1.0)
+    share = weight * body.row[0].bias_share
     for index in range(len(body.links)):
-        accumulate(body.links[index].twist, 0.5 * load(body.links[index].change, 0))
+        accumulate(body.links[index].twist, reach * load(body.links[index].change, 0))
     find_bias_accelerations(body)
     for index in range(len(body.links)):
         link = body.links[index]
-        bias = share * rigid_bias_wrench(link)
+        bias = share * rigid_bias_wrench(link) + (1.0 - weight) * load(link.bias_wrench, 0)
         accumulate(link.impulse, duration * (bias - load(link.bias_wrench, 0)))
         store(link.bias_wrench, 0, bias)
     for index in range(len(body.parts)):
@@ -159,12 +161,12 @@ def update_bias_at_midpoint(body: Body, duration: float) -> None:
             accumulate(link.impulse, duration * bias)
             accumulate(link.bias_wrench, bias)
     if len(body.devices) > 0:
-        add_point_mass_bias(body, duration)
+        add_point_mass_bias(body, duration, share)
     propagate_velocities(body)
 
 
 @kernel
-def add_point_mass_bias(body: Body, duration: float) -> None:
+def add_point_mass_bias(body: Body, duration: float, share: float) -> None:
     """Add the velocity-product terms of the devices' point masses, such as the water in ballast tanks."""
     for index in range(len(body.devices)):
         device = body.devices[index]
@@ -172,7 +174,7 @@ def add_point_mass_bias(body: Body, duration: float) -> None:
             link = body.links[device.link]
             lever, spin = rotate(get33(link.rotation), get3(device.position)), as_six(load(link.twist, 0))[1]
             force = scale(
-                -body.row[0].bias_share * device.point_mass,
+                -share * device.point_mass,
                 point_acceleration(get6(link.bias_acceleration), spin, lever),
             )
             bias = as_lanes(force_at(force, add(get3(link.arm), lever)))

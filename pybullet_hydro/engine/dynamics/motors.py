@@ -184,6 +184,27 @@ def motor_limit(dof: Dof) -> float:
 
 
 @inline
+def greatest_motor_change(body: Body) -> float:
+    """Return the greatest change of velocity among the driven joints, in the substep just solved."""
+    most = 0.0
+    for k in range(6, len(body.dofs)):
+        if body.dofs[k].motor_impulse != 0.0:
+            most = max(most, abs(body.dofs[k].change))
+    return most
+
+
+@inline
+def commanded_work(body: Body) -> float:
+    """Return the work that the commanded motors gave or took in the substep just taken [J]."""
+    work = 0.0
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        if dof.is_told:
+            work += abs(dof.motor_impulse * (dof.velocity - 0.5 * dof.change))
+    return work
+
+
+@inline
 def lift_cap(body: Body, clock: Clock) -> bool:
     """Ask for PyBullet's limit on velocity to be lifted for this step, if that is safe. Return whether so.
 

@@ -22,6 +22,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.dynamics.equations import to_part
 from pybullet_hydro.engine.dynamics.kinematics import center_twist, fastest_spin, move, propagate_velocities
+from pybullet_hydro.engine.dynamics.motors import commanded_work
 from pybullet_hydro.engine.stability.energy import jacobi_integral
 from pybullet_hydro.engine.tables.guards import ENERGY, NOTICEABLE, note
 from pybullet_hydro.engine.tables.records import Body
@@ -44,6 +45,8 @@ def move_keeping_energy(body: Body, duration: float, is_only: bool) -> None:
     move(body, duration)
     energy, slope = jacobi_integral(body, frame, pivot)
     error += energy
+    # A motor that sets its joint's velocity does whatever work that takes, so that much is no error.
+    error = math.copysign(max(abs(error) - commanded_work(body), 0.0), error)
     _remove_energy(body, error, (energy, slope), frame, pivot)
 
 
