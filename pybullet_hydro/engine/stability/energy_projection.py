@@ -150,7 +150,12 @@ def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
             added, flow = added + mass, add_scaled(flow, mass, get6(part.fluid_twist)[0])
     for index in range(len(body.links)):
         momentum = add_scaled(momentum, body.links[index].mass, center_twist(body.links[index])[0])
-    return scale(1.0 / added, flow), scale(1.0 / (body.row[0].mass + added), add_scaled(momentum, 1.0, flow))
+    kept = scale(1.0 / (body.row[0].mass + added), add_scaled(momentum, 1.0, flow))
+    for k in range(3):
+        if body.dofs[k].is_fixed:  # By a carriage, so no scaling moves the base that way.
+            along = get3(body.dofs[k].direction)
+            kept = add_scaled(kept, body.dofs[k].velocity - dot(kept, along), along)
+    return scale(1.0 / added, flow), kept
 
 
 @kernel
