@@ -47,8 +47,7 @@ class _Misfit(Exception):
 
 
 def save(world: World) -> SavedState:
-    """The world must be refreshed."""
-    world.exchange.reader.read()
+    """The world must be refreshed, and its readings be those that the next step would take."""
     bodies = {}
     for body in world.members:
         tracked = world.registry.bodies[body]

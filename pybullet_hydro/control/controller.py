@@ -250,6 +250,7 @@ class Controller:
         """Return the water's state, to pair with `pybullet.saveState`."""
         self._live()
         self._stepper.refresh()
+        self._stepper.read()
         return saved_state.save(self._world)
 
     def restore(self, state: saved_state.SavedState) -> None:

@@ -18,6 +18,8 @@ KINDS = {
     "a stopped screw on a light link": (6751,),
     "a light base at the speed limit": (8309,),
     "a line between free bodies, with numSubSteps": (8921,),
+    "a jointed robot on a carriage": (5167, 8601, 9865),
+    "free links that whirl in the air, on a carriage": (9210,),
     "sunk across the surface's edge": (4696,),
 }
 EACH = None if os.environ.get("PYBULLET_HYDRO_LONG") else 1

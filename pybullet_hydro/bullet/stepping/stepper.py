@@ -9,7 +9,7 @@ from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.bullet.api.listener import StepTaker
 from pybullet_hydro.bullet.api.signals import HeldSignals
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
-from pybullet_hydro.bullet.stepping.substeps import must_split, take_substeps
+from pybullet_hydro.bullet.stepping.substeps import must_split, read_as_next_step, take_substeps
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
 from pybullet_hydro.bullet.world.joint_settings import JointSettings
@@ -37,6 +37,13 @@ class Stepper:
         if not self._hooked:
             self._world.changed_masses.update(self._world.registry.bodies if only is None else [only])
         self._world.refresh(only)
+
+    def read(self) -> None:
+        """Take the readings that the next step would."""
+        if self._hooked:
+            read_as_next_step(self._world)
+        else:
+            self._world.exchange.reader.read()
 
     def before_step(self) -> StepTaker | None:
         if not self._is_applied:

@@ -4,7 +4,8 @@ No Python runs between those substeps, and PyBullet tells only of the last. That
 not for what PyBullet's solver decides anew in each, such as a servo's stroke.
 """
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,16 +23,29 @@ def must_split(world: World) -> bool:
 
 
 def take_substeps(world: World, external: ExternalForces, take_one: Callable[[], Any]) -> Any:
-    """Call `take_one` for each substep, with PyBullet and the engine set to steps of that length."""
+    """Call `take_one` for each substep."""
+    held = HeldForces(world.client, external)
+    with _short_steps(world), world.in_substeps():
+        for _ in range(world.bullet_substeps - 1):
+            take_one()
+            held.apply_again()
+        return take_one()
+
+
+def read_as_next_step(world: World) -> None:
+    """PyBullet divides a motor's last impulse by the time step that is set when it is asked."""
+    with _short_steps(world) if must_split(world) else contextlib.nullcontext():
+        world.exchange.reader.read()
+
+
+@contextlib.contextmanager
+def _short_steps(world: World) -> Iterator[None]:
+    """Set PyBullet to plain steps of a substep's length."""
     client, count, step = world.client, world.bullet_substeps, float(world.clock["step"][0])
-    held, configure = HeldForces(client, external), original("setPhysicsEngineParameter")
+    configure = original("setPhysicsEngineParameter")
     try:
         configure(fixedTimeStep=step / count, numSubSteps=0, physicsClientId=client)
-        with world.in_substeps():
-            for _ in range(count - 1):
-                take_one()
-                held.apply_again()
-            return take_one()
+        yield
     finally:
         configure(fixedTimeStep=step, numSubSteps=count, physicsClientId=client)
 

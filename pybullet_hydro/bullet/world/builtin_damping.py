@@ -230,7 +230,11 @@ class BuiltinDamping:
             )  # fmt: skip
 
     def _sample(self, body: int) -> None:
+        assert self._tables is not None
         flight, readings = self._flights[body], self._readings(body).copy()
+        if (step := float(self._tables.clock["step"][0])) != flight.step:  # As when its substeps are taken.
+            flight.step, flight.substeps = step, int(self._tables.clock["bullet_substeps"][0])
+            flight.readings.clear()
         readings[0, 7:10], readings[0, 10:] = p.getBaseVelocity(body, self._client)
         flight.readings.append(readings)
         self._own[body].flight = flight

@@ -28,6 +28,26 @@ def barges(count, **options):
     return [p.createMultiBody(400, shape, -1, (4 * k, 0, 0.1), TILT, **options) for k in range(count)]
 
 
+def light_paddler():
+    """Its motor bears a load for which PyBullet's limit on velocity is lifted."""
+    shape, up = p.createCollisionShape(p.GEOM_BOX, halfExtents=(0.2, 0.1, 0.01)), (0, 0, 0, 1)
+    link = (
+        [0.002],
+        [shape],
+        [-1],
+        [(0.5, 0, 0)],
+        [up],
+        [(0, 0, 0)],
+        [up],
+        [0],
+        [p.JOINT_REVOLUTE],
+        [(0, 1, 0)],
+    )
+    body = p.createMultiBody(3, shape, -1, (0, 9, -5), up, (0, 0, 0), up, *link)
+    p.setJointMotorControl2(body, 0, p.VELOCITY_CONTROL, targetVelocity=5, force=100)
+    return body
+
+
 def motion(bodies):
     return [np.concatenate([*p.getBasePositionAndOrientation(b), *p.getBaseVelocity(b)]) for b in bodies]
 
@@ -53,7 +73,7 @@ def interrupt_at(place, action):
 
 
 @pytest.mark.parametrize("way", ["hook", "step", "unhooked step", "apply"])
-@pytest.mark.parametrize("world", ["plain", "restored", "own force", "deformable"])
+@pytest.mark.parametrize("world", ["plain", "restored", "own force", "deformable", "motor", "substeps"])
 def test_an_interrupt_anywhere_in_a_step_changes_no_path(way, world):
     if world == "deformable":
         p.resetSimulation(p.RESET_USE_DEFORMABLE_WORLD)
@@ -62,6 +82,9 @@ def test_an_interrupt_anywhere_in_a_step_changes_no_path(way, world):
         hydro.attach(hook=way in ("hook", "step")),
         barges(2, useMaximalCoordinates=world == "deformable"),
     )
+    if world in ("motor", "substeps"):
+        p.setPhysicsEngineParameter(numSubSteps=2 * (world == "substeps"))
+        bodies.append(light_paddler())
     if world == "own force":
         sim.add(bodies[0], forces=[lambda state: ((50.0, 0, 0), (0, 0, 0))])
     step = {"hook": p.stepSimulation, "apply": lambda: (sim.apply(), p.stepSimulation())}.get(way, sim.step)
@@ -82,7 +105,8 @@ def test_an_interrupt_anywhere_in_a_step_changes_no_path(way, world):
             step()
         return was_interrupted, sim.time, motion(bodies)
 
-    _, end, expected = episode(10**9)
+    for _ in range(5):  # A restored rigid body's inertia is still turned as it last was, so let that settle.
+        _, end, expected = episode(10**9)
     for place in itertools.count():
         was_interrupted, now, got = episode(place)
         assert now == end, place
@@ -144,3 +168,12 @@ def test_a_held_signal_is_handled_on_leaving_and_its_handler_is_put_back():
         signal.raise_signal(signal.SIGINT)
         done.append(True)
     assert done and signal.getsignal(signal.SIGINT) is before
+
+
+def test_a_second_ctrl_c_stops_work_that_holds_signals():
+    done = []
+    with pytest.raises(KeyboardInterrupt), HeldSignals():
+        for count in range(2):
+            signal.raise_signal(signal.SIGINT)
+            done.append(count)
+    assert done == [0]

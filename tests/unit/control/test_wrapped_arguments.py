@@ -7,7 +7,9 @@ import pybullet_hydro as hydro
 from pybullet_hydro.bullet.api.hook import _CAMERA_PARAMETERS
 from pybullet_hydro.bullet.api.listener import TOLD
 
-SIGNATURES = [*(each.split() for each in TOLD), ["getCameraImage", *_CAMERA_PARAMETERS]]
+# The obsolete `setJointMotorControl` takes neither names nor a client.
+SIGNATURES = [each.split() for each in TOLD if not each.startswith("setJointMotorControl ")]
+SIGNATURES.append(["getCameraImage", *_CAMERA_PARAMETERS])
 ABSENT = 99  # No such client, so no call gets further than its arguments.
 
 
