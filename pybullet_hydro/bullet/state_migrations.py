@@ -63,6 +63,8 @@ def _from_version_1(old: SavedBody) -> SavedBody:
     for table, (group, fields) in _V1_TABLES.items():
         history |= _renamed(old, fields, f"{table}.", f"{group}.")
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
+    for name in ("was_moved", "has_new_fluids"):
+        history[f"body.{name}"] = np.zeros_like(old["row.is_fresh"])
     for name in ("has_motor_command", "commanded_velocity", "commanded_limit", "motor_doubt"):
         history[f"dofs.{name}"] = np.zeros_like(old["axes.rate"])
     # Every force of a radiating body had a memory, which only `Radiation` wrote to.

@@ -30,7 +30,7 @@ from pybullet_hydro.core.vectors import (
     twist_at,
 )
 from pybullet_hydro.engine.coupling.observer import lasting
-from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.coupling.resets import find_resets
 from pybullet_hydro.engine.dynamics.articulated_body import momentum_of, reaction_along, sum_reactions
 from pybullet_hydro.engine.dynamics.equations import set_own_inertia
 from pybullet_hydro.engine.dynamics.kinematics import go_back, move, propagate_changes, read_state
@@ -99,7 +99,7 @@ def _read_group(tables: Tables, members: Ints) -> bool:
             return False
         read_state(body, tables.readings[row.first_reading :], clock.y_up)
         if row.phase != DRY:
-            if row.is_reset or row.was_moved or was_reset(body, clock):
+            if row.is_reset or row.was_moved or find_resets(body, clock):
                 return False
             is_driven = True
     return is_driven
@@ -162,7 +162,7 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
         apply_impulse(tables, index, -tables.rows[index].impulse, free)
     for index in range(rows):
         if tables.rows[index].restitution > 0.0:
-            add_bounce(tables.rows[index], row_velocity(tables, index, free), tables.coupling[0].least_bounce)
+            add_bounce(tables.rows[index], row_velocity(tables, index, free), tables.coupling[0])
     solve_rows(tables, count, step)
     for index in range(rows, count):  # A stop's further impulse is one that we are not told of.
         row = tables.rows[index]
@@ -188,25 +188,27 @@ def _find_unexplained(body: Body) -> None:
 
 @kernel
 def _add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float) -> int:
-    """Add a row if the joint's motor held it, and one if it was on a stop. Return the new count."""
-    body, limits = body_at(tables, index), tables.joint_ranges[tables.bodies[index].first_dof + k]
+    """Add a row if the joint's motor was on, and one if it was at a stop. Return the new count."""
+    body = body_at(tables, index)
     row, dof = body.row[0], body.dofs[k]
-    reading = tables.readings[row.first_reading + READINGS_PER_LINK * row.links + k - 6] / dof.axis_scale
+    readings = tables.readings[row.first_reading + READINGS_PER_LINK * row.links + k - 6 :]
+    reading, position = readings[0] / dof.axis_scale, readings[row.dofs - 6]
     # PyBullet repeats the force of a motor that is at its limit, or that has been switched off.
     is_repeated = abs(abs(reading) - abs(dof.motor_reading)) <= _SAME_FORCE * abs(reading)
-    force = reading + (dof.withheld_force if row.phase != DRY else 0.0)
-    if reading != 0.0 and not (is_repeated and not is_held(dof)):
+    is_on = dof.told_limit > 0.0 if dof.is_told else reading != 0.0 and not dof.is_stale
+    force = reading + (dof.withheld_force if row.phase != DRY else 0.0) if is_on else 0.0
+    if is_on and (dof.is_told or is_held(dof) or not is_repeated):
         most = max(motor_limit(dof), abs(force))
-        start_row(tables.rows[count], BOUNDED, dof.measured_velocity, -most, most, step * force)
+        goal = dof.motor_velocity if dof.is_told else dof.measured_velocity
+        start_row(tables.rows[count], BOUNDED, goal, -most, most, step * force)
         set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
         count += 1
-    if reading != 0.0 and not dof.is_stale:
-        dof.impulse -= step * (force - dof.assumed_motor_force)
-    start = limits.position - step * dof.measured_velocity / dof.axis_scale
-    inward = 1.0 if start <= limits.lower else -1.0 if start >= limits.upper else 0.0
+    dof.impulse -= step * (force - dof.assumed_motor_force)
+    start = position - step * dof.measured_velocity / dof.axis_scale
+    inward = 1.0 if start <= dof.lower_stop else -1.0 if start >= dof.upper_stop else 0.0
     # PyBullet does not report a stop's impulse, so it is all that is unexplained. A dry body's is unknown.
     given = inward * (dof.impulse + step * dof.disturbance_estimate) if row.phase != DRY else 0.0
-    if limits.lower <= limits.upper and inward != 0.0 and (given > 0.0 or row.phase == DRY):
+    if dof.lower_stop < dof.upper_stop and inward != 0.0 and (given > 0.0 or row.phase == DRY):
         start_row(tables.rows[count], BOUNDED, inward * dof.measured_velocity, 0.0, math.inf, given)
         set_joint_end(tables, tables.rows[count], 0, index, k, inward)
         count += 1

@@ -145,11 +145,11 @@ def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, is_fi
         for k in range(len(body.dofs)):
             dof = body.dofs[k]
             velocities[first + k] = dof.velocity + dof.change
-            if (
-                k >= 6 and dof.is_locked
-            ):  # Its motor holds it, as far as it can. That impulse has acted already.
+            if k >= 6 and (dof.is_locked or (dof.is_told and dof.told_limit > 0.0)):
+                # A motor is a row too. Its impulse so far has acted already.
                 most = max(motor_limit(dof), abs(dof.motor_impulse) / duration)
-                start_row(tables.rows[count], BOUNDED, velocities[first + k], -most, most, dof.motor_impulse)
+                goal = dof.motor_velocity if dof.is_told else velocities[first + k]
+                start_row(tables.rows[count], BOUNDED, goal, -most, most, dof.motor_impulse)
                 set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
                 count += 1
         for k in range(len(body.links)):
@@ -157,9 +157,7 @@ def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, is_fi
     find_responses(tables, count)
     for index in range(rows if is_first else 0):
         if tables.rows[index].restitution > 0.0:
-            add_bounce(
-                tables.rows[index], row_velocity(tables, index, velocities), tables.coupling[0].least_bounce
-            )
+            add_bounce(tables.rows[index], row_velocity(tables, index, velocities), tables.coupling[0])
     for index in range(rows):
         apply_impulse(tables, index, tables.rows[index].impulse, velocities)
     solve_rows(tables, count, duration)

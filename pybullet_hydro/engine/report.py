@@ -18,7 +18,7 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.coupling.bullet_limits import was_cut_short
-from pybullet_hydro.engine.coupling.resets import read_history
+from pybullet_hydro.engine.coupling.resets import keeps_history
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
 from pybullet_hydro.engine.dynamics.kinematics import center_twist, read_state
@@ -38,13 +38,12 @@ PART_COMPONENTS = ("buoyancy", "wave_pressure", "added_mass")
 def report_body(tables: Tables, body: Body) -> int:
     """Evaluate the body where it is now, write its report to `output`, and return the number of rows."""
     clock, row = tables.clock[0], body.row[0]
-    has_history, time, has_new_fluids = read_history(tables, body), time_of(body, clock), row.has_new_fluids
-    if row.was_moved:
-        read_state(body, tables.readings[row.first_reading :], clock.y_up)
+    read_state(body, tables.readings[row.first_reading :], clock.y_up)
+    has_history, time, has_new_fluids = keeps_history(body, clock), time_of(body, clock), row.has_new_fluids
     evaluate_loads(
         tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
     )
-    row.has_new_fluids = has_new_fluids
+    row.has_new_fluids = has_new_fluids  # The next step must still find it set.
     if row.devices > 0:
         apply_devices(tables, body, time, 0.0)
     return _write_report(tables, body)

@@ -18,7 +18,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.coupling.inverse_dynamics import inverse_dynamics
 from pybullet_hydro.engine.coupling.observer import observe, remember_poses
-from pybullet_hydro.engine.coupling.resets import read_history, take_reset
+from pybullet_hydro.engine.coupling.resets import keeps_history, take_resets
 from pybullet_hydro.engine.devices.carriage import lock_carriage, unlock_carriage
 from pybullet_hydro.engine.dynamics.kinematics import (
     center_twist,
@@ -57,18 +57,15 @@ def begin_step(tables: Tables, body: Body) -> bool:
     """The stages before the integration. Return whether the body has a history."""
     clock, row = tables.clock[0], body.row[0]
     readings = tables.readings[row.first_reading :]
-    has_history = read_history(tables, body)
-    is_set = row.was_moved and has_history  # The user has changed it a little, or only its joints.
-    is_continued = observe(
-        body, clock, tables.earlier_readings[row.first_reading :] if is_set else readings, has_history
-    )
-    if is_set:
-        take_reset(body, clock, readings)
-    row.was_moved = False
+    read_state(body, readings, clock.y_up)
+    has_history, row.was_moved = keeps_history(body, clock), False
+    if has_history:
+        take_resets(body)
+    is_continued = observe(body, clock, readings, has_history)
     remember_poses(body, clock.bullet_substeps)
     _start_step(body, clock, is_continued)
     if has_carriage(body):
-        lock_carriage(body, clock, has_history and not is_set)
+        lock_carriage(body, clock, has_history and not body.links[0].was_set)
     return has_history
 
 

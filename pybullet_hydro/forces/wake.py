@@ -12,7 +12,6 @@ from pybullet_hydro.core.vectors import (
     add_scaled6,
     dot6,
     get6,
-    norm,
     put6,
     rotate6,
     scale,
@@ -51,8 +50,6 @@ def grow_wake(part: Part, axes: Rotation, duration: float) -> None:
 
 
 @kernel
-def is_near_twist(twist: Six, other: Six, size: float, gravity: float) -> bool:
-    """Return whether a hull of this size could have come to one twist by the history that led to the other."""
-    change = sub6(twist, other)
-    speed = max(norm(twist[0]) + size * norm(twist[1]), norm(other[0]) + size * norm(other[1]))
-    return norm(change[0]) + size * norm(change[1]) <= _NEAR_SPEED * speed + _SLOW * math.sqrt(gravity * size)
+def is_near_speed(change: float, speed: float, size: float, gravity: float) -> bool:
+    """Return whether a hull of this size keeps its wake when its velocity changes by so much [m/s]."""
+    return change <= _NEAR_SPEED * speed + _SLOW * math.sqrt(gravity * size)

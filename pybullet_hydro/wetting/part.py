@@ -77,7 +77,7 @@ class Part(Record):
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
 
     # Scratch: its history in this substep. `HullState` explains the last two.
-    is_reset: bool  # The user has moved it, though not its body's base.
+    is_reset: bool  # The user has made it jump, by a joint.
     has_history: bool
     interval: float
 

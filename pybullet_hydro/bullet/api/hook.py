@@ -277,16 +277,15 @@ def _handler(signature: str, tell: Callable[..., None]) -> tuple[str, Callable[.
     `signature` is the name, then the parameters in order, so far as they can be given by position.
     """
     name, *parameters = signature.split()
-    is_early = name.startswith(("resetBase", "resetJoint"))
 
     def handle(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-        result = function(*args, **options) if not is_early else None
-        call = options | dict(zip(parameters, args, strict=False))
-        listener = _listeners.get(call.get("physicsClientId", 0))
+        result = function(*args, **options)
+        options.update(zip(parameters, args, strict=False))
+        listener = _listeners.get(options.get("physicsClientId", 0))
         # An old wrapper may survive inside a third party's patch. Only the newest notifies the listener.
         if listener is not None and _originals.get(name) is function:
-            tell(listener, call)
-        return function(*args, **options) if is_early else result
+            tell(listener, options)
+        return result
 
     return name, handle
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pybullet as p
 
 from pybullet_hydro.bullet.coupling.pairs import WORLD, Key
-from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE
+from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, RIGID_BODY
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.engine.tables.rows import FIXED, GEAR, POINT, PRISMATIC, Constraint
 
@@ -17,7 +17,6 @@ _KINDS = {p.JOINT_POINT2POINT: POINT, p.JOINT_FIXED: FIXED, p.JOINT_PRISMATIC: P
 _UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 # Until `changeConstraint` sets `maxForce`, PyBullet reports this, and takes it as an impulse for each step.
 _DEFAULT_LIMIT = 500.0
-_RIGID_BODY = 1  # The body type of `useMaximalCoordinates`.
 
 
 def key_of(info: Info) -> Key:
@@ -42,8 +41,11 @@ class Constraints:
             (k, each[:5]) for k, each in before.items()
         ]
 
-    def is_known(self, info: Info) -> bool:
-        """Whether we know its rows. Those of some on a maximal-coordinate body are PyBullet's own secret."""
+    def bodies_with_unknown_rows(self) -> set[int]:
+        return {body for info in self.infos.values() if not self._is_known(info) for body in key_of(info)[:2]}
+
+    def _is_known(self, info: Info) -> bool:
+        """Some constraints on a maximal-coordinate body have rows that PyBullet does not report."""
         is_first, is_second = (self._is_rigid(info[end]) for end in (0, 2))
         if info[4] == p.JOINT_GEAR:
             ends = (info[0], info[1]), (info[2], info[3])
@@ -81,7 +83,7 @@ class Constraints:
                 row["max_impulse"] = _DEFAULT_LIMIT * step
 
     def _is_rigid(self, body: int) -> bool:
-        return body >= 0 and p.getDynamicsInfo(body, -1, self._client)[BODY_TYPE] == _RIGID_BODY
+        return body >= 0 and p.getDynamicsInfo(body, -1, self._client)[BODY_TYPE] == RIGID_BODY
 
     def _gear(self, info: Info, rate: float) -> tuple[float, float]:
         """Return its ratio and its target. PyBullet takes both joints' positions from the first body."""

@@ -1,7 +1,7 @@
 """Pairs of links that touch or are joined, their materials, and the groups that they make."""
 
 from collections.abc import Collection, Iterable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import pybullet as p
 
@@ -13,14 +13,28 @@ _HARD_STIFFNESS, _HARD_DAMPING = 1e18, 0.1
 _MOST_FRICTION = 10.0  # PyBullet's bound on a product of two.
 
 
-def material_of(client: int, key: Key) -> tuple[float, float, float, float]:
-    """Return a contact's friction, restitution, stiffness and damping, combined as PyBullet does."""
+class Material(NamedTuple):
+    """The fields of a `Pair` that its contacts take."""
+
+    friction: float = 0.0
+    restitution: float = 0.0
+    stiffness: float = 0.0
+    damping: float = 0.0
+
+
+def ends_of(key: Key) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Return each end's body and link."""
+    return (key[0], key[2]), (key[1], key[3])
+
+
+def material_of(client: int, key: Key) -> Material:
+    """Combine two links' settings as PyBullet does."""
     a, b = p.getDynamicsInfo(key[0], key[2], client), p.getDynamicsInfo(key[1], key[3], client)
     stiffness = damping = 0.0
     if max(a[9], b[9]) > 0.0:
         stiffness = 1.0 / sum(1.0 / (each[9] if each[9] > 0.0 else _HARD_STIFFNESS) for each in (a, b))
         damping = sum(each[8] if each[9] > 0.0 else _HARD_DAMPING for each in (a, b))
-    return min(max(a[1] * b[1], 0.0), _MOST_FRICTION), a[5] * b[5], stiffness, damping
+    return Material(min(max(a[1] * b[1], 0.0), _MOST_FRICTION), a[5] * b[5], stiffness, damping)
 
 
 def groups_of(keys: Iterable[Key], movable: Collection[int], seeds: Iterable[int]) -> list[list[int]]:

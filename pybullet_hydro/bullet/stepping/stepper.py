@@ -6,9 +6,9 @@ from typing import Any
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
-from pybullet_hydro.bullet.coupling.coupler import Coupler
 from pybullet_hydro.bullet.api.listener import StepTaker
 from pybullet_hydro.bullet.api.signals import HeldSignals
+from pybullet_hydro.bullet.coupling.coupler import Coupler
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.substeps import must_split, read_as_next_step, take_substeps
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
@@ -23,9 +23,10 @@ class Stepper:
 
     def __init__(self, world: World, *, hooked: bool, on_disconnect: Callable[[], None]) -> None:
         self._world, self._hooked, self._external = world, hooked, ExternalForces()
-        self.disconnected, self.coupler = on_disconnect, Coupler(world)
+        self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.joints = JointSettings(world, self._external, hooked=hooked)
+        self.coupler = Coupler(world, self.joints)
         self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
@@ -37,6 +38,7 @@ class Stepper:
     def refresh(self, only: int | None = None) -> None:
         if not self._hooked:
             self._world.changed_masses.update(self._world.registry.bodies if only is None else [only])
+            self.coupler.forget_materials()
         self._world.refresh(only)
 
     def read(self) -> None:
@@ -72,11 +74,21 @@ class Stepper:
             return take_substeps(world, self._external, take_one)
 
     def after_step(self) -> None:
+        if self._is_applied and (self._world.may_touch or self.coupler.is_watching):
+            self._correct()
         self._is_applied, self._sees_steps = False, True
         if self._external.pending:
             self._external.clear()
         if self.joints.lifted:
             self.joints.restore_caps()
+
+    def _correct(self) -> None:
+        """Have the contacts and constraints of the step just taken solved with the true inertia."""
+        points = p.getContactPoints(-1, -1, -2, -2, self._world.client)
+        if points or self.coupler.is_watching:
+            with HeldSignals():
+                self._is_applied = False
+                self.coupler.after_step(points)
 
     def interrupted(self, error: BaseException) -> bool:
         if not (self._is_applied or isinstance(error, HydroError)):
@@ -136,6 +148,9 @@ class Stepper:
                 return
             self._sees_steps = False
             self._external.clear()  # Some may belong to the step that no wrapper saw.
+            if self._world.may_touch or self.coupler.is_watching:
+                self._correct()
+                self._world.exchange.reader.read()
         self._is_applied, self._detector = False, None
         self._apply()
 
@@ -144,10 +159,12 @@ class Stepper:
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
             return
+        if self.coupler.is_watching or p.getNumConstraints(world.client):
+            self.coupler.before_step()
         exchange = world.exchange
         exchange.computed = None
         try:
-            if world.jointed or world.motor_forces:
+            if world.jointed or world.motor_forces or self.coupler.is_watching:
                 self._apply_with_joints(self._external)
             else:
                 exchange.apply(self._external)
@@ -192,6 +209,7 @@ class Stepper:
                 external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
         with HeldSignals():
+            self.coupler.before_step()
             world.exchange.computed = None
             self._apply_with_joints(external)
             for body, link, wrench, point in calls:
@@ -201,20 +219,22 @@ class Stepper:
 
     def moved(self, body: int) -> None:
         self._world.damping.moved(body)
-        if (tracked := self._world.registry.bodies.get(body)) is not None:
-            self._world.start_afresh([tracked])
+        if (tracked := self._world.registry.bodies.get(body)) is not None and tracked.tables is not None:
+            tracked.tables.row["was_moved"] = True
 
     def changed(self, body: int, call: dict[str, Any]) -> None:
         self._world.changed_masses.add(body)
         self._world.damping.told(body, call)
         self.joints.tune(body, call)
+        self.coupler.forget_materials()
 
     def removed(self, body: int) -> None:
         self._external.forget(body)
         self._world.damping.forget(body)
         self.joints.forget(body)
 
-    def configured(self) -> None:
+    def configured(self, call: dict[str, Any]) -> None:
+        self.coupler.configure(call)
         self._world.clock["is_confirmed"] = False
 
     def set_real_time(self) -> None:
@@ -225,3 +245,4 @@ class Stepper:
         self._world.clock["time"], self._is_applied = 0.0, False
         self._external.clear()
         self.joints.forget_all()
+        self.coupler.reset_settings()

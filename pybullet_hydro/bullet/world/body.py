@@ -78,7 +78,7 @@ class TrackedBody:
         self.fluid_set: FluidSet | None = None  # Its fluids, as the world last put them together.
         self.radiation = RadiationTables(client, body)
         self.has_callables = False
-        self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
+        self.is_asked_for = False  # By `add`, `report` or a contact, so it gets rows even if it cannot move.
         self.is_checked = False  # For a mass that does not fit its shape.
         self.has_been_wet = False
         self.feels_twice: bool | None = None  # Each force, as a rigid body in a deformable world does.
@@ -101,22 +101,12 @@ class TrackedBody:
         return self._masses[0][0] > 0.0
 
     @cached_property
-    def _joints(self) -> list[tuple[Any, ...]]:
-        return [p.getJointInfo(self.body, link - 1, self.client) for link in self.links[1:]]
+    def joint_types(self) -> set[int]:
+        return {p.getJointInfo(self.body, link - 1, self.client)[2] for link in self.links[1:]}
 
     @property
     def can_move(self) -> bool:
-        return self.floats_free or any(joint[2] != p.JOINT_FIXED for joint in self._joints)
-
-    @property
-    def has_planar_joint(self) -> bool:
-        return any(joint[2] == p.JOINT_PLANAR for joint in self._joints)
-
-    @property
-    def joint_ranges(self) -> dict[int, tuple[float, float]]:
-        """The stops of each joint that has any, by PyBullet's index."""
-        kinds = p.JOINT_REVOLUTE, p.JOINT_PRISMATIC
-        return {joint[0]: joint[8:10] for joint in self._joints if joint[2] in kinds and joint[8] <= joint[9]}
+        return self.floats_free or not self.joint_types <= {p.JOINT_FIXED}
 
     @property
     def is_wanted(self) -> bool:

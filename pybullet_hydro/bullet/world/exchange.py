@@ -51,21 +51,6 @@ class Exchange:
         self._has_changed = True
         damping.repacked(self.members, arrays)
 
-    @property
-    def is_driving(self) -> bool:
-        """Whether any body was given a wrench in the last step."""
-        return self._count > 0
-
-    def keep_readings(self, tracked: TrackedBody) -> None:
-        """Read a body that the user is about to reset, into its `earlier_readings`."""
-        assert tracked.tables is not None
-        self.read_alone(tracked)
-        row, arrays = tracked.tables.row[0], self._packed.tables
-        own = slice(
-            row["first_reading"], row["first_reading"] + READINGS_PER_LINK * row["links"] + row["dofs"] - 6
-        )
-        arrays.earlier_readings[own], row["was_moved"] = arrays.readings[own], True
-
     def read_alone(self, tracked: TrackedBody) -> None:
         if tracked.body not in self._lone_readers:
             arrays, index = self._packed.tables, self.members[tracked.body]

@@ -127,12 +127,16 @@ class JointSettings:
         for key in self._changed:
             if (row := self._rows.get(key)) is not None:
                 if key[1] < 0:
-                    row[...] = (self._body(key[0]).cap or 0.0) >= SPEED_CAP
+                    row[...] = self.may_lift_cap(key[0])
                 else:
                     joint = self._joint(*key)
                     law = self._laws.get(key, _NO_LAW) if joint.dofs == 1 else _NO_LAW
                     row[...] = (joint.damping, *joint.stops, *joint.motor, *law)
         self._changed.clear()
+
+    def may_lift_cap(self, body: int) -> bool:
+        """Return whether the body's limit on velocity is known, and is not one that the user has lowered."""
+        return (self._body(body).cap or 0.0) >= SPEED_CAP
 
     def lift_caps(self) -> None:
         """Lift PyBullet's limit on velocity for the bodies that the engine has just asked it for.

@@ -19,7 +19,7 @@ from pybullet_hydro.core.heap import give_back
 from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.world import PackedWorld
-from pybullet_hydro.engine.tables.records import DRY, Clock
+from pybullet_hydro.engine.tables.records import Clock
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
@@ -47,8 +47,8 @@ class World:
         self._is_in_substeps = self._was_packed_in_substeps = False
         self.packed: PackedWorld
         self.exchange: Exchange
-        self.may_touch = False  # It has more than one link.
-        self.has_rows = False  # A contact or a constraint acts on a body that we drive.
+        self.may_touch = False  # It has more than one link, so can have contacts.
+        self.has_groups = False  # A contact or a constraint acts on a body that we drive.
         self.up = "z"
         self._follows_gravity = waters is None
         self._parameters: dict[str, Any] = {}
@@ -91,6 +91,13 @@ class World:
             assert tracked.tables is not None
             tracked.tables.row["own_time"], tracked.tables.row["is_reset"] = 0.0, True
             tracked.fluid_set, self._is_ready = fluid_set, False
+
+    def admit(self, bodies: Iterable[int]) -> None:
+        """Give rows to bodies that feel no water, since they touch or hold one that does."""
+        for body in bodies:
+            self.registry.bodies[body].is_asked_for = True
+        self.repack()
+        self._pack()
 
     def fluids_of(self, tracked: TrackedBody) -> FluidSet:
         if tracked.fluid_set is None:
@@ -181,22 +188,6 @@ class World:
         for tracked in tracked_bodies:
             if tracked.tables is not None:
                 tracked.tables.row["has_new_fluids"], tracked.tables.row["has_energy_limit"] = True, False
-
-    def before_reset(self, body: int) -> None:
-        """The user is about to set a pose or a velocity of this body."""
-        tracked = self.registry.bodies.get(body)
-        if tracked is None or tracked.tables is None or (row := tracked.tables.row[0])["was_moved"]:
-            return
-        if (
-            row["phase"] != DRY
-            and not row["is_reset"]
-            and self._is_packed
-            and body in self.members
-            and self.registry.knows(body)
-        ):
-            self.exchange.keep_readings(tracked)
-        else:
-            row["is_reset"] = True
 
     def start_afresh(self, tracked_bodies: Iterable[TrackedBody]) -> None:
         for tracked in tracked_bodies:

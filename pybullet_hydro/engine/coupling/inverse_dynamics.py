@@ -35,7 +35,14 @@ from pybullet_hydro.engine.dynamics.kinematics import (
     propagate_changes,
 )
 from pybullet_hydro.engine.dynamics.motors import is_held, lift_cap
-from pybullet_hydro.engine.tables.guards import CONTACT_LOAD, JOINT_LOAD, LANDING, MOTOR_LOAD, NOTICEABLE, note
+from pybullet_hydro.engine.tables.guards import (
+    CONTACT_LOAD,
+    JOINT_LOAD,
+    LANDING,
+    MOTOR_LOAD,
+    NOTICEABLE,
+    note,
+)
 from pybullet_hydro.engine.tables.records import POSE_MATCHED, Body, Clock, Link, Output
 
 _BRISK_SWING = 0.3  # In a step [rad].

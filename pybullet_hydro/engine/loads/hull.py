@@ -20,7 +20,6 @@ from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
     ZERO6,
-    Six,
     Vec,
     add,
     add_scaled,
@@ -39,6 +38,7 @@ from pybullet_hydro.core.vectors import (
     rotate6,
     rotation_of,
     scale,
+    sub,
     sub6,
     twist_at,
     unrotate,
@@ -51,7 +51,7 @@ from pybullet_hydro.engine.stability.step_size import substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.forces.layout import HullFlow, ModelRow, correct_added_mass, hull_force
 from pybullet_hydro.forces.planing.pressure import add_planing
-from pybullet_hydro.forces.wake import is_near_twist
+from pybullet_hydro.forces.wake import is_near_speed
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
 from pybullet_hydro.wetting.waterplane import Waterplane, waterplane_of
@@ -77,7 +77,7 @@ def evaluate_loads(
         if part.is_active:
             part.has_history = has_history and not part.is_reset
             while True:  # Again with no history, if the user has put it in quite another water.
-                part.interval, flow = interval if part.has_history else remaining, get6(part.fluid_twist)
+                part.interval, flow = interval if part.has_history else remaining, get3(part.fluid_twist)
                 _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
                 if not (row.has_new_fluids and part.has_history) or _is_in_like_water(part, flow, gravity):
                     break
@@ -90,15 +90,16 @@ def evaluate_loads(
 
 
 @kernel
-def _is_in_like_water(part: Part, flow: Six, gravity: float) -> bool:
-    """Return whether the part's added mass and the fluids' twist are nearly those of the last substep."""
+def _is_in_like_water(part: Part, flow: Vec, gravity: float) -> bool:
+    """Return whether the part's added mass and the fluids' velocity are nearly those of the last substep."""
     if not (part.is_wet and part.was_wet):
         return part.is_wet == part.was_wet
     now, before = 0.0, 0.0
     for k in range(3):
         now, before = now + part.added_mass[k, k], before + part.previous_added_mass[k, k]
-    return abs(now - before) <= _LIKE_MASS * before and is_near_twist(
-        get6(part.fluid_twist), flow, part.diameter, gravity
+    change = norm(sub(get3(part.fluid_twist), flow))
+    return abs(now - before) <= _LIKE_MASS * before and is_near_speed(
+        change, norm(flow), part.diameter, gravity
     )
 
 

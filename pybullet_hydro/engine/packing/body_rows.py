@@ -177,7 +177,7 @@ class BodyTables:
     def reset(self) -> None:
         for column in self.state().values():
             column[...] = 0
-        self.row["is_reset"], self.row["was_moved"], self.row["has_new_fluids"] = True, False, False
+        self.row["is_reset"] = True
 
     def _stepped_models(self) -> list[Force]:
         return [model for plan in self.plans[: self.stepped] for model in plan.settings.models]

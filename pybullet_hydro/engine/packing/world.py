@@ -23,7 +23,7 @@ from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import STEP, run
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
-from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, JointRange, Pair, Row
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.features import fluid_features
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
@@ -43,7 +43,6 @@ _NO_ROWS: dict[str, Any] = {
     "constraints": table(0, Constraint),
     "groups": table(0, Group),
     "members": np.zeros(0, np.int64),
-    "joint_ranges": table(0, JointRange),
     "rows": table(0, Row),
     **dict.fromkeys(("anchors", "jacobians", "mobilities", "velocities"), np.zeros((0, 0))),
 }
@@ -86,9 +85,8 @@ class PackedWorld:
             samples=table(0, Sample),
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
-            earlier_readings=np.zeros(readings.sum()), coupling=table(1, Coupling), **_NO_ROWS,
+            coupling=table(1, Coupling), **_NO_ROWS,
         )  # fmt: skip
-        rows["is_reset"] |= rows["was_moved"]  # Their earlier readings were in the last packing.
         self._fluid_sets: list[FluidSet] = []
         self.step: Callable[[], int] = self._first_step
         self._shares = shares_of(rows, parts)

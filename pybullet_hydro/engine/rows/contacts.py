@@ -7,7 +7,7 @@ from pybullet_hydro.core.vectors import force_at, get3, put3, sub
 from pybullet_hydro.engine.dynamics.up_axis import vector_in
 from pybullet_hydro.engine.rows.ends import frame_of, set_link_end, start_row
 from pybullet_hydro.engine.tables.records import Tables
-from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Contact, Row
+from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Contact, Coupling, Row
 
 
 @kernel
@@ -46,8 +46,12 @@ def take_in_contact(tables: Tables, contact: Contact) -> None:
 
 
 @inline
-def add_bounce(row: Row, free_velocity: float, least_bounce: float) -> None:
-    """Raise a row's target by its restitution, given J u as it would be with no impulse."""
+def add_bounce(row: Row, free_velocity: float, settings: Coupling) -> None:
+    """Raise a row's target by its restitution, given J u as it would be with no impulse.
+
+    The bounce itself undoes a penetration, so only what is left of that in mid-step is pushed back as well.
+    """
     approach = -(free_velocity + row.anchor_speed)
-    if approach >= least_bounce:
-        row.target += row.restitution * approach
+    if approach >= settings.least_bounce:
+        bounce, push = row.restitution * approach, max(row.target + row.anchor_speed, 0.0)
+        row.target += bounce - min(push, 0.5 * settings.contact_erp * bounce)

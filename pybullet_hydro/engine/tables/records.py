@@ -15,7 +15,7 @@ from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
-from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, JointRange, Pair, Row
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.layout import Fluid, drop_focus
 from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
@@ -94,9 +94,9 @@ class BodyRow(Record):
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
     is_moored: bool  # A line to a fixed point is in the solve.
 
-    # Input, for this step.
-    was_moved: bool  # The user has reset a pose or a velocity. `Tables.earlier_readings` has the old ones.
-    has_new_fluids: bool  # The user has set the waters or the time.
+    # State: what the user has set since the last step.
+    was_moved: bool = state("was_moved")  # A pose or a velocity.
+    has_new_fluids: bool = state("has_new_fluids")  # The waters or the time.
 
     # Scratch, for a step in a group.
     is_coupled: bool  # Its group has been integrated, with the next four as the outcome.
@@ -127,6 +127,10 @@ class Link(Record):
     # in link axes.
     external_sums: Annotated[Floats, (12,)]
     external_wrench: Vector6  # Their sum, at its centre of mass.
+
+    # Scratch: the user's resets.
+    was_set: bool  # The pose or the velocity of its joint.
+    has_jumped: bool  # That, or a joint that it hangs from, by much.
 
     # Scratch: kinematics.
     position: Vector
@@ -279,7 +283,6 @@ class Tables(NamedTuple):
     device_data: Floats  # The pool of the devices' numbers.
     commands: Floats
     drives: Table[DriveRow]
-    earlier_readings: Floats  # Of a body that `was_moved`, from just before the user's reset.
 
     # Contacts and constraints. These have room to spare, and `coupling` holds their counts.
     coupling: Table[Coupling]
@@ -289,7 +292,6 @@ class Tables(NamedTuple):
     groups: Table[Group]
     members: Ints  # The groups' bodies.
     anchors: Floats2D  # A link's reading for each.
-    joint_ranges: Table[JointRange]
     rows: Table[Row]  # Scratch, for one group; and so are the rest.
     jacobians: Floats2D  # Four lines for each row: J of each end, then M^-1 J^T of each.
     mobilities: Floats2D  # A line for each dof: that of its body's M^-1.

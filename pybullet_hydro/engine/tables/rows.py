@@ -73,14 +73,6 @@ class Group(Record):
     first_constraint: int
 
 
-class JointRange(Record):
-    """For each dof of a body in a group. A joint with no stops has the lower above the upper."""
-
-    position: float  # After PyBullet's step.
-    lower: float
-    upper: float
-
-
 class Row(Record):
     kind: int
 
