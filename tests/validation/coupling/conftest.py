@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(params=[60, 240])
+def rate(request):
+    return request.param
