@@ -7,11 +7,17 @@ not as expected, its usual way is taken, which only compiles more slowly.
 
 from typing import Any
 
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 
-_NEEDED = ("_optimize_functions", "_optimize_final_module", "_get_module_for_linking", "finalize")
+_NEEDED = (
+    "add_ir_module",
+    "_optimize_functions",
+    "_optimize_final_module",
+    "_get_module_for_linking",
+    "finalize",
+)
 
 
 class _NoMachineCode:
@@ -46,11 +52,12 @@ class _Inner(JITCodeLibrary):
 class _Inlined(_Inner):
     """numba's own `forceinline` would do, but it recompiles a function for each set of callers' options."""
 
-    def _optimize_functions(self, module: binding.ModuleRef) -> None:
-        super()._optimize_functions(module)
+    def add_ir_module(self, module: ir.Module) -> None:
+        # Before it is parsed: after that, the llvmlite of numba 0.60 would give the attribute to the result.
         for function in module.functions:
             if not function.is_declaration:
-                function.add_function_attribute("alwaysinline")
+                function.attributes.add("alwaysinline")
+        super().add_ir_module(module)
 
 
 class _Whole(JITCodeLibrary):

@@ -32,7 +32,7 @@ def test_volume_and_centre_match_trimesh_at_random_poses(tank, mesh):
     water, generator = tank(), np.random.default_rng(1)
     body = water.hull(hydro.Hull(mesh, max_triangles=None), 100, center=(0, 0, 0), inertia=(1, 1, 1))
     for _ in range(15):
-        turn, position = Rotation.random(rng=generator), generator.uniform(-1, 1, 3) * (5, 5, 0.2)
+        turn, position = Rotation.random(None, generator), generator.uniform(-1, 1, 3) * (5, 5, 0.2)
         position -= turn.apply(np.array(mesh.center_mass))
         water.call(p.resetBasePositionAndOrientation, body, position, turn.as_quat())
         placed = trimesh.Trimesh(turn.apply(np.array(mesh.vertices)) + position, mesh.faces)

@@ -133,7 +133,7 @@ def test_drag_never_does_positive_work(tank):
     )
     cone = water.hull(trimesh.creation.cone(0.3, 1.0), 30, forces=(*hydro.DEFAULT_FORCES, *kerner))
     for _ in range(200):
-        pose = (0, 0, generator.uniform(-1, 0.2)), Rotation.random(rng=generator).as_quat()
+        pose = (0, 0, generator.uniform(-1, 0.2)), Rotation.random(None, generator).as_quat()
         twist = generator.normal(size=(2, 3)) * 10.0 ** generator.uniform(-3, 1, (2, 1))
         water.call(p.resetBasePositionAndOrientation, cone, *pose)
         water.launch(cone, *twist)

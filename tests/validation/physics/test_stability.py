@@ -28,7 +28,7 @@ def random_drop(seed, water_at, **options):
         trimesh.convex.convex_hull(generator.uniform(-0.5, 0.5, (15, 3))),
     ][generator.integers(5)].apply_scale(generator.permutation(extents))
     mesh.apply_translation(-mesh.center_mass)
-    turn = Rotation.random(rng=generator) if generator.random() < 0.6 else Rotation.identity()
+    turn = Rotation.random(None, generator) if generator.random() < 0.6 else Rotation.identity()
     height = -turn.apply(np.array(mesh.vertices))[:, 2].min() + size * generator.uniform(0.01, 1)
     body = water.hull(mesh, density * mesh.volume, (0, 0, height), turn.as_quat())
     return water, body, size, mesh.volume, density
