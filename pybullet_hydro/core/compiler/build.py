@@ -10,18 +10,18 @@ import importlib
 import os
 import subprocess
 import sys
+import threading
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numba
 
 from pybullet_hydro.core.compiler.features import Feature
-from pybullet_hydro.core.compiler.kernel_cache import CACHE
+from pybullet_hydro.core.compiler.kernel_cache import CACHE, warn_if_unwritable
 from pybullet_hydro.core.compiler.sources import PACKAGE, ROOT
 from pybullet_hydro.core.compiler.targets import TARGETS, Target
-from pybullet_hydro.core.errors import HydroError, HydroWarning
+from pybullet_hydro.core.errors import HydroError
 
 _NOTICE = "pybullet-hydro: compiling its kernels, once"
 _NAMED = 2  # Units that the notice names.
@@ -47,9 +47,9 @@ def load(targets: Iterable[Target]) -> list[Target]:
         return []
     from tqdm import tqdm
 
-    missing.sort(
-        key=_size, reverse=True
-    )  # The last to be taken are then short, so all processes end together.
+    warn_if_unwritable(each.module for each in missing)
+    # The last to be taken are then short, so all processes end together.
+    missing.sort(key=_size, reverse=True)
     names = ", ".join(each.name.strip("_") for each in missing[:_NAMED]) + ", ..." * (len(missing) > _NAMED)
     style = {"desc": f"{_NOTICE} ({names})", "bar_format": "{desc}: {n}/{total} [{elapsed}]", "miniters": 1}
     pause = 0.1 if sys.stderr and sys.stderr.isatty() else _LOG_PAUSE
@@ -65,13 +65,9 @@ def fill_cache() -> tuple[int, int]:
     """Return the number of units and entries, and how many of them were not yet in the cache."""
     if numba.config.DISABLE_JIT:
         raise HydroError("NUMBA_DISABLE_JIT is set, so nothing can be compiled. Unset it.")
-    with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore", HydroWarning
-        )  # That of a cache that cannot be written is an error here.
-        targets = all_targets()
-        if any(not _is_stored(each) and not (each.source_copy and each.load()) for each in targets):
-            raise HydroError(f"Cannot write to {CACHE}. Set PYBULLET_HYDRO_CACHE to a writable folder.")
+    targets = all_targets()
+    if any(not _is_stored(each) and not each.load() for each in targets):
+        raise HydroError(f"Cannot write to {CACHE}. Set PYBULLET_HYDRO_CACHE to a writable folder.")
     return len(targets), len(load(targets))
 
 
@@ -85,11 +81,25 @@ def all_targets() -> list[Target]:
 
 def help_with(names: Sequence[str]) -> None:
     """The program of a helper process: one pass over the targets, given as "module:name"."""
+    _exit_with_parent()
     for module, _, name in (each.partition(":") for each in names):
         target = TARGETS[getattr(importlib.import_module(module), name)]
         with _lock_of(target) as is_held:
             if is_held:
                 target.build()
+
+
+def _exit_with_parent() -> None:
+    """Our stdin is a pipe from the parent, which the system closes however the parent ends."""
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:  # On Windows, a library that loads waits for a read of stdin.
+        os.dup2(nothing.fileno(), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _is_stored(target: Target) -> bool:
@@ -163,7 +173,7 @@ def _start_helper(names: Sequence[str]) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-c", program, *names],
         env=os.environ | {"PYBULLET_HYDRO_CACHE": str(CACHE)},
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )

@@ -11,6 +11,7 @@ import functools
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numba
@@ -28,6 +29,7 @@ from pybullet_hydro.core.errors import warn
 
 CACHE = cache_root().absolute()  # As at import, so that all of a process's kernels are kept together.
 _EPOCH = 1e9
+_unwritable: dict[str, str | None] = {}  # Modules whose folder cannot be written, with the reason.
 
 
 @functools.cache
@@ -46,16 +48,22 @@ def cached_source(module: str, interface: Interface) -> Path | None:
             os.utime(draft, (_EPOCH, _EPOCH))  # Older versions of numba compare the file's time.
             os.replace(draft, copy)
     except OSError as error:
+        _unwritable[module] = error.strerror
         with contextlib.suppress(OSError):
             return _borrowed(copy)
-        _warn_unwritable(error.strerror)
         return None
     return copy
 
 
+def warn_if_unwritable(modules: Iterable[str]) -> None:
+    """Call it before code of these modules is compiled."""
+    if causes := [_unwritable[module] for module in modules if module in _unwritable]:
+        _warn_unwritable(causes[0])
+
+
 def _borrowed(copy: Path) -> Path:
     """numba reads no cache that it cannot write to, so one that came filled, as in an image, is copied."""
-    if not (compiled := list((copy.parent / "__pycache__").glob("*.nb?"))):
+    if not (compiled := [*copy.parent.glob("__pycache__/*.nb?"), *copy.parent.glob("__pycache__/*.crc")]):
         raise FileNotFoundError(copy)
     own = Path(tempfile.mkdtemp(prefix="pybullet-hydro-"))
     atexit.register(_remove, own, os.getpid())
@@ -74,6 +82,6 @@ def _remove(folder: Path, owner: int) -> None:
 @functools.cache
 def _warn_unwritable(cause: str | None) -> None:
     warn(
-        f"Cannot write to {CACHE} ({cause}), so every start compiles the kernels again. "
+        f"Cannot write to {CACHE} ({cause}), so every start compiles kernels again. "
         "Set PYBULLET_HYDRO_CACHE to a writable folder."
     )

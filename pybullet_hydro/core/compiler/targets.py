@@ -19,6 +19,7 @@ from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import KERNELS
 from pybullet_hydro.core.compiler.kernel_cache import cached_source
 from pybullet_hydro.core.compiler.signatures import numba_type
+from pybullet_hydro.core.compiler.stored_code import StoredCode
 
 TARGETS: dict[Callable[..., Any], "Target"] = {}  # By the object that their decorator returned.
 
@@ -58,8 +59,8 @@ class Target(ABC):
 
     def load(self) -> bool:
         """Take it from the cache, and return whether it was there. Only numba can tell if a file suits."""
-        if not self.is_loaded:
-            # A damaged file raises nearly anything.
+        if not self.is_loaded and StoredCode(self.source_copy, self.name).is_intact():
+            # Whatever fails here is met again, and raised, by `build`.
             with contextlib.suppress(Exception), event.install_listener("numba:run_pass", _LoadOnly()):
                 self._load_or_compile()
                 self.is_loaded = True
@@ -69,21 +70,18 @@ class Target(ABC):
         """Load it, or else compile it. The caller holds its lock."""
         if self.is_loaded:
             return
+        stored = StoredCode(self.source_copy, self.name)
+        if not stored.is_intact():
+            stored.discard()
         with _collector_paused():
             try:
                 self._load_or_compile()
             except Exception:
-                if not self._discard_cached():
+                if not stored.discard():
                     raise
                 self._load_or_compile()
+        stored.seal()
         self.is_loaded = True
-
-    def _discard_cached(self) -> bool:
-        copy = self.source_copy
-        files = list(copy.parent.glob(f"__pycache__/{copy.stem}.{self.name}-*.nb?")) if copy else []
-        for file in files:
-            file.unlink(missing_ok=True)
-        return bool(files)
 
     @functools.cached_property
     def reach(self) -> tuple[list[Callable[..., Any]], list["Target"]]:

@@ -113,6 +113,18 @@ def test_a_filled_cache_serves_in_silence_even_if_it_is_read_only(install):
     assert install.run(install.read_only(install.home)) == ("20 loaded", "")
 
 
+def test_a_read_only_cache_is_warned_of_only_when_it_lacks_something_that_is_needed(install):
+    (install.package / "spare.py").write_text(MODULES["small"])
+    before = install.read_only(install.home) + "from pybullet_hydro import spare\n"
+    assert install.run(before) == ("20 loaded", "")
+    assert "Set PYBULLET_HYDRO_CACHE" in install.run(before + "spare.scaled(1)")[1]
+
+
+def test_the_cache_may_be_named_from_the_home_folder(install):
+    home = {"HOME": str(install.home), "USERPROFILE": str(install.home)}
+    assert install.run(PYBULLET_HYDRO_CACHE="~/cache", **home) == ("20 loaded", "")
+
+
 def test_a_cache_that_cannot_be_made_is_warned_of_with_the_cure(install):
     printed, said = install.run(PYBULLET_HYDRO_CACHE=str(install.package / "small.py" / "cache"))
     assert printed == "20 compiled"
@@ -130,6 +142,22 @@ def test_a_damaged_cache_is_compiled_again(install):
     for file in install.cache.rglob("*.nb?"):
         file.write_bytes(file.read_bytes()[:40])
     assert [install.run()[0] for _ in range(2)] == ["20 compiled", "20 loaded"]
+
+
+@pytest.mark.parametrize("place", ["cache", "read-only cache", "NUMBA_CACHE_DIR"])
+def test_machine_code_that_is_damaged_in_a_file_of_the_right_length_is_never_run(install, place):
+    before = install.read_only(install.home) if place == "read-only cache" else ""
+    variables = {place: str(install.home / "numbas")} if place == "NUMBA_CACHE_DIR" else {}
+    if variables:
+        install.run(**variables)
+    for file in install.home.rglob("*.nbc"):
+        content = bytearray(file.read_bytes())
+        start = max(content.find(b"\x7fELF"), 200) + 64  # The instructions follow that header.
+        content[start : start + 64] = b"\xcc" * 64
+        file.write_bytes(content)
+    assert install.run(before, **variables)[0] == "20 compiled"
+    if not before:
+        assert install.run(**variables)[0] == "20 loaded"
 
 
 def test_an_upgrade_is_never_served_old_code_even_if_it_came_under_a_running_program(install):
@@ -186,6 +214,31 @@ def test_helper_processes_share_the_filling_of_the_cache(install):
     (install.package / "many.py").write_text(MANY)
     assert install.run(FILL)[0] == "8 6 20 loaded"
     assert install.run(FILL) == ("8 0 20 loaded", "")
+
+
+# A helper that imports this takes a lock, and is busy for a minute.
+BUSY = """
+import os, time, filelock
+with filelock.FileLock("busy.lock"):
+    open("started", "w").close()
+    time.sleep(60)
+"""
+KILLED = """
+import os, signal, time
+from pybullet_hydro.core.compiler import build
+helper = build._start_helper(["pybullet_hydro.busy:anything"])
+while not os.path.exists("started") and helper.poll() is None:
+    time.sleep(0.05)
+os.kill(os.getpid(), signal.SIGTERM)
+"""
+
+
+def test_a_helper_process_ends_when_its_parent_is_killed(install):
+    (install.package / "busy.py").write_text(BUSY)
+    install.start(KILLED).communicate()
+    assert (install.home / "started").exists()
+    with FileLock(install.home / "busy.lock", timeout=20):
+        pass
 
 
 def test_filling_a_cache_that_cannot_be_written_is_an_error(install):
