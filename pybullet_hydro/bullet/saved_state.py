@@ -9,9 +9,13 @@ gives the records' fields. Version 2 is
                      "devices": [{"kind": "thruster", "commands": array,
                                   "structure": {...}, "state": {...}}]}}
 
-To add, drop or reshape a stored field of the engine, raise `VERSION` and add a migration.
+A force's history is named "forces.HULL.NAME.N.FIELD", for the Nth force of that name on that hull.
+
+To add, drop or reshape a stored field, raise `VERSION` and add a migration.
 """
 
+import math
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -19,13 +23,29 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.bullet.state_migrations import MIGRATIONS
+from pybullet_hydro.bullet.state_migrations import MIGRATIONS, Forces
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.engine.tables.guards import GUARDS
+from pybullet_hydro.engine.tables.records import DRY, POSE_MATCHED
 
 VERSION = 2
 _CLOCK = ("time", "last_step")
+_LARGEST = sys.float_info.max
+# The least and the greatest value of a field. Any that is not named here must be finite.
+_RANGES: dict[str, tuple[float, float]] = {
+    "last_step": (0.0, _LARGEST),
+    "body.last_substep": (0.0, _LARGEST),
+    "body.phase": (DRY, POSE_MATCHED),
+    "body.guards": (0, 2 ** len(GUARDS) - 1),
+    "body.limiter_steps_left": (0, _LARGEST),
+    "body.pose_matching_steps_left": (0, _LARGEST),
+    "body.energy_limit": (-math.inf, math.inf),
+    "body.line_energy": (-math.inf, math.inf),
+    "tension": (-_LARGEST, math.inf),
+    "commands": (-math.inf, math.inf),
+}
 _Writes: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # Each is a view of a table, and its new values.
 
 
@@ -73,8 +93,11 @@ def checked_state(state: object) -> SavedState:
             f"restore takes what save() returned, not {state!r:.80}. PyBullet's own state id goes to "
             "pybullet.restoreState."
         )
-    if state.version not in (*MIGRATIONS, VERSION):
-        raise InputError(f"This state has format {state.version}; upgrade pybullet-hydro to read it.")
+    version = getattr(state, "version", None)
+    if type(version) is not int or version < min(MIGRATIONS):
+        raise _damaged(f"no release has the format {version!r:.80}")
+    if version > VERSION:
+        raise InputError(f"This state has format {version}; upgrade pybullet-hydro to read it.")
     return state
 
 
@@ -88,7 +111,7 @@ def restore(world: World, state: SavedState) -> None:
         motors = {}
         for body, saved in state._bodies.items():
             for version in range(state.version, VERSION):
-                saved = MIGRATIONS[version](saved)
+                saved = MIGRATIONS[version](saved, _forces_of(world, body))
             if found := _body_writes(world, body, saved):
                 writes += found
                 motors[world.registry.bodies[body]] = np.array(saved["motors"], float)
@@ -97,11 +120,8 @@ def restore(world: World, state: SavedState) -> None:
             f"This state cannot be restored whole, so nothing was changed: {misfit}. First make the bodies, "
             "forces and devices as they were when it was saved; or call reset() to start afresh."
         ) from None
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"This state is damaged ({type(error).__name__}: {error}), so nothing was changed. Use another "
-            "that save() returned, or call reset() to start afresh."
-        ) from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise _damaged(f"{type(error).__name__}: {error}") from None
     forget(world, world.registry.bodies.values())
     for column, values in writes:
         column[...] = values
@@ -117,6 +137,18 @@ def forget(world: World, tracked_bodies: Iterable[TrackedBody]) -> None:
         if tracked.tables is not None:
             tracked.tables.reset()
             world.motor_forces[tracked] = 0.0
+
+
+def _damaged(cause: str) -> InputError:
+    return InputError(
+        f"This state is damaged ({cause}), so nothing was changed. Use another that save() returned, or call "
+        "reset() to start afresh."
+    )
+
+
+def _forces_of(world: World, body: int) -> Forces:
+    tables = world.registry.bodies[body].tables if body in world.members else None
+    return [(hull, model._name) for hull, model in tables.stepped_models()] if tables else []
 
 
 def _body_writes(world: World, body: int, saved: Mapping[str, Any]) -> _Writes:
@@ -154,13 +186,25 @@ def _body_writes(world: World, body: int, saved: Mapping[str, Any]) -> _Writes:
 def _matched(columns: Mapping[str, np.ndarray], saved: Mapping[str, ArrayLike], owner: str) -> _Writes:
     if extra := [name for name in saved if name not in columns]:
         raise _Misfit(f"{owner} has no place for {extra[0]!r}")
-    writes = [(column, np.asarray(saved[name], column.dtype)) for name, column in columns.items()]
+    writes = [(column, _checked(saved[name], column.dtype, name, owner)) for name, column in columns.items()]
     for name, (column, values) in zip(columns, writes, strict=True):
         if column.shape != values.shape:
             raise _Misfit(
                 f"{owner} is built otherwise: {name!r} has shape {column.shape}, not {values.shape}"
             )
     return writes
+
+
+def _checked(saved: ArrayLike, dtype: np.dtype, name: str, owner: str) -> np.ndarray:
+    """Return the values as that type, if the engine could have stored them. NaN is in no range."""
+    values, (low, high) = np.asarray(saved), _RANGES.get(name, (-_LARGEST, _LARGEST))
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"{name!r} of {owner} is not made of real numbers")
+    with np.errstate(invalid="ignore"):
+        converted = values.astype(dtype)
+    if not (is_valid := (values >= low) & (values <= high) & (converted == values)).all():
+        raise ValueError(f"{name!r} of {owner} cannot be {values[~is_valid][0]}")
+    return converted
 
 
 def _copied(columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -3,12 +3,13 @@
 Both sides of a migration are frozen formats, so it names nothing of the engine's.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 SavedBody: TypeAlias = dict[str, Any]
+Forces: TypeAlias = Sequence[tuple[int, str]]  # The hull and the name of each that a body has now.
 
 # For each table of version 1: its name in version 2, and its fields', where those differ after a colon.
 _V1_TABLES = {
@@ -58,15 +59,21 @@ def _renamed(
     return {new_prefix + pair[-1]: old[old_prefix + pair[0]] for pair in pairs}
 
 
-def _from_version_1(old: SavedBody) -> SavedBody:
+def _memories(rows: np.ndarray, forces: Forces) -> dict[str, np.ndarray]:
+    """Version 1 has a row for every force of a radiating body, which only `Radiation` wrote to."""
+    written = [index for index, row in enumerate(rows) if row.any()]
+    hulls = {index: hull for index, (hull, name) in enumerate(forces) if name == "radiation"}
+    if len(written) == len(hulls):  # Otherwise some hull was dry, and only a row's place tells whose it is.
+        hulls = dict(zip(written, hulls.values(), strict=True))
+    return {f"forces.{hulls.get(index, '?')}.radiation.0.memory": rows[index][None] for index in written}
+
+
+def _from_version_1(old: SavedBody, forces: Forces) -> SavedBody:
     history: dict[str, np.ndarray] = {}
     for table, (group, fields) in _V1_TABLES.items():
         history |= _renamed(old, fields, f"{table}.", f"{group}.")
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
-    # Every force of a radiating body had a memory, which only `Radiation` wrote to.
-    for index, memory in enumerate(old["models.memory"]):
-        if memory.any():
-            history[f"forces.{index}.radiation.memory"] = memory[None]
+    history |= _memories(old["models.memory"], forces)
     devices = []
     for device in old["devices"]:
         (kind, fields), row = _V1_DEVICES[device["kind"]], device["row"]
@@ -82,4 +89,4 @@ def _from_version_1(old: SavedBody) -> SavedBody:
     return {"history": history, "motors": old["motors"], "devices": devices}
 
 
-MIGRATIONS: dict[int, Callable[[SavedBody], SavedBody]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[SavedBody, Forces], SavedBody]] = {1: _from_version_1}

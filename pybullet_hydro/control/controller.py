@@ -246,16 +246,11 @@ class Controller:
 
     def save(self) -> saved_state.SavedState:
         """Return the water's state, to pair with `pybullet.saveState`."""
-        self._live()
-        self._stepper.refresh()
-        return saved_state.save(self._world)
+        return saved_state.save(self._between_steps("save"))
 
     def restore(self, state: saved_state.SavedState) -> None:
         """Go back to a saved state, before or after `pybullet.restoreState`. Settings stay as they are."""
-        self._live()
-        state = saved_state.checked_state(state)
-        self._stepper.refresh()
-        saved_state.restore(self._world, state)
+        saved_state.restore(self._between_steps("restore"), saved_state.checked_state(state))
 
     @named_options
     def show(
@@ -306,6 +301,18 @@ class Controller:
             )
         client_id(self._world.client)
         return self._world
+
+    def _between_steps(self, action: str) -> World:
+        """PyBullet's own states neither hold nor clear the forces that wait for a step."""
+        world = self._live()
+        self._stepper.refresh()
+        if self._stepper.is_mid_step():
+            raise HydroError(
+                f"Cannot {action} between apply() and its step, for which PyBullet already holds the forces. "
+                f"Call {action}() before apply(), or after the step. If you have stepped, through a stored "
+                "reference to stepSimulation, that left no trace: use sim.step()."
+            )
+        return world
 
     def _refreshed(self, body: int) -> World:
         world = self._live()

@@ -60,16 +60,28 @@ class Stepper:
         if not (self._hooked and self._world.is_settled()):
             self.refresh()
         self._world.exchange.reader.read()
+        if self._awaits_step():
+            return False
+        self._apply()
+        return True
+
+    def is_mid_step(self) -> bool:
+        """Whether PyBullet holds forces whose step is still to come. The world must be refreshed."""
+        if self._is_applied:
+            self._world.exchange.reader.read()
+        return self._awaits_step()
+
+    def _awaits_step(self) -> bool:
+        """Judge by the latest readings, and take note of a step that no wrapper saw."""
         if self._is_applied and self._detector is not None:
             before, self._detector = self._detector, StepDetector(self._world)
             if not self._detector.follows_step(before, sees_steps=self._sees_steps):
                 if not self._detector.is_like(before):  # If a step was missed, miss only this one.
                     self._sees_steps = None
-                return False
-            self._sees_steps = False
+                return True
+            self._is_applied = self._sees_steps = False
             self._external.pending.clear()  # Some may belong to the step that no wrapper saw.
-        self._apply()
-        return True
+        return False
 
     def _apply(self) -> None:
         world = self._world

@@ -42,7 +42,7 @@ class BodyTables:
         self.row["is_reset"] = True
         self.stepped = len(plans)  # Parts beyond these serve only reports of single links.
         self.append(plans)
-        self.radiates = any(isinstance(model, Radiation) for model in self._stepped_models())
+        self.radiates = any(isinstance(model, Radiation) for _, model in self.stepped_models())
 
     def append(self, plans: Sequence[PartPlan]) -> range:
         """Add parts, and return their indices."""
@@ -163,11 +163,12 @@ class BodyTables:
             ("dofs", self.dofs, Dof),
             ("hulls", self.parts[: self.stepped], Part),
         ]
-        groups += [
-            (f"forces.{index}.{model._name}", self.models[index : index + 1], model._row)
-            for index, model in enumerate(self._stepped_models())
-            if model._row.stored_fields
-        ]
+        seen: list[str] = []
+        for index, (hull, model) in enumerate(self.stepped_models()):
+            if model._row.stored_fields:
+                kind = f"forces.{hull}.{model._name}"
+                groups.append((f"{kind}.{seen.count(kind)}", self.models[index : index + 1], model._row))
+                seen.append(kind)
         return {
             f"{group}.{name}": column
             for group, rows, record in groups
@@ -179,5 +180,8 @@ class BodyTables:
             column[...] = 0
         self.row["is_reset"] = True
 
-    def _stepped_models(self) -> list[Force]:
-        return [model for plan in self.plans[: self.stepped] for model in plan.settings.models]
+    def stepped_models(self) -> list[tuple[int, Force]]:
+        """Return the index of the part, and the settings, for each row of `models` that a step uses."""
+        return [
+            (k, model) for k, plan in enumerate(self.plans[: self.stepped]) for model in plan.settings.models
+        ]

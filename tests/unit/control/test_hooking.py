@@ -165,6 +165,38 @@ def test_every_way_of_stepping_gives_the_same_path_bit_for_bit():
     assert len(set(ends)) == 1
 
 
+@pytest.mark.parametrize("hook", [True, False])
+def test_save_and_restore_are_refused_between_apply_and_its_step(hook):
+    sim = hydro.attach(hook=hook)
+    body = drifter(sim)
+    sim.step()
+    saved = sim.save()
+    sim.apply()
+    for call in (sim.save, lambda: sim.restore(saved)):
+        with pytest.raises(hydro.HydroError, match="between apply"):
+            call()
+    sim.step()
+    assert_level(body)
+    assert sim.time == pytest.approx(2 * DT)
+
+
+@pytest.mark.parametrize("hook", [True, False])
+def test_a_path_repeats_after_a_restore_that_follows_a_step_through_a_stored_reference(hook):
+    stored, body = p.stepSimulation, raft((0, 0, 0.1))
+    sim = hydro.attach(swell(), hook=hook)
+
+    def go_on(steps):
+        run(steps, lambda: (sim.apply(), stored()))
+        return state(body), sim.time
+
+    go_on(5)
+    theirs, ours = p.saveState(), sim.save()
+    end = go_on(1)
+    sim.restore(ours)
+    p.restoreState(theirs)
+    assert go_on(1) == end
+
+
 def test_with_no_hook_a_bare_step_is_dry():
     body, functions = barge(), dict(vars(p))
     sim = hydro.attach(hook=False)

@@ -12,6 +12,7 @@ import stored_fleet
 
 import pybullet_hydro as hydro
 from pybullet_hydro.bullet.saved_state import VERSION
+from pybullet_hydro.bullet.state_migrations import MIGRATIONS
 
 STORED = Path(__file__).with_name("saved_state_v1.pickle")
 SECONDS, TORQUE, INERTIA = 0.25, 2.0, 0.5
@@ -65,6 +66,16 @@ def test_a_state_of_a_later_format_is_refused():
     sim = hydro.attach()
     with pytest.raises(hydro.HydroError, match="format 99; upgrade"):
         sim.restore(dataclasses.replace(sim.save(), version=99))
+
+
+@pytest.mark.parametrize("version", [0, -1, None, "2", 2.0, True, np.ones(2), "absent"], ids=repr)
+def test_a_state_of_no_format_is_called_damaged(version):
+    sim = hydro.attach()
+    state = dataclasses.replace(sim.save(), version=version)
+    if isinstance(version, str) and version == "absent":
+        del vars(state)["version"]
+    with pytest.raises(hydro.HydroError, match="damaged"):
+        sim.restore(state)
 
 
 def fleet_of_format(version):
@@ -134,6 +145,48 @@ def test_a_spoilt_state_is_refused_and_changes_nothing(spoil):
     with pytest.raises(hydro.HydroError, match="nothing was changed"):
         sim.restore(state)
     assert pickle.dumps(sim.save()) == before
+
+
+def test_no_field_takes_a_value_that_the_engine_could_not_have_stored():
+    sim = stored_fleet.build()[0]
+    sim.step()
+    state, before = sim.save(), pickle.dumps(sim.save())
+    body, history = state._bodies[3], state._bodies[3]["history"]
+    devices = [device for each in state._bodies.values() for device in each["devices"]]
+    groups = [state._clock, history, state._bodies[1]["history"], *(each["state"] for each in devices)]
+    fields = [(group, name) for group in groups for name in group] + [
+        (body, "motors"),
+        (devices[0], "commands"),
+    ]
+    cases = [(*field, value) for field in fields for value in (np.nan, None, 10**400, "1", 1j)]
+    cases += [(history, "body.phase", value) for value in (99, -1, 1.5, np.inf)]
+    cases += [(history, "body.guards", -1), (history, "body.is_reset", 2), (history, "dofs.velocity", np.inf)]
+    cases += [(state._clock, "time", np.inf), (state._clock, "last_step", -1.0)]
+    for group, name, value in cases:
+        kept, group[name] = group[name], np.full(np.shape(group[name]), value)
+        with pytest.raises(hydro.HydroError, match=f"damaged .*{name}.*nothing was changed"):
+            sim.restore(state)
+        group[name] = kept
+    assert pickle.dumps(sim.save()) == before
+    sim.restore(state)
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_force_gets_its_memory_back_wherever_it_now_stands_among_the_forces(version):
+    stored, (sim, bodies) = fleet_of_format(version), stored_fleet.build()
+    sim.add(bodies[1], forces=hydro.TANK_FORCES[-1:] + hydro.TANK_FORCES[:-1])
+    stored_fleet.put_back(bodies, stored["bullet"])
+    sim.restore(stored["water"])
+    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=1e-7)
+
+
+def test_format_1_gives_a_memory_to_its_own_hull_though_an_earlier_one_was_dry():
+    old = copy.deepcopy(fleet_of_format(1)["water"]._bodies[1])
+    old["models.memory"] = np.array([0.0, 0.0, 0.0, 7.0])
+    history = MIGRATIONS[1](old, [(0, "friction"), (0, "radiation"), (1, "friction"), (1, "radiation")])[
+        "history"
+    ]
+    assert [name for name in history if "forces" in name] == ["forces.1.radiation.0.memory"]
 
 
 @pytest.mark.parametrize(
