@@ -4,6 +4,7 @@ A tuple beside a type is the array's shape, with -1 for any length. It fixes the
 the number of dimensions that compiled code is given. A bare `Floats` or `Ints` has one dimension there.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Floats32: TypeAlias = NDArray[np.float32]
 Bytes: TypeAlias = NDArray[np.uint8]
+VectorLike: TypeAlias = Sequence[float] | NDArray[np.floating | np.integer]  # As a user may give one.
 
 Vector: TypeAlias = Annotated[Floats, (3,)]
 Vector4: TypeAlias = Annotated[Floats, (4,)]

@@ -1,12 +1,12 @@
 """Shares a wanted force and torque among thrusters."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import named_options, vector
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.thruster import Thruster
@@ -23,7 +23,7 @@ class Allocator:
         about: The point in the link frame that torques are about.
     """
 
-    def __init__(self, thrusters: Iterable[Any], *, about: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
+    def __init__(self, thrusters: Iterable[Any], *, about: VectorLike = (0.0, 0.0, 0.0)) -> None:
         given = list(thrusters) if isinstance(thrusters, Iterable) else []
         self._thrusters = [getattr(each, "device", each) for each in given]
         if not given or not all(isinstance(each, Thruster) for each in self._thrusters):
@@ -42,7 +42,7 @@ class Allocator:
         self._fixed = self._effects(self._ahead)
         self._inverse = np.linalg.pinv(self._fixed, rcond=_THRIFT)
 
-    def commands(self, force: Sequence[float], torque: Sequence[float] = (0.0, 0.0, 0.0)) -> Floats:
+    def commands(self, force: VectorLike, torque: VectorLike = (0.0, 0.0, 0.0)) -> Floats:
         """Return each thruster's command, then its steering angle if any, for a wrench in link axes."""
         wanted = np.array([*vector("force", force), *vector("torque", torque)])
         wanted[3:] /= self._lever

@@ -1,10 +1,9 @@
 """A tank that floods and empties."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, named_options, positive, vector
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
@@ -30,7 +29,7 @@ class Ballast(Device):
         flooded: The share, and the command, at the start and after a reset.
     """
 
-    position: Sequence[float]
+    position: VectorLike
     volume: float
     rate: float
     flooded: float = 0.0

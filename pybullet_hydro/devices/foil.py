@@ -1,13 +1,12 @@
 """A rudder, fin, keel, hydrofoil or sail: eight strips of a symmetric section."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import named_options, positive, vector
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
@@ -82,11 +81,11 @@ class Foil(Device):
         stall_angle: In place of the one that follows from the aspect ratio [rad].
     """
 
-    position: Sequence[float]
+    position: VectorLike
     chord: float
     span: float
-    chord_axis: Sequence[float] = (1.0, 0.0, 0.0)
-    span_axis: Sequence[float] = (0.0, 0.0, 1.0)
+    chord_axis: VectorLike = (1.0, 0.0, 0.0)
+    span_axis: VectorLike = (0.0, 0.0, 1.0)
     max_angle: float = math.pi
     rate: float = math.inf
     aspect_ratio: float | None = None

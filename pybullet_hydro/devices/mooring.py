@@ -2,13 +2,12 @@
 
 import math
 import numbers
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
@@ -63,8 +62,8 @@ class Mooring(Device):
             the fairlead when the line is mounted.
     """
 
-    anchor: Sequence[float]
-    fairlead: Sequence[float] = (0.0, 0.0, 0.0)
+    anchor: VectorLike
+    fairlead: VectorLike = (0.0, 0.0, 0.0)
     length: float
     weight: float
     stiffness: float

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import (
     at_least,
     finite,
@@ -63,8 +63,8 @@ class Propeller(Device):
         lag: The time constant of the rate [s].
     """
 
-    position: Sequence[float]
-    direction: Sequence[float]
+    position: VectorLike
+    direction: VectorLike
     diameter: float
     pitch_ratio: float | None = None
     area_ratio: float | None = None

@@ -1,13 +1,12 @@
 """A thruster, known by its bollard thrust."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, vector
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
@@ -47,8 +46,8 @@ class Thruster(Device):
         max_angle, steering_rate, steering_axis: For one that can be turned [rad, rad/s].
     """
 
-    position: Sequence[float]
-    direction: Sequence[float]
+    position: VectorLike
+    direction: VectorLike
     max_thrust: float | None = None
     max_reverse_thrust: float | None = None
     curve: Any = None
@@ -58,7 +57,7 @@ class Thruster(Device):
     torque_ratio: float = 0.0
     max_angle: float = 0.0
     steering_rate: float = math.inf
-    steering_axis: Sequence[float] = (0.0, 0.0, 1.0)
+    steering_axis: VectorLike = (0.0, 0.0, 1.0)
 
     _name: ClassVar[str] = "thruster"
     _is_powered: ClassVar[bool] = True

@@ -7,12 +7,14 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
 from pybullet_hydro.bullet.api.display import BACKGROUND, display_problem
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.core.errors import InputError, warn
+from pybullet_hydro.core.vectors import get3
 from pybullet_hydro.envs.fleet import Fleet, Setup, disconnect
 from pybullet_hydro.envs.member import Episode, launched
 from pybullet_hydro.envs.task import Mark
@@ -116,7 +118,7 @@ class Stage:
         return cmath.phase(here - beyond) + _ASIDE
 
     def _place(self, client: int, marks: list[Mark]) -> None:
-        looks = [(mark.size, mark.color) for mark in marks]
+        looks = [_look_of(mark) for mark in marks]
         if looks != [look for look, _ in self._marks]:
             for _, body in self._marks:
                 p.removeBody(body, physicsClientId=client)
@@ -136,3 +138,8 @@ class Stage:
                 **form, rgbaColor=(*color, 1.0), physicsClientId=client
             )
         return self._shapes[size, color]
+
+
+def _look_of(mark: Mark) -> _Look:
+    size = np.asarray(mark.size, float)
+    return get3(size) if size.ndim else float(size), get3(mark.color)

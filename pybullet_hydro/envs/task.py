@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, finite_array, named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.state import Bools, State
@@ -16,7 +16,7 @@ from pybullet_hydro.vehicles import Vehicle
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Range = float | tuple[float, float]  # A fixed value, or the ends of a uniform draw.
+Range = float | VectorLike  # A fixed value, or the ends of a uniform draw.
 PRIZE = 10.0  # For success, and against failure: about a third of what progress earns in an episode.
 MARKER = (1.0, 0.35, 0.05)
 
@@ -53,11 +53,11 @@ class Verdict:
 class Mark:
     """A thing to draw, which nothing touches: a ball of this radius, or a box of these three half sides."""
 
-    position: Sequence[float]
-    size: float | tuple[float, float, float]
+    position: VectorLike
+    size: float | VectorLike
     _: KW_ONLY
     heading: float = 0.0
-    color: tuple[float, float, float] = MARKER
+    color: VectorLike = MARKER
 
 
 class Task(ABC):
@@ -105,7 +105,8 @@ def checked_range(name: str, value: Range, minimum: float = 0.0, *, may_equal: b
 
 
 def ends(span: Range) -> tuple[float, float]:
-    return span if isinstance(span, tuple) else (span, span)
+    values = np.ravel(span)
+    return float(values[0]), float(values[-1])
 
 
 def drawn(random: np.random.Generator, span: Range) -> float:

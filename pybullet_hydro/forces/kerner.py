@@ -1,11 +1,10 @@
 """The pressure and slamming formulas of Kerner's boat model for games (2016), for those tuned to them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, positive, vector
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
@@ -48,9 +47,9 @@ class KernerSlammingRow(ModelRow):
 class KernerPressure(Force):
     """See `PressureSuction.kerner`."""
 
-    pressure: Sequence[float]
-    suction: Sequence[float]
-    falloff: Sequence[float]
+    pressure: VectorLike
+    suction: VectorLike
+    falloff: VectorLike
     reference_speed: float
 
     _name: ClassVar[str] = "pressure_suction"

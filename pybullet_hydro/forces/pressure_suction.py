@@ -1,10 +1,9 @@
 """Form drag on each wet patch, and the lift of a slender hull that moves a little sideways."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
@@ -80,9 +79,9 @@ class PressureSuction(Force):
     @named_options
     def kerner(
         *,
-        pressure: Sequence[float],
-        suction: Sequence[float],
-        falloff: Sequence[float],
+        pressure: VectorLike,
+        suction: VectorLike,
+        falloff: VectorLike,
         reference_speed: float = 1.0,
     ) -> Force:
         """The formula from games (Kerner, 2016): -(P1 s + P2 s^2) S |cos|^f along each patch's normal.

@@ -9,7 +9,10 @@ from pybullet_hydro.control.handles.mount import MooredLine, Mount, Refresh
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.drivetrain.device import Drivetrain
+from pybullet_hydro.devices.layout import DeviceRow
 from pybullet_hydro.devices.mooring import Mooring
+
+(_READOUTS,) = DeviceRow.dtype["readouts"].shape
 
 
 def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, refresh: Refresh) -> Mount:
@@ -17,6 +20,11 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
         raise InputError(f"mount takes a device, such as Thruster(...) or Foil(...), not {device!r:.80}.")
     if name is not None and not (isinstance(name, str) and name):
         raise InputError(f"A device's name must be some text, not {name!r:.80}.")
+    # A drivetrain's read-outs are in the rows of its parts.
+    if not isinstance(device, Drivetrain) and len(device._units) > _READOUTS:
+        raise TypeError(
+            f"{type(device).__name__}._units names {len(device._units)} read-outs. Keep to {_READOUTS}."
+        )
     link = -1 if link is None else link
     tracked, index, name = tracked_body(world, body, link), int(link) + 1, name or device._name
     kind: type[Mount]

@@ -85,8 +85,15 @@ class Record:
         cls.dtype = np.dtype(layout, align=True)
         if numba.config.DISABLE_JIT:  # The kernels then run as Python, and still read `row.name`.
             cls.dtype = np.dtype((np.record, cls.dtype))
-        own = {each.stored_as: name for name, each in vars(cls).items() if isinstance(each, _State)}
-        cls.stored_fields = cls.stored_fields | own
+        cls.stored_fields = dict(cls.stored_fields)
+        for name, each in vars(cls).items():
+            if isinstance(each, _State):
+                if other := cls.stored_fields.get(each.stored_as):
+                    raise TypeError(
+                        f"{cls.__name__}.{name} needs a stored name of its own: {other} is already "
+                        f"state({each.stored_as!r})."
+                    )
+                cls.stored_fields[each.stored_as] = name
 
     if TYPE_CHECKING:
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from pybullet_hydro.core.arrays import VectorLike
 from pybullet_hydro.core.checks import at_least, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.device import limit
@@ -181,7 +182,7 @@ class Differential(Part):
     split: float = 0.5
     bias_ratio: float = 1.0
     preload: float = 0.0
-    ramps: tuple[float, float] = (0.0, 0.0)
+    ramps: VectorLike = (0.0, 0.0)
     lock_torque: float = 0.0
 
     def __post_init__(self) -> None:

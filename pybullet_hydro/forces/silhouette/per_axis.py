@@ -4,10 +4,11 @@ import functools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, finite_array
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.errors import InputError
@@ -30,7 +31,7 @@ class PerAxisRow(ModelRow):
 
 @dataclass(frozen=True)
 class PerAxis(Force):
-    coefficients: float | Sequence[float]
+    coefficients: float | VectorLike
 
     def __post_init__(self) -> None:
         name, given = f"{type(self).__name__}'s coefficients", self.coefficients
@@ -51,11 +52,14 @@ class PerAxis(Force):
         object.__setattr__(self, "coefficients", tuple(values.tolist()))
 
     def _fill(self, row: ModelRow, site: Site) -> None:
-        tensors = _tensors(site.shape, self.coefficients)
+        tensors = self._tensors(site)
         row["tensor_stride"] = tensors[0].size if len(tensors) > 1 else 0
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        return (_tensors(site.shape, self.coefficients),)
+        return (self._tensors(site),)
+
+    def _tensors(self, site: Site) -> Floats:
+        return _tensors(site.shape, cast("float | tuple[float, ...]", self.coefficients))  # As checked.
 
 
 @functools.lru_cache(maxsize=64)

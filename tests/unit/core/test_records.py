@@ -62,12 +62,27 @@ def test_a_record_that_kernels_could_not_use_is_refused(fields, message):
         type("Bad", (Shared,), {"__annotations__": fields})
 
 
-def test_mypy_catches_a_misspelt_field(tmp_path):
+@pytest.mark.parametrize("names", [("number", "other"), ("twice", "twice")])
+def test_two_fields_cannot_be_stored_under_one_name(names):
+    fields = {"__annotations__": {"a": float, "b": float}, "a": state(names[0]), "b": state(names[1])}
+    with pytest.raises(TypeError, match=f"already state..{names[0]}"):
+        type("Bad", (Shared,), fields)
+
+
+def test_mypy_catches_a_misspelt_field_and_takes_arrays_for_settings(tmp_path):
     (script := tmp_path / "misspelt.py").write_text(
         "from pybullet_hydro.core.compiler.records import Table\n"
         "from pybullet_hydro.fluids.layout import Fluid\n"
         "def weigh(fluids: Table[Fluid]) -> float:\n"
         "    return fluids[0].density + fluids[1].densty\n"
+        "import numpy as np, pybullet_hydro as hydro\n"
+        "from pybullet_hydro.envs import Mark, Sea\n"
+        "x = np.ones(3)\n"
+        "hydro.Thruster(position=x, direction=np.arange(3), max_thrust=1, steering_axis=x)\n"
+        "hydro.Propeller(position=x, direction=x, diameter=1), hydro.Ballast(position=x, volume=1, rate=1)\n"
+        "hydro.Foil(position=x, chord=1, span=1, chord_axis=x, span_axis=x), hydro.Drag(x), hydro.Lift(x)\n"
+        "hydro.Mooring(anchor=x, fairlead=x, length=1, weight=1, stiffness=1)\n"
+        "hydro.Allocator([], about=x).commands(x, x), Mark(x, x, color=x), Sea(wind=x[:2])\n"
     )
     words = [sys.executable, "-m", "mypy", script, "--cache-dir", tmp_path]
     done = subprocess.run(words, cwd=Path(pybullet_hydro.__file__).parents[1], capture_output=True, text=True)

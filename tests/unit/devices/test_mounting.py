@@ -208,6 +208,14 @@ def test_bad_mountings_are_refused_and_change_nothing(tank):
     assert sim.mounts == (handle,)
 
 
+def test_a_device_with_more_read_outs_than_its_row_holds_is_refused(tank):
+    water = tank()
+    gauges = type("Gauges", (hydro.Ballast,), {"_units": dict.fromkeys("abcde", "m")})
+    with pytest.raises(TypeError, match="names 5 read-outs"):
+        water.sim.mount(water.barge(), gauges(position=HERE, volume=0.1, rate=0.1))
+    assert water.sim.mounts == ()
+
+
 def test_numpy_scalars_serve_as_links_and_commands(tank):
     world = tank()
     device = hydro.Thruster(position=(0, 0, -0.2), direction=(1, 0, 0), max_thrust=10)
