@@ -1,6 +1,6 @@
 """The energy of bodies in still water, and the check that it does not grow.
 
-It is kinetic energy, with that of the carried water, ballast and shafts, plus the potentials of weight,
+It is kinetic energy, with that of the added mass, ballast and shafts, plus the potentials of weight,
 buoyancy and lines. The potential of buoyancy is rho g V times the depth of its centre.
 
 A step's velocity belongs to its middle, so the energy is known only between two bounds: with the lesser

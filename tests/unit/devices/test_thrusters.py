@@ -66,7 +66,7 @@ def test_thrust_and_drag_settle_at_one_metre_a_second_through_the_water(tank, cu
     assert water.velocity(body)[0] == pytest.approx(1 + current, rel=1e-4)
 
 
-def test_thrust_moves_the_carried_water_too(tank):
+def test_thrust_moves_the_added_mass_too(tank):
     water = tank()
     body = neutral_ball(water, added_mass=[990] * 6)
     water.sim.mount(body, thruster()).command = 1

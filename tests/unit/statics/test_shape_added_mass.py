@@ -135,7 +135,7 @@ def test_a_box_has_no_couplings_however_it_is_meshed_or_turned(extents):
 
 
 def test_a_propeller_keeps_the_coupling_of_surge_and_roll():
-    # Small blades pitched at 45 degrees and far apart: each carries water along its own normal only.
+    # Small blades pitched at 45 degrees and far apart: each has added mass along its own normal only.
     blade = primitives.box((0.1, 0.1, 0.001))
     turns = [Rotation.from_euler("yx", [np.pi / 4, k * np.pi / 4]).as_matrix() for k in range(8)]
     matrix = added_mass(union([blade.transformed(turn, turn[:, 1]) for turn in turns]))
