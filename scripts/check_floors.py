@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MARK = "check_floors.stamp"  # So that no environment in other use is downgraded.
-TOOLS = ["pytest", "shapely", "rtree", "mapbox-earcut", "gymnasium", "capytaine"]  # What the sample imports.
+TOOLS = ["pytest", "mypy", "shapely", "rtree", "mapbox-earcut", "gymnasium", "capytaine"]  # For the sample.
 # The tests that use each dependency.
 SAMPLE = {
     "pybullet": ["unit/bullet/test_reading_bodies.py", "unit/control/test_hooking.py"],
