@@ -18,6 +18,7 @@ from pybullet_hydro.bullet.world.mounts import unused_name
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.devices.layout import CARRIAGE
+from pybullet_hydro.engine.packing.hull_groups import hull_sets
 from pybullet_hydro.engine.tables.guards import guard_names
 from pybullet_hydro.fluids.axes import to_world
 
@@ -107,9 +108,7 @@ def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
     tables = tracked.tables
     assert tables is not None
     plans, known = tables.plans[: tables.stepped], len(tables.plans)
-    linked = {link}
-    while (more := linked.union(*(plan.members for plan in plans if plan.members & linked))) != linked:
-        linked = more
+    linked = next(each for each in hull_sets(plans) if link in each)
     whole = [index for index, plan in enumerate(plans) if plan.members & linked]
     holders = {member: index for index in whole for member in plans[index].members}
     lone = {member: tracked.lone_parts(member) for member in holders}

@@ -8,6 +8,7 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.engine.devices.dispatch import command_devices
 from pybullet_hydro.engine.report import report_body
+from pybullet_hydro.engine.sensors import load_fixed_links
 from pybullet_hydro.engine.step import step_body
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, BodyRow, Tables, tables_at
 from pybullet_hydro.fluids.layout import drop_focus
@@ -58,7 +59,7 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
     count = 0
     for index in range(first, last):
         row = tables.bodies[index]
-        if row.moves or row.devices > 0 or only_report:
+        if row.moves or row.devices > 0 or row.sensed_sets > 0 or only_report:
             body = Body(
                 tables.bodies[index : index + 1],
                 tables.links[row.first_link : row.first_link + row.links],
@@ -68,7 +69,11 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
             )
             for k in range(row.fluids if row.devices > 0 else 0):  # The wave series may be another body's.
                 drop_focus(tables.fluids[row.first_fluid + k], tables.data)
-            count = report_body(tables, body) if only_report else step_body(tables, body, count)
+            before = count
+            if row.moves or row.devices > 0 or only_report:
+                count = report_body(tables, body) if only_report else step_body(tables, body, count)
+            if row.sensed_sets > 0 and not (row.floats_free or only_report) and count >= 0:
+                count = load_fixed_links(tables, body, before, count)
             if count < 0:
                 return -1 - index
         if not only_report:

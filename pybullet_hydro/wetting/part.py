@@ -48,6 +48,8 @@ class Part(Record):
     models: int
     lattice: int  # Where samples of current functions begin in the pool.
     lattice_size: int  # How many numbers each function has there.
+    sensed_set: int  # Counts from 1; 0 if no force sensor needs its load. See `engine.sensors`.
+    holder: int  # In such a set, the stepped part that holds its surface, which may be itself.
     body_mass: float
     group_mass: float  # This and the next two are of the links that are fixed together with its own.
     group_center: Vector

@@ -11,7 +11,7 @@ class Listener(Protocol):
 
     `pushed`, `twisted` and `drove` report an external force, an external torque and joint torques. `moved`
     is a reset of a pose or a velocity, `changed` is `changeDynamics`, `configured` is a change of gravity,
-    time step or engine parameters, and `emptied` is `resetSimulation`.
+    time step or engine parameters, `sensed` switches a force sensor, and `emptied` is `resetSimulation`.
     """
 
     def before_step(self) -> None: ...
@@ -23,6 +23,7 @@ class Listener(Protocol):
     def drove(self, body: int, joints: Iterable[int], forces: Iterable[float | Sequence[float]]) -> None: ...
     def moved(self, body: int) -> None: ...
     def changed(self, body: int) -> None: ...
+    def sensed(self, body: int, joint: int, is_on: bool) -> None: ...
     def removed(self, body: int) -> None: ...
     def configured(self) -> None: ...
     def set_real_time(self) -> None: ...
@@ -58,6 +59,10 @@ def _tell_moved(listener: Listener, call: dict[str, Any]) -> None:
     listener.moved(_body(call))
 
 
+def _tell_sensor(listener: Listener, call: dict[str, Any]) -> None:
+    listener.sensed(_body(call), int(call["jointIndex"]), bool(call.get("enableSensor", True)))
+
+
 _RESETS = (
     "resetBasePositionAndOrientation bodyUniqueId posObj ornObj",
     "resetBaseVelocity objectUniqueId linearVelocity angularVelocity",
@@ -85,6 +90,7 @@ TOLD: dict[str, Callable[..., None]] = {
     **{f"{signature} physicsClientId": _tell_moved for signature in _RESETS},
     **dict.fromkeys(_SETTINGS, lambda listener, _: listener.configured()),
     "changeDynamics bodyUniqueId": lambda listener, call: listener.changed(_body(call)),
+    "enableJointForceTorqueSensor bodyUniqueId jointIndex enableSensor physicsClientId": _tell_sensor,
     "removeBody bodyUniqueId physicsClientId": lambda listener, call: listener.removed(_body(call)),
     "setRealTimeSimulation enableRealTimeSimulation physicsClientId": lambda to, _: to.set_real_time(),
     "resetSimulation flags physicsClientId": lambda listener, _: listener.emptied(),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
+from pybullet_hydro.bullet.stepping.sensor_watch import SensorWatch
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
@@ -19,6 +20,8 @@ class Stepper:
         self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.drove, self.removed = self._external.add_joint_forces, self._external.forget
+        self._sensors = SensorWatch(world)
+        self.sensed = self._sensors.switch
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
@@ -41,6 +44,8 @@ class Stepper:
     def after_step(self) -> None:
         self._is_applied, self._sees_steps = False, True
         self._external.pending.clear()
+        if self._sensors.unheard:
+            self._sensors.count_step()
 
     def apply(self) -> None:
         if self._apply_once():

@@ -15,7 +15,7 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.vectors import add, compose, get3, get4, rotate, rotation_of
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
-from pybullet_hydro.engine.packing.hull_groups import PartPlan, plan_parts
+from pybullet_hydro.engine.packing.hull_groups import PartPlan, hull_sets, plan_parts
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.fluids.air import Air
@@ -26,6 +26,7 @@ from pybullet_hydro.geometry.transform import quaternion_of
 
 MAX_TRIANGLES = 2000  # Reduction to this many keeps a waterplane's second moment within 3%.
 _DEFAULTS = Settings()
+_NO_READING = (0.0,) * 6
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,24 @@ class TrackedBody:
         self.radiation = RadiationTables(client, body)
         self.has_callables = False
         self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
+        self.sensed: frozenset[int] = frozenset()  # The links whose fixed joint has a force sensor.
         self.is_checked = False  # For a mass that does not fit its shape.
         self.is_freed = False  # PyBullet's damping and sleeping have been turned off for it.
         self._shapes_read: dict[tuple[Any, ...], dict[int, LinkShape]] = {}
         self._links_read: set[int] = set()
         self._link_frames: dict[int, Any] = {}
         self._lone_parts: dict[int, range] = {}
+        self._sensed_in_rows: frozenset[int] = frozenset()
 
     @cached_property
     def tree(self) -> Tree:
         return read_tree(self.client, self.body, self._masses)
+
+    @cached_property
+    def fixed_joints(self) -> list[int]:
+        """By PyBullet's numbers. A force sensor on any other joint reads the true load unaided."""
+        joints = range(len(self.links) - 1)
+        return [k for k in joints if p.getJointInfo(self.body, k, self.client)[2] == p.JOINT_FIXED]
 
     @property
     def floats_free(self) -> bool:
@@ -95,7 +104,7 @@ class TrackedBody:
 
     @property
     def is_wanted(self) -> bool:
-        if self.is_asked_for or (self.floats_free and self.config.settings):
+        if self.is_asked_for or ((self.floats_free or self.sensed) and self.config.settings):
             return True
         return any(link and self.tree.can_move(link) for link in self.config.settings)
 
@@ -136,6 +145,35 @@ class TrackedBody:
             column[...] = history[name]
         return True
 
+    def find_sensors(self) -> bool:
+        """Return whether a new force sensor shows. PyBullet tells of one only by a reading that is not 0."""
+        if not self.fixed_joints:
+            return False
+        before = self.sensed
+        states = p.getJointStates(self.body, self.fixed_joints, self.client)
+        for joint, state in zip(self.fixed_joints, states, strict=True):
+            if state[2] != _NO_READING:
+                self.sensed |= {joint + 1}
+        return self.sensed != before
+
+    def serve_sensors(self) -> bool:
+        """Mark the parts whose load a force sensor may read. Return whether the rows have changed."""
+        tables = self.tables
+        if tables is None or self.sensed == self._sensed_in_rows:
+            return False
+        groups, plans = {self.tree.groups[link] for link in self.sensed}, tables.plans[: tables.stepped]
+        sets = [each for each in hull_sets(plans) if self.tree.groups[min(each)] in groups and each != {0}]
+        tables.parts["sensed_set"] = 0
+        for number, links in enumerate(sets, start=1):
+            holders = {index: index for index, plan in enumerate(plans) if plan.members & links}
+            for link in sorted(links) if len(links) > 1 else ():
+                holder = max(index for index, plan in enumerate(plans) if link in plan.members)
+                holders |= dict.fromkeys(self.lone_parts(link), holder)
+            tables.parts["sensed_set"][list(holders)] = number
+            tables.parts["holder"][list(holders)] = list(holders.values())
+        tables.row["sensed_sets"], self._sensed_in_rows = len(sets), self.sensed
+        return True
+
     def reread_masses(self) -> bool:
         """Return whether any mass or inertia has changed. The body must be the one that we know."""
         masses = read_masses(self.client, self.body, len(self.links))
@@ -149,7 +187,7 @@ class TrackedBody:
         return True
 
     def lone_parts(self, link: int) -> range:
-        """Return the parts that hold just this link, for its report. The first call adds them to the rows."""
+        """Return the parts that hold just this link, for its share. The first call adds them to the rows."""
         assert self.tables is not None
         if link not in self._lone_parts:
             plans = plan_parts(self.tree, self.shapes, self.config.settings, link)
@@ -167,6 +205,7 @@ class TrackedBody:
 
     def _build(self, plans: list[PartPlan], feature_length: float) -> BodyTables:
         self.tables, self._lone_parts = BodyTables(self.body, self.tree, plans, feature_length), {}
+        self._sensed_in_rows = frozenset()
         return self.tables
 
     def _read_shapes(self, config: BodyConfig) -> dict[int, LinkShape]:

@@ -131,6 +131,8 @@ class World:
     def reread_masses(self, body: int) -> None:
         # PyBullet crashes if asked about a link of a body whose id has gone to a smaller one.
         tracked = self.registry.bodies.get(body) if self.registry.knows(body) else None
+        if tracked is not None and tracked.find_sensors():
+            self.repack()
         if tracked is not None and tracked.reread_masses():
             if tracked.is_wanted != (body in self.members):
                 self.repack()
@@ -182,7 +184,7 @@ class World:
         tracked_bodies = [each for each in self.registry.bodies.values() if each.is_wanted]
         fluid_sets = [self.fluids_of(each) for each in tracked_bodies]
         for tracked, fluid_set in zip(tracked_bodies, fluid_sets, strict=True):
-            if tracked.split_for(fluid_set.feature_length):
+            if tracked.split_for(fluid_set.feature_length) | tracked.serve_sensors():
                 self._is_packed = False
             if tracked.tables is not None and tracked.tables.radiates:
                 device_tables, gravity = (

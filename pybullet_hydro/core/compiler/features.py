@@ -10,6 +10,7 @@ class Feature(enum.Flag):
     VARYING_CURRENT = enum.auto()  # A profile, a grid, a function or a wind.
     SAMPLED_FLUID = enum.auto()  # Any of those three, a sloping plane, or an open boat, whose rim is sampled.
     JOINTS = enum.auto()
+    SENSORS = enum.auto()  # A force sensor on a fixed joint.
     DEVICES = enum.auto()
     LINES = enum.auto()
     DRIVETRAINS = enum.auto()

@@ -122,10 +122,10 @@ def propagate_velocities(body: Body) -> None:
 
 @inline
 def fastest_spin(body: Body) -> float:
-    """Return the greatest angular speed of any link [rad/s]."""
+    """Return the greatest angular speed of any link [rad/s], each weighted by its `relevance`."""
     squared = 0.0
     for index in range(len(body.links)):
-        spin = as_six(load(body.links[index].twist, 0))[1]
+        spin = as_six(body.links[index].relevance * load(body.links[index].twist, 0))[1]
         squared = max(squared, dot(spin, spin))
     return math.sqrt(squared)
 

@@ -66,7 +66,7 @@ def _find_holding_impulses(body: Body) -> None:
     sum_reactions(body)
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
-        if dof.is_locked:
+        if dof.is_locked and not dof.is_fixed:
             dof.motor_impulse = reaction_along(body, dof) - dof.impulse
 
 

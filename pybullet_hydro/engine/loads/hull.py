@@ -46,7 +46,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
 from pybullet_hydro.engine.loads.layers import sum_layers
-from pybullet_hydro.engine.stability.step_size import substep_rate
+from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.forces.layout import HullFlow, ModelRow, correct_added_mass, hull_force
 from pybullet_hydro.forces.planing.pressure import add_planing
@@ -75,6 +75,8 @@ def evaluate_loads(
             _evaluate_hull(tables, body, part, time, interval, has_history)
             rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
             is_wet = is_wet or part.is_wet
+            if part.is_wet and body.links[part.link].relevance < 1.0:
+                slow_unresolved_turns(part, body.links[part.link], tables.clock[0].step)
     return rate, is_wet
 
 

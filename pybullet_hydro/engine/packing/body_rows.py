@@ -11,7 +11,8 @@ from pybullet_hydro.core.compiler.units import slot_of
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
-from pybullet_hydro.engine.packing.tree import Tree
+from pybullet_hydro.engine.packing.relevance import relevances
+from pybullet_hydro.engine.packing.tree import NO_INERTIA, Tree
 from pybullet_hydro.engine.tables.records import BodyRow, Dof, Link
 from pybullet_hydro.forces.base import Force, Site
 from pybullet_hydro.forces.layout import LIFT, SLAMMING, ModelRow, correct_added_mass, hull_force, patch_force
@@ -118,6 +119,7 @@ class BodyTables:
             )
             part["deep_mass"] = settings.given_mass.diagonal()[:3].max() / 1000.0
         part["solidities"] = (settings.displaced_volume or plan.solidity * part["volume"]) / part["volume"]
+        part["shifts"] = surface.axes.T @ plan.shift
         if settings.buoyancy_center is not None:
             part["shifts"] = link_frame.points(np.array(settings.buoyancy_center)) - part["centroid"]
         if mesh.opening is not None:
@@ -143,11 +145,14 @@ class BodyTables:
     def set_masses(self, tree: Tree) -> None:
         self.tree = tree
         tree.write_masses(self.links, self.dofs)
+        self.links["relevance"] = relevances(tree, self.parts[: self.stepped])
         for index, (part, plan) in enumerate(zip(self.parts, self.plans, strict=True)):
             mass, center, tensor = tree.group_inertia(plan.link)
             axes = plan.surface.axes
             if tree.cannot_turn:
                 tensor = np.full((3, 3), 1e30) * np.eye(3)
+            elif self.links["relevance"][plan.link] < 1.0:  # No weight would tame an infinite rate.
+                tensor = tensor + NO_INERTIA * np.eye(3)
             part["body_mass"] = tree.mass if tree.floats_free or tree.groups[plan.link] else 0.0
             part["group_mass"], part["group_center"] = mass, axes.T @ (center - plan.surface.hull.centroid)
             part["group_inertia"] = np.einsum("ik,ij,jk->k", axes, tensor, axes)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
@@ -28,7 +29,12 @@ class PartPlan:
     surface: HullSurface
     settings: Settings
     has_surface: bool = True  # False if it only holds the values that the user gave for a whole body.
-    solidity: float = 1.0  # Of a part whose buoyancy another supplies.
+    solidity: float = 1.0  # Its share of a volume that was given for a whole body, over its own.
+    shift: tuple[float, ...] = (
+        0.0,
+        0.0,
+        0.0,
+    )  # Of its centre of buoyancy, likewise; in its link's COM frame.
 
     def is_tuning_of(self, other: "PartPlan") -> bool:
         """Whether the two differ in nothing but their models' coefficients."""
@@ -53,7 +59,7 @@ def plan_parts(
         members = tuple(
             _Member(link, shapes[link]) for link in settings if settings[link] is shared and link in shapes
         )
-        each, solidity = shared, 1.0
+        each, solidity, shifts = shared, 1.0, {}
         if members and shared.describes_whole:
             carrier = 0 if shared.is_for_body else members[0].link
             is_rigid = all(tree.groups[member.link] == tree.groups[carrier] for member in members)
@@ -65,16 +71,53 @@ def plan_parts(
                 continue
             each, once = shared.divided()
             solidity = (shared.displaced_volume or whole.solid.volume) / whole.solid.volume
+            shifts = _buoyancy_shifts(tree, members, carrier, whole.solid, shared)
             if only in (None, carrier):
                 plans.append(PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False))
         members = tuple(member for member in members if only in (None, member.link))
         for group in dict.fromkeys(tree.groups[member.link] for member in members):
             together = tuple(member for member in members if tree.groups[member.link] == group)
             surfaces = _group_surfaces(together, any(model._joins_hulls for model in each.models))
-            plans += [
-                PartPlan(link, links, surface, each, solidity=solidity) for link, links, surface in surfaces
-            ]
+            for link, links, surface in surfaces:
+                shift = tuple(shifts.get(link, np.zeros(3)).tolist())
+                plans.append(PartPlan(link, links, surface, each, solidity=solidity, shift=shift))
     return plans
+
+
+def _buoyancy_shifts(
+    tree: Tree, members: tuple[_Member, ...], carrier: int, whole: Solid, settings: Settings
+) -> dict[int, Floats]:
+    """Return how far each link's centre of buoyancy must move for the body's, at rest, to be the given one.
+
+    The floats that set a vehicle's trim are on its frame, so an arm keeps the centre of its own shape. But
+    the frame's centre moves no farther than the frame reaches, and all links share what is then left.
+    """
+    if settings.buoyancy_center is None:
+        return {}
+    offset = (
+        tree.links[carrier].inertial.inverse().points(np.array(settings.buoyancy_center)) - whole.centroid
+    )
+    frame = {link: shape for link, shape in members if tree.groups[link] == tree.groups[carrier]}
+    of_all, of_frame = offset, np.zeros(3)
+    if frame and offset.any():
+        solid = _joined([tree.relative(carrier, link).solid(shape.solid) for link, shape in frame.items()])
+        needed = offset * whole.volume / solid.volume
+        reach = np.linalg.norm(solid.vertices - solid.centroid, axis=1).max()
+        share = min(1.0, float(reach / np.linalg.norm(needed)))
+        of_all, of_frame = (1.0 - share) * offset, share * needed
+    return {
+        link: tree.relative(link, carrier).rotation @ (of_all + of_frame * (link in frame))
+        for link, _ in members
+    }
+
+
+def hull_sets(plans: Sequence[PartPlan]) -> list[frozenset[int]]:
+    """Return the links of these parts, in the least sets such that no part holds links of two."""
+    sets: list[frozenset[int]] = []
+    for plan in plans:
+        joined = plan.members.union(*(each for each in sets if each & plan.members))
+        sets = [*(each for each in sets if not each & joined), joined]
+    return sets
 
 
 def _whole_surface(tree: Tree, members: tuple[_Member, ...], carrier: int, is_rigid: bool) -> HullSurface:

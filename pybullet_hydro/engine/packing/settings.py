@@ -31,7 +31,7 @@ class Settings:
     displaced_volume: float | None = None
     buoyancy_center: tuple[float, ...] | None = None
     is_for_body: bool = True  # Given with no link: its values act on the base.
-    lifts: bool = True  # False where the whole body's buoyancy is given and acts elsewhere.
+    lifts: bool = True  # False where the links supply the buoyancy, each its own share.
 
     @classmethod
     def checked(
@@ -99,8 +99,8 @@ class Settings:
         each = tuple(model for model in self.models if not model._describes_body)
         once = tuple(model for model in self.models if model._describes_body)
         return (
-            Settings(each, mesh_mass=self.mesh_mass, lifts=not self.gives_buoyancy),
-            replace(self, models=once, mesh_mass=False, lifts=self.gives_buoyancy),
+            Settings(each, mesh_mass=self.mesh_mass),
+            replace(self, models=once, mesh_mass=False, buoyancy_center=None, lifts=False),
         )
 
     @cached_property

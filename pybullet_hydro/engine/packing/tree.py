@@ -12,8 +12,8 @@ from pybullet_hydro.core.compiler.records import Table, table
 from pybullet_hydro.engine.tables.records import Dof, Link
 from pybullet_hydro.geometry.transform import Transform
 
-# PyBullet does not turn a lone body with a moment of inertia under this.
-_NO_INERTIA = 2.3e-16
+# PyBullet accelerates neither a lone body's turn nor a joint whose inertia is under this: a double's epsilon.
+NO_INERTIA = float(np.finfo(float).eps)
 
 Masses = Sequence[tuple[float, tuple[float, ...]]]  # Each link's mass and principal moments.
 
@@ -50,6 +50,38 @@ class Tree:
             roots.append(index if link.axes else roots[link.parent])
         return roots
 
+    @cached_property
+    def branches(self) -> list[list[int]]:
+        """For each link, itself and all that hang from it."""
+        branches = [[index] for index in range(len(self.links))]
+        for index in range(len(self.links) - 1, 0, -1):
+            branches[self.links[index].parent] += branches[index]
+        return branches
+
+    @cached_property
+    def inert_joints(self) -> frozenset[int]:
+        """The links whose joint moves no inertia.
+
+        PyBullet keeps such a joint's velocity whatever acts on it, a motor too, and passes on all its load.
+        """
+        inert: set[int] = set()
+        for index in range(len(self.links) - 1, 0, -1):
+            # A joint further out could move a mass off this one's axis.
+            is_rigid = all(each in inert or not self.links[each].axes for each in self.branches[index][1:])
+            if len(self.links[index].axes) == 1 and is_rigid and self._joint_inertia(index) < NO_INERTIA:
+                inert.add(index)
+        return frozenset(inert)
+
+    def _joint_inertia(self, link: int) -> float:
+        """Return the inertia of the link's branch along its joint's one axis, at rest."""
+        axis, pivot = self.links[link].axes[0], self.links[link].inertial.inverse().offset
+        direction, inertia = np.array(axis.direction), 0.0
+        for each in self.branches[link]:
+            (mass, moments), (rotation, offset) = self.masses[each], self.relative(link, each)
+            speed = direction if axis.slides else np.cross(direction, offset - pivot)
+            inertia += mass * speed @ speed + (0.0 if axis.slides else (direction @ rotation) ** 2 @ moments)
+        return float(inertia) * axis.axis_scale**2
+
     @property
     def floats_free(self) -> bool:
         return self.masses[0][0] > 0.0
@@ -60,7 +92,7 @@ class Tree:
 
     @property
     def cannot_turn(self) -> bool:
-        return self.floats_free and len(self.links) == 1 and min(self.masses[0][1]) < _NO_INERTIA
+        return self.floats_free and len(self.links) == 1 and min(self.masses[0][1]) < NO_INERTIA
 
     def can_move(self, link: int) -> bool:
         return self.floats_free or self.groups[link] != 0
@@ -93,6 +125,7 @@ class Tree:
         links, dofs = table(len(joints), Link), table(counts.sum(), Dof)
         links["bullet_id"] = [(body, index - 1) for index in range(len(joints))]
         links["parent"] = [link.parent for link in self.links]
+        links["relevance"] = 1.0
         links["dofs"], links["first_dof"] = counts, np.cumsum(counts) - counts
         links["pivot"][1:] = np.reshape([link.inertial.inverse().offset for link in self.links[1:]], (-1, 3))
         dofs["link"] = np.repeat(np.arange(len(joints)), counts)
@@ -105,4 +138,5 @@ class Tree:
         links["mass"], links["inertia"] = zip(*self.masses, strict=True)
         dofs["is_fixed"][:3] = not self.floats_free
         dofs["is_fixed"][3:6] = not self.floats_free or self.cannot_turn
+        dofs["is_fixed"][6:] = [link in self.inert_joints for link in dofs["link"][6:].tolist()]
         dofs["is_checked"][3:6] = not self.cannot_turn

@@ -207,6 +207,8 @@ class PackedWorld:
 
 def _features_of(bodies: Table[BodyRow], parts: Table[Part], devices: Table[DeviceRow]) -> Feature:
     features = Feature.JOINTS if (bodies["links"] > 1).any() else Feature.NONE
+    if bodies["sensed_sets"].any():
+        features |= Feature.SENSORS
     if parts["rim_points"].any():
         features |= Feature.SAMPLED_FLUID
     for role in set(devices["role"].tolist()):

@@ -1,4 +1,7 @@
-"""How many substeps a second a body needs. Most steps need only one substep."""
+"""How many substeps a second a body needs. Most steps need only one substep.
+
+Each link's rates are weighted by its `relevance`, so that a speck on a joint does not set the whole body's.
+"""
 
 import math
 
@@ -48,7 +51,7 @@ def substep_rate(part: Part, link: Link, density: float, gravity: float, remaini
             _tilt_rate(part),
             _sinking_speed(part) / (_ENTRY * part.deepest / (added_share + TINY) + touch),
         )
-    return rate
+    return link.relevance * rate
 
 
 @kernel
@@ -56,9 +59,24 @@ def turning_rate(body: Body) -> float:
     """Return the substeps a second that the velocity-product terms need: for spin and the Munk moment."""
     rate = fastest_spin(body) / _PHASE
     for index in range(len(body.parts)):
-        if body.parts[index].is_active and body.parts[index].is_wet:
-            rate = max(rate, _munk_rate(body.parts[index]))
+        part = body.parts[index]
+        if part.is_active and part.is_wet:
+            rate = max(rate, body.links[part.link].relevance * _munk_rate(part))
     return rate
+
+
+@kernel
+def slow_unresolved_turns(part: Part, link: Link, step: float) -> None:
+    """Take implicitly the rotational stiffness for which a link of little `relevance` gets no substeps.
+
+    The flow turns a hull with a stiffness of up to its water's mass times the speed squared. As an implicit
+    term that is an inertia, which slows the swing to what a step resolves and leaves its equilibrium alone.
+    """
+    velocity = as_six(load(part.relative_twist, 0))[0]
+    water = part.displaced_mass + max(part.added_mass[0, 0], part.added_mass[1, 1], part.added_mass[2, 2])
+    stiffness = water * dot(velocity, velocity) + max(abs(part.stiffness[1]), abs(part.stiffness[2]))
+    for k in range(3, 6):
+        part.damping[k, k] += (1.0 - link.relevance) * stiffness * step / _PHASE**2
 
 
 @inline
@@ -66,7 +84,8 @@ def spinning_rate(body: Body) -> float:
     """Return the substeps a second needed by the angular velocities at the end of the substep just solved."""
     squared = 0.0
     for index in range(len(body.links)):
-        spin = as_six(load(body.links[index].twist, 0) + load(body.links[index].change, 0))[1]
+        link = body.links[index]
+        spin = as_six(link.relevance * (load(link.twist, 0) + load(link.change, 0)))[1]
         squared = max(squared, dot(spin, spin))
     return math.sqrt(squared) / _PHASE
 

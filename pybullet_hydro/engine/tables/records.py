@@ -62,6 +62,7 @@ class BodyRow(Record):
     has_drives: bool
     has_lines: bool
     has_own_clock: bool
+    sensed_sets: int  # How many sets of its parts have a load that a force sensor may read.
     has_been_wet: bool  # Ever; a reset does not undo what that did to PyBullet's damping.
 
     # State: the last step.
@@ -97,6 +98,7 @@ class Link(Record):
     mass: float
     inertia: Vector  # Principal moments.
     pivot: Vector  # Its joint, in its own COM frame.
+    relevance: float  # From 0 to 1: how far its own motion counts in the choice of substep.
 
     # State.
     effective_inertia: Matrix = state("effective_inertia")  # Its own, added mass, and implicit damping.
@@ -129,6 +131,7 @@ class Link(Record):
     unmoored_change: Column  # What that would be with no line.
     reaction: Column  # The impulse that its joint passes to it in a substep.
     joint_impulse: Column  # The sum of those over the step.
+    sensed_wrench: Column  # The water's load on it that the solve put on another link, or left out.
     saved_inertia: Matrix  # `effective_inertia`, while a solve uses another.
 
     # Scratch: the wrench for PyBullet, at its centre of mass.

@@ -1,0 +1,129 @@
+"""Puts the water's load on the links that bear it, so that force sensors on fixed joints read it.
+
+The step loads a hull of several links on one of them, and skips links that cannot move. For the motion that
+is enough. Here each link of a sensed set of parts is evaluated by itself, and what only the whole hull has is
+shared by wetted area, as in a link's report. Loads move only among links that are fixed together.
+"""
+
+import math
+
+from pybullet_hydro.core.compiler.features import Feature
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.matrices import accumulate, as_six, times
+from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store
+from pybullet_hydro.core.vectors import (
+    TINY,
+    ZERO6,
+    add6,
+    dot6,
+    get3,
+    get6,
+    get33,
+    put6,
+    scale,
+    unrotate6,
+    wrench_from,
+)
+from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
+from pybullet_hydro.engine.dynamics.kinematics import group_of, read_state
+from pybullet_hydro.engine.loads.hull import evaluate_loads
+from pybullet_hydro.engine.tables.records import Body, Tables, time_of
+
+
+@unit(when=Feature.SENSORS)
+def share_moving_loads(tables: Tables, body: Body, has_history: bool) -> None:
+    """Correct the `joint_impulse` of fixed joints within hulls. The links must be as at the step's start."""
+    _find_sensed_wrenches(tables, body, True, has_history)
+    for index in range(len(body.links) - 1, 0, -1):
+        link = body.links[index]
+        if link.dofs == 0:
+            accumulate(link.joint_impulse, -tables.clock[0].step * load(link.sensed_wrench, 0))
+            accumulate(body.links[link.parent].sensed_wrench, load(link.sensed_wrench, 0))
+
+
+@unit(when=Feature.SENSORS)
+def load_fixed_links(tables: Tables, body: Body, first: int, count: int) -> int:
+    """Add the loads on links that cannot move to the body's rows of `output`, from `first` to `count`.
+
+    Return the new count, or -1 if a wrench is not finite. As in a report, their wake is fully grown.
+    """
+    read_state(body, tables.readings[body.row[0].first_reading :], tables.clock[0].y_up)
+    _find_sensed_wrenches(tables, body, False, False)
+    for index in range(1, len(body.links)):
+        link = body.links[index]
+        wrench = wrench_from(as_six(load(link.sensed_wrench, 0)), scale(-1.0, get3(link.arm)))
+        if not dot6(wrench, wrench) < math.inf:
+            return -1
+        if dot6(wrench, wrench) > 0.0:
+            at = first  # `output` has room for only one row a link.
+            while at < count and tables.output[at].bullet_id[1] != link.bullet_id[1]:
+                at += 1
+            row = tables.output[at]
+            before = get6(row.wrench) if at < count else ZERO6
+            put6(row.wrench, add6(before, unrotate6(get33(link.rotation), wrench)))
+            row.bullet_id[0], row.bullet_id[1] = link.bullet_id[0], link.bullet_id[1]
+            count = max(count, at + 1)
+    return count
+
+
+@kernel
+def _find_sensed_wrenches(tables: Tables, body: Body, of_moving: bool, has_history: bool) -> None:
+    """Set each link's `sensed_wrench`, from the sets that can move or else from those that cannot."""
+    for index in range(len(body.links)):
+        store(body.links[index].sensed_wrench, 0, splat(0.0))
+    for number in range(1, body.row[0].sensed_sets + 1):
+        rest, area, last = splat(0.0), 0.0, -1
+        for index in range(len(body.parts)):
+            part = body.parts[index]
+            moves = body.row[0].floats_free or group_of(body.links, part.link) != 0
+            if part.sensed_set != number or moves != of_moving:
+                continue
+            if not part.is_active:
+                _evaluate(tables, body, index, has_history)
+            wrench, last = _load_on(body, index), part.link
+            if part.holder == index:
+                rest += wrench
+                if moves:  # The solve has put it on this link.
+                    accumulate(body.links[part.link].sensed_wrench, -wrench)
+            else:
+                rest, area = rest - wrench, area + _wet_area(body, index)
+                accumulate(body.links[part.link].sensed_wrench, wrench)
+        if area > TINY:
+            for index in range(len(body.parts)):
+                part = body.parts[index]
+                if part.sensed_set == number and part.holder != index:
+                    accumulate(body.links[part.link].sensed_wrench, _wet_area(body, index) / area * rest)
+        elif last >= 0:  # As where the set is one link, which has nothing to share.
+            accumulate(body.links[last].sensed_wrench, rest)
+
+
+@inline
+def _evaluate(tables: Tables, body: Body, index: int, has_history: bool) -> None:
+    """Find the loads on a part that the step leaves out."""
+    part, clock = body.parts[index], tables.clock[0]
+    put6(part.wake, get6(body.parts[part.holder].wake))
+    part.is_swamped, part.is_active = body.parts[part.holder].is_swamped, True
+    part.previous_share = part.share
+    alone = Body(body.row, body.links, body.dofs, body.parts[index : index + 1], body.devices)
+    evaluate_loads(tables, alone, time_of(body, clock), clock.step, has_history, clock.step)
+    part.is_active = False
+
+
+@inline
+def _load_on(body: Body, index: int) -> Lanes:
+    """Return the water's whole wrench on an evaluated part in this step, about the body's origin."""
+    part = body.parts[index]
+    if not part.is_wet:
+        return splat(0.0)
+    link = body.links[part.link]
+    inertial = added_mass_bias_wrench(part, link, get6(link.acceleration))
+    inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
+    slam = load(part.slam, 0) if part.is_active else load(part.entry_wrench, 0)
+    return to_body(part, load(part.force, 0) + inertial + slam)
+
+
+@inline
+def _wet_area(body: Body, index: int) -> float:
+    part = body.parts[index]
+    return part.wet_area if part.is_wet and part.has_surface else 0.0
