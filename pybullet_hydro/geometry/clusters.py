@@ -9,6 +9,7 @@ from pybullet_hydro.geometry.topology import components
 
 _GAP = 0.5  # Of the thinner one's girth. Two spheres so far apart change each other's added mass by 5%.
 _CRUMB = 0.002  # A smaller share of the volume goes with its nearest neighbour.
+_SPECKS = 1e-3  # Of the area. So little changes the flow about the rest by about as little.
 _MOST = 8  # Each costs a little in every step.
 
 
@@ -27,6 +28,21 @@ def with_faces(solid: Solid, faces: Ints) -> Solid:
         return solid
     used, renumbered = np.unique(solid.faces[faces], return_inverse=True)
     return Solid(solid.vertices[used], renumbered.reshape(-1, 3))
+
+
+def without_specks(solid: Solid) -> Solid:
+    """Return the solid less its smallest shells, which would otherwise count toward its length."""
+    found = shells(solid)
+    if len(found) == 1:
+        return solid
+    areas = np.linalg.norm(solid.area_vectors, axis=1)
+    sizes = np.array([areas[faces].sum() for faces in found])
+    order = np.argsort(sizes)
+    kept = order[np.cumsum(sizes[order]) >= _SPECKS * sizes.sum()]
+    if len(kept) == len(found):
+        return solid
+    rest = with_faces(solid, np.sort(np.concatenate([found[k] for k in kept])))
+    return Solid(rest.vertices, rest.faces, solid.opening)
 
 
 def clusters(solid: Solid) -> list[Solid]:

@@ -1,17 +1,17 @@
-"""Learns, with the hook, which fixed joints have a force sensor. Without it, each step looks for them."""
+"""Learns which fixed joints have a force sensor: from the hook, or else by looking for their readings."""
 
 from pybullet_hydro.bullet.world.world import World
 
 # A sensor reads just 0 while its body falls freely, so one look is not enough. The looks thin out to one in
 # this many steps, at which they cost under 1% of a step.
-_RAREST = 256
+_RAREST = 16
 
 
 class SensorWatch:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, *, hooked: bool) -> None:
+        self._world, self._hooked = world, hooked
         # The bodies whose sensors may have been enabled before the hook was there.
-        self.unheard = [each for each in world.registry.bodies.values() if each.fixed_joints]
+        self._unheard = [each for each in world.registry.bodies.values() if each.fixed_joints]
         self._steps, self._next_look = 0, 0
         self._look()
 
@@ -24,6 +24,7 @@ class SensorWatch:
             self._world.repack()
 
     def count_step(self) -> None:
+        """Call it while `is_looking`. A sensor that it finds is served from the next step."""
         self._steps += 1
         if self._steps >= self._next_look:
             self._look()
@@ -31,11 +32,12 @@ class SensorWatch:
     def _look(self) -> None:
         registry = self._world.registry
         self._next_look = self._steps + min(self._steps, _RAREST)
-        self.unheard = [
+        self._unheard = [
             each
-            for each in self.unheard
-            if registry.bodies.get(each.body) is each and registry.knows(each.body)
+            for each in (self._unheard if self._hooked else registry.bodies.values())
+            if each.fixed_joints and registry.bodies.get(each.body) is each and registry.knows(each.body)
         ]
-        for tracked in self.unheard:
+        self.is_looking = bool(self._unheard) or not self._hooked
+        for tracked in self._unheard:
             if tracked.find_sensors():
                 self._world.repack()

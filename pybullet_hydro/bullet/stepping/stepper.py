@@ -27,7 +27,7 @@ class Stepper:
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.joints = JointSettings(world, self._external, hooked=hooked)
         self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
-        self._sensors = SensorWatch(world)
+        self._sensors = SensorWatch(world, hooked=hooked)
         self.sensed = self._sensors.switch
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
@@ -136,6 +136,8 @@ class Stepper:
 
     def _apply(self) -> None:
         world = self._world
+        if self._sensors.is_looking:
+            self._sensors.count_step()
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
             return

@@ -1,7 +1,7 @@
 """Takes PyBullet's own substeps (`numSubSteps`) as steps, with the water in each.
 
 No Python runs between those substeps, and PyBullet tells only of the last. That will do for a free hull, but
-not for what PyBullet's solver decides anew in each, such as a servo's stroke.
+not for what PyBullet's solver decides anew in each, such as a servo's stroke or a force sensor's load.
 """
 
 from collections.abc import Callable
@@ -38,11 +38,11 @@ def take_substeps(world: World, external: ExternalForces, take_one: Callable[[],
 
 def _has_wet_joints(world: World) -> bool:
     """A body that has just been placed has no last step to go by, so it counts if it is near enough."""
-    if not world.jointed:
+    if not (world.jointed or world.packed.has_sensors):
         return False
     tables = world.packed.tables
     rows = tables.bodies
-    is_jointed = rows["dofs"] > 6
+    is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
     if (is_jointed & (rows["phase"] != DRY)).any():
         return True
     placed = np.flatnonzero(is_jointed & rows["is_reset"]).tolist()

@@ -161,8 +161,6 @@ class World:
     def reread_masses(self, body: int) -> None:
         # PyBullet crashes if asked about a link of a body whose id has gone to a smaller one.
         tracked = self.registry.bodies.get(body) if self.registry.knows(body) else None
-        if tracked is not None and tracked.find_sensors():
-            self.repack()
         if tracked is not None and tracked.reread_masses():
             if tracked.is_wanted != (body in self.members):
                 self.repack()

@@ -38,6 +38,7 @@ from pybullet_hydro.core.vectors import (
     unrotate,
 )
 from pybullet_hydro.devices.layout import DeviceRow, MountFrame
+from pybullet_hydro.engine.dynamics.motors import is_held
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Dof, Link
 
@@ -121,11 +122,21 @@ def propagate_velocities(body: Body) -> None:
 
 
 @inline
+def relevance_of(body: Body, index: int) -> float:
+    """Return how far the link's own motion counts in this step's choice of substep, from 0 to 1."""
+    link = body.links[index]
+    if link.held_relevance == link.relevance:
+        return link.relevance
+    joint = body.dofs[body.links[group_of(body.links, index)].first_dof]
+    return link.held_relevance if is_held(joint) else link.relevance
+
+
+@inline
 def fastest_spin(body: Body) -> float:
-    """Return the greatest angular speed of any link [rad/s], each weighted by its `relevance`."""
+    """Return the greatest angular speed of any link [rad/s], each weighted by its relevance."""
     squared = 0.0
     for index in range(len(body.links)):
-        spin = as_six(body.links[index].relevance * load(body.links[index].twist, 0))[1]
+        spin = as_six(relevance_of(body, index) * load(body.links[index].twist, 0))[1]
         squared = max(squared, dot(spin, spin))
     return math.sqrt(squared)
 

@@ -77,7 +77,8 @@ def _force_of_settings(dof: Dof, position: float) -> float:
 @inline
 def _take_command(dof: Dof, position: float, clock: Clock) -> None:
     """Find the velocity that the motor aims at in this step. A servo's would vary through `numSubSteps`."""
-    dof.has_command = dof.is_commanded and (clock.bullet_substeps == 1 or dof.position_gain == 0.0)
+    is_steady = clock.bullet_substeps == 1 or dof.position_gain == 0.0
+    dof.has_command = dof.is_commanded and is_steady and not dof.is_fixed
     dof.is_told, dof.motor_velocity = dof.has_command and dof.doubt == 0, dof.measured_velocity
     if not dof.has_command:
         return

@@ -11,7 +11,7 @@ from pybullet_hydro.core.compiler.units import slot_of
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
-from pybullet_hydro.engine.packing.relevance import relevances
+from pybullet_hydro.engine.packing.relevance import find_tokens, relevances
 from pybullet_hydro.engine.packing.tree import NO_INERTIA, Tree
 from pybullet_hydro.engine.tables.records import BodyRow, Dof, Link
 from pybullet_hydro.forces.base import Force, Site
@@ -145,18 +145,22 @@ class BodyTables:
     def set_masses(self, tree: Tree) -> None:
         self.tree = tree
         tree.write_masses(self.links, self.dofs)
-        self.links["relevance"] = relevances(tree, self.parts[: self.stepped])
         for index, (part, plan) in enumerate(zip(self.parts, self.plans, strict=True)):
             mass, center, tensor = tree.group_inertia(plan.link)
             axes = plan.surface.axes
             if tree.cannot_turn:
                 tensor = np.full((3, 3), 1e30) * np.eye(3)
-            elif self.links["relevance"][plan.link] < 1.0:  # No weight would tame an infinite rate.
+            elif tree.groups[plan.link]:  # No `relevance` would tame an infinite rate of substeps.
                 tensor = tensor + NO_INERTIA * np.eye(3)
             part["body_mass"] = tree.mass if tree.floats_free or tree.groups[plan.link] else 0.0
             part["group_mass"], part["group_center"] = mass, axes.T @ (center - plan.surface.hull.centroid)
             part["group_inertia"] = np.einsum("ik,ij,jk->k", axes, tensor, axes)
             part["is_active"] = index < self.stepped and tree.can_move(plan.link)
+        stepped = self.parts[: self.stepped]
+        stepped["is_active"] &= ~find_tokens(tree, self.plans[: self.stepped], stepped)
+        free, held = relevances(tree, stepped[stepped["is_active"]])
+        self.links["relevance"], self.links["held_relevance"] = free, held
+        self.row["has_only_dummies"] = (free[np.flatnonzero(tree.groups)] < 1.0).all()
         self.row["mass"], self.row["floats_free"] = tree.mass, tree.floats_free
         self.row["moves"] = self.parts["is_active"].any()
 

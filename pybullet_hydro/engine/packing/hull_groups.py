@@ -12,14 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.vectors import ZERO, Vec, get3
 from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
-from pybullet_hydro.geometry.clusters import clusters, nearest_cluster, shells, with_faces
+from pybullet_hydro.geometry.clusters import clusters, nearest_cluster, shells, with_faces, without_specks
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.transform import Transform
+
+# Of a body's area. Even where the rest is streamlined, a bluff shape so small has under 0.1% of the drag.
+TOKEN_AREA = 1e-5
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,7 @@ class PartPlan:
     settings: Settings
     has_surface: bool = True  # False if it only holds the values that the user gave for a whole body.
     solidity: float = 1.0  # Its share of a volume that was given for a whole body, over its own.
-    shift: tuple[float, ...] = (
-        0.0,
-        0.0,
-        0.0,
-    )  # Of its centre of buoyancy, likewise; in its link's COM frame.
+    shift: Vec = ZERO  # Of its centre of buoyancy, toward one that was so given; in its link's COM frame.
 
     def is_tuning_of(self, other: "PartPlan") -> bool:
         """Whether the two differ in nothing but their models' coefficients."""
@@ -62,26 +62,38 @@ def plan_parts(
         each, solidity, shifts = shared, 1.0, {}
         if members and shared.describes_whole:
             carrier = 0 if shared.is_for_body else members[0].link
-            is_rigid = all(tree.groups[member.link] == tree.groups[carrier] for member in members)
-            whole = _whole_surface(tree, members, carrier, is_rigid)
-            links = frozenset(member.link for member in members)
-            if is_rigid and (only is None or links == {carrier}):
-                if only in (None, carrier):
-                    plans.append(PartPlan(carrier, links | {carrier}, whole, shared))
-                continue
+            tokens = _jointed_tokens(tree, members, carrier)
+            solids = tuple(member for member in members if member not in tokens)
+            is_rigid = all(tree.groups[member.link] == tree.groups[carrier] for member in solids)
+            whole = _whole_surface(tree, solids, carrier, is_rigid)
+            links = frozenset(member.link for member in solids)
             each, once = shared.divided()
             solidity = (shared.displaced_volume or whole.solid.volume) / whole.solid.volume
-            shifts = _buoyancy_shifts(tree, members, carrier, whole.solid, shared)
+            if is_rigid and (only is None or links == {carrier}):
+                of_whole, members = PartPlan(carrier, links | {carrier}, whole, shared), tokens
+            else:
+                of_whole = PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False)
+                shifts = _buoyancy_shifts(tree, solids, carrier, whole.solid, shared)
             if only in (None, carrier):
-                plans.append(PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False))
+                plans.append(of_whole)
         members = tuple(member for member in members if only in (None, member.link))
         for group in dict.fromkeys(tree.groups[member.link] for member in members):
             together = tuple(member for member in members if tree.groups[member.link] == group)
             surfaces = _group_surfaces(together, any(model._joins_hulls for model in each.models))
             for link, links, surface in surfaces:
-                shift = tuple(shifts.get(link, np.zeros(3)).tolist())
+                shift = get3(shifts[link].tolist()) if link in shifts else ZERO
                 plans.append(PartPlan(link, links, surface, each, solidity=solidity, shift=shift))
     return plans
+
+
+def _jointed_tokens(tree: Tree, members: tuple[_Member, ...], carrier: int) -> tuple[_Member, ...]:
+    """Return the members on joints that are too small to keep the body from being one rigid part."""
+    areas = [np.linalg.norm(member.shape.solid.area_vectors, axis=1).sum() for member in members]
+    return tuple(
+        member
+        for member, area in zip(members, areas, strict=True)
+        if area < TOKEN_AREA * sum(areas) and tree.groups[member.link] != tree.groups[carrier]
+    )
 
 
 def _buoyancy_shifts(
@@ -133,6 +145,7 @@ def _joined_surface(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_
     hull = solid
     if is_rigid and first.group is not first.solid:
         hull = placed[0].after(_from_group(first)).solid(first.group)
+    hull = without_specks(hull)
     return HullSurface(
         solid,
         np.concatenate([member.shape.exposed for member in members]),
@@ -147,7 +160,7 @@ def _group_surfaces(
     members: tuple[_Member, ...], as_one: bool
 ) -> list[tuple[int, frozenset[int], HullSurface]]:
     """Return the carrying link, the links held and the surface of each cluster of one rigid group."""
-    group = members[0].shape.group
+    group = without_specks(members[0].shape.group)
     hulls = clusters(group)
     hulls, joined = ([group], len(hulls)) if as_one else (hulls, 1)
     if len(hulls) == 1 and group is members[0].shape.solid:

@@ -54,6 +54,10 @@ class HullSurface:
         return principal_axes(self.hull)
 
     @functools.cached_property
+    def area(self) -> float:
+        return _area(self.solid)
+
+    @functools.cached_property
     def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
         return WeakValueDictionary()
 

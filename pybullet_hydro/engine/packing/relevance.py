@@ -1,14 +1,17 @@
-"""How far each link's own motion counts in the choice of a body's substeps.
+"""Finds what is too slight to matter to a body: shapes that are mere tokens, and links that need no substeps.
 
-Substeps are for the water. They are wasted on a link that the water cannot move and that cannot move the
-body, such as the dummy that stands for a propeller: PyBullet's own step serves it as well as in a dry world.
+Robot files give a dummy link to each propeller and sensor. Substeps are for the water, so they are wasted on
+a link that the water cannot turn and that cannot move the body. PyBullet's own step serves it as when dry.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.vectors import TINY
+from pybullet_hydro.engine.packing.hull_groups import TOKEN_AREA, PartPlan
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.wetting.part import Part
 
@@ -16,47 +19,63 @@ _WATER = 1000.0  # [kg/m^3]. Only its order of magnitude matters here.
 # What a branch does to the body goes as its share of the inertia, and a substep's error as the square of
 # the phase. So below this share, a hundredth of the 1% that we aim at, the phase may grow as its root falls.
 _SLIGHT_SHARE = 1e-4
-# No solid is denser than osmium, 22.6 times water. A link that outweighs its water by more has a shape that
-# is only a token.
-_DENSEST = 22.6
+_DENSEST = 22.6  # Osmium's density over water's. A link that outweighs its water by more is no real solid.
+_MARGIN = 1e-3  # PyBullet's collision margin [m]. A collider within it has no shape even for PyBullet.
 
 
-def relevances(tree: Tree, parts: Table[Part]) -> Floats:
-    """Return a weight from 0 to 1 for each link, given the stepped parts. No link's exceeds its parent's."""
+def find_tokens(tree: Tree, plans: Sequence[PartPlan], parts: Table[Part]) -> np.ndarray:
+    """Return which parts the step can leave out: specks beside the rest, that stand for no real solid."""
+    if len(parts) < 2:
+        return np.zeros(len(parts), bool)
+    areas = np.array([plan.surface.area * plan.has_surface * tree.can_move(plan.link) for plan in plans])
+    is_plain = [plan.settings.is_for_body and not plan.settings.describes_whole for plan in plans]
+    is_unreal = (parts["radius"] <= _MARGIN) | (parts["group_mass"] > _DENSEST * _water_of(parts))
+    return np.array(is_plain) & is_unreal & (areas < TOKEN_AREA * areas.sum())
+
+
+def relevances(tree: Tree, parts: Table[Part]) -> tuple[Floats, Floats]:
+    """Return a weight from 0 to 1 for each link while its joint is free, and one while a motor holds that.
+
+    `parts` are those that the step evaluates.
+    """
     count = len(tree.links)
-    weights = np.ones(count)
+    free, held = np.ones(count), np.ones(count)
     if not any(tree.groups):
-        return weights
-    masses, water, spreads = np.array([mass for mass, _ in tree.masses]), np.zeros(count), np.zeros(count)
-    carried = _WATER * (parts["volume"] + parts["deep_mass"]) * parts["has_surface"]
+        return free, held
+    masses, moments = np.array([m for m, _ in tree.masses]), np.array([each for _, each in tree.masses])
     reach = parts["radius"] + np.linalg.norm(parts["mount_position"], axis=1)
-    np.add.at(water, parts["link"], carried)
-    np.add.at(spreads, parts["link"], carried * reach**2)
-    moments = np.array([each for _, each in tree.masses])
+    water, spreads = np.zeros(count), np.zeros(count)
+    np.add.at(water, parts["link"], _water_of(parts))
+    np.add.at(spreads, parts["link"], _water_of(parts) * reach**2)
     places, wholes = np.array([link.rest.offset for link in tree.links]), masses + water
 
     # The body is taken at its easiest to turn, and a branch at its hardest.
     moving = np.array([tree.can_move(link) for link in range(count)])
-    least = moments.min(axis=1)
-    np.add.at(least, parts["link"], _WATER * parts["volume"] * parts["gyration"].min(axis=1))
-    body_mass, body_moment = wholes[moving].sum(), least[moving].sum()
+    displaced = _WATER * parts["volume"] * parts["has_surface"] * parts["gyration"].min(axis=1)
+    body_mass, body_moment = wholes[moving].sum(), moments[moving].min(axis=1).sum() + displaced.sum()
 
     for index, link in enumerate(tree.links[1:], start=1):
-        weight = 1.0
-        if link.axes:
-            branch, pivot = tree.branches[index], link.rest.after(link.inertial.inverse()).offset
-            squares = ((places[branch] - pivot) ** 2).sum(axis=1)
-            moment = (moments[branch].max(axis=1) + spreads[branch] + wholes[branch] * squares).sum()
-            share = moment / (body_moment + TINY)
-            if any(axis.slides for each in branch for axis in tree.links[each].axes):
-                share = max(share, wholes[branch].sum() / (body_mass + TINY))
-            # The water's hold on the branch itself matters however small that is, as for a vane on a ship.
-            hold = 0.0 if index in tree.inert_joints else _hold(water[branch], masses[branch])
-            weight = max(np.sqrt(min(share / _SLIGHT_SHARE, 1.0)), hold)
-        weights[index] = min(weight, weights[link.parent])
-    return weights
+        if not link.axes:
+            free[index], held[index] = free[link.parent], held[link.parent]
+            continue
+        branch, pivot = tree.branches[index], link.rest.after(link.inertial.inverse()).offset
+        squares = ((places[branch] - pivot) ** 2).sum(axis=1)
+        moment = (moments[branch].max(axis=1) + spreads[branch] + wholes[branch] * squares).sum()
+        share = moment / (body_moment + TINY)
+        if any(axis.slides for each in branch for axis in tree.links[each].axes):
+            share = max(share, wholes[branch].sum() / (body_mass + TINY))
+        free[index] = held[index] = np.sqrt(min(share / _SLIGHT_SHARE, 1.0))
+        if index not in tree.inert_joints:  # The water turns a free vane, however large its ship.
+            free[index] = max(held[index], _realness(water[branch], masses[branch]))
+    return free, held
 
 
-def _hold(water: Floats, masses: Floats) -> float:
-    """Return 1 if any link could be a real solid, falling quickly to 0 for ever smaller tokens."""
+def _water_of(parts: Table[Part]) -> Floats:
+    """Return the mass that each part displaces and carries along [kg]."""
+    volumes = parts["volume"] * np.maximum(parts["solidities"][:, 0], 1.0) + parts["deep_mass"]
+    return _WATER * volumes * parts["has_surface"]
+
+
+def _realness(water: Floats, masses: Floats) -> float:
+    """Return 1 if any link could be a real solid, falling quickly to 0 for ever smaller shapes."""
     return float(np.max(_DENSEST * water / np.maximum(masses, _DENSEST * water + TINY))) ** 2

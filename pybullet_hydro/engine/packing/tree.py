@@ -125,7 +125,7 @@ class Tree:
         links, dofs = table(len(joints), Link), table(counts.sum(), Dof)
         links["bullet_id"] = [(body, index - 1) for index in range(len(joints))]
         links["parent"] = [link.parent for link in self.links]
-        links["relevance"] = 1.0
+        links["relevance"] = links["held_relevance"] = 1.0
         links["dofs"], links["first_dof"] = counts, np.cumsum(counts) - counts
         links["pivot"][1:] = np.reshape([link.inertial.inverse().offset for link in self.links[1:]], (-1, 3))
         dofs["link"] = np.repeat(np.arange(len(joints)), counts)

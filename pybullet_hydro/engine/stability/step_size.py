@@ -10,7 +10,7 @@ from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import lane, load, total
 from pybullet_hydro.core.vectors import TINY, ZERO, dot, get3, get33, norm, twist_at
 from pybullet_hydro.devices.layout import LINE, as_line
-from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of
+from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of, relevance_of
 from pybullet_hydro.engine.tables.records import Body, Link
 from pybullet_hydro.wetting.part import Part
 
@@ -51,7 +51,7 @@ def substep_rate(part: Part, link: Link, density: float, gravity: float, remaini
             _tilt_rate(part),
             _sinking_speed(part) / (_ENTRY * part.deepest / (added_share + TINY) + touch),
         )
-    return link.relevance * rate
+    return rate
 
 
 @kernel
@@ -61,7 +61,7 @@ def turning_rate(body: Body) -> float:
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active and part.is_wet:
-            rate = max(rate, body.links[part.link].relevance * _munk_rate(part))
+            rate = max(rate, relevance_of(body, part.link) * _munk_rate(part))
     return rate
 
 
@@ -85,7 +85,7 @@ def spinning_rate(body: Body) -> float:
     squared = 0.0
     for index in range(len(body.links)):
         link = body.links[index]
-        spin = as_six(link.relevance * (load(link.twist, 0) + load(link.change, 0)))[1]
+        spin = as_six(relevance_of(body, index) * (load(link.twist, 0) + load(link.change, 0)))[1]
         squared = max(squared, dot(spin, spin))
     return math.sqrt(squared) / _PHASE
 
