@@ -38,11 +38,10 @@ def take_substeps(world: World, external: ExternalForces, take_one: Callable[[],
 
 def _has_wet_joints(world: World) -> bool:
     """A body that has just been placed has no last step to go by, so it counts if it is near enough."""
-    if not (world.jointed or world.packed.has_sensors):
+    if not world.packed.has_jointed:
         return False
     tables = world.packed.tables
-    rows = tables.bodies
-    is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
+    rows, is_jointed = tables.bodies, world.packed.is_jointed
     if (is_jointed & (rows["phase"] != DRY)).any():
         return True
     placed = np.flatnonzero(is_jointed & rows["is_reset"]).tolist()

@@ -110,6 +110,10 @@ class TrackedBody:
         return self._masses[0][0] > 0.0
 
     @property
+    def has_only_dummies(self) -> bool:
+        return len(self.links) == 1 or self.tables is None or bool(self.tables.row["has_only_dummies"][0])
+
+    @property
     def is_wanted(self) -> bool:
         if self.is_asked_for or ((self.floats_free or self.sensed) and self.config.settings):
             return True

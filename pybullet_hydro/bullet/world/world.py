@@ -161,8 +161,9 @@ class World:
     def reread_masses(self, body: int) -> None:
         # PyBullet crashes if asked about a link of a body whose id has gone to a smaller one.
         tracked = self.registry.bodies.get(body) if self.registry.knows(body) else None
+        had_only_dummies = tracked is not None and tracked.has_only_dummies
         if tracked is not None and tracked.reread_masses():
-            if tracked.is_wanted != (body in self.members):
+            if tracked.is_wanted != (body in self.members) or tracked.has_only_dummies != had_only_dummies:
                 self.repack()
             elif tracked.tables is not None and tracked.tables.radiates:
                 self._is_ready = False

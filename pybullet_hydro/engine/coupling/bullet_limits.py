@@ -52,6 +52,8 @@ def has_run_away(body: Body) -> bool:
     fastest, asked = 0.0, 0.0
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
+        if body.links[dof.link].is_dummy:  # A propeller at the limit tells nothing of the body.
+            continue
         wanted = max(abs(dof.predicted_velocity), abs(dof.velocity))
         if is_at_cap(dof) and wanted > abs(dof.measured_velocity) * (1.0 + SAME_VELOCITY):
             return True

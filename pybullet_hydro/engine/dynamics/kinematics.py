@@ -122,22 +122,22 @@ def propagate_velocities(body: Body) -> None:
 
 
 @inline
-def relevance_of(body: Body, index: int) -> float:
-    """Return how far the link's own motion counts in this step's choice of substep, from 0 to 1."""
+def is_turn_resolved(body: Body, index: int) -> bool:
+    """Return whether its turn may ask for substeps: not a dummy's, nor a slight link's under a motor."""
     link = body.links[index]
-    if link.held_relevance == link.relevance:
-        return link.relevance
-    joint = body.dofs[body.links[group_of(body.links, index)].first_dof]
-    return link.held_relevance if is_held(joint) else link.relevance
+    if not link.is_slight:
+        return True
+    return not (link.is_dummy or is_held(body.dofs[body.links[group_of(body.links, index)].first_dof]))
 
 
 @inline
 def fastest_spin(body: Body) -> float:
-    """Return the greatest angular speed of any link [rad/s], each weighted by its relevance."""
+    """Return the greatest angular speed of any link whose turn is resolved [rad/s]."""
     squared = 0.0
     for index in range(len(body.links)):
-        spin = as_six(relevance_of(body, index) * load(body.links[index].twist, 0))[1]
-        squared = max(squared, dot(spin, spin))
+        if is_turn_resolved(body, index):
+            spin = as_six(load(body.links[index].twist, 0))[1]
+            squared = max(squared, dot(spin, spin))
     return math.sqrt(squared)
 
 

@@ -44,7 +44,6 @@ from pybullet_hydro.core.vectors import (
     unrotate6,
     wrench_from,
 )
-from pybullet_hydro.engine.dynamics.kinematics import relevance_of
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
 from pybullet_hydro.engine.loads.layers import sum_layers
 from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
@@ -74,11 +73,11 @@ def evaluate_loads(
         part = body.parts[index]
         if part.is_active:
             _evaluate_hull(tables, body, part, time, interval, has_history)
-            own_rate = substep_rate(part, body.links[part.link], density, gravity, remaining)
-            rate = max(rate, relevance_of(body, part.link) * own_rate)
+            if not body.links[part.link].is_dummy:
+                rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
+            elif part.is_wet:
+                slow_unresolved_turns(part, tables.clock[0].step)
             is_wet = is_wet or part.is_wet
-            if part.is_wet and body.links[part.link].relevance < 1.0:
-                slow_unresolved_turns(part, body.links[part.link], tables.clock[0].step)
     return rate, is_wet
 
 

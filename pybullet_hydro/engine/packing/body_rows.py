@@ -9,10 +9,10 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import Record, Table, concatenated, stored_columns, table
 from pybullet_hydro.core.compiler.units import slot_of
 from pybullet_hydro.core.matrices import padded, twist_transform
+from pybullet_hydro.engine.packing.dummies import find_dummies, find_tokens
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
-from pybullet_hydro.engine.packing.relevance import find_tokens, relevances
-from pybullet_hydro.engine.packing.tree import NO_INERTIA, Tree
+from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.engine.tables.records import BodyRow, Dof, Link
 from pybullet_hydro.forces.base import Force, Site
 from pybullet_hydro.forces.layout import LIFT, SLAMMING, ModelRow, correct_added_mass, hull_force, patch_force
@@ -145,24 +145,27 @@ class BodyTables:
     def set_masses(self, tree: Tree) -> None:
         self.tree = tree
         tree.write_masses(self.links, self.dofs)
-        for index, (part, plan) in enumerate(zip(self.parts, self.plans, strict=True)):
-            mass, center, tensor = tree.group_inertia(plan.link)
+        self._leave_out_dummies()
+        is_dummy = self.links["is_dummy"]
+        carrying = tree.with_fixed(np.flatnonzero(is_dummy).tolist())  # A hull bears its dummies' weight.
+        for part, plan in zip(self.parts, self.plans, strict=True):
+            mass, center, tensor = (tree if is_dummy[plan.link] else carrying).group_inertia(plan.link)
             axes = plan.surface.axes
             if tree.cannot_turn:
                 tensor = np.full((3, 3), 1e30) * np.eye(3)
-            elif tree.groups[plan.link]:  # No `relevance` would tame an infinite rate of substeps.
-                tensor = tensor + NO_INERTIA * np.eye(3)
             part["body_mass"] = tree.mass if tree.floats_free or tree.groups[plan.link] else 0.0
             part["group_mass"], part["group_center"] = mass, axes.T @ (center - plan.surface.hull.centroid)
             part["group_inertia"] = np.einsum("ik,ij,jk->k", axes, tensor, axes)
-            part["is_active"] = index < self.stepped and tree.can_move(plan.link)
-        stepped = self.parts[: self.stepped]
-        stepped["is_active"] &= ~find_tokens(tree, self.plans[: self.stepped], stepped)
-        free, held = relevances(tree, stepped[stepped["is_active"]])
-        self.links["relevance"], self.links["held_relevance"] = free, held
-        self.row["has_only_dummies"] = (free[np.flatnonzero(tree.groups)] < 1.0).all()
         self.row["mass"], self.row["floats_free"] = tree.mass, tree.floats_free
         self.row["moves"] = self.parts["is_active"].any()
+
+    def _leave_out_dummies(self) -> None:
+        """Choose the parts that the step evaluates, and the links that may ask for substeps."""
+        tree, plans, parts = self.tree, self.plans[: self.stepped], self.parts[: self.stepped]
+        can_move = np.array([tree.can_move(plan.link) for plan in plans], bool)
+        parts["is_active"] = can_move & ~find_tokens(tree, plans, parts)
+        self.links["is_slight"], self.links["is_dummy"] = find_dummies(tree, parts[parts["is_active"]])
+        self.row["has_only_dummies"] = self.links["is_dummy"][np.flatnonzero(tree.groups)].all()
 
     def state(self) -> dict[str, np.ndarray]:
         """Return views of all that the next step depends on, by their names in a `SavedState`."""

@@ -13,7 +13,7 @@ from pybullet_hydro.engine.tables.records import Dof, Link
 from pybullet_hydro.geometry.transform import Transform
 
 # PyBullet accelerates neither a lone body's turn nor a joint whose inertia is under this: a double's epsilon.
-NO_INERTIA = float(np.finfo(float).eps)
+_NO_INERTIA = float(np.finfo(float).eps)
 
 Masses = Sequence[tuple[float, tuple[float, ...]]]  # Each link's mass and principal moments.
 
@@ -68,7 +68,7 @@ class Tree:
         for index in range(len(self.links) - 1, 0, -1):
             # A joint further out could move a mass off this one's axis.
             is_rigid = all(each in inert or not self.links[each].axes for each in self.branches[index][1:])
-            if len(self.links[index].axes) == 1 and is_rigid and self._joint_inertia(index) < NO_INERTIA:
+            if len(self.links[index].axes) == 1 and is_rigid and self._joint_inertia(index) < _NO_INERTIA:
                 inert.add(index)
         return frozenset(inert)
 
@@ -92,7 +92,12 @@ class Tree:
 
     @property
     def cannot_turn(self) -> bool:
-        return self.floats_free and len(self.links) == 1 and min(self.masses[0][1]) < NO_INERTIA
+        return self.floats_free and len(self.links) == 1 and min(self.masses[0][1]) < _NO_INERTIA
+
+    def with_fixed(self, links: Sequence[int]) -> "Tree":
+        """Return the tree as it would be if these links' joints were fixed."""
+        joined = [link._replace(axes=()) if k in links else link for k, link in enumerate(self.links)]
+        return Tree(joined, self.masses) if links else self
 
     def can_move(self, link: int) -> bool:
         return self.floats_free or self.groups[link] != 0
@@ -125,7 +130,6 @@ class Tree:
         links, dofs = table(len(joints), Link), table(counts.sum(), Dof)
         links["bullet_id"] = [(body, index - 1) for index in range(len(joints))]
         links["parent"] = [link.parent for link in self.links]
-        links["relevance"] = links["held_relevance"] = 1.0
         links["dofs"], links["first_dof"] = counts, np.cumsum(counts) - counts
         links["pivot"][1:] = np.reshape([link.inertial.inverse().offset for link in self.links[1:]], (-1, 3))
         dofs["link"] = np.repeat(np.arange(len(joints)), counts)

@@ -79,7 +79,9 @@ class PackedWorld:
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
         self._slots = set(np.concatenate(kernels).tolist())
         self._features = _features_of(rows, parts, devices)
-        self.has_sensors = Feature.SENSORS in self._features
+        # Which bodies need the water in each of PyBullet's own substeps.
+        self.is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
+        self.has_jointed = bool(self.is_jointed.any())
 
     def fill(self, each_set: Sequence[FluidSet], up: str) -> None:
         """Give each body its fluids, and load or compile the kernels that the world can then call."""

@@ -1,7 +1,4 @@
-"""How many substeps a second a body needs. Most steps need only one substep.
-
-Each link's rates are weighted by its `relevance`, so that a speck on a joint does not set the whole body's.
-"""
+"""How many substeps a second a body needs. Most steps need only one substep."""
 
 import math
 
@@ -10,7 +7,7 @@ from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import lane, load, total
 from pybullet_hydro.core.vectors import TINY, ZERO, dot, get3, get33, norm, twist_at
 from pybullet_hydro.devices.layout import LINE, as_line
-from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of, relevance_of
+from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of, is_turn_resolved
 from pybullet_hydro.engine.tables.records import Body, Link
 from pybullet_hydro.wetting.part import Part
 
@@ -60,14 +57,14 @@ def turning_rate(body: Body) -> float:
     rate = fastest_spin(body) / _PHASE
     for index in range(len(body.parts)):
         part = body.parts[index]
-        if part.is_active and part.is_wet:
-            rate = max(rate, relevance_of(body, part.link) * _munk_rate(part))
+        if part.is_active and part.is_wet and is_turn_resolved(body, part.link):
+            rate = max(rate, _munk_rate(part))
     return rate
 
 
 @kernel
-def slow_unresolved_turns(part: Part, link: Link, step: float) -> None:
-    """Take implicitly the rotational stiffness for which a link of little `relevance` gets no substeps.
+def slow_unresolved_turns(part: Part, step: float) -> None:
+    """Take implicitly the rotational stiffness for which a dummy link gets no substeps.
 
     The flow turns a hull with a stiffness of up to its water's mass times the speed squared. As an implicit
     term that is an inertia, which slows the swing to what a step resolves and leaves its equilibrium alone.
@@ -75,8 +72,9 @@ def slow_unresolved_turns(part: Part, link: Link, step: float) -> None:
     velocity = as_six(load(part.relative_twist, 0))[0]
     water = part.displaced_mass + max(part.added_mass[0, 0], part.added_mass[1, 1], part.added_mass[2, 2])
     stiffness = water * dot(velocity, velocity) + max(abs(part.stiffness[1]), abs(part.stiffness[2]))
-    for k in range(3, 6):
-        part.damping[k, k] += (1.0 - link.relevance) * stiffness * step / _PHASE**2
+    for k in range(3):
+        lack = stiffness * (step / _PHASE) ** 2 - part.group_inertia[k] - part.added_mass[3 + k, 3 + k]
+        part.damping[3 + k, 3 + k] += max(lack, 0.0) / step
 
 
 @inline
@@ -84,9 +82,9 @@ def spinning_rate(body: Body) -> float:
     """Return the substeps a second needed by the angular velocities at the end of the substep just solved."""
     squared = 0.0
     for index in range(len(body.links)):
-        link = body.links[index]
-        spin = as_six(relevance_of(body, index) * (load(link.twist, 0) + load(link.change, 0)))[1]
-        squared = max(squared, dot(spin, spin))
+        if is_turn_resolved(body, index):
+            spin = as_six(load(body.links[index].twist, 0) + load(body.links[index].change, 0))[1]
+            squared = max(squared, dot(spin, spin))
     return math.sqrt(squared) / _PHASE
 
 

@@ -63,7 +63,7 @@ class BodyRow(Record):
     has_drives: bool
     has_lines: bool
     has_own_clock: bool
-    has_only_dummies: bool  # No joint of it moves a link of full `relevance`.
+    has_only_dummies: bool  # Each link that its joints move `is_dummy`, or they move none.
     sensed_sets: int  # How many sets of its parts have a load that a force sensor may read.
     has_been_wet: bool  # Ever; a reset does not undo what that did to PyBullet's damping.
 
@@ -104,8 +104,8 @@ class Link(Record):
     mass: float
     inertia: Vector  # Principal moments.
     pivot: Vector  # Its joint, in its own COM frame.
-    relevance: float  # From 0 to 1: how far its own motion counts in the choice of substep.
-    held_relevance: float  # The same while a motor holds its joint. It is never more.
+    is_slight: bool  # Its joint moves too little inertia to matter to the body.
+    is_dummy: bool  # It is slight, and the water cannot turn it. See `packing.dummies`.
 
     # State.
     effective_inertia: Matrix = state("effective_inertia")  # Its own, added mass, and implicit damping.

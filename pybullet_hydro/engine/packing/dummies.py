@@ -1,7 +1,7 @@
 """Finds what is too slight to matter to a body: shapes that are mere tokens, and links that need no substeps.
 
 Robot files give a dummy link to each propeller and sensor. Substeps are for the water, so they are wasted on
-a link that the water cannot turn and that cannot move the body. PyBullet's own step serves it as when dry.
+a link that cannot move the body, and has no shape to speak of. PyBullet's own step serves it as when dry.
 """
 
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.wetting.part import Part
 
 _WATER = 1000.0  # [kg/m^3]. Only its order of magnitude matters here.
-# What a branch does to the body goes as its share of the inertia, and a substep's error as the square of
-# the phase. So below this share, a hundredth of the 1% that we aim at, the phase may grow as its root falls.
-_SLIGHT_SHARE = 1e-4
+_SLIGHT_SHARE = 1e-3  # Of a body's inertia or area. All that such a branch does to it is a tenth of 1%.
+# A shape of less reach [m] swings in a flow of 1 m/s faster than PyBullet's default step resolves.
+_SMALL = 0.02
 _DENSEST = 22.6  # Osmium's density over water's. A link that outweighs its water by more is no real solid.
 _MARGIN = 1e-3  # PyBullet's collision margin [m]. A collider within it has no shape even for PyBullet.
 
@@ -29,22 +29,26 @@ def find_tokens(tree: Tree, plans: Sequence[PartPlan], parts: Table[Part]) -> np
         return np.zeros(len(parts), bool)
     areas = np.array([plan.surface.area * plan.has_surface * tree.can_move(plan.link) for plan in plans])
     is_plain = [plan.settings.is_for_body and not plan.settings.describes_whole for plan in plans]
-    is_unreal = (parts["radius"] <= _MARGIN) | (parts["group_mass"] > _DENSEST * _water_of(parts))
+    masses = np.array([tree.masses[plan.link][0] for plan in plans])
+    is_unreal = (parts["radius"] <= _MARGIN) | (masses > _DENSEST * _water_of(parts))
     return np.array(is_plain) & is_unreal & (areas < TOKEN_AREA * areas.sum())
 
 
-def relevances(tree: Tree, parts: Table[Part]) -> tuple[Floats, Floats]:
-    """Return a weight from 0 to 1 for each link while its joint is free, and one while a motor holds that.
+def find_dummies(tree: Tree, parts: Table[Part]) -> tuple[np.ndarray, np.ndarray]:
+    """Return which links are too slight to move the body, and which of those are dummies.
 
+    A dummy's shape, if it has one, is small or stands for no real solid.
     `parts` are those that the step evaluates.
     """
     count = len(tree.links)
-    free, held = np.ones(count), np.ones(count)
+    is_slight, is_dummy = np.zeros(count, bool), np.zeros(count, bool)
     if not any(tree.groups):
-        return free, held
+        return is_slight, is_dummy
     masses, moments = np.array([m for m, _ in tree.masses]), np.array([each for _, each in tree.masses])
     reach = parts["radius"] + np.linalg.norm(parts["mount_position"], axis=1)
-    water, spreads = np.zeros(count), np.zeros(count)
+    water, spreads, areas, reaches = np.zeros((4, count))
+    np.add.at(areas, parts["link"], parts["area"] * parts["has_surface"])
+    np.maximum.at(reaches, parts["link"], reach)
     np.add.at(water, parts["link"], _water_of(parts))
     np.add.at(spreads, parts["link"], _water_of(parts) * reach**2)
     places, wholes = np.array([link.rest.offset for link in tree.links]), masses + water
@@ -56,7 +60,7 @@ def relevances(tree: Tree, parts: Table[Part]) -> tuple[Floats, Floats]:
 
     for index, link in enumerate(tree.links[1:], start=1):
         if not link.axes:
-            free[index], held[index] = free[link.parent], held[link.parent]
+            is_slight[index], is_dummy[index] = is_slight[link.parent], is_dummy[link.parent]
             continue
         branch, pivot = tree.branches[index], link.rest.after(link.inertial.inverse()).offset
         squares = ((places[branch] - pivot) ** 2).sum(axis=1)
@@ -64,18 +68,16 @@ def relevances(tree: Tree, parts: Table[Part]) -> tuple[Floats, Floats]:
         share = moment / (body_moment + TINY)
         if any(axis.slides for each in branch for axis in tree.links[each].axes):
             share = max(share, wholes[branch].sum() / (body_mass + TINY))
-        free[index] = held[index] = np.sqrt(min(share / _SLIGHT_SHARE, 1.0))
-        if index not in tree.inert_joints:  # The water turns a free vane, however large its ship.
-            free[index] = max(held[index], _realness(water[branch], masses[branch]))
-    return free, held
+        # The water turns a real vane or arm, however large its ship.
+        is_real = index not in tree.inert_joints and (masses[branch] < _DENSEST * water[branch]).any()
+        extent = (np.sqrt(squares) + reaches[branch]).max()
+        is_small = extent < _SMALL and areas[branch].sum() < _SLIGHT_SHARE * areas[moving].sum()
+        is_slight[index] = share < _SLIGHT_SHARE
+        is_dummy[index] = is_slight[index] and (is_small or not is_real)
+    return is_slight, is_dummy
 
 
 def _water_of(parts: Table[Part]) -> Floats:
     """Return the mass that each part displaces and carries along [kg]."""
     volumes = parts["volume"] * np.maximum(parts["solidities"][:, 0], 1.0) + parts["deep_mass"]
     return _WATER * volumes * parts["has_surface"]
-
-
-def _realness(water: Floats, masses: Floats) -> float:
-    """Return 1 if any link could be a real solid, falling quickly to 0 for ever smaller shapes."""
-    return float(np.max(_DENSEST * water / np.maximum(masses, _DENSEST * water + TINY))) ** 2
