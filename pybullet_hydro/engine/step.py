@@ -16,6 +16,7 @@ from pybullet_hydro.core.vectors import (
     sub6,
     wrench_from,
 )
+from pybullet_hydro.engine.coupling.bullet_limits import dummy_limit_of
 from pybullet_hydro.engine.coupling.inverse_dynamics import inverse_dynamics
 from pybullet_hydro.engine.coupling.observer import observe
 from pybullet_hydro.engine.coupling.resets import was_reset
@@ -78,6 +79,7 @@ def _start_step(body: Body, clock: Clock, is_continued: bool) -> None:
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         dof.travel = dof.assumed_motor_force = dof.withheld_force = dof.drivetrain_force = 0.0
+        dof.dummy_limit = dummy_limit_of(body, dof)
     for index in range(len(body.parts)):
         store(body.parts[index].slam, 0, splat(0.0))
     for index in range(len(body.links)):

@@ -9,6 +9,7 @@ from pybullet_hydro.engine.tables.records import Body, Dof
 SPEED_CAP = 100.0  # PyBullet's default limit on each dof's velocity [m/s or rad/s].
 MOST_TURN = 0.25 * math.pi  # It cuts short a greater turn of a base or a ball joint in one of its steps.
 _ROUNDING = 1e-6
+_JUST_PAST = 1.0001
 SAME_VELOCITY = 1e-7
 FAR_BEYOND = 4.0  # No contact or limit takes back a velocity of this many times PyBullet's limit.
 
@@ -35,6 +36,17 @@ def is_past_cap(dof: Dof) -> bool:
 @inline
 def cap_of(dof: Dof) -> float:
     return math.inf if is_past_cap(dof) else SPEED_CAP * dof.axis_scale
+
+
+@inline
+def dummy_limit_of(body: Body, dof: Dof) -> float:
+    """Return the speed at which to stop a dummy's joint, which a slight torque would spin without bound.
+
+    It is just past PyBullet's limit, which shows whether the user has raised that.
+    """
+    if not body.links[dof.link].is_dummy:
+        return math.inf
+    return 2.0 * abs(dof.measured_velocity) if is_past_cap(dof) else _JUST_PAST * SPEED_CAP * dof.axis_scale
 
 
 @inline

@@ -37,7 +37,7 @@ def solve_with_motors(body: Body, duration: float, step: float) -> None:
             duration * (dof.disturbance_estimate + dof.external_force / dof.axis_scale + dof.drivetrain_force)
             + dof.motor_impulse
         )
-        dof.is_locked = dof.is_fixed or is_held(dof)
+        dof.is_locked, dof.is_at_dummy_limit = dof.is_fixed or is_held(dof), False
         dof.change = (dof.measured_velocity if k < 6 else dof.motor_velocity) - dof.velocity
         if not (dof.is_fixed or dof.is_told):
             dof.change *= 1.0 - body.row[0].chatter
@@ -59,9 +59,27 @@ def _limit_motors(body: Body, duration: float, step: float) -> None:
         if not may_release:
             if _hold_arrived(body):
                 may_release, rounds = rounds < _ROUNDS, rounds + 1
-            elif not _limit_overspeed(body, step):
+            elif not (_limit_overspeed(body, step) or _limit_dummies(body)):
                 return
         solve(body)
+
+
+@inline
+def _is_locked_by_motor(dof: Dof) -> bool:
+    return dof.is_locked and not (dof.is_fixed or dof.is_at_dummy_limit)
+
+
+@inline
+def _limit_dummies(body: Body) -> bool:
+    """Lock the dummies' joints that would pass their `dummy_limit`. Return whether any."""
+    found = False
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        velocity = dof.velocity + dof.change
+        if abs(velocity) > dof.dummy_limit and not dof.is_locked:
+            dof.change = math.copysign(dof.dummy_limit, velocity) - dof.velocity
+            dof.is_locked = dof.is_at_dummy_limit = found = True
+    return found
 
 
 @inline
@@ -73,7 +91,7 @@ def _find_holding_impulses(body: Body) -> None:
     sum_reactions(body)
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
-        if dof.is_locked and not dof.is_fixed:
+        if _is_locked_by_motor(dof):
             dof.motor_impulse = reaction_along(body, dof) - dof.impulse
 
 
@@ -120,7 +138,7 @@ def _release_overloaded(body: Body, duration: float, step: float) -> bool:
     worst, overload = -1, 1.0
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
-        if dof.is_locked:
+        if _is_locked_by_motor(dof):
             most, shown = motor_limit(dof), dof.peak_motor_force
             if abs(dof.motor_impulse) > shown * duration and not (dof.is_told or dof.is_limit_known):
                 most = min(most, shown + _harmless_force(body, dof, step))
@@ -147,12 +165,12 @@ def _close_driven_lags(body: Body) -> bool:
     power = 0.0
     for k in range(6, len(body.dofs)):
         dof = body.dofs[k]
-        if dof.is_locked:
+        if _is_locked_by_motor(dof):
             power += dof.motor_impulse * (dof.change - (dof.motor_velocity - dof.velocity))
     if power > 0.0:
         for k in range(6, len(body.dofs)):
             dof = body.dofs[k]
-            if dof.is_locked:
+            if _is_locked_by_motor(dof):
                 dof.change = dof.motor_velocity - dof.velocity
     return power > 0.0
 

@@ -190,6 +190,8 @@ class Dof(Record):
     motor_velocity: float  # At which its motor would hold it.
     told_limit: float  # The most force with which it does so, if `is_told`.
     is_repeated: bool  # The motor's reading is just that of the step before.
+    dummy_limit: float  # The speed at which a dummy's joint passes on any more load; infinite for others.
+    is_at_dummy_limit: bool  # It is locked at that speed, in this solve.
     speed_bound: float  # On PyBullet's velocity in this step; or 0 if the motor only brakes.
 
     # Scratch: the solve.
