@@ -103,7 +103,7 @@ def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
     """Return the loads on a link that forms one hull with others.
 
     Each link is evaluated by itself. What only the whole hull has, such as its wave damping and its last
-    slam, is then shared out by wetted area, so that the links add up to it.
+    slam, is then shared out by displaced volume, at each link's centre of buoyancy, so that the links add up.
     """
     tables = tracked.tables
     assert tables is not None
@@ -121,9 +121,10 @@ def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
     read_present(world, tracked)
     own, together = inspect(world, tracked, link, lone[link]), inspect(world, tracked, link, whole)
     apart = inspect(world, tracked, link, [index for parts in lone.values() for index in parts])
-    share = own.wetted_area / apart.wetted_area if apart.wetted_area > 0.0 else 1.0 / len(lone)
-    wrenches = {
-        name: own.wrenches.get(name, 0.0) + share * (wrench - apart.wrenches[name])
-        for name, wrench in together.wrenches.items()
-    }
+    share = own.volume / apart.volume if apart.volume > 0.0 else 1.0 / len(lone)
+    arm, wrenches = own.center_of_buoyancy - apart.center_of_buoyancy, {}
+    for name, wrench in together.wrenches.items():
+        rest = wrench - apart.wrenches[name]
+        rest[3:] += np.cross(arm, rest[:3])
+        wrenches[name] = own.wrenches.get(name, 0.0) + share * rest
     return replace(own, wrenches=wrenches)

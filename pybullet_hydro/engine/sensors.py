@@ -2,7 +2,7 @@
 
 The step loads a hull of several links on one of them, and skips links that cannot move. For the motion that
 is enough. Here each link of a sensed set of parts is evaluated by itself, and what only the whole hull has is
-shared by wetted area, as in a link's report. Loads move only among links that are fixed together.
+shared by displaced volume, as in a link's report. Loads move only among links that are fixed together.
 """
 
 import math
@@ -10,12 +10,17 @@ import math
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.matrices import accumulate, as_six, times
+from pybullet_hydro.core.matrices import accumulate, as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store
 from pybullet_hydro.core.vectors import (
     TINY,
+    ZERO,
     ZERO6,
+    Vec,
+    add,
     add6,
+    add_scaled,
+    cross,
     dot6,
     get3,
     get6,
@@ -73,7 +78,7 @@ def _find_sensed_wrenches(tables: Tables, body: Body, of_moving: bool, has_histo
     for index in range(len(body.links)):
         store(body.links[index].sensed_wrench, 0, splat(0.0))
     for number in range(1, body.row[0].sensed_sets + 1):
-        rest, area, last = splat(0.0), 0.0, -1
+        rest, last = splat(0.0), -1
         for index in range(len(body.parts)):
             part = body.parts[index]
             moves = body.row[0].floats_free or group_of(body.links, part.link) != 0
@@ -87,15 +92,27 @@ def _find_sensed_wrenches(tables: Tables, body: Body, of_moving: bool, has_histo
                 if moves:  # The solve has put it on this link.
                     accumulate(body.links[part.link].sensed_wrench, -wrench)
             else:
-                rest, area = rest - wrench, area + _wet_area(body, index)
+                rest -= wrench
                 accumulate(body.links[part.link].sensed_wrench, wrench)
-        if area > TINY:
-            for index in range(len(body.parts)):
-                part = body.parts[index]
-                if part.sensed_set == number and part.holder != index:
-                    accumulate(body.links[part.link].sensed_wrench, _wet_area(body, index) / area * rest)
-        elif last >= 0:  # As where the set is one link, which has nothing to share.
+        if last >= 0 and not _share_out(body, number, rest):  # As where the set is one link.
             accumulate(body.links[last].sensed_wrench, rest)
+
+
+@inline
+def _share_out(body: Body, number: int, rest: Lanes) -> bool:
+    """Divide a wrench among a set's links, at their centres of buoyancy. Return whether any has one."""
+    volume, moment = 0.0, ZERO
+    for index in range(len(body.parts)):
+        own_volume, own_moment = _displacement(body, index, number)
+        volume, moment = volume + own_volume, add(moment, own_moment)
+    if volume <= TINY:
+        return False
+    force, torque = wrench_from(as_six(rest), scale(-1.0 / volume, moment))
+    for index in range(len(body.parts)):
+        own_volume, own_moment = _displacement(body, index, number)
+        own = scale(own_volume, force), add_scaled(cross(own_moment, force), own_volume, torque)
+        accumulate(body.links[body.parts[index].link].sensed_wrench, as_lanes(own) * (1.0 / volume))
+    return True
 
 
 @inline
@@ -124,6 +141,11 @@ def _load_on(body: Body, index: int) -> Lanes:
 
 
 @inline
-def _wet_area(body: Body, index: int) -> float:
+def _displacement(body: Body, index: int, number: int) -> tuple[float, Vec]:
+    """Return the volume that a single link's part in this set displaces, and its moment about the origin."""
     part = body.parts[index]
-    return part.wet_area if part.is_wet and part.has_surface else 0.0
+    if part.sensed_set != number or part.holder == index or not part.is_wet:
+        return 0.0, ZERO
+    displaces = part.lifts * part.solidity
+    moment = add_scaled(get3(part.wet_moment), part.wet_volume, get3(part.arm))
+    return displaces * part.wet_volume, scale(displaces, moment)

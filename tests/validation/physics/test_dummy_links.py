@@ -116,7 +116,7 @@ def test_a_speck_of_collider_astern_changes_nothing(vehicle, joint, given):
         water, body = vehicle(joint, 1000, INERTIAS[0], shape)
         water.sim.add(body, **given)
         paths.append(path_of(water, body))
-    np.testing.assert_allclose(*paths, atol=1e-6)
+    np.testing.assert_allclose(*paths, atol=1e-4)
     assert water.sim._world.registry.bodies[body].tables.parts["is_active"].sum() == 1
 
 

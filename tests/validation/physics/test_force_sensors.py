@@ -131,9 +131,12 @@ def test_a_swung_tool_reads_its_inertia_and_the_waters_load(tank, rate, density)
         before = water.call(p.getLinkState, body, 1, 1, 1)
         fluid = water.sim.report(body, 1)
         water.run(water.dt)
-        inertial = water.sim.report(body, 1).components["added_mass"][0] - fluid.components["added_mass"][0]
+        later = water.sim.report(body, 1)
+        # A report's added mass is that of the step before it. The other loads are taken at the step's middle.
+        inertial = later.components["added_mass"][0] - fluid.components["added_mass"][0]
+        load = 0.5 * (fluid.force + later.force + inertial)
         acceleration = np.subtract(water.call(p.getLinkState, body, 1, 1, 1)[6], before[6]) / water.dt
-        needed = density * 0.15**3 * np.add(acceleration, (0, 0, G)) - fluid.force - inertial
+        needed = density * 0.15**3 * np.add(acceleration, (0, 0, G)) - load
         axes = np.reshape(p.getMatrixFromQuaternion(before[1]), (3, 3))
         errors.append(np.linalg.norm(axes @ reading(water, body, 1)[:3] - needed))
         loads.append(np.linalg.norm(needed))

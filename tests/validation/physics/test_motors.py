@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pybullet as p
 import pytest
-from rig import G, RHO
+from rig import RHO, G
 
 ORIGIN, X, Y, DEEP = (0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, -20)
 RADIUS = 0.1
