@@ -16,6 +16,7 @@ from pybullet_hydro.engine.dynamics.kinematics import fastest_spin
 from pybullet_hydro.engine.dynamics.motor_solve import solve_with_motors
 from pybullet_hydro.engine.dynamics.motors import greatest_motor_change
 from pybullet_hydro.engine.loads.hull import evaluate_loads
+from pybullet_hydro.engine.sensors import share_moving_loads
 from pybullet_hydro.engine.stability.energy_limiter import limit_energy
 from pybullet_hydro.engine.stability.energy_projection import move_keeping_energy, undo_work_of_lift
 from pybullet_hydro.engine.stability.step_size import (
@@ -125,6 +126,8 @@ def _take_substep(tables: Tables, body: Body, substep: Substep) -> None:
         solve_with_motors(body, duration, clock.step)
     if has_carriage(body):
         add_carriage_reaction(body, clock)
+    if row.sensed_sets > 0:
+        share_moving_loads(tables, body, substep)
     keep_part_history(body, substep, clock.step)
     _advance_velocities(body, clock.step)
     undo_work_of_lift(body, duration)

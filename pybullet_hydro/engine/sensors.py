@@ -30,20 +30,20 @@ from pybullet_hydro.core.vectors import (
     unrotate6,
     wrench_from,
 )
-from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
+from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, part_equation, to_body, to_part
 from pybullet_hydro.engine.dynamics.kinematics import group_of, read_state
 from pybullet_hydro.engine.loads.hull import evaluate_loads
-from pybullet_hydro.engine.tables.records import Body, Tables, time_of
+from pybullet_hydro.engine.tables.records import Body, Substep, Tables, time_of
 
 
 @unit(when=Feature.SENSORS)
-def share_moving_loads(tables: Tables, body: Body, has_history: bool) -> None:
-    """Correct the `joint_impulse` of fixed joints within hulls. The links must be as at the step's start."""
-    _find_sensed_wrenches(tables, body, True, has_history)
+def share_moving_loads(tables: Tables, body: Body, substep: Substep) -> None:
+    """Correct the `joint_impulse` of fixed joints within hulls, for a substep that is solved but not taken."""
+    _find_sensed_wrenches(tables, body, substep, True)
     for index in range(len(body.links) - 1, 0, -1):
         link = body.links[index]
         if link.dofs == 0:
-            accumulate(link.joint_impulse, -tables.clock[0].step * load(link.sensed_wrench, 0))
+            accumulate(link.joint_impulse, -substep.duration * load(link.sensed_wrench, 0))
             accumulate(body.links[link.parent].sensed_wrench, load(link.sensed_wrench, 0))
 
 
@@ -53,8 +53,10 @@ def load_fixed_links(tables: Tables, body: Body, first: int, count: int) -> int:
 
     Return the new count, or -1 if a wrench is not finite. As in a report, their wake is fully grown.
     """
-    read_state(body, tables.readings[body.row[0].first_reading :], tables.clock[0].y_up)
-    _find_sensed_wrenches(tables, body, False, False)
+    clock = tables.clock[0]
+    read_state(body, tables.readings[body.row[0].first_reading :], clock.y_up)
+    whole_step = Substep(time_of(body, clock), 0.0, clock.step, clock.step, False, False)
+    _find_sensed_wrenches(tables, body, whole_step, False)
     for index in range(1, len(body.links)):
         link = body.links[index]
         wrench = wrench_from(as_six(load(link.sensed_wrench, 0)), scale(-1.0, get3(link.arm)))
@@ -73,7 +75,7 @@ def load_fixed_links(tables: Tables, body: Body, first: int, count: int) -> int:
 
 
 @kernel
-def _find_sensed_wrenches(tables: Tables, body: Body, of_moving: bool, has_history: bool) -> None:
+def _find_sensed_wrenches(tables: Tables, body: Body, substep: Substep, of_moving: bool) -> None:
     """Set each link's `sensed_wrench`, from the sets that can move or else from those that cannot."""
     for index in range(len(body.links)):
         store(body.links[index].sensed_wrench, 0, splat(0.0))
@@ -84,16 +86,17 @@ def _find_sensed_wrenches(tables: Tables, body: Body, of_moving: bool, has_histo
             moves = body.row[0].floats_free or group_of(body.links, part.link) != 0
             if part.sensed_set != number or moves != of_moving:
                 continue
-            if not part.is_active:
-                _evaluate(tables, body, index, has_history)
-            wrench, last = _load_on(body, index), part.link
-            if part.holder == index:
+            link, last = body.links[part.link], part.link
+            if part.is_active:  # The solve has put its load on this link.
+                wrench = _solved_load(tables, body, index, substep)
+                accumulate(link.sensed_wrench, -wrench)
                 rest += wrench
-                if moves:  # The solve has put it on this link.
-                    accumulate(body.links[part.link].sensed_wrench, -wrench)
+            elif part.holder == index:
+                rest += _evaluated_load(tables, body, index, substep)
             else:
+                wrench = _evaluated_load(tables, body, index, substep)
+                accumulate(link.sensed_wrench, wrench)
                 rest -= wrench
-                accumulate(body.links[part.link].sensed_wrench, wrench)
         if last >= 0 and not _share_out(body, number, rest):  # As where the set is one link.
             accumulate(body.links[last].sensed_wrench, rest)
 
@@ -116,28 +119,32 @@ def _share_out(body: Body, number: int, rest: Lanes) -> bool:
 
 
 @inline
-def _evaluate(tables: Tables, body: Body, index: int, has_history: bool) -> None:
-    """Find the loads on a part that the step leaves out."""
-    part, clock = body.parts[index], tables.clock[0]
-    put6(part.wake, get6(body.parts[part.holder].wake))
-    part.is_swamped, part.is_active = body.parts[part.holder].is_swamped, True
-    part.previous_share = part.share
-    alone = Body(body.row, body.links, body.dofs, body.parts[index : index + 1], body.devices)
-    evaluate_loads(tables, alone, time_of(body, clock), clock.step, has_history, clock.step)
-    part.is_active = False
-
-
-@inline
-def _load_on(body: Body, index: int) -> Lanes:
-    """Return the water's whole wrench on an evaluated part in this step, about the body's origin."""
-    part = body.parts[index]
+def _solved_load(tables: Tables, body: Body, index: int, substep: Substep) -> Lanes:
+    """Return the water's wrench on a stepped part, with its implicit terms, about the body's origin."""
+    part, inertia = body.parts[index], tables.scratch[0].matrix
     if not part.is_wet:
         return splat(0.0)
-    link = body.links[part.link]
-    inertial = added_mass_bias_wrench(part, link, get6(link.acceleration))
-    inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
-    slam = load(part.slam, 0) if part.is_active else load(part.entry_wrench, 0)
-    return to_body(part, load(part.force, 0) + inertial + slam)
+    impulse = part_equation(body, part, inertia, tables.clock[0], substep)[0]
+    impulse -= times(inertia, to_part(part, load(body.links[part.link].change, 0)))
+    return to_body(part, impulse * (1.0 / substep.duration))
+
+
+@kernel
+def _evaluated_load(tables: Tables, body: Body, index: int, substep: Substep) -> Lanes:
+    """Return the same for a part that the step leaves out, in the wake of the hull that holds it."""
+    part = body.parts[index]
+    link, holder = body.links[part.link], body.parts[part.holder]
+    put6(part.wake, get6(holder.wake))
+    part.is_swamped, part.previous_share, part.is_active = holder.is_swamped, part.share, True
+    alone = Body(body.row, body.links, body.dofs, body.parts[index : index + 1], body.devices)
+    evaluate_loads(tables, alone, substep.time, substep.interval, substep.has_history, substep.duration)
+    part.is_active = False
+    if not part.is_wet:
+        return splat(0.0)
+    wrench = load(part.force, 0) + load(part.entry_wrench, 0) + load(part.exit_wrench, 0)
+    wrench += added_mass_bias_wrench(part, link, get6(link.bias_acceleration))
+    change = to_part(part, load(link.change, 0)) * (1.0 / substep.duration)
+    return to_body(part, wrench + times(part.added_mass, load(part.fluid_acceleration, 0) - change))
 
 
 @inline

@@ -29,7 +29,6 @@ from pybullet_hydro.engine.dynamics.kinematics import (
 )
 from pybullet_hydro.engine.dynamics.up_axis import six_in
 from pybullet_hydro.engine.integrate import Outcome, integrate
-from pybullet_hydro.engine.sensors import share_moving_loads
 from pybullet_hydro.engine.stability.energy_projection import remember_energy
 from pybullet_hydro.engine.tables.records import (
     DRY,
@@ -67,8 +66,6 @@ def step_body(tables: Tables, body: Body, count: int) -> int:
     if row.phase == DRY:
         return count
     read_state(body, readings, clock.y_up)  # Back to the poses from which PyBullet will step.
-    if row.sensed_sets > 0:
-        share_moving_loads(tables, body, has_history)
     return inverse_dynamics(body, clock, readings, tables.output, count)
 
 

@@ -108,8 +108,6 @@ def set_own_inertia(link: Link) -> None:
 def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> None:
     """Set each link's effective inertia and impulse, from its own mass and the loads on its parts."""
     share, gravity, duration = body.row[0].bias_share, clock.gravity, substep.duration
-    # PyBullet's own substeps delay a restoring force by this time [s].
-    lag = 0.0 if substep.matches_pose else 0.5 * duration * (1.0 - 1.0 / clock.bullet_substeps)
     find_bias_accelerations(body)
     for index in range(len(body.links)):
         link = body.links[index]
@@ -120,11 +118,7 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
         part = body.parts[index]
         if part.is_active and part.is_wet:
             link, inertia = body.links[part.link], scratch.matrix
-            bias = share * added_mass_bias_wrench(part, link, get6(link.bias_acceleration))
-            force = load(part.force, 0) + bias + times(part.added_mass, load(part.fluid_acceleration, 0))
-            assign(inertia, duration, part.damping)
-            impulse = duration * (force + _damp_stiffness(part, inertia, duration, lag))
-            impulse += _add_added_mass(part, inertia, substep)
+            impulse, bias = part_equation(body, part, inertia, clock, substep)
             accumulate(link.impulse, to_body(part, impulse))
             accumulate(link.bias_wrench, to_body(part, bias))
             axes = get33(part.rotation)
@@ -133,6 +127,22 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
                 store(scratch.transform, i, as_lanes(force_at(own_axis, get3(part.arm))))
                 store(scratch.transform, 3 + i, as_lanes((ZERO, own_axis)))
             add_transformed(link.effective_inertia, 1.0, scratch.transform, inertia)
+
+
+@inline
+def part_equation(
+    body: Body, part: Part, inertia: Matrix, clock: Clock, substep: Substep
+) -> tuple[Lanes, Lanes]:
+    """Set a wet part's effective `inertia`, and return its impulse and bias wrench, in the hull's frame."""
+    link, share, duration = body.links[part.link], body.row[0].bias_share, substep.duration
+    # PyBullet's own substeps delay a restoring force by this time [s].
+    lag = 0.0 if substep.matches_pose else 0.5 * duration * (1.0 - 1.0 / clock.bullet_substeps)
+    bias = share * added_mass_bias_wrench(part, link, get6(link.bias_acceleration))
+    force = load(part.force, 0) + bias + times(part.added_mass, load(part.fluid_acceleration, 0))
+    assign(inertia, duration, part.damping)
+    impulse = duration * (force + _damp_stiffness(part, inertia, duration, lag))
+    impulse += _add_added_mass(part, inertia, substep)
+    return impulse, bias
 
 
 @kernel

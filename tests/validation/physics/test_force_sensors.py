@@ -110,12 +110,23 @@ def test_a_cut_through_a_pushed_hull_bears_half_of_the_push(tank, rate, substeps
 
 
 @pytest.mark.parametrize("rate", [60, 240])
-@pytest.mark.parametrize("density", [2, 500])
-def test_a_cut_through_a_hull_that_bobs_level_bears_nothing(tank, rate, density):
+@pytest.mark.parametrize("density", [2, 500, 8000])
+def test_a_cut_through_a_hull_that_is_dropped_level_bears_no_shear(tank, rate, density):
+    """Each half meets half of the slam, which is many times its weight."""
     water = tank(rate=rate)
-    body = halves(water, (density, density), (0, 0, 0.25 - 0.7 * density / RHO))
-    loads = water.run(2, lambda: reading(water, body, 0)[[2, 4]])
-    assert np.abs(loads).max() < 0.02 * 0.5 * density * G
+    body = halves(water, (density, density), (0, 0, 0.5))
+    shear = water.run(1, lambda: reading(water, body, 0)[2])
+    assert np.abs(shear).max() < 0.02 * 0.5 * density * G
+
+
+@pytest.mark.parametrize("rate", [60, 240])
+def test_a_cut_through_a_hull_with_a_heavy_end_bears_the_excess(tank, rate):
+    """The two sink at one acceleration, and the water loads them alike."""
+    water = tank(rate=rate)
+    body = halves(water, (1000, 3000), DEEP)
+    water.sim.hold(body, free=("heave",))
+    shear, speed = water.run(1, lambda: (reading(water, body, 0)[2], water.velocity(body)[2])).T
+    np.testing.assert_allclose(shear[1:], 500 * (G + np.diff(speed) * rate), rtol=0.02)
 
 
 @pytest.mark.parametrize("rate", [60, 240])
@@ -126,7 +137,7 @@ def test_a_swung_tool_reads_its_inertia_and_the_waters_load(tank, rate, density)
     sense(water, body, 1)
     errors, loads = [], []
     for step in range(rate):
-        spin = 2 * np.sin(2 * np.pi * step / rate) if step else 0.0
+        spin = np.sin(2 * np.pi * step / rate)  # Slow, as the differences below err by half the turn in a step.
         water.call(p.setJointMotorControl2, body, 0, p.VELOCITY_CONTROL, targetVelocity=spin, force=1000)
         before = water.call(p.getLinkState, body, 1, 1, 1)
         fluid = water.sim.report(body, 1)
