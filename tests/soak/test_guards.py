@@ -11,7 +11,9 @@ import pybullet_hydro as hydro
 
 def named(water, body, seconds):
     seen = set()
-    water.run(seconds, lambda: seen.update(water.sim.report(body).guards))
+    for _ in range(round(seconds / water.dt)):
+        water.sim.step()
+        seen.update(water.sim.report(body).guards)
     return seen
 
 
@@ -63,11 +65,12 @@ def test_pybullets_speed_limit_is_named_until_a_reset_and_is_restored(tank):
     assert water.sim.report(stone).guards == ("speed_limit",)
 
 
-def test_a_motor_is_not_trusted_with_a_load_far_beyond_any_that_it_has_borne(tank):
-    water = tank()
+@pytest.mark.parametrize("hook", [True, False])
+def test_an_unknown_motor_is_not_trusted_with_a_load_far_beyond_any_that_it_has_borne(tank, hook):
+    water = tank(hook=hook)
     robot = arm(water, 50)
     water.call(p.setJointMotorControl2, robot, 1, p.VELOCITY_CONTROL, targetVelocity=3, force=100)
-    assert "motor_force" in named(water, robot, 0.1)
+    assert ("motor_force" in named(water, robot, 0.1)) != hook
 
 
 def test_motors_whose_solver_has_not_converged(tank):
@@ -79,12 +82,13 @@ def test_motors_whose_solver_has_not_converged(tank):
     assert "motor_chatter" in named(water, robot, 1)
 
 
+@pytest.mark.parametrize("hook", [True, False])
 @pytest.mark.parametrize("substeps", [0, 4])
-def test_light_links_are_spared_their_joints_loads_only_in_pybullets_substeps(tank, substeps):
-    water = tank(rate=60, substeps=substeps)
+def test_light_links_are_spared_their_joints_loads_only_in_pybullets_own_substeps(tank, substeps, hook):
+    water = tank(rate=60, substeps=substeps, hook=hook)
     robot = arm(water, 2)
     water.call(p.resetJointState, robot, 1, 1.0)
-    assert ("joint_load" in named(water, robot, 0.5)) == bool(substeps)
+    assert ("joint_load" in named(water, robot, 0.5)) == (substeps > 0 and not hook)
 
 
 @pytest.mark.parametrize(("stiffness", "guards"), [(1e4, set()), (1e9, {"line"})])

@@ -195,3 +195,11 @@ def test_a_body_sleeps_again_only_if_it_was_allowed_to(rigid, can_sleep):
     before = p.getBasePositionAndOrientation(body)
     p.stepSimulation()
     assert (p.getBasePositionAndOrientation(body) == before) == can_sleep
+
+
+def test_a_carriage_in_the_air_tows_a_body_at_its_speed_with_no_force():
+    sim, body = hydro.attach(), ball(5)
+    carriage = sim.hold(body, velocity=(3, 0, 0))
+    run(sim.step, 20)
+    assert p.getBaseVelocity(body)[0] == pytest.approx((3, 0, 0), abs=1e-9)
+    assert carriage.force[0] == pytest.approx(0, abs=1e-9)

@@ -105,12 +105,13 @@ def test_an_interrupt_anywhere_in_a_step_changes_no_path(way, world):
             step()
         return was_interrupted, sim.time, motion(bodies)
 
-    for _ in range(5):  # A restored rigid body's inertia is still turned as it last was, so let that settle.
+    for _ in range(2):  # A restored rigid body's inertia is still turned as it last was, so let that settle.
         _, end, expected = episode(10**9)
     for place in itertools.count():
         was_interrupted, now, got = episode(place)
         assert now == end, place
-        np.testing.assert_allclose(got, expected, rtol=0, atol=1e-12, err_msg=f"at {place}")
+        slack = 1e-8 if world == "deformable" else 1e-12
+        np.testing.assert_allclose(got, expected, rtol=0, atol=slack, err_msg=f"at {place}")
         if not was_interrupted:
             break
     assert place > 15

@@ -151,7 +151,7 @@ def test_they_allow_for_the_forces_that_the_user_applies(make_twin, seed, is_fre
     for joint, kind in enumerate(twin.kinds):
         if JOINT_DOFS[kind] == 1:
             force = 50 * twin.random.normal()
-            twin.body.dofs["user_force"][twin.body.links["first_dof"][joint + 1]] = force
+            twin.body.dofs["external_force"][twin.body.links["first_dof"][joint + 1]] = force
             twin.call(p.setJointMotorControl2, twin.id, joint, p.TORQUE_CONTROL, force=force)
     assert_reaches_random_targets(twin, ONE_STEP)
 

@@ -102,30 +102,38 @@ def test_a_motor_feels_the_load_that_it_holds(tank):
 
 
 @pytest.mark.parametrize("substeps", [2, 10])
-def test_a_motors_force_is_read_aright_with_pybullets_substeps(tank, substeps):
+@pytest.mark.parametrize("hook", [True, False])
+def test_a_motors_force_is_read_aright_with_pybullets_substeps(tank, substeps, hook):
     """A light ball on a slider is driven by a motor at its limit, and must take its water along."""
-    water = tank(gravity=0, substeps=substeps)
+    water = tank(gravity=0, substeps=substeps, hook=hook)
     ball = water.shape(p.GEOM_SPHERE, radius=0.1)
     slider = water.jointed((0, -1), [(1.0, ball, -1, p.JOINT_PRISMATIC, AHEAD, (0, 0, 0), (0, 0, 0))], DEEP)
     water.sim.add(slider, 0, forces=(), added_mass=[50, 50, 50, 0, 0, 0])
     # PyBullet lets each substep have the impulse of the whole step.
     water.call(p.setJointMotorControl2, slider, 0, p.VELOCITY_CONTROL, targetVelocity=50, force=51 / substeps)
-    rates = water.run(0.5, lambda: water.call(p.getJointState, slider, 0)[1])
+    rates = water.run(
+        0.5, lambda: water.call(p.getJointState, slider, 0)[1], None if hook else water.sim.apply
+    )
     assert (rates[-1] - rates[23]) / 0.4 == pytest.approx(1.0, rel=0.02)
 
 
-def test_a_light_paddle_that_its_motor_holds_at_speed_turns_the_hull_by_its_whole_drag(tank):
+@pytest.mark.parametrize("is_heard", [True, False])
+def test_a_light_paddle_that_its_motor_holds_at_speed_turns_the_hull_by_its_whole_drag(tank, is_heard):
     """That drag alone would spin the paddle to 600 rad/s in a step."""
+    unheard = p.setJointMotorControl2
     water = tank(gravity=0)
+    command = p.setJointMotorControl2 if is_heard else unheard
     hull, blade = (water.shape(p.GEOM_BOX, halfExtents=each) for each in ((0.2, 0.1, 0.1), (0.1, 0.002, 0.1)))
     paddle = (0.002, blade, -1, p.JOINT_REVOLUTE, (0, 0, 1), (0, 0, 0.25), (0, 0, 0))
     boat = water.jointed((16, hull), [paddle], DEEP, forces=(), added_mass=None)
     water.sim.add(boat, 0, forces=[hydro.Damping(linear=[0, 0, 0, 0, 0, 0.05])], added_mass=None)
-    water.call(p.setJointMotorControl2, boat, 0, p.VELOCITY_CONTROL, targetVelocity=20, force=1e3)
+    water.call(command, boat, 0, p.VELOCITY_CONTROL, targetVelocity=20, force=1e3)
     through_water = 20 + water.run(1, lambda: water.spin(boat)[2])
     inertia = 16 * (0.4**2 + 0.2**2) / 12
     assert math.log(through_water[119] / through_water[239]) == pytest.approx(0.5 * 0.05 / inertia, rel=0.01)
-    assert water.sim.report(boat).guards == ("motor_load",)
+    assert water.sim.report(boat).guards == (() if is_heard else ("motor_load",))
+    if is_heard:
+        assert water.call(p.getJointState, boat, 0)[3] == pytest.approx(0.05 * through_water[-1], rel=0.01)
 
 
 def test_a_weak_motor_gives_way_calmly(tank):

@@ -1,11 +1,12 @@
 """Joint motors drive a link together with its added mass, and their readings are the true loads."""
 
+import itertools
 import math
 
 import numpy as np
 import pybullet as p
 import pytest
-from rig import G, RHO
+from rig import RHO, G
 
 ORIGIN, X, Y, DEEP = (0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, -20)
 RADIUS = 0.1
@@ -98,7 +99,7 @@ def test_a_motor_reads_the_force_that_accelerates_the_link_and_its_water_from_th
 ):
     water = tank(rate=rate, gravity=0)
     (body, mass), speeds = ball_on_joint(water, density), 3 * np.sin(np.arange(rate + 1) * 9 / rate)
-    for before, speed in zip(speeds, speeds[1:], strict=False):
+    for before, speed in itertools.pairwise(speeds):
         water.call(p.setJointMotorControl2, body, 0, p.VELOCITY_CONTROL, targetVelocity=speed, force=1e4)
         water.sim.step()
         assert joint(water, body)[1:] == pytest.approx((speed, mass * (speed - before) * rate), rel=1e-6)
