@@ -7,8 +7,10 @@ gives the records' fields. Version 2 is
     _bodies    {id: {"history": {"body.time": array, "links.twist": array, ...},
                      "motors": array,
                      "damping": [is taken away, steps until it is given back],  (may be missing)
+                     "is_bystander": it feels no water,                         (may be missing)
                      "devices": [{"kind": "thruster", "commands": array,
                                   "structure": {...}, "state": {...}}]}}
+    _contacts  {"links": array, "points": array, ...}, a row for each that the next step counts on; or None
 
 A force's history is named "forces.HULL.NAME.N.FIELD", for the Nth force of that name on that hull.
 
@@ -17,19 +19,23 @@ To add, drop or reshape a stored field, raise `VERSION` and add a migration.
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.bullet.coupling.coupler import Coupler
+from pybullet_hydro.bullet.coupling.pairs import Key
 from pybullet_hydro.bullet.state_migrations import MIGRATIONS, Forces
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
+from pybullet_hydro.core.compiler.records import Table, stored_columns, table
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.engine.tables.guards import GUARDS
 from pybullet_hydro.engine.tables.records import DRY, POSE_MATCHED
+from pybullet_hydro.engine.tables.rows import Contact
 
 VERSION = 2
 _CLOCK = ("time", "last_step")
@@ -42,6 +48,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "body.guards": (0, 2 ** len(GUARDS) - 1),
     "body.limiter_steps_left": (0, _LARGEST),
     "body.pose_matching_steps_left": (0, _LARGEST),
+    "body.final_energy": (-_LARGEST, math.inf),
     "body.energy_limit": (-math.inf, math.inf),
     "body.line_energy": (-math.inf, math.inf),
     "tension": (-_LARGEST, math.inf),
@@ -57,6 +64,7 @@ class SavedState:
     version: int
     _clock: dict[str, float] = field(repr=False)
     _bodies: dict[int, dict[str, Any]] = field(repr=False)
+    _contacts: dict[str, np.ndarray] | None = field(default=None, repr=False)
 
 
 SavedState.__module__ = "pybullet_hydro"  # A pickle holds this name, so it must be the public one.
@@ -66,9 +74,9 @@ class _Misfit(Exception):
     """Part of a state has no place in the world."""
 
 
-def save(world: World) -> SavedState:
+def save(world: World, coupler: Coupler) -> SavedState:
     """The world must be refreshed, and its readings be those that the next step would take."""
-    bodies = {}
+    bodies, (keys, contacts) = {}, coupler.forecast()
     for body in world.members:
         tracked = world.registry.bodies[body]
         assert tracked.tables is not None
@@ -84,8 +92,9 @@ def save(world: World) -> SavedState:
             for tables in (each.tables for each in world.mounts.on(tracked))
         ]
         bodies[body] = {"history": _copied(tracked.tables.state()), "motors": motors, "devices": devices}
-        bodies[body]["damping"] = world.damping.state(body)
-    return SavedState(VERSION, {name: float(world.clock[name][0]) for name in _CLOCK}, bodies)
+        bodies[body] |= {"damping": world.damping.state(body), "is_bystander": not tracked.config.settings}
+    forecast = {"links": np.array(keys, np.int64).reshape(-1, 4)} | _copied(stored_columns(contacts, Contact))
+    return SavedState(VERSION, {name: float(world.clock[name][0]) for name in _CLOCK}, bodies, forecast)
 
 
 def checked_state(state: object) -> SavedState:
@@ -102,7 +111,7 @@ def checked_state(state: object) -> SavedState:
     return state
 
 
-def restore(world: World, state: SavedState) -> None:
+def restore(world: World, coupler: Coupler, state: SavedState) -> None:
     """Take on all of a state, or else nothing. The world must be refreshed.
 
     Bodies and devices that the state lacks start afresh.
@@ -110,6 +119,9 @@ def restore(world: World, state: SavedState) -> None:
     try:
         writes = _matched({name: world.clock[name].reshape(()) for name in _CLOCK}, state._clock, "its clock")
         motors, damping = {}, {}
+        keys, contacts = _contacts_of(state)
+        if absent := [body for body, saved in state._bodies.items() if _is_bystander(world, body, saved)]:
+            world.admit(absent)
         for body, saved in state._bodies.items():
             for version in range(state.version, VERSION):
                 saved = MIGRATIONS[version](saved, _forces_of(world, body))
@@ -126,7 +138,8 @@ def restore(world: World, state: SavedState) -> None:
         ) from None
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise _damaged(f"{type(error).__name__}: {error}") from None
-    forget(world, world.registry.bodies.values())
+    forget(world, coupler, world.registry.bodies.values())
+    coupler.set_forecast(keys, contacts)
     for column, values in writes:
         column[...] = values
     world.motor_forces.update(motors)
@@ -135,7 +148,8 @@ def restore(world: World, state: SavedState) -> None:
         mounted.tables.update_derived()
 
 
-def forget(world: World, tracked_bodies: Iterable[TrackedBody]) -> None:
+def forget(world: World, coupler: Coupler, tracked_bodies: Collection[TrackedBody]) -> None:
+    coupler.forget({tracked.body for tracked in tracked_bodies})
     for tracked in tracked_bodies:
         world.damping.restart([tracked.body])
         for mounted in world.mounts.on(tracked):
@@ -150,6 +164,24 @@ def _damaged(cause: str) -> InputError:
         f"This state is damaged ({cause}), so nothing was changed. Use another that save() returned, or call "
         "reset() to start afresh."
     )
+
+
+def _contacts_of(state: SavedState) -> tuple[list[Key], Table[Contact]]:
+    if state._contacts is None:
+        return [], table(0, Contact)
+    links = np.zeros((len(state._contacts["links"]), 4), np.int64)
+    contacts = table(len(links), Contact)
+    for column, values in _matched(
+        {"links": links} | stored_columns(contacts, Contact), state._contacts, "a contact"
+    ):
+        column[...] = values
+    return [(a, b, link_a, link_b) for a, b, link_a, link_b in links.tolist()], contacts
+
+
+def _is_bystander(world: World, body: int, saved: Mapping[str, Any]) -> bool:
+    """Whether a body that feels no water, and has no rows, had them for touching one that does."""
+    tracked = world.registry.bodies.get(body)
+    return tracked is not None and body not in world.members and bool(saved.get("is_bystander"))
 
 
 def _forces_of(world: World, body: int) -> Forces:

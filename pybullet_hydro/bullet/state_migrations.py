@@ -75,7 +75,13 @@ def _from_version_1(old: SavedBody, forces: Forces) -> SavedBody:
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
     history["body.was_moved"] = np.zeros_like(old["row.is_fresh"])
     history["links.preload"] = np.zeros_like(old["links.motion"])
-    for name in ("has_motor_command", "commanded_velocity", "commanded_limit", "motor_doubt", "motor_preload"):
+    for name in (
+        "has_motor_command",
+        "commanded_velocity",
+        "commanded_limit",
+        "motor_doubt",
+        "motor_preload",
+    ):
         history[f"dofs.{name}"] = np.zeros_like(old["axes.rate"])
     history |= _memories(old["models.memory"], forces)
     devices = []

@@ -97,11 +97,7 @@ class Controller:
 
     @time.setter
     def time(self, value: float) -> None:
-        world = self._live()
-        world.clock["time"] = finite("time", value)
-        world.doubt_fluids(
-            each for each in self._tracked_bodies() if not (each.fluid_set and each.fluid_set.has_own_clock)
-        )
+        self._live().set_time(finite("time", value))
 
     @property
     def waters(self) -> tuple[Water, ...]:
@@ -242,9 +238,8 @@ class Controller:
         """Forget history and commands, refloat swamped boats and restart the clocks, of all or one body."""
         if body is None:
             self._live().clock["time"] = 0.0
-        saved_state.forget(
-            self._world, self._tracked_bodies() if body is None else [self._tracked(body, None)]
-        )
+        tracked = self._tracked_bodies() if body is None else [self._tracked(body, None)]
+        saved_state.forget(self._world, self._stepper.coupler, list(tracked))
 
     def save(self) -> saved_state.SavedState:
         """Return the water's state, to pair with `pybullet.saveState`."""
@@ -254,7 +249,8 @@ class Controller:
 
     def restore(self, state: saved_state.SavedState) -> None:
         """Go back to a saved state, before or after `pybullet.restoreState`. Settings stay as they are."""
-        saved_state.restore(self._between_steps("restore"), saved_state.checked_state(state))
+        world = self._between_steps("restore")
+        saved_state.restore(world, self._stepper.coupler, saved_state.checked_state(state))
 
     @named_options
     def show(

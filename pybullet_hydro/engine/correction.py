@@ -40,6 +40,7 @@ from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links, set_joint_end, start_row
 from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
+from pybullet_hydro.engine.rows.preload import learn_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
 from pybullet_hydro.engine.tables.records import (
     DRY,
@@ -153,6 +154,10 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
     for index in members:
         body = body_at(tables, index)
         _find_unexplained(body)
+        for k in range(len(body.links)):
+            link = body.links[k]
+            store(link.impulse, 0, load(link.row_impulse, 0))
+            store(link.row_impulse, 0, splat(0.0))
         for k in range(len(body.dofs)):
             free[body.row[0].first_dof + k] = velocities[body.row[0].first_dof + k]
             if k >= 6:
@@ -164,12 +169,16 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
         if tables.rows[index].restitution > 0.0:
             add_bounce(tables.rows[index], row_velocity(tables, index, free), tables.coupling[0])
     solve_rows(tables, count, step)
-    for index in range(rows, count):  # A stop's further impulse is one that we are not told of.
+    for index in range(rows):
+        add_to_links(tables, tables.rows[index])
+    for index in range(rows, count):
         row = tables.rows[index]
-        if row.low == 0.0:
-            tables.dofs[row.first_dof[0] + row.joint[0]].impulse = row.gain[0] * row.impulse - step * (
-                tables.dofs[row.first_dof[0] + row.joint[0]].disturbance_estimate
-            )
+        dof = tables.dofs[row.first_dof[0] + row.joint[0]]
+        if row.low == 0.0:  # A stop's impulse is one that we are not told of.
+            dof.impulse = row.gain[0] * row.impulse - step * dof.disturbance_estimate
+        else:
+            dof.motor_impulse += row.impulse
+    learn_preloads(tables, members, step)
 
 
 @inline
@@ -197,7 +206,9 @@ def _add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float)
     is_repeated = abs(abs(reading) - abs(dof.motor_reading)) <= _SAME_FORCE * abs(reading)
     is_on = dof.told_limit > 0.0 if dof.is_told else reading != 0.0 and not dof.is_stale
     force = reading + (dof.withheld_force if row.phase != DRY else 0.0) if is_on else 0.0
+    dof.motor_impulse = 0.0
     if is_on and (dof.is_told or is_held(dof) or not is_repeated):
+        dof.motor_impulse = -step * reading
         most = max(motor_limit(dof), abs(force))
         goal = dof.motor_velocity if dof.is_told else dof.measured_velocity
         start_row(tables.rows[count], BOUNDED, goal, -most, most, step * force)

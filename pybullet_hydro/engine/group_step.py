@@ -14,6 +14,7 @@ from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links, set_joint_end, start_row
 from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
+from pybullet_hydro.engine.rows.preload import apply_preloads, clear_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
 from pybullet_hydro.engine.stability.step_size import MOST_SUBSTEPS, device_rate, turning_rate
 from pybullet_hydro.engine.step import begin_step, finish_step
@@ -49,6 +50,7 @@ def finish_coupled(tables: Tables, body: Body, count: int) -> int:
     """As the end of `step_body`."""
     row = body.row[0]
     outcome = Outcome(row.is_wet, row.is_group_loaded, row.matches_pose, row.last_substep)
+    apply_preloads(body, tables.clock[0].step)
     count = finish_step(tables, body, outcome, count)
     row.is_coupled = False
     return count
@@ -59,6 +61,8 @@ def _begin(tables: Tables, body: Body) -> None:
     row = body.row[0]
     row.has_history, row.is_coupled, row.is_wet = begin_step(tables, body), True, False
     row.is_group_loaded = row.matches_pose = False
+    if not row.has_history:
+        clear_preloads(body)
 
 
 @inline

@@ -39,11 +39,10 @@ def report_body(tables: Tables, body: Body) -> int:
     """Evaluate the body where it is now, write its report to `output`, and return the number of rows."""
     clock, row = tables.clock[0], body.row[0]
     read_state(body, tables.readings[row.first_reading :], clock.y_up)
-    has_history, time, has_new_fluids = keeps_history(body, clock), time_of(body, clock), row.has_new_fluids
+    has_history, time = keeps_history(body, clock), time_of(body, clock)
     evaluate_loads(
         tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
     )
-    row.has_new_fluids = has_new_fluids  # The next step must still find it set.
     if row.devices > 0:
         apply_devices(tables, body, time, 0.0)
     return _write_report(tables, body)

@@ -8,6 +8,7 @@ from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.engine.devices.dispatch import command_devices
 from pybullet_hydro.engine.group_step import finish_coupled, integrate_groups
 from pybullet_hydro.engine.report import report_body
+from pybullet_hydro.engine.sensors import load_fixed_links
 from pybullet_hydro.engine.step import step_body
 from pybullet_hydro.engine.tables.records import (
     DRY,
@@ -66,15 +67,18 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
     count = 0
     for index in range(first, last):
         row = tables.bodies[index]
-        if row.moves or row.devices > 0 or row.is_coupled or row.phase != DRY or only_report:
-            body = body_at(tables, index)
+        is_stepped = row.moves or row.devices > 0 or row.is_coupled or row.phase != DRY
+        if is_stepped or row.sensed_sets > 0 or only_report:
+            body, before = body_at(tables, index), count
             drop_foci(tables, body)
             if only_report:
                 count = report_body(tables, body)
-            else:
-                count = (
-                    finish_coupled(tables, body, count) if row.is_coupled else step_body(tables, body, count)
-                )
+            elif row.is_coupled:
+                count = finish_coupled(tables, body, count)
+            elif is_stepped:
+                count = step_body(tables, body, count)
+            if row.sensed_sets > 0 and not (row.floats_free or only_report) and count >= 0:
+                count = load_fixed_links(tables, body, before, count)
             if count < 0:
                 return -1 - index
         if not only_report:

@@ -21,8 +21,8 @@ class Listener(Protocol):
 
     `pushed` and `twisted` report an external force and an external torque. `commanded` is joint control, but
     for `STABLE_PD_CONTROL`, which is `stabilised`. `moved` is a reset of a pose or a velocity, `changed` is
-    `changeDynamics`, `configured` is a change of gravity, time step or engine parameters, and `emptied` is
-    `resetSimulation`.
+    `changeDynamics`, `configured` is a change of gravity, time step or engine parameters, `sensed` switches a
+    force sensor, and `emptied` is `resetSimulation`.
     """
 
     def before_step(self) -> StepTaker | None: ...
@@ -36,6 +36,7 @@ class Listener(Protocol):
     def stabilised(self, body: int, call: dict[str, Any]) -> None: ...
     def moved(self, body: int) -> None: ...
     def changed(self, body: int, call: dict[str, Any]) -> None: ...
+    def sensed(self, body: int, joint: int, is_on: bool) -> None: ...
     def removed(self, body: int) -> None: ...
     def configured(self, call: dict[str, Any]) -> None: ...
     def set_real_time(self) -> None: ...
@@ -69,6 +70,10 @@ def _tell_motors(read: Callable[[dict[str, Any]], list[Command]]) -> Callable[..
 
 def _tell_moved(listener: Listener, call: dict[str, Any]) -> None:
     listener.moved(_body(call))
+
+
+def _tell_sensor(listener: Listener, call: dict[str, Any]) -> None:
+    listener.sensed(_body(call), int(call["jointIndex"]), bool(call.get("enableSensor", True)))
 
 
 _RESETS = (
@@ -116,6 +121,7 @@ TOLD: dict[str, Callable[..., None]] = {
     **{f"{signature} physicsClientId": _tell_moved for signature in _RESETS},
     **dict.fromkeys(_SETTINGS, lambda listener, call: listener.configured(call)),
     _CHANGE_DYNAMICS: lambda listener, call: listener.changed(_body(call), call),
+    "enableJointForceTorqueSensor bodyUniqueId jointIndex enableSensor physicsClientId": _tell_sensor,
     "removeBody bodyUniqueId physicsClientId": lambda listener, call: listener.removed(_body(call)),
     "setRealTimeSimulation enableRealTimeSimulation physicsClientId": lambda to, _: to.set_real_time(),
     "resetSimulation flags physicsClientId": lambda listener, _: listener.emptied(),

@@ -111,7 +111,8 @@ class Coupler:
 
     def forecast(self) -> tuple[list[Key], Table[Contact]]:
         """Return the contacts that the next step counts on, and the pair of each."""
-        self._form_groups(())
+        if self.is_watching:
+            self._form_groups(())
         keys, contacts = list(self._pairs), self._contacts.forecast
         return [keys[pair] for pair in contacts["pair"].tolist()], contacts
 
@@ -120,7 +121,12 @@ class Coupler:
         contacts["pair"], contacts["is_forecast"] = [self._pairs[key] for key in keys], 1
         self._contacts.keep(contacts)
         self._owners = {body: self._world.registry.bodies.get(body) for key in keys for body in key[:2]}
-        self._points, self._packed, self.is_watching = list(keys), None, True
+        self._points, self._packed, self.is_watching = list(keys), None, self.is_watching or bool(keys)
+
+    def forget(self, bodies: Collection[int]) -> None:
+        """Drop the contacts of these bodies."""
+        self._points = [key for key in self._points if key[0] not in bodies and key[1] not in bodies]
+        self._is_stale = True
 
     def _is_current(self) -> bool:
         return (
@@ -146,7 +152,7 @@ class Coupler:
         before, keys = list(self._pairs), [key for key in keys if key[0] in grouped or key[1] in grouped]
         self._pairs = {key: index for index, key in enumerate(keys)}
         self._point_pairs = [self._pairs.get(key, -1) for key in self._points]
-        self._contacts.renumber(before, self._pairs)
+        self._contacts.renumber(before, {key: pair for key, pair in self._pairs.items() if key in touching})
         self._constraint_ids = [each for each, info in infos.items() if key_of(info) in self._pairs]
         self._joined = {body for key in keys for body in key[:2]} & grouped
         self._has_leavers, world.exchange.reader.never_pass_over = self._joined != grouped, self._joined

@@ -9,6 +9,7 @@ from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.bullet.api.listener import StepTaker
 from pybullet_hydro.bullet.api.signals import HeldSignals
 from pybullet_hydro.bullet.coupling.coupler import Coupler
+from pybullet_hydro.bullet.stepping.sensor_watch import SensorWatch
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.substeps import must_split, read_as_next_step, take_substeps
 from pybullet_hydro.bullet.stepping.user_forces import user_forces
@@ -28,6 +29,8 @@ class Stepper:
         self.joints = JointSettings(world, self._external, hooked=hooked)
         self.coupler = Coupler(world, self.joints)
         self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
+        self._sensors = SensorWatch(world, hooked=hooked)
+        self.sensed = self._sensors.switch
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
@@ -167,6 +170,8 @@ class Stepper:
 
     def _apply(self) -> None:
         world = self._world
+        if self._sensors.is_looking:
+            self._sensors.count_step()
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
             return

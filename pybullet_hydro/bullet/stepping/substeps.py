@@ -1,7 +1,7 @@
 """Takes PyBullet's own substeps (`numSubSteps`) as steps, with the water in each.
 
 No Python runs between those substeps, and PyBullet tells only of the last. That will do for a free hull, but
-not for what PyBullet's solver decides anew in each, such as a servo's stroke or a contact.
+not for what PyBullet's solver decides anew in each: a servo's stroke, a contact or a force sensor's load.
 """
 
 import contextlib
@@ -54,11 +54,10 @@ def _short_steps(world: World) -> Iterator[None]:
 
 def _has_wet_joints(world: World) -> bool:
     """A body that has just been placed has no last step to go by, so it counts if it is near enough."""
-    if not world.jointed:
+    if not world.packed.has_jointed:
         return False
     tables = world.packed.tables
-    rows = tables.bodies
-    is_jointed = rows["dofs"] > 6
+    rows, is_jointed = tables.bodies, world.packed.is_jointed
     if (is_jointed & (rows["phase"] != DRY)).any():
         return True
     placed = np.flatnonzero(is_jointed & rows["is_reset"]).tolist()

@@ -13,6 +13,7 @@ from pybullet_hydro.bullet.world.builtin_damping import BuiltinDamping
 from pybullet_hydro.bullet.world.diagnostics import Diagnostics
 from pybullet_hydro.bullet.world.exchange import Exchange
 from pybullet_hydro.bullet.world.mounts import Mounts
+from pybullet_hydro.bullet.world.water_changes import Moment, disturbed
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.core.heap import give_back
@@ -58,9 +59,16 @@ class World:
         self.set_fluids((Water(),) if waters is None else waters, air)
 
     def set_waters(self, waters: tuple[Water, ...]) -> None:
-        self._follows_gravity = False
+        old, self._follows_gravity = self._moment(), False
         self.set_fluids(waters, self.air)
-        self.doubt_fluids(each for each in self.registry.bodies.values() if each.config.waters is None)
+        self._take_change((each for each in self.registry.bodies.values() if each.config.waters is None), old)
+
+    def set_time(self, time: float) -> None:
+        old, bodies = self._moment(), self.registry.bodies.values()
+        self.clock["time"] = time
+        self._take_change(
+            (each for each in bodies if not (each.fluid_set and each.fluid_set.has_own_clock)), old
+        )
 
     def set_fluids(self, waters: tuple[Water, ...], air: Air | None) -> None:
         self.waters, self.air = waters, air
@@ -170,8 +178,9 @@ class World:
     def reread_masses(self, body: int) -> None:
         # PyBullet crashes if asked about a link of a body whose id has gone to a smaller one.
         tracked = self.registry.bodies.get(body) if self.registry.knows(body) else None
+        had_only_dummies = tracked is not None and tracked.has_only_dummies
         if tracked is not None and tracked.reread_masses():
-            if tracked.is_wanted != (body in self.members):
+            if tracked.is_wanted != (body in self.members) or tracked.has_only_dummies != had_only_dummies:
                 self.repack()
             elif tracked.tables is not None and tracked.tables.radiates:
                 self._is_ready = False
@@ -183,11 +192,15 @@ class World:
             if self.registry.bodies.get(tracked.body) is tracked and tracked.body in self.members:
                 self.exchange.motor_readings(tracked)[:] = forces
 
-    def doubt_fluids(self, tracked_bodies: Iterable[TrackedBody]) -> None:
-        """Their hulls keep their history only if they find the water nearly as it was."""
-        for tracked in tracked_bodies:
-            if tracked.tables is not None:
-                tracked.tables.row["has_new_fluids"], tracked.tables.row["has_energy_limit"] = True, False
+    def _take_change(self, tracked_bodies: Iterable[TrackedBody], old: Moment) -> None:
+        """Have these start afresh if the water at them is no longer nearly that of a moment ago."""
+        present = [
+            each for each in tracked_bodies if each.tables is not None and self.registry.knows(each.body)
+        ]
+        self.start_afresh(disturbed(present, old, self._moment(), float(self.clock["gravity"][0])))
+
+    def _moment(self) -> Moment:
+        return Moment(self.waters, float(self.clock["time"][0]))
 
     def start_afresh(self, tracked_bodies: Iterable[TrackedBody]) -> None:
         for tracked in tracked_bodies:
@@ -227,7 +240,7 @@ class World:
         tracked_bodies = [each for each in self.registry.bodies.values() if each.is_wanted]
         fluid_sets = [self.fluids_of(each) for each in tracked_bodies]
         for tracked, fluid_set in zip(tracked_bodies, fluid_sets, strict=True):
-            if tracked.split_for(fluid_set.feature_length):
+            if tracked.split_for(fluid_set.feature_length) | tracked.serve_sensors():
                 self._is_packed = False
             if tracked.tables is not None and tracked.tables.radiates:
                 device_tables, gravity = (

@@ -99,7 +99,9 @@ def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
     """
     step, substeps = clock.step, clock.bullet_substeps
     for k in range(len(body.dofs)):
-        body.dofs[k].predicted_velocity, body.dofs[k].withheld_force = body.dofs[k].target_velocity, 0.0
+        dof = body.dofs[k]
+        dof.predicted_velocity = dof.target_velocity
+        dof.withheld_force = -dof.motor_preload if body.row[0].is_coupled else 0.0
     is_held_back = len(body.dofs) > 6 or body.row[0].is_coupled
     if is_held_back and _may_strain(body, step / substeps) and not lift_cap(body, clock):
         _withhold_load(body, step / substeps)
@@ -199,7 +201,7 @@ def _withhold_load(body: Body, step: float) -> None:
         store(link.impulse, 0, load(link.row_total, 0))
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
-        dof.impulse = dof.assumed_motor_force * step if is_held(dof) else 0.0
+        dof.impulse = (dof.assumed_motor_force - dof.withheld_force) * step if is_held(dof) else 0.0
         dof.is_locked, dof.change = dof.is_fixed, 0.0
     solve(body)
     share = 1.0
@@ -209,11 +211,11 @@ def _withhold_load(body: Body, step: float) -> None:
         share = min(share, room / (abs(dof.change) + TINY))
     note(body, CONTACT_LOAD if body.row[0].is_coupled else MOTOR_LOAD, share < 1.0 - NOTICEABLE)
     for k in range(6, len(body.dofs)):
-        body.dofs[k].withheld_force = (1.0 - share) * body.dofs[k].impulse / step
+        body.dofs[k].withheld_force += (1.0 - share) * body.dofs[k].impulse / step
     for index in range(len(body.links)):
         link = body.links[index]
         assign(link.effective_inertia, 1.0, link.saved_inertia)
-        store(link.row_withheld, 0, (1.0 - share) * load(link.row_total, 0))
+        accumulate(link.row_withheld, (1.0 - share) * load(link.row_total, 0))
         store(link.row_total, 0, share * load(link.row_total, 0))
 
 

@@ -10,7 +10,7 @@ from pybullet_hydro.engine.tables.records import Body, Clock, Dof, Link
 from pybullet_hydro.forces.wake import is_near_speed
 
 _FAITHFUL_TURN = 0.7  # Safely less than the turn in a step that PyBullet cuts short.
-_NEAR_POSE = 0.01  # Of a hull's size: a smaller move changes its wet shape no more than a brisk step does.
+NEAR_POSE = 0.01  # Of a hull's size: a smaller move changes its wet shape no more than a brisk step does.
 _JOLT = 0.02  # A turn [rad] that contacts may make and unmake between PyBullet's own substeps.
 
 
@@ -112,6 +112,6 @@ def _has_jumped(body: Body, link: Link, clock: Clock, size: float) -> bool:
         change += (lever * (dof.measured_velocity - dof.predicted_velocity)) ** 2
         speed += (lever * dof.predicted_velocity) ** 2
     return not (
-        math.sqrt(shift) <= _NEAR_POSE * size
+        math.sqrt(shift) <= NEAR_POSE * size
         and is_near_speed(math.sqrt(change), math.sqrt(speed), size, clock.gravity)
     )

@@ -38,7 +38,6 @@ from pybullet_hydro.core.vectors import (
     rotate6,
     rotation_of,
     scale,
-    sub,
     sub6,
     twist_at,
     unrotate,
@@ -47,11 +46,10 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
 from pybullet_hydro.engine.loads.layers import sum_layers
-from pybullet_hydro.engine.stability.step_size import substep_rate
+from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.forces.layout import HullFlow, ModelRow, correct_added_mass, hull_force
 from pybullet_hydro.forces.planing.pressure import add_planing
-from pybullet_hydro.forces.wake import is_near_speed
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
 from pybullet_hydro.wetting.waterplane import Waterplane, waterplane_of
@@ -59,7 +57,6 @@ from pybullet_hydro.wetting.waterplane import Waterplane, waterplane_of
 # The weight that ties the fitted flow to the mean flow. It decides only motions that displace no water, such
 # as a ball's spin.
 FIT_TO_MEAN = 1e-3
-_LIKE_MASS = 0.1  # As much as a substep lets the depth of a hull change.
 
 
 @unit
@@ -75,32 +72,15 @@ def evaluate_loads(
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active:
-            part.has_history = has_history and not part.is_reset
-            while True:  # Again with no history, if the user has put it in quite another water.
-                part.interval, flow = interval if part.has_history else remaining, get3(part.fluid_twist)
-                _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
-                if not (row.has_new_fluids and part.has_history) or _is_in_like_water(part, flow, gravity):
-                    break
-                part.has_history = False
-            part.is_reset = False
-            rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
+            part.has_history, part.is_reset = has_history and not part.is_reset, False
+            part.interval = interval if part.has_history else remaining
+            _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
+            if not body.links[part.link].is_dummy:
+                rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
+            elif part.is_wet:
+                slow_unresolved_turns(part, tables.clock[0].step)
             is_wet = is_wet or part.is_wet
-    row.has_new_fluids = False
     return rate, is_wet
-
-
-@kernel
-def _is_in_like_water(part: Part, flow: Vec, gravity: float) -> bool:
-    """Return whether the part's added mass and the fluids' velocity are nearly those of the last substep."""
-    if not (part.is_wet and part.was_wet):
-        return part.is_wet == part.was_wet
-    now, before = 0.0, 0.0
-    for k in range(3):
-        now, before = now + part.added_mass[k, k], before + part.previous_added_mass[k, k]
-    change = norm(sub(get3(part.fluid_twist), flow))
-    return abs(now - before) <= _LIKE_MASS * before and is_near_speed(
-        change, norm(flow), part.diameter, gravity
-    )
 
 
 @kernel

@@ -94,6 +94,9 @@ class PackedWorld:
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
         self._slots = set(np.concatenate(kernels).tolist())
         self._features = _features_of(rows, parts, devices)
+        # Which bodies need the water in each of PyBullet's own substeps.
+        self.is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
+        self.has_jointed = bool(self.is_jointed.any())
 
     def fill(self, each_set: Sequence[FluidSet], up: str) -> None:
         """Give each body its fluids, and load or compile the kernels that the world can then call."""
@@ -241,6 +244,8 @@ class PackedWorld:
 
 def _features_of(bodies: Table[BodyRow], parts: Table[Part], devices: Table[DeviceRow]) -> Feature:
     features = Feature.JOINTS if (bodies["links"] > 1).any() else Feature.NONE
+    if bodies["sensed_sets"].any():
+        features |= Feature.SENSORS
     if parts["rim_points"].any():
         features |= Feature.SAMPLED_FLUID
     for role in set(devices["role"].tolist()):

@@ -65,6 +65,8 @@ class BodyRow(Record):
     has_drives: bool
     has_lines: bool
     has_own_clock: bool
+    has_only_dummies: bool  # Each link that its joints move `is_dummy`, or they move none.
+    sensed_sets: int  # How many sets of its parts have a load that a force sensor may read.
     has_been_wet: bool  # Ever; a reset does not undo what that did to PyBullet's damping.
 
     # PyBullet's limit on its velocities, which would cut short the load on a motor.
@@ -75,6 +77,7 @@ class BodyRow(Record):
     own_time: float = state("time")
     phase: int = state("phase")
     is_reset: bool = state("is_reset")  # Its history is void. Its phase still tells what PyBullet holds.
+    was_moved: bool = state("was_moved")  # The user has since set a pose or a velocity, perhaps to the same.
     last_substep: float = state("last_substep")  # [s]
     guards: int = state("guards")  # A bit for each that acted.
     final_energy: float = state("final_energy")  # Kinetic, at the end of our own substeps.
@@ -94,10 +97,6 @@ class BodyRow(Record):
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
     is_moored: bool  # A line to a fixed point is in the solve.
 
-    # State: what the user has set since the last step.
-    was_moved: bool = state("was_moved")  # A pose or a velocity.
-    has_new_fluids: bool = state("has_new_fluids")  # The waters or the time.
-
     # Scratch, for a step in a group.
     is_coupled: bool  # Its group has been integrated, with the next four as the outcome.
     has_history: bool
@@ -115,6 +114,8 @@ class Link(Record):
     mass: float
     inertia: Vector  # Principal moments.
     pivot: Vector  # Its joint, in its own COM frame.
+    is_slight: bool  # Its joint moves too little inertia to matter to the body.
+    is_dummy: bool  # It is slight, and the water cannot turn it. See `packing.dummies`.
 
     # State.
     effective_inertia: Matrix = state("effective_inertia")  # Its own, added mass, and implicit damping.
@@ -122,6 +123,7 @@ class Link(Record):
     last_orientation: Vector4 = state("last_orientation")  # `local_orientation`, likewise.
     last_twist: Vector6 = state("twist")  # At its centre of mass, at the end of the last step.
     acceleration: Vector6 = state("acceleration")  # The rate at which that changed over the step.
+    preload: Vector6 = state("preload")  # See `rows.preload`. A wrench about the body's origin.
 
     # Input: the user's calls for this step, in PyBullet's axes. A wrench about the world's origin, then one
     # in link axes.
@@ -154,6 +156,7 @@ class Link(Record):
     row_total: Column  # The share of those, over the step, that PyBullet is to supply.
     row_withheld: Column  # The rest, which our wrench supplies.
     joint_impulse: Column  # The sum of those over the step.
+    sensed_wrench: Column  # The water's load on it that the solve put on another link, or left out.
     saved_inertia: Matrix  # `effective_inertia`, while a solve uses another.
 
     # Scratch: the wrench for PyBullet, at its centre of mass.
@@ -195,6 +198,7 @@ class Dof(Record):
     has_command: bool = state("has_motor_command")  # The next two say what the motor is to do in the step.
     commanded_velocity: float = state("commanded_velocity")
     commanded_limit: float = state("commanded_limit")  # On its force.
+    motor_preload: float = state("motor_preload")  # See `rows.preload`.
     doubt: int = state("motor_doubt")  # Steps for which the readings must yet agree with the commands.
 
     # Input, for this step.
@@ -205,6 +209,8 @@ class Dof(Record):
     motor_velocity: float  # At which its motor would hold it.
     told_limit: float  # The most force with which it does so, if `is_told`.
     is_repeated: bool  # The motor's reading is just that of the step before.
+    dummy_limit: float  # The speed at which a dummy's joint passes on any more load; infinite for others.
+    is_at_dummy_limit: bool  # It is locked at that speed, in this solve.
     speed_bound: float  # On PyBullet's velocity in this step; or 0 if the motor only brakes.
 
     # Scratch: the solve.

@@ -7,7 +7,7 @@ rows join form a group, which is solved as one. docs/contacts.md gives the metho
 from typing import Annotated, TypeAlias
 
 from pybullet_hydro.core.arrays import Floats, Ints, Vector, Vector6
-from pybullet_hydro.core.compiler.records import Record
+from pybullet_hydro.core.compiler.records import Record, state
 from pybullet_hydro.core.simd.lanes import LANES
 
 POINT, FIXED, PRISMATIC, GEAR = range(4)  # Kinds of constraint.
@@ -45,11 +45,11 @@ class Contact(Record):
 
     pair: int
     is_forecast: int  # Then vectors are in fluid axes, and the points are arms from their links' centres.
-    points: Annotated[Floats, (2, 3)]
-    normal: Vector  # From the second link to the first.
-    distance: float
-    forces: Vector  # On the first link: along the normal, and along each tangent.
-    tangents: Annotated[Floats, (2, 3)]
+    points: Annotated[Floats, (2, 3)] = state("points")
+    normal: Vector = state("normal")  # From the second link to the first.
+    distance: float = state("distance")
+    forces: Vector = state("forces")  # On the first link: along the normal, and along each tangent.
+    tangents: Annotated[Floats, (2, 3)] = state("tangents")
     next: int  # Scratch: the next contact of its group, or -1.
 
 

@@ -36,8 +36,13 @@ def pendulum(water, density, *, on_joint, angle=0.2, **options):
         water.call(p.resetJointState, body, 0, angle)
         return water.run(12, lambda: side * np.sin(p.getJointState(body, 0, water.client)[0]))
     place = side * np.sin(angle), 0, side * np.cos(angle) - 3
-    body = water.call(p.createMultiBody, density * BALL, ball, -1, place, turned(pitch=np.degrees(angle)), **options)
-    join(water, body, -1, p.JOINT_POINT2POINT, (0, 0, -side), (0, 0, -3))
+    body = water.call(
+        p.createMultiBody, density * BALL, ball, -1, place, turned(pitch=np.degrees(angle)), **options
+    )
+    pivot = water.call(
+        p.createMultiBody, 0, water.shape(p.GEOM_SPHERE, radius=0.01), -1, (0, 0, -3), **options
+    )
+    join(water, body, pivot, p.JOINT_POINT2POINT, (0, 0, -side))
     return water.run(12, lambda: water.position(body)[0])
 
 
@@ -50,7 +55,9 @@ def assert_same_swing(water, got, expected):
 @pytest.mark.parametrize("density", DENSITIES)
 def test_a_pendulum_on_a_constraint_swings_as_on_a_joint(tank, rate, density):
     water = tank(rate=rate)
-    assert_same_swing(water, pendulum(water, density, on_joint=False), pendulum(tank(rate=rate), density, on_joint=True))
+    assert_same_swing(
+        water, pendulum(water, density, on_joint=False), pendulum(tank(rate=rate), density, on_joint=True)
+    )
 
 
 @pytest.mark.parametrize("substeps", [0, 4])
@@ -65,7 +72,9 @@ def test_it_does_so_with_maximal_coordinates_and_with_substeps(tank, substeps):
 def test_a_panel_on_a_fixed_constraint_moves_as_on_a_fixed_joint(tank, rate, density):
     def shaken(on_joint):
         water = tank(rate=rate)
-        hull, panel = (water.shape(p.GEOM_BOX, halfExtents=np.divide(each, 2)) for each in ((0.4, 0.3, 0.2), PANEL))
+        hull, panel = (
+            water.shape(p.GEOM_BOX, halfExtents=np.divide(each, 2)) for each in ((0.4, 0.3, 0.2), PANEL)
+        )
         mass, offset = density * np.prod(PANEL), (0.7, 0, -0.2)
         if on_joint:
             body = water.jointed((24, hull), [(mass, panel, -1, p.JOINT_FIXED, Y, offset, ZERO)], (0, 0, -20))
@@ -101,7 +110,9 @@ def test_an_overloaded_constraint_gives_way_by_the_net_force_and_the_whole_inert
     body = water.sphere(0.1, density, (0, 0, -5), forces=())
     constraint = join(water, body, -1, p.JOINT_FIXED, ZERO, (0, 0, -5), maxForce=0.6 * abs(load))
     water.run(0.25)
-    assert water.velocity(body)[2] == pytest.approx(0.25 * 0.4 * load / ((density + RHO / 2) * BALL), rel=0.05)
+    assert water.velocity(body)[2] == pytest.approx(
+        0.25 * 0.4 * load / ((density + RHO / 2) * BALL), rel=0.05
+    )
     assert abs(force_of(water, constraint)[2]) == pytest.approx(0.6 * abs(load), rel=0.02)
 
 
@@ -125,7 +136,9 @@ def test_geared_joints_share_their_added_masses(tank, rate, density):
     gear = join(water, body, body, p.JOINT_GEAR, axis=x, links=(0, 1), gearRatio=-0.5, maxForce=1e4)
     water.run(0.5, before=lambda: water.call(p.setJointMotorControl2, body, 0, p.TORQUE_CONTROL, force=10))
     speed = 0.5 * 10 / (5 * (density + RHO / 2) * BALL)
-    assert [each[1] for each in p.getJointStates(body, [0, 1], water.client)] == pytest.approx([speed, 2 * speed], rel=0.03)
+    assert [each[1] for each in p.getJointStates(body, [0, 1], water.client)] == pytest.approx(
+        [speed, 2 * speed], rel=0.03
+    )
     assert abs(force_of(water, gear)[0]) == pytest.approx(8, rel=0.02)
 
 
@@ -144,7 +157,9 @@ def test_a_constraint_that_is_moved_tows_with_the_whole_force(tank, rate):
     water = tank(rate=rate)
     body = water.sphere(0.1, 20, (0, 0, -5), forces=())
     constraint = join(water, body, -1, p.JOINT_FIXED, ZERO, (0, 0, -5), maxForce=1e4)
-    water.run(1, before=lambda: water.call(p.changeConstraint, constraint, (water.sim.time**2, 0, -5), UPRIGHT))
+    water.run(
+        1, before=lambda: water.call(p.changeConstraint, constraint, (water.sim.time**2, 0, -5), UPRIGHT)
+    )
     assert abs(force_of(water, constraint)[0]) == pytest.approx(2 * (20 + RHO / 2) * BALL, rel=0.03)
 
 
@@ -185,5 +200,7 @@ def test_it_holds_with_y_up(tank):
     body = water.sphere(0.1, 2, (0, -5, 0), forces=())
     constraint = join(water, body, -1, p.JOINT_PRISMATIC, ZERO, (0, -5, 0), (0, 0.6, 0.8))
     water.run(0.25)
-    assert water.velocity(body) == pytest.approx(0.15 * G * 998 / 502 * np.array([0, 0.6, 0.8]), rel=0.03, abs=1e-3)
+    assert water.velocity(body) == pytest.approx(
+        0.15 * G * 998 / 502 * np.array([0, 0.6, 0.8]), rel=0.03, abs=1e-3
+    )
     assert np.linalg.norm(force_of(water, constraint)) == pytest.approx(0.8 * 998 * BALL * G, rel=0.02)

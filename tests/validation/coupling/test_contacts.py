@@ -31,7 +31,7 @@ def loaded_raft(water, raft_mass=20, crate_mass=200, size=(3, 2, 0.4)):
 
 def rebound(speeds):
     hit = np.argmin(np.diff(speeds))
-    return -speeds[hit + 2] / speeds[hit]
+    return -speeds[hit + 1] / speeds[hit]
 
 
 def dry_world(tank, **options):
@@ -83,15 +83,20 @@ def test_a_loaded_raft_rests_where_it_was_put(tank, rate, raft_mass, substeps):
     raft, crate = loaded_raft(water, raft_mass)
     start = water.position(raft)[2]
     assert np.abs(water.run(2, lambda: water.position(raft)[2]) - start).max() < 1e-3
-    assert contact_force(water, crate) == pytest.approx(200 * G, rel=0.02)
+    # PyBullet divides the impulse of its last substep by the whole step, in a dry world too.
+    assert contact_force(water, crate) * max(substeps, 1) == pytest.approx(200 * G, rel=0.02)
 
 
 def test_a_loaded_raft_heaves_and_pitches_as_one_body(tank, rate):
     def released(is_one):
         water, z = tank(rate=rate), 0.2 - 220 / 6000 - 0.01
-        raft, crate = (water.shape(p.GEOM_BOX, halfExtents=np.divide(each, 2)) for each in ((3, 2, 0.4), CRATE))
+        raft, crate = (
+            water.shape(p.GEOM_BOX, halfExtents=np.divide(each, 2)) for each in ((3, 2, 0.4), CRATE)
+        )
         if is_one:
-            body = water.jointed((20, raft), [(200, crate, -1, p.JOINT_FIXED, ZERO, (0.2, 0, 0.35), ZERO)], (0, 0, z))
+            body = water.jointed(
+                (20, raft), [(200, crate, -1, p.JOINT_FIXED, ZERO, (0.2, 0, 0.35), ZERO)], (0, 0, z)
+            )
         else:
             body, _ = water.body(raft, 20, (0, 0, z)), water.body(crate, 200, (0.2, 0, z + 0.35))
         return water.run(3, lambda: (water.position(body)[2], water.angles(body)[1]))
@@ -117,7 +122,9 @@ def test_a_resting_contact_bears_the_weight_in_water(tank, rate, density):
 def test_a_crate_on_the_seabed_obeys_coulomb_with_its_weight_in_water(tank, rate, density, share):
     water, side, added = tank(rate=rate), 1 if density < RHO else -1, 30.0
     mass, weight = density * np.prod(CRATE), abs(density - RHO) * np.prod(CRATE) * G
-    crate = water.box(CRATE, mass, (0, 0, -3 - side * 0.15), forces=(), added_mass=np.diag([added] * 3 + [1.0] * 3))
+    crate = water.box(
+        CRATE, mass, (0, 0, -3 - side * 0.15), forces=(), added_mass=np.diag([added] * 3 + [1.0] * 3)
+    )
     set_all(water, (slab(water, -3, side), crate), lateralFriction=0.4**0.5)
     water.run(0.2)
     along = np.array([0.6, 0.8, 0])
@@ -166,7 +173,9 @@ def test_a_motor_lifts_a_load_that_lies_on_its_link_and_reads_its_weight_in_wate
 def test_a_gripper_holds_a_block_only_if_its_friction_bears_the_weight_in_water(tank, rate, density, grip):
     water, weight = tank(rate=rate), abs(density - RHO) * 0.002 * G
     finger = water.shape(p.GEOM_BOX, halfExtents=(0.01, 0.1, 0.4))
-    links = [(0.5, finger, -1, p.JOINT_PRISMATIC, (-side, 0, 0), (0.06 * side, 0, 0), ZERO) for side in (-1, 1)]
+    links = [
+        (0.5, finger, -1, p.JOINT_PRISMATIC, (-side, 0, 0), (0.06 * side, 0, 0), ZERO) for side in (-1, 1)
+    ]
     hand = water.jointed((0, -1), links, (0, 0, -3))
     block = water.box((0.1, 0.1, 0.2), density * 0.002, (0, 0, -3))
     set_all(water, [block], lateralFriction=1.0)  # With the fingers' 0.5, two of them bear one's force.

@@ -19,7 +19,9 @@ def with_radar(water, size, mass, height):
 
 def set_same_pose(water, body):
     velocity = p.getBaseVelocity(body, water.client)
-    p.resetBasePositionAndOrientation(body, *p.getBasePositionAndOrientation(body, water.client), water.client)
+    p.resetBasePositionAndOrientation(
+        body, *p.getBasePositionAndOrientation(body, water.client), water.client
+    )
     water.launch(body, *velocity)
 
 
@@ -27,7 +29,9 @@ RESETS = {
     "joint": lambda water, body: water.call(p.resetJointState, body, 0, 0),
     "turning joint": lambda water, body: water.call(p.resetJointState, body, 0, 20 * water.sim.time),
     "velocity": lambda water, body: water.launch(body, *p.getBaseVelocity(body, water.client)),
-    "nearly the velocity": lambda water, body: water.launch(body, 1.00001 * water.velocity(body), water.spin(body)),
+    "nearly the velocity": lambda water, body: water.launch(
+        body, 1.00001 * water.velocity(body), water.spin(body)
+    ),
     "pose": set_same_pose,
     "time": lambda water, body: setattr(water.sim, "time", water.sim.time + 1e-6),
     "tide": lambda water, body: setattr(water.sim, "waters", (hydro.Water(1e-5 * water.sim.time),)),
