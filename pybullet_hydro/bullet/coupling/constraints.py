@@ -28,6 +28,7 @@ class Constraints:
         self._client = client
         self.infos: dict[int, Info] = {}  # By id.
         self._limited: set[int] = set()  # Those whose limit of 500 has shown itself to be a force.
+        self._rigid: set[int] = set()  # Those whose first body has maximal coordinates.
 
     def read(self) -> bool:
         """Return whether they now join other links."""
@@ -37,6 +38,7 @@ class Constraints:
         if self.infos == before:
             return False
         self._limited &= self.infos.keys()
+        self._rigid = {each for each, info in self.infos.items() if self._is_rigid(info[0])}
         return [(k, each[:5]) for k, each in self.infos.items()] != [
             (k, each[:5]) for k, each in before.items()
         ]
@@ -64,7 +66,7 @@ class Constraints:
         """Fill in all but each row's pair and forces."""
         for row, each in zip(rows, ids, strict=False):
             info = self.infos[each]
-            is_rigid = self._is_rigid(info[0])  # Such a constraint ignores its frames and its limit.
+            is_rigid = each in self._rigid  # Such a constraint ignores its frames and its limit.
             row["kind"], row["axis"], row["pivots"] = _KINDS[info[4]], info[5], info[6:8]
             row["frames"] = (_UPRIGHT, _UPRIGHT) if is_rigid else [_unit(frame) for frame in info[8:10]]
             is_impulse = info[10] == _DEFAULT_LIMIT and each not in self._limited
@@ -74,7 +76,8 @@ class Constraints:
 
     def read_forces(self, ids: Sequence[int], rows: Table[Constraint], step: float) -> None:
         for row, each in zip(rows, ids, strict=False):
-            forces = p.getConstraintState(each, self._client) or ()
+            # PyBullet cannot report those of a maximal-coordinate body. Having no limit, they are not needed.
+            forces = () if each in self._rigid else p.getConstraintState(each, self._client) or ()
             row["forces"] = (*forces, *(0.0,) * (6 - len(forces)))
             if self.infos[each][10] == _DEFAULT_LIMIT and math.isclose(
                 max(map(abs, forces), default=0.0), _DEFAULT_LIMIT, rel_tol=1e-12

@@ -46,7 +46,7 @@ def _is_alike(
         return np.zeros(len(points), bool)
     tops = [water.height(points, time) for water, time in zip(waters, times, strict=True)]
     has_water, up = np.isfinite(tops[0]) & np.isfinite(tops[1]), "xyz".index(before.up)
-    rise = np.subtract(*tops, out=np.where(tops[0] == tops[1], 0.0, math.inf), where=has_water)
+    rise = np.subtract(tops[0], tops[1], out=np.where(tops[0] == tops[1], 0.0, math.inf), where=has_water)
     under = points.copy()  # A hull's centre may be above the water that it floats in.
     under[:, up] = np.where(has_water, np.minimum(points[:, up], np.minimum(*tops)), points[:, up])
     old, new = (water.velocity(under, time) for water, time in zip(waters, times, strict=True))
