@@ -140,8 +140,9 @@ class Controller:
     ) -> None:
         """Set, or replace, how a body or one of its links feels the water.
 
-        With no link, models that work from the shape apply to every link. A mesh, a matrix, `Damping`, a
-        function, a volume or a centre then describes the whole body, and acts once, on the base.
+        With no link, models that work from the shape apply to every link. A mesh, a matrix, `Damping` or a
+        function then describes the whole body, and acts once, on the base. A volume is shared among the links
+        by their shapes, and a centre holds with all joints at zero.
 
         Args:
             mesh: A path, a `trimesh.Trimesh` or a `Hull`, in the link frame. None keeps the known shape.

@@ -30,7 +30,7 @@ class Settings:
     given_mass: Floats | None = None
     displaced_volume: float | None = None
     buoyancy_center: tuple[float, ...] | None = None
-    is_for_body: bool = True  # Given with no link: its values act on the base.
+    is_for_body: bool = True  # Given with no link, so its values are the whole body's.
     lifts: bool = True  # False where the links supply the buoyancy, each its own share.
 
     @classmethod
