@@ -1,12 +1,12 @@
 """What a client's listener is told of each of PyBullet's wrapped calls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 import pybullet as p
 
 from pybullet_hydro.bullet.api import motor_calls
-from pybullet_hydro.bullet.api.motor_calls import Command
+from pybullet_hydro.bullet.api.motor_calls import Command, MultiDofCommand
 
 # Takes a step in place of PyBullet's function, which it is given.
 StepTaker = Callable[[Callable[[], Any]], Any]
@@ -32,7 +32,8 @@ class Listener(Protocol):
         self, body: int, link: int, force: Sequence[float], point: Sequence[float], frame: int
     ) -> None: ...
     def twisted(self, body: int, link: int, torque: Sequence[float], frame: int) -> None: ...
-    def commanded(self, body: int, commands: Sequence[Command]) -> None: ...
+    def commanded(self, body: int, mode: int, commands: Iterable[Command], most_velocity: float) -> None: ...
+    def commanded_multi_dof(self, body: int, mode: int, commands: Iterable[MultiDofCommand]) -> None: ...
     def stabilised(self, body: int, call: dict[str, Any]) -> None: ...
     def moved(self, body: int) -> None: ...
     def changed(self, body: int, call: dict[str, Any]) -> None: ...
@@ -57,12 +58,20 @@ def _tell_torque(listener: Listener, call: dict[str, Any]) -> None:
     listener.twisted(call["objectUniqueId"], call["linkIndex"], call["torqueObj"], call["flags"])
 
 
-def _tell_motors(read: Callable[[dict[str, Any]], list[Command]]) -> Callable[..., None]:
+def _tell_motors(read: Callable[[dict[str, Any]], Iterable[Command]]) -> Callable[..., None]:
+    def tell(listener: Listener, call: dict[str, Any]) -> None:
+        body = call["bodyUniqueId"] if "bodyUniqueId" in call else call["bodyIndex"]
+        listener.commanded(body, call["controlMode"], read(call), call.get("maxVelocity", 0.0))
+
+    return tell
+
+
+def _tell_multi_dof(read: Callable[[dict[str, Any]], list[MultiDofCommand]]) -> Callable[..., None]:
     def tell(listener: Listener, call: dict[str, Any]) -> None:
         if call["controlMode"] == p.STABLE_PD_CONTROL:
             listener.stabilised(_body(call), call)
         else:
-            listener.commanded(_body(call), read(call))
+            listener.commanded_multi_dof(_body(call), call["controlMode"], read(call))
 
     return tell
 
@@ -108,9 +117,11 @@ TOLD: dict[str, Callable[..., None]] = {
     "setJointMotorControlArray bodyUniqueId jointIndices controlMode targetPositions targetVelocities forces "
     "positionGains velocityGains physicsClientId": _tell_motors(motor_calls.of_array),
     "setJointMotorControlMultiDof bodyUniqueId jointIndex controlMode targetPosition targetVelocity force "
-    "positionGain velocityGain maxVelocity damping physicsClientId": _tell_motors(motor_calls.of_multi_dof),
+    "positionGain velocityGain maxVelocity damping physicsClientId": _tell_multi_dof(
+        motor_calls.of_multi_dof
+    ),
     "setJointMotorControlMultiDofArray bodyUniqueId jointIndices controlMode targetPositions "
-    "targetVelocities forces positionGains velocityGains maxVelocities physicsClientId": _tell_motors(
+    "targetVelocities forces positionGains velocityGains maxVelocities physicsClientId": _tell_multi_dof(
         motor_calls.of_multi_dof_array
     ),
     **{f"{signature} physicsClientId": _tell_moved for signature in _RESETS},

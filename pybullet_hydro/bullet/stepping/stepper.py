@@ -26,6 +26,7 @@ class Stepper:
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.joints = JointSettings(world, self._external, hooked=hooked)
         self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
+        self.commanded_multi_dof = self.joints.command_multi_dof
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
@@ -214,7 +215,7 @@ class Stepper:
         self.joints.forget(body)
 
     def configured(self) -> None:
-        self._world.clock["is_confirmed"] = False
+        self._world.clock["is_confirmed"] = self.joints.is_step_known = False
 
     def set_real_time(self) -> None:
         self._world.diagnostics.check_real_time(self._world.client)

@@ -13,6 +13,7 @@ _STILL = 1e-5  # A joint velocity that is too slight to matter [rad/s or m/s].
 _ABSENT = 0.25  # A motor is off if its joint got less than this share of the force that is read.
 _HEADROOM = 2.0  # A motor of unknown limit is trusted with this many times the most that it has given.
 _SAME_LIMIT = 1e-6
+_STRONGEST = 1e30  # In place of an infinite force.
 # A motor may miss its velocity by this [rad/s or m/s], and by this share of it. PyBullet's solver stops once
 # a sweep changes no velocity by 3e-4, which leaves a few times that.
 _MISS, _MISS_SHARE = 3e-3, 0.02
@@ -41,7 +42,21 @@ def read_motors(body: Body, readings: Floats, clock: Clock) -> None:
             dof.peak_motor_force, dof.is_limit_known = abs(force), True
         dof.motor_force = force
         dof.external_force = dof.user_force + _force_of_settings(dof, position)
+        dof.is_commanded = _can_follow(dof)
         _take_command(dof, position, clock)
+
+
+@inline
+def _can_follow(dof: Dof) -> bool:
+    """With a velocity gain other than 1, the goal depends on what the step's forces do to the bare link."""
+    is_finite = abs(dof.goal_position + dof.goal_velocity + dof.position_gain) < math.inf
+    is_plain = dof.goal_force > 0.0 and dof.velocity_gain == 1.0 and is_finite
+    return dof.command_step > 0.0 and (dof.goal_force == 0.0 or is_plain)
+
+
+@inline
+def _within_stops(dof: Dof, position: float) -> float:
+    return min(max(position, dof.lower_stop), dof.upper_stop)
 
 
 @inline
@@ -70,8 +85,12 @@ def _has_obeyed(dof: Dof) -> bool:
 def _force_of_settings(dof: Dof, position: float) -> float:
     """Return the force that PyBullet adds to the joint before each step, by `PD_CONTROL` and by damping."""
     rate = dof.measured_velocity / dof.axis_scale
-    law = dof.pd_stiffness * (dof.pd_position - position) + dof.pd_damping * (dof.pd_velocity - rate)
-    return min(max(law, -dof.pd_limit), dof.pd_limit) - dof.joint_damping * rate
+    force = -dof.joint_damping * rate
+    if dof.pd_limit > 0.0:
+        error = _within_stops(dof, dof.pd_position) - position
+        law = dof.pd_stiffness * error + dof.pd_damping * (dof.pd_velocity - rate)
+        force += min(max(law, -dof.pd_limit), dof.pd_limit)
+    return force
 
 
 @inline
@@ -81,9 +100,10 @@ def _take_command(dof: Dof, position: float, clock: Clock) -> None:
     dof.is_told, dof.motor_velocity = dof.has_command and dof.doubt == 0, dof.measured_velocity
     if not dof.has_command:
         return
-    goal = dof.goal_velocity + dof.position_gain * (dof.goal_position - position) / clock.step
+    error, force = _within_stops(dof, dof.goal_position) - position, min(dof.goal_force, _STRONGEST)
+    goal = dof.goal_velocity + dof.position_gain * error / clock.step if force > 0.0 else 0.0
     goal = dof.axis_scale * min(max(goal, -dof.most_velocity), dof.most_velocity)
-    limit = dof.most_impulse * clock.bullet_substeps / (clock.step * dof.axis_scale)
+    limit = force * dof.command_step * clock.bullet_substeps / (clock.step * dof.axis_scale)
     dof.commanded_velocity, dof.commanded_limit = goal, limit
     if dof.is_told:
         is_at_stop = position >= dof.upper_stop if goal > 0.0 else position <= dof.lower_stop

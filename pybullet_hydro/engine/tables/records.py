@@ -207,20 +207,22 @@ class Dof(Record):
 
     # Input: a joint's settings in PyBullet, in the units of its own axis. They last until they are changed.
     user_force: float  # By `TORQUE_CONTROL`, for this step only.
-    joint_damping: float
+    is_commanded: bool  # Its motor's command is known, and is of a kind that can be followed.
+    joint_damping: float  # From here on they are written as one run of numbers, in this order.
     lower_stop: float
     upper_stop: float
-    is_commanded: bool  # The next five are its motor's.
     goal_position: float
     goal_velocity: float
+    goal_force: float
     position_gain: float
+    velocity_gain: float
+    command_step: float  # PyBullet's step when it got the command; 0 if none is known.
     most_velocity: float
-    most_impulse: float  # In one of PyBullet's substeps.
     pd_position: float
     pd_velocity: float
+    pd_limit: float  # 0 with no `PD_CONTROL`.
     pd_stiffness: float
     pd_damping: float
-    pd_limit: float  # 0 with no `PD_CONTROL`.
 
 
 class Output(Record):

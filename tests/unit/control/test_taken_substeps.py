@@ -99,3 +99,23 @@ def test_a_restored_state_repeats_its_path(gain, height):
     p.restoreState(theirs)
     sim.restore(ours)
     np.testing.assert_array_equal(path(30), expected)
+
+
+@pytest.mark.parametrize("kind", [p.JOINT_FIXED, p.JOINT_SPHERICAL])
+@pytest.mark.parametrize("mode", [p.POSITION_CONTROL, p.VELOCITY_CONTROL, p.TORQUE_CONTROL])
+def test_a_loop_over_all_joints_may_command_one_that_has_no_such_motor(kind, mode):
+    def path(has_water):
+        p.resetSimulation()
+        p.setGravity(0, 0, -9.81)
+        if has_water:
+            hydro.attach()
+        dry, wet = robot((0, 0, 50), kind), robot((0, 0, -5), kind)
+        robot((5, 0, -5))
+        for _ in range(5):
+            for body in (dry, wet):
+                p.setJointMotorControl2(body, 0, mode, force=0.1)
+            p.stepSimulation()
+        assert np.abs(motion(wet)[7:]).max() < 2
+        return motion(dry)
+
+    np.testing.assert_allclose(path(False), path(True), atol=1e-9)

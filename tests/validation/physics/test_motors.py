@@ -204,3 +204,31 @@ def test_the_limit_on_velocity_that_is_lifted_for_a_loaded_motor_is_put_back(tan
     water.call(p.setJointMotorControl2, body, 0, p.TORQUE_CONTROL, force=1e4)
     water.run(water.dt)
     assert joint(water, body)[1] == pytest.approx(cap or 100.0)
+
+
+def test_a_motors_impulse_stays_when_the_step_changes_as_it_does_in_the_dry(tank):
+    water = tank(rate=60, gravity=0)
+    body, mass = ball_on_joint(water, 50)
+    water.sim.step()
+    for rate in (120, 240):
+        water.call(p.setTimeStep, 1 / rate)
+        if rate == 120:
+            water.call(p.setJointMotorControl2, body, 0, p.VELOCITY_CONTROL, targetVelocity=9, force=mass)
+        before = joint(water, body)[1]
+        water.sim.step()
+        assert joint(water, body)[1] - before == pytest.approx(1 / 120, rel=1e-6)
+
+
+@pytest.mark.parametrize("is_heard", [True, False])
+def test_a_body_that_reuses_an_id_inherits_no_command(tank, is_heard):
+    unheard = p.removeBody
+    water = tank(gravity=0)
+    old, _ = ball_on_joint(water, 50)
+    water.call(p.setJointMotorControl2, old, 0, p.VELOCITY_CONTROL, targetVelocity=3, force=100)
+    water.sim.step()
+    water.call(p.removeBody if is_heard else unheard, old)
+    ball = water.shape(p.GEOM_SPHERE, radius=RADIUS)
+    links = [(0.2, ball, k - 1, p.JOINT_REVOLUTE, Y, (0.3, 0, 0), ORIGIN) for k in range(3)]
+    new = water.jointed((0.2, ball), links, DEEP, free=False)
+    water.call(p.setJointMotorControl2, new, 2, p.VELOCITY_CONTROL, force=0)
+    assert new == old and not water.run(0.1, lambda: joint(water, new)).any()
