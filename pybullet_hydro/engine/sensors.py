@@ -38,7 +38,7 @@ from pybullet_hydro.engine.tables.records import Body, Substep, Tables, time_of
 
 @unit(when=Feature.SENSORS)
 def share_moving_loads(tables: Tables, body: Body, substep: Substep) -> None:
-    """Correct the `joint_impulse` of fixed joints within hulls, for a substep that is solved but not taken."""
+    """Correct the `joint_impulse` of fixed joints within hulls, for the substep just solved."""
     _find_sensed_wrenches(tables, body, substep, True)
     for index in range(len(body.links) - 1, 0, -1):
         link = body.links[index]

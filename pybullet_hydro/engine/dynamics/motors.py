@@ -206,10 +206,10 @@ def motor_limit(dof: Dof) -> float:
 
 @inline
 def greatest_motor_change(body: Body) -> float:
-    """Return the greatest change of velocity among the driven joints, in the substep just solved."""
+    """Return the greatest change of velocity of a driven joint but a dummy's, in the substep just solved."""
     most = 0.0
     for k in range(6, len(body.dofs)):
-        if body.dofs[k].motor_impulse != 0.0:
+        if body.dofs[k].motor_impulse != 0.0 and not body.links[body.dofs[k].link].is_dummy:
             most = max(most, abs(body.dofs[k].change))
     return most
 

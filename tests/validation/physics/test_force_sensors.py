@@ -137,7 +137,9 @@ def test_a_swung_tool_reads_its_inertia_and_the_waters_load(tank, rate, density)
     sense(water, body, 1)
     errors, loads = [], []
     for step in range(rate):
-        spin = np.sin(2 * np.pi * step / rate)  # Slow, as the differences below err by half the turn in a step.
+        spin = np.sin(
+            2 * np.pi * step / rate
+        )  # Slow, as the differences below err by half the turn in a step.
         water.call(p.setJointMotorControl2, body, 0, p.VELOCITY_CONTROL, targetVelocity=spin, force=1000)
         before = water.call(p.getLinkState, body, 1, 1, 1)
         fluid = water.sim.report(body, 1)
