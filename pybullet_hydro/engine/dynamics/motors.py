@@ -32,7 +32,8 @@ def read_motors(body: Body, readings: Floats, clock: Clock) -> None:
         force = clock.bullet_substeps * readings[first + k] / dof.axis_scale
         dof.is_repeated, dof.motor_reading = force == dof.motor_reading, force
         dof.is_stale = dof.is_repeated and (dof.is_stale or _was_told_off(dof))
-        if dof.has_command and not body.row[0].is_reset:
+        # After a change of step, the reading is the last impulse over the new step.
+        if dof.has_command and clock.step == clock.last_step and not body.row[0].is_reset:
             dof.doubt = max(dof.doubt - 1, 0) if _has_obeyed(dof) else _DOUBT
         force = force + dof.withheld_force if force != 0.0 and not dof.is_stale else 0.0
         repeats = force != 0.0 and abs(abs(force) - abs(dof.motor_force)) <= _SAME_FORCE * abs(force)

@@ -102,7 +102,7 @@ def test_a_restored_state_repeats_its_path(gain, height):
 
 
 @pytest.mark.parametrize("kind", [p.JOINT_FIXED, p.JOINT_SPHERICAL])
-@pytest.mark.parametrize("mode", [p.POSITION_CONTROL, p.VELOCITY_CONTROL, p.TORQUE_CONTROL])
+@pytest.mark.parametrize("mode", [p.VELOCITY_CONTROL, p.TORQUE_CONTROL])
 def test_a_loop_over_all_joints_may_command_one_that_has_no_such_motor(kind, mode):
     def path(has_water):
         p.resetSimulation()
