@@ -29,6 +29,7 @@ class Stepper:
         self.joints = JointSettings(world, self._external, hooked=hooked)
         self.coupler = Coupler(world, self.joints)
         self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
+        self.commanded_multi_dof = self.joints.command_multi_dof
         self._sensors = SensorWatch(world, hooked=hooked)
         self.sensed = self._sensors.switch
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
@@ -143,6 +144,7 @@ class Stepper:
             self.refresh()
         self._world.exchange.reader.read()
         if not self._awaits_step():
+            self._is_applied, self._detector = False, None
             self._apply()
 
     def is_mid_step(self) -> bool:
@@ -165,7 +167,7 @@ class Stepper:
             if self._world.may_touch or self.coupler.is_watching:
                 self._correct()
                 self._world.exchange.reader.read()
-        self._is_applied, self._detector = False, None
+            self._is_applied = False
         return False
 
     def _apply(self) -> None:
@@ -251,7 +253,7 @@ class Stepper:
 
     def configured(self, call: dict[str, Any]) -> None:
         self.coupler.configure(call)
-        self._world.clock["is_confirmed"] = False
+        self._world.clock["is_confirmed"] = self.joints.is_step_known = False
 
     def set_real_time(self) -> None:
         self._world.diagnostics.check_real_time(self._world.client)

@@ -82,6 +82,11 @@ def fleet_of_format(version):
     return pickle.loads(STORED.with_name(f"fleet_v{version}.pickle").read_bytes())
 
 
+def assert_goes_on_as_stored(sim, bodies, stored):
+    slack = 1e-7 if stored["water"].version == VERSION else 2e-4  # The solver has improved since.
+    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=slack)
+
+
 def arrays_in(value):
     if isinstance(value, dict | list):
         return [
@@ -98,8 +103,7 @@ def test_a_fleet_that_a_release_stored_goes_on_as_it_did_there(version):
     stored_fleet.put_back(bodies, stored["bullet"])
     sim.restore(stored["water"])
     assert stored["water"].version == version
-    slack = 1e-7 if version == VERSION else 2e-4  # The solver has improved since.
-    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=slack)
+    assert_goes_on_as_stored(sim, bodies, stored)
 
 
 def test_every_number_of_format_1_is_in_the_state_once_it_is_restored():
@@ -178,7 +182,7 @@ def test_a_force_gets_its_memory_back_wherever_it_now_stands_among_the_forces(ve
     sim.add(bodies[1], forces=hydro.TANK_FORCES[-1:] + hydro.TANK_FORCES[:-1])
     stored_fleet.put_back(bodies, stored["bullet"])
     sim.restore(stored["water"])
-    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=1e-7)
+    assert_goes_on_as_stored(sim, bodies, stored)
 
 
 def test_format_1_gives_a_memory_to_its_own_hull_though_an_earlier_one_was_dry():
