@@ -34,29 +34,27 @@ from pybullet_hydro.engine.coupling.resets import find_resets
 from pybullet_hydro.engine.dynamics.articulated_body import momentum_of, reaction_along, sum_reactions
 from pybullet_hydro.engine.dynamics.equations import set_own_inertia
 from pybullet_hydro.engine.dynamics.kinematics import go_back, move, propagate_changes, read_state
-from pybullet_hydro.engine.dynamics.motors import is_held, motor_limit
 from pybullet_hydro.engine.dynamics.up_axis import orientation_out, six_out, vector_out
 from pybullet_hydro.engine.rows.contacts import add_bounce
-from pybullet_hydro.engine.rows.ends import add_to_links, set_joint_end, start_row
+from pybullet_hydro.engine.rows.ends import add_to_links
 from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
+from pybullet_hydro.engine.rows.joints import add_joint_rows, keep_joint_impulse
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import learn_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
 from pybullet_hydro.engine.tables.records import (
     DRY,
-    READINGS_PER_LINK,
     Body,
     Tables,
     body_at,
     is_finite,
     tables_at,
 )
-from pybullet_hydro.engine.tables.rows import BOUNDED, Group
+from pybullet_hydro.engine.tables.rows import Group
 
 # PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step. Its
 # solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
-_SAME_FORCE = 1e-9  # A motor at its limit repeats its force to rounding.
 
 
 @entry
@@ -161,7 +159,7 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
         for k in range(len(body.dofs)):
             free[body.row[0].first_dof + k] = velocities[body.row[0].first_dof + k]
             if k >= 6:
-                count = _add_joint_rows(tables, index, k, count, step)
+                count = add_joint_rows(tables, index, k, count, step)
     find_responses(tables, count)
     for index in range(rows):
         apply_impulse(tables, index, -tables.rows[index].impulse, free)
@@ -172,12 +170,7 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
     for index in range(rows):
         add_to_links(tables, tables.rows[index])
     for index in range(rows, count):
-        row = tables.rows[index]
-        dof = tables.dofs[row.first_dof[0] + row.joint[0]]
-        if row.low == 0.0:  # A stop's impulse is one that we are not told of.
-            dof.impulse = row.gain[0] * row.impulse - step * dof.disturbance_estimate
-        else:
-            dof.motor_impulse += row.impulse
+        keep_joint_impulse(tables, tables.rows[index], step)
     learn_preloads(tables, members, step)
 
 
@@ -193,37 +186,6 @@ def _find_unexplained(body: Body) -> None:
     sum_reactions(body)
     for k in range(len(body.dofs)):
         body.dofs[k].impulse += reaction_along(body, body.dofs[k])
-
-
-@kernel
-def _add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float) -> int:
-    """Add a row if the joint's motor was on, and one if it was at a stop. Return the new count."""
-    body = body_at(tables, index)
-    row, dof = body.row[0], body.dofs[k]
-    readings = tables.readings[row.first_reading + READINGS_PER_LINK * row.links + k - 6 :]
-    reading, position = readings[0] / dof.axis_scale, readings[row.dofs - 6]
-    # PyBullet repeats the force of a motor that is at its limit, or that has been switched off.
-    is_repeated = abs(abs(reading) - abs(dof.motor_reading)) <= _SAME_FORCE * abs(reading)
-    is_on = dof.told_limit > 0.0 if dof.is_told else reading != 0.0 and not dof.is_stale
-    force = reading + (dof.withheld_force if row.phase != DRY else 0.0) if is_on else 0.0
-    dof.motor_impulse = 0.0
-    if is_on and (dof.is_told or is_held(dof) or not is_repeated):
-        dof.motor_impulse = -step * reading
-        most = max(motor_limit(dof), abs(force))
-        goal = dof.motor_velocity if dof.is_told else dof.measured_velocity
-        start_row(tables.rows[count], BOUNDED, goal, -most, most, step * force)
-        set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
-        count += 1
-    dof.impulse -= step * (force - dof.assumed_motor_force)
-    start = position - step * dof.measured_velocity / dof.axis_scale
-    inward = 1.0 if start <= dof.lower_stop else -1.0 if start >= dof.upper_stop else 0.0
-    # PyBullet does not report a stop's impulse, so it is all that is unexplained. A dry body's is unknown.
-    given = inward * (dof.impulse + step * dof.disturbance_estimate) if row.phase != DRY else 0.0
-    if dof.lower_stop < dof.upper_stop and inward != 0.0 and (given > 0.0 or row.phase == DRY):
-        start_row(tables.rows[count], BOUNDED, inward * dof.measured_velocity, 0.0, math.inf, given)
-        set_joint_end(tables, tables.rows[count], 0, index, k, inward)
-        count += 1
-    return count
 
 
 @inline

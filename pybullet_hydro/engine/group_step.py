@@ -29,7 +29,7 @@ from pybullet_hydro.engine.tables.records import (
     drop_foci,
     time_of,
 )
-from pybullet_hydro.engine.tables.rows import BOUNDED
+from pybullet_hydro.engine.tables.rows import MOTOR
 
 
 @unit(when=Feature.ROWS)
@@ -153,7 +153,7 @@ def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, is_fi
                 # A motor is a row too. Its impulse so far has acted already.
                 most = max(motor_limit(dof), abs(dof.motor_impulse) / duration)
                 goal = dof.motor_velocity if dof.is_told else velocities[first + k]
-                start_row(tables.rows[count], BOUNDED, goal, -most, most, dof.motor_impulse)
+                start_row(tables.rows[count], MOTOR, goal, -most, most, dof.motor_impulse)
                 set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
                 count += 1
         for k in range(len(body.links)):

@@ -33,9 +33,11 @@ def read_motors(body: Body, readings: Floats, clock: Clock) -> None:
         dof.is_repeated, dof.motor_reading = force == dof.motor_reading, force
         dof.is_stale = dof.is_repeated and (dof.is_stale or _was_told_off(dof))
         # After a change of step, the reading is the last impulse over the new step.
-        is_telling = clock.step == clock.last_step and not (body.row[0].is_reset or body.links[dof.link].was_set)
+        is_telling = clock.step == clock.last_step and not (
+            body.row[0].is_reset or body.links[dof.link].was_set
+        )
         if dof.has_command and is_telling:
-            dof.doubt = max(dof.doubt - 1, 0) if _has_obeyed(dof) else _DOUBT
+            dof.doubt = max(dof.doubt - 1, 0) if has_obeyed(dof, force) else _DOUBT
         force = force + dof.withheld_force if force != 0.0 and not dof.is_stale else 0.0
         repeats = force != 0.0 and abs(abs(force) - abs(dof.motor_force)) <= _SAME_FORCE * abs(force)
         if abs(force) > dof.peak_motor_force * (1.0 + _SAME_FORCE):
@@ -67,9 +69,9 @@ def _was_told_off(dof: Dof) -> bool:
 
 
 @inline
-def _has_obeyed(dof: Dof) -> bool:
+def has_obeyed(dof: Dof, force: float) -> bool:
     """Return whether the motor reached its commanded velocity in the last step, or gave all it had for it."""
-    force, limit = dof.motor_reading, dof.commanded_limit
+    limit = dof.commanded_limit
     if limit == 0.0:
         return force == 0.0 or dof.is_stale
     lack, slack = (

@@ -26,7 +26,7 @@ from pybullet_hydro.devices.layout import UNITS
 from pybullet_hydro.engine.dynamics.up_axis import vector_in
 from pybullet_hydro.engine.rows.ends import frame_of, set_joint_end, set_link_end, start_row
 from pybullet_hydro.engine.tables.records import Tables, body_at
-from pybullet_hydro.engine.tables.rows import BOUNDED, GEAR, POINT, PRISMATIC, Constraint, Row
+from pybullet_hydro.engine.tables.rows import CONSTRAINT, GEAR, POINT, PRISMATIC, Constraint, Row
 
 _PARALLEL = 1e-6  # PyBullet's least cross product of a prismatic axis with an axis of the frame.
 
@@ -38,7 +38,7 @@ def add_constraint(tables: Tables, constraint: Constraint, first: int, step: flo
     count = 1 if kind == GEAR else 3 if kind == POINT else 5 if kind == PRISMATIC else 6
     rows = tables.rows[first : first + count]
     for k in range(count):
-        start_row(rows[k], BOUNDED, 0.0, -most, most, step * constraint.forces[k] if is_stepped else 0.0)
+        start_row(rows[k], CONSTRAINT, 0.0, -most, most, step * constraint.forces[k] if is_stepped else 0.0)
     if kind == GEAR:
         _set_gear(tables, constraint, rows[0])
         return first + count

@@ -20,7 +20,12 @@ def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> No
         erp, softness = step * pair.stiffness / resistance, 1.0 / (resistance * step)
     gap = contact.distance + settings.slop
     start_row(row, NORMAL, -gap / step * (1.0 if gap > 0.0 else erp), 0.0, math.inf, step * contact.forces[0])
-    row.softness, row.friction, row.restitution = softness, pair.friction, pair.restitution
+    row.pair, row.softness, row.friction, row.restitution = (
+        contact.pair,
+        softness,
+        pair.friction,
+        pair.restitution,
+    )
     for k in range(3):
         if k > 0:
             start_row(tables.rows[first + k], FRICTION, 0.0, 0.0, 0.0, step * contact.forces[k])

@@ -50,7 +50,7 @@ def learn_preloads(tables: Tables, members: Ints, step: float) -> None:
             put6(link.preload, as_six(kept * as_lanes(get6(link.preload)) + gain * lack))
         for k in range(6, len(body.dofs)):
             dof = body.dofs[k]
-            dof.motor_preload = kept * dof.motor_preload + gain * dof.motor_impulse
+            dof.motor_preload = kept * dof.motor_preload + gain * dof.motor_impulse if dof.is_told else 0.0
 
 
 @inline

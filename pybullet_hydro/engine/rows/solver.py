@@ -16,6 +16,7 @@ from pybullet_hydro.engine.tables.records import Tables
 from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Row
 
 _CLOSE = 1e-8  # A velocity error that needs no mending [m/s or rad/s].
+_TOUCHING, _SLIPPING = 1e-3, 1e-6  # The greatest speed of parting, and the least of sliding [m/s].
 _SWEEPS = 2  # Between two subspace solves.
 _ROUNDS = 24  # Each settles at least one bound. Fifty sweeps in all are also PyBullet's default.
 _MOST_GRADIENTS = 64  # In a round. A rigid body needs at most six, so this serves a chain of ten.
@@ -24,13 +25,46 @@ _INSIDE = 1.0 - 1e-9  # Of the cone's radius: a friction within this sticks.
 
 @unit(when=Feature.ROWS)
 def solve_rows(tables: Tables, count: int, duration: float) -> None:
-    """Change so many rows' impulses, and the first line of `velocities`, which holds their effect, to match."""
+    """Change so many rows' impulses, and the first line of `velocities`, which holds their effect."""
+    _iterate(tables, count, duration)
+    if _spread_loads(tables, count, duration):
+        _iterate(tables, count, duration)
+
+
+@kernel
+def _iterate(tables: Tables, count: int, duration: float) -> None:
     for _ in range(_ROUNDS):
         for _ in range(_SWEEPS):
             if not _sweep(tables, count, duration) > _CLOSE:
                 return
         _solve_free_rows(tables, count, duration)
     _sweep(tables, count, duration)
+
+
+@inline
+def _spread_loads(tables: Tables, count: int, duration: float) -> bool:
+    """Where two faces slip, share their load evenly as a new start. Return whether any do.
+
+    Rigid bodies leave the shares open. The sweeps may load one corner alone, about which a gripped part then pivots.
+    """
+    rows, first, found = tables.rows, 0, False
+    while first < count and rows[first].kind == NORMAL:
+        end, touching, load, slips = first, 0, 0.0, False
+        while end < count and rows[end].kind == NORMAL and rows[end].pair == rows[first].pair:
+            if _error(tables, end, duration) > -_TOUCHING:
+                slip = abs(_error(tables, end + 1, duration)) + abs(_error(tables, end + 2, duration))
+                slips = slips or (slip > _SLIPPING and rows[end].friction > 0.0)
+                touching, load = touching + 1, load + rows[end].impulse
+                rows[end].residual = 1.0
+            else:
+                rows[end].residual = 0.0
+            end += 3
+        if slips and touching > 2 and load > 0.0:
+            found = True
+            for index in range(first, end, 3):
+                _set_impulse(tables, index, rows[index].residual * load / touching)
+        first = end
+    return found
 
 
 @inline

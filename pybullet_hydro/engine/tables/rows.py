@@ -11,7 +11,8 @@ from pybullet_hydro.core.compiler.records import Record, state
 from pybullet_hydro.core.simd.lanes import LANES
 
 POINT, FIXED, PRISMATIC, GEAR = range(4)  # Kinds of constraint.
-BOUNDED, NORMAL, FRICTION = range(3)  # Kinds of row. A NORMAL one is followed by its two of FRICTION.
+# Kinds of row. A contact's NORMAL one is followed by its two of FRICTION.
+CONSTRAINT, NORMAL, FRICTION, MOTOR, STOP = range(5)
 
 Two: TypeAlias = Annotated[Ints, (2,)]
 
@@ -75,6 +76,7 @@ class Group(Record):
 
 class Row(Record):
     kind: int
+    pair: int  # Of a NORMAL row.
 
     # For each of its two ends.
     body: Two  # -1 for none.
