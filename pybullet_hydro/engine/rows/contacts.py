@@ -19,7 +19,8 @@ def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> No
         resistance = step * pair.stiffness + pair.damping
         erp, softness = step * pair.stiffness / resistance, 1.0 / (resistance * step)
     gap = contact.distance + settings.slop
-    start_row(row, NORMAL, -gap / step * (1.0 if gap > 0.0 else erp), 0.0, math.inf, step * contact.forces[0])
+    # A gap may close in one step. Within the slop that rule would kink the targets of a resting face's points.
+    start_row(row, NORMAL, -gap / step * (1.0 if contact.distance > 0.0 else erp), 0.0, math.inf, step * contact.forces[0])
     row.pair, row.softness, row.friction, row.restitution = (
         contact.pair,
         softness,

@@ -15,8 +15,8 @@ from pybullet_hydro.engine.rows.mobility import apply_impulse, row_velocity
 from pybullet_hydro.engine.tables.records import Tables
 from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Row
 
-_CLOSE = 1e-8  # A velocity error that needs no mending [m/s or rad/s].
-_TOUCHING, _SLIPPING = 1e-3, 1e-6  # The greatest speed of parting, and the least of sliding [m/s].
+_CLOSE = 1e-6  # A velocity error that needs no mending [m/s or rad/s].
+_TOUCHING, _SLIPPING = 1e-3, 1e-5  # The greatest speed of parting, and the least of sliding [m/s].
 _SWEEPS = 2  # Between two subspace solves.
 _ROUNDS = 24  # Each settles at least one bound. Fifty sweeps in all are also PyBullet's default.
 _MOST_GRADIENTS = 64  # In a round. A rigid body needs at most six, so this serves a chain of ten.
@@ -45,25 +45,25 @@ def _iterate(tables: Tables, count: int, duration: float) -> None:
 def _spread_loads(tables: Tables, count: int, duration: float) -> bool:
     """Where two faces slip, share their load evenly as a new start. Return whether any do.
 
-    Rigid bodies leave the shares open. The sweeps may load one corner alone, about which a gripped part then pivots.
+    Rigid bodies leave the shares open. The sweeps may load one corner, about which a gripped part then pivots.
     """
     rows, first, found = tables.rows, 0, False
     while first < count and rows[first].kind == NORMAL:
         end, touching, load, slips = first, 0, 0.0, False
         while end < count and rows[end].kind == NORMAL and rows[end].pair == rows[first].pair:
-            if _error(tables, end, duration) > -_TOUCHING:
+            rows[end].is_free = _error(tables, end, duration) > -_TOUCHING
+            if rows[end].is_free:
                 slip = abs(_error(tables, end + 1, duration)) + abs(_error(tables, end + 2, duration))
                 slips = slips or (slip > _SLIPPING and rows[end].friction > 0.0)
                 touching, load = touching + 1, load + rows[end].impulse
-                rows[end].residual = 1.0
-            else:
-                rows[end].residual = 0.0
             end += 3
-        if slips and touching > 2 and load > 0.0:
-            found = True
-            for index in range(first, end, 3):
-                _set_impulse(tables, index, rows[index].residual * load / touching)
-        first = end
+        is_spread = slips and touching > 2 and load > 0.0
+        for index in range(first, end, 3):
+            row = rows[index]
+            row.shared_impulse = load / touching if is_spread and row.is_free else row.impulse
+        first, found = end, found or is_spread
+    for index in range(0, first if found else 0, 3):
+        _set_impulse(tables, index, rows[index].shared_impulse)
     return found
 
 
