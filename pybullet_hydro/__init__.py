@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pybullet_hydro.bullet.shapes.spawn import spawn as spawn
     from pybullet_hydro.control.controller import Controller as Controller
     from pybullet_hydro.control.controller import attach as attach
+    from pybullet_hydro.control.loading import load as load
     from pybullet_hydro.control.report import Report as Report
     from pybullet_hydro.core.errors import HydroError as HydroError
     from pybullet_hydro.core.errors import HydroWarning as HydroWarning
@@ -58,6 +59,7 @@ _HOMES = {
     "Camera": "pictures.camera",
     "Recorder": "recorder.recorder",
     "spawn": "bullet.shapes.spawn",
+    "load": "control.loading",
     "Hull": "geometry.hull",
     "hydrostatics": "statics.hydrostatics",
     "gz_curve": "statics.righting",

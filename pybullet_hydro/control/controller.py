@@ -25,7 +25,7 @@ from pybullet_hydro.control.arguments import (
 )
 from pybullet_hydro.control.handles.carriage import Carriage, put_on_carriage
 from pybullet_hydro.control.handles.mount import Mount, checked_commands
-from pybullet_hydro.control.handles.mounting import mount_device
+from pybullet_hydro.control.handles.mounting import mount_device, mount_own_devices
 from pybullet_hydro.control.report import Report, make_report
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, whole_number
@@ -46,6 +46,7 @@ class _Unchanged(int):
 
 
 _AS_BEFORE = _Unchanged(MAX_TRIANGLES)
+_AS_STATED = (*DEFAULT_FORCES,)  # Likewise: equal to them, but another object.
 
 
 @named_options
@@ -82,6 +83,8 @@ class Controller:
     def __init__(self, world: World, *, hooked: bool) -> None:
         self._world, self._is_hooked, self._is_attached = world, hooked, True
         self._stepper = Stepper(world, hooked=hooked, on_disconnect=self.detach)
+        world.fit_out = lambda tracked: mount_own_devices(world, tracked, self._refreshed)
+        world.sync_bodies()
 
     @property
     def client(self) -> int:
@@ -128,7 +131,7 @@ class Controller:
         link: int | None = None,
         *,
         mesh: HullLike | None = None,
-        forces: Iterable[ForceLike] = DEFAULT_FORCES,
+        forces: Iterable[ForceLike] = _AS_STATED,
         added_mass: AddedMass = "auto",
         displaced_volume: float | None = None,
         buoyancy_center: ArrayLike | None = None,
@@ -140,6 +143,7 @@ class Controller:
 
         With no link, models that work from the shape apply to every link. A mesh, a matrix, `Damping`, a
         function, a volume or a centre then describes the whole body, and acts once, on the base.
+        A loaded model keeps what its tags state while the first five arguments below are left out.
 
         Args:
             mesh: A path, a `trimesh.Trimesh` or a `Hull`, in the link frame. None keeps the known shape.
@@ -158,6 +162,9 @@ class Controller:
         check_air(air)
         solid = None if mesh is None else as_hull(mesh, max_triangles=limit)._solid
         config = tracked.config.adding(tracked.links, link_index(link), settings, solid)
+        is_default = forces is _AS_STATED and settings.mesh_mass and not settings.gives_buoyancy
+        if is_default and link is None and not config.meshes:
+            config = tracked.as_stated(config)
         if max_triangles is not _AS_BEFORE:
             links = config.settings if link is None else [link + 1]
             config = replace(config, max_triangles=config.max_triangles | dict.fromkeys(links, limit))
@@ -317,6 +324,12 @@ class Controller:
 
     def _tracked(self, body: int, link: int | None) -> TrackedBody:
         return tracked_body(self._live(), body, link)
+
+
+def notice_new_bodies(client: int) -> None:
+    """Have the client's controller, if any, mount a loaded model's devices now, before any later ones."""
+    if (sim := _attached.get(client)) is not None and (sim._is_hooked or sim._world.registry.has_survivors()):
+        sim._world.sync_bodies()
 
 
 def world_of(sim: Controller, *, check: bool = True) -> World:

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.checks import named_options, positive, vector
+from pybullet_hydro.core.checks import at_least, named_options, positive, vector
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
@@ -67,6 +67,7 @@ class FoilRow(DeviceRow):
     span: float
     aspect_ratio: float
     stall_angle: float  # 0 to take it from the aspect ratio.
+    profile_drag: float
 
 
 @named_options
@@ -80,6 +81,7 @@ class Foil(Device):
         max_angle, rate: Limits [rad, rad/s].
         aspect_ratio: In place of span over chord; twice that for a fin whose root a hull seals.
         stall_angle: In place of the one that follows from the aspect ratio [rad].
+        profile_drag: The drag coefficient at no lift; 0 where the hull's measured damping includes the fin's.
     """
 
     position: Sequence[float]
@@ -91,6 +93,7 @@ class Foil(Device):
     rate: float = math.inf
     aspect_ratio: float | None = None
     stall_angle: float | None = None
+    profile_drag: float = _PROFILE_DRAG
 
     _name: ClassVar[str] = "foil"
     _is_powered: ClassVar[bool] = False
@@ -111,6 +114,7 @@ class Foil(Device):
         for name in ("aspect_ratio", "stall_angle"):
             if getattr(self, name) is not None:
                 self._check(name, positive)
+        self._check("profile_drag", at_least, 0.0)
         if (self.stall_angle or 0.0) > 1.0:
             raise InputError(f"Foil.stall_angle is in radians, at most 1, not {self.stall_angle}.")
         if abs(np.dot(self.chord_axis, self.span_axis)) > 0.99:
@@ -135,6 +139,7 @@ class Foil(Device):
             "span": self.span,
             "aspect_ratio": self.aspect_ratio or self.span / self.chord,
             "stall_angle": self.stall_angle or 0.0,
+            "profile_drag": self.profile_drag,
         }
 
 
@@ -161,10 +166,10 @@ def _strips(device: FoilRow, mount: MountFrame) -> tuple[Lanes3, Lanes]:
 
 
 @inline
-def _section(sine: Lanes, cosine: Lanes, aspect: float, stall: float, kept: Lanes) -> Section:
+def _section(sine: Lanes, cosine: Lanes, aspect: float, device: FoilRow, kept: Lanes) -> Section:
     """Blend attached flow, with Helmbold's slope times `kept`, into that about a stalled plate."""
     slope = 2.0 * math.pi * aspect / (2.0 + math.sqrt(aspect * aspect + 4.0))
-    stall = stall if stall > 0.0 else min(_STALL_LIFT / slope, _LATEST_STALL)
+    stall = device.stall_angle if device.stall_angle > 0.0 else min(_STALL_LIFT / slope, _LATEST_STALL)
     begins, ends, size = math.sin(_STALL_BEGINS * stall), math.sin(_STALL_ENDS * stall), abs(sine)
     reached = where(cosine >= 0.0, size, size * (1.0 / _BACKWARD_STALL))
     stalled = maximum(minimum((reached - begins) / (ends - begins), 1.0), 0.0)
@@ -176,7 +181,7 @@ def _section(sine: Lanes, cosine: Lanes, aspect: float, stall: float, kept: Lane
     induced = linear * linear * (1.0 / (math.pi * _SPAN_EFFICIENCY * aspect))
     return Section(
         (1.0 - stalled) * linear + normal * cosine,
-        _PROFILE_DRAG + (1.0 - stalled) * induced + normal * sine,
+        device.profile_drag + (1.0 - stalled) * induced + normal * sine,
         (1.0 - stalled) * slope + 2.0 * (tips + stalled * broadside),
     )
 
@@ -206,7 +211,7 @@ def apply_foil(device: FoilRow, site: DeviceSite) -> None:
     # Just under the surface a level foil has the downwash of a biplane, and half its lift.
     depth = maximum(around.depth, 0.0) * (1.0 / device.chord)
     kept = 1.0 - around.wet * across[2] ** 2 / (2.0 + 16.0 * depth * depth)
-    section = _section(sine, cosine, max(immersed, 0.01) * device.aspect_ratio, device.stall_angle, kept)
+    section = _section(sine, cosine, max(immersed, 0.01) * device.aspect_ratio, device, kept)
 
     flux = 0.5 * width * device.chord * around.density * speed
     chordwise = flux * speed * (section.lift * sine - section.drag * cosine)

@@ -1,11 +1,12 @@
 """The user's own linear and quadratic damping."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.checks import named_options, vector
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import (
@@ -16,6 +17,7 @@ from pybullet_hydro.core.matrices import (
     padded,
     times,
     transposed_times,
+    twist_transform,
 )
 from pybullet_hydro.core.simd.lanes import Lanes, lane, load
 from pybullet_hydro.forces.base import Force, ForceKernels, Site
@@ -40,10 +42,12 @@ class Damping(Force):
     Attributes:
         linear: D, as six numbers for its diagonal or as a 6 x 6 matrix.
         quadratic: Q, likewise.
+        offset: The point that they were measured about, if not that: from it, in link axes [m].
     """
 
     linear: Any = None
     quadratic: Any = None
+    offset: Sequence[float] = (0.0, 0.0, 0.0)
 
     _name: ClassVar[str] = "damping"
     _gives_energy: ClassVar[bool] = False
@@ -54,6 +58,7 @@ class Damping(Force):
     def __post_init__(self) -> None:
         if self.linear is None and self.quadratic is None:
             raise InputError("Damping needs linear=, quadratic= or both: six numbers or a 6 x 6 matrix.")
+        object.__setattr__(self, "offset", vector("Damping.offset", self.offset))
         for field, check in (("linear", linear_damping), ("quadratic", quadratic_damping)):
             if (given := getattr(self, field)) is not None:
                 matrix = check(f"Damping.{field}", given)
@@ -64,9 +69,10 @@ class Damping(Force):
 
     def _fill(self, row: ModelRow, site: Site) -> None:
         linear, quadratic = (np.array(each or np.zeros((6, 6))) for each in (self.linear, self.quadratic))
-        row["to_link"] = padded(site.to_link)
+        to_link = twist_transform(np.eye(3), np.array(self.offset)) @ site.to_link
+        row["to_link"] = padded(to_link)
         row["linear"], row["quadratic"] = padded(linear.T), padded(quadratic.T)
-        row["linear_slope"] = padded(site.to_link.T @ (0.5 * (linear + linear.T)) @ site.to_link)
+        row["linear_slope"] = padded(to_link.T @ (0.5 * (linear + linear.T)) @ to_link)
         row["quadratic_diagonal"][:6] = np.diag(quadratic)
 
 

@@ -12,6 +12,7 @@ from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, SOFT_BODY, Collide
 from pybullet_hydro.bullet.shapes.inertial_frames import inertial_frame, require_link
 from pybullet_hydro.bullet.shapes.link_poses import Joint, read_joints
 from pybullet_hydro.bullet.shapes.link_solids import LinkSolid, link_solid, shared
+from pybullet_hydro.bullet.shapes.model_registry import loaded_model
 from pybullet_hydro.bullet.shapes.overlaps import resolve_overlaps
 from pybullet_hydro.bullet.shapes.probing import Prober
 from pybullet_hydro.bullet.shapes.spawn_registry import spawned_solid
@@ -82,12 +83,15 @@ def _read_links(
 ) -> dict[int, LinkSolid]:
     """Return each link's own solid. Planes and heightfields are left out."""
     found = {}
-    visuals = read_visuals(client, body)
+    visuals, loaded = read_visuals(client, body), loaded_model(client, body)
     with Prober(client, body, joints) as prober:
         for link in range(-1, len(joints)):
             if link in given:
                 source = _in_com_frame(given[link], inertial_frame(client, body, link))
                 found[link] = LinkSolid(source.solid, sources=(source,))
+                continue
+            if loaded is not None:
+                found[link] = loaded.link_solids(max_triangles)[link]
                 continue
             collider = Collider(prober, link, visuals.get(link, ()))
             if not collider.is_unbounded:
@@ -141,9 +145,9 @@ def _label(client: int, body: int, link: int) -> str:
     return f'link {link} ("{os.fsdecode(name)}")' if name else f"link {link} (the base)"
 
 
-def shape_alone(client: int, body: int, solid: Solid) -> LinkShape:
-    """Return the base's shape when `solid`, in its link frame, stands for the whole body."""
-    return _alone(_in_com_frame(solid, inertial_frame(client, body, -1)))
+def shape_alone(client: int, body: int, solid: Solid, link: int = -1) -> LinkShape:
+    """Return a link's shape when `solid`, in its link frame, has no neighbours to reckon with."""
+    return _alone(_in_com_frame(solid, inertial_frame(client, body, link)))
 
 
 @functools.lru_cache(maxsize=64)

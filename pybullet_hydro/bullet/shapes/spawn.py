@@ -63,7 +63,7 @@ def spawn(
     number = client_id(client)
     mass = positive("spawn's mass", mass)
     position = vector("spawn's position", position)
-    orientation = _unit_quaternion(orientation)
+    orientation = unit_quaternion("spawn's orientation", orientation)
     center = None if center_of_mass is None else vector("spawn's center_of_mass", center_of_mass)
     principal = None if inertia is None else _principal_inertia(inertia)
     painting = None if visual is None else Painting.of(visual)
@@ -91,11 +91,11 @@ def spawn(
     return body
 
 
-def _unit_quaternion(orientation: ArrayLike) -> list[float]:
-    quaternion = np.array(vector("spawn's orientation, a quaternion (x, y, z, w),", orientation, 4))
+def unit_quaternion(name: str, orientation: ArrayLike) -> list[float]:
+    quaternion = np.array(vector(f"{name}, a quaternion (x, y, z, w),", orientation, 4))
     length = np.linalg.norm(quaternion)
     if not 0.0 < length < np.inf:
-        raise InputError(f"spawn's orientation {orientation!r} is no rotation; upright is (0, 0, 0, 1).")
+        raise InputError(f"{name} {orientation!r} is no rotation; upright is (0, 0, 0, 1).")
     return (quaternion / length).tolist()
 
 

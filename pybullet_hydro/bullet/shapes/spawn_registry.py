@@ -31,7 +31,7 @@ class Mould:
 
     def is_in_use(self) -> bool:
         """Whether one of its bodies still exists, which also proves that the shape ids are still valid."""
-        while self.bodies and _token(self.client, self.bodies[-1]) != self.token:
+        while self.bodies and token_of(self.client, self.bodies[-1]) != self.token:
             self.bodies.pop()
         return bool(self.bodies)
 
@@ -70,12 +70,12 @@ def record_body(mould: Mould, body: int) -> None:
 
 def spawned_solid(client: int, body: int) -> Solid | None:
     """Return the body's true solid in its link frame, if `spawn` made it in this process."""
-    mould = _moulds.by_token.get(_token(client, body) or "")
+    mould = _moulds.by_token.get(token_of(client, body) or "")
     return None if mould is None else mould.solid
 
 
-def _token(client: int, body: int) -> str | None:
+def token_of(client: int, body: int, key: str = _TOKEN_KEY) -> str | None:
     if not p.isConnected(client):
         return None
-    entry = p.getUserDataId(body, _TOKEN_KEY, physicsClientId=client)
+    entry = p.getUserDataId(body, key, physicsClientId=client)
     return None if entry < 0 else p.getUserData(entry, client).decode(errors="replace")

@@ -8,6 +8,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.shapes.links import read_masses, read_tree
+from pybullet_hydro.bullet.shapes.model_registry import loaded_model
 from pybullet_hydro.bullet.shapes.read import read_shapes, shape_alone
 from pybullet_hydro.bullet.world.radiation import RadiationTables
 from pybullet_hydro.core.arrays import Floats
@@ -34,6 +35,8 @@ class BodyConfig:
 
     settings: dict[int, Settings]  # A link that is absent stays dry.
     meshes: dict[int, Solid] = field(default_factory=dict)
+    # The hulls that a loaded model's tags describe. Each goes with its link's settings, and stands alone.
+    stated: dict[int, Solid] = field(default_factory=dict)
     whole_mesh: bool = False  # The base's mesh stands for all links that were not set by themselves.
     max_triangles: dict[int, int | None] = field(default_factory=dict)
     waters: tuple[Water, ...] | None = None
@@ -56,8 +59,9 @@ class BodyConfig:
         mesh = known if mesh and known and known.key == mesh.key else mesh
         if link is not None:
             chosen = dict(sorted((self.settings | {link: settings}).items()))
-            return replace(self, settings=chosen, meshes=self.meshes | ({link: mesh} if mesh else {}))
-        added = replace(self, settings=dict.fromkeys(links, settings))
+            meshes, stated = {link: mesh} if mesh else {}, {k: v for k, v in self.stated.items() if k != link}
+            return replace(self, settings=chosen, meshes=self.meshes | meshes, stated=stated)
+        added = replace(self, settings=dict.fromkeys(links, settings), stated={})
         return replace(added, meshes={0: mesh}, whole_mesh=True) if mesh else added
 
     def removing(self, link: int | None) -> "BodyConfig":
@@ -71,7 +75,9 @@ class TrackedBody:
         self.client, self.body = client, body
         self.links = range(p.getNumJoints(body, client) + 1)
         self._masses = read_masses(client, body, len(self.links))
+        self.loaded = loaded_model(client, body)
         self.config = BodyConfig(dict.fromkeys(self.links, _DEFAULTS) if auto else {})
+        self.config = self.as_stated(self.config) if auto else self.config
         self.shapes: dict[int, LinkShape] = {}
         self.tables: BodyTables | None = None
         self.fluid_set: FluidSet | None = None  # Its fluids, as the world last put them together.
@@ -98,6 +104,14 @@ class TrackedBody:
         if self.is_asked_for or (self.floats_free and self.config.settings):
             return True
         return any(link and self.tree.can_move(link) for link in self.config.settings)
+
+    def as_stated(self, config: BodyConfig) -> BodyConfig:
+        """Return a configuration with the settings that the body's file states, if it states any."""
+        if self.loaded is None or not self.loaded.outfit.hulls:
+            return config
+        hulls = {self.loaded.indices[name] + 1: hull for name, hull in self.loaded.outfit.hulls.items()}
+        settings = {link: hulls[link].settings for link in sorted(hulls)}
+        return replace(config, settings=settings, stated={link: hulls[link].solid for link in settings})
 
     def configure(self, config: BodyConfig, feature_length: float) -> bool:
         """Apply a new configuration, and return whether it needed new rows. On an error nothing changes."""
@@ -171,12 +185,14 @@ class TrackedBody:
 
     def _read_shapes(self, config: BodyConfig) -> dict[int, LinkShape]:
         covered = [k for k, each in config.settings.items() if k and config.whole_mesh and each.is_for_body]
-        links = [link for link in config.settings if link not in covered]
+        links = [link for link in config.settings if link not in covered and link not in config.stated]
         if links == [0] and config.whole_mesh:
             return {0: shape_alone(self.client, self.body, config.meshes[0])}
         given = {link - 1: solid for link, solid in config.meshes.items()}
         unread = [link - 1 for link in links if link not in self._links_read]  # So each is warned of once.
-        shapes, read, used = {}, {} if unread else self._shapes_read, {}
+        read, used = {} if unread else self._shapes_read, {}
+        stated = (link for link in config.settings if link in config.stated)
+        shapes = {link: shape_alone(self.client, self.body, config.stated[link], link - 1) for link in stated}
         for link in links:
             limit = config.max_triangles.get(link, MAX_TRIANGLES)
             if (key := (limit, *given.items())) not in read:

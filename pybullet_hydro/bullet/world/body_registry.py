@@ -20,6 +20,7 @@ class BodyRegistry:
         self._first, self._rest = -1, list[int]()  # Of those known.
         self._ids_used = 0
         self.bodies: dict[int, TrackedBody] = {}  # All but soft bodies.
+        self.unfitted: list[TrackedBody] = []  # Loaded models whose own devices are not yet mounted.
         self._synchronise()
         self.update()
 
@@ -53,6 +54,7 @@ class BodyRegistry:
         for body in sorted(present - kept):
             if p.getDynamicsInfo(body, -1, client)[BODY_TYPE] != SOFT_BODY:
                 self.bodies[body] = TrackedBody(client, body, auto=self._auto)
+                self.unfitted += [self.bodies[body]] if self.bodies[body].loaded else []
             p.addUserData(body, _TAG, "1", -1, -1, client)
             self._known.add(body)
         self._first, *self._rest = self._known or [-1]
@@ -64,6 +66,7 @@ class BodyRegistry:
             for body in self._tagged():
                 p.removeUserData(p.getUserDataId(body, _TAG, -1, -1, self._client), self._client)
         self._known, self.bodies, self._ids_used = set(), {}, 0
+        self.unfitted = []
         self._first, self._rest = -1, []
 
     def _tagged(self) -> set[int]:

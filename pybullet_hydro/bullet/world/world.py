@@ -1,6 +1,6 @@
 """One PyBullet client and its water: keeps the engine's tables in line with it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pybullet as p
@@ -34,6 +34,9 @@ class World:
         self.diagnostics.check_real_time(client)
         self.registry = BodyRegistry(client, auto=auto)
         self.mounts = Mounts()
+        self.fit_out: Callable[
+            [TrackedBody], None
+        ]  # Mounts a loaded model's devices; the controller sets it.
         self.changed_masses: set[int] = set()
         # For the next step, in place of PyBullet's, which `restoreState` leaves as they last were.
         self.motor_forces: dict[TrackedBody, Floats | float] = {}
@@ -122,6 +125,8 @@ class World:
             self.repack()
             self.registry.update()
             self.mounts.drop_orphans(self.registry.bodies)
+        while self.registry.unfitted:
+            self.fit_out(self.registry.unfitted.pop(0))
 
     def forget_bodies(self) -> None:
         self.registry.forget_all()

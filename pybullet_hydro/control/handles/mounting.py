@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.control.arguments import tracked_body
 from pybullet_hydro.control.handles.drivetrain import MountedDrivetrain
@@ -34,3 +35,16 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
         mounted, kind = world.mounts.mount(tracked, index, device, name), Mount
     world.repack()
     return kind(world, mounted, refresh, device)
+
+
+def mount_own_devices(world: World, tracked: TrackedBody, refresh: Refresh) -> None:
+    """Mount the devices that a loaded model's tags describe."""
+    assert tracked.loaded is not None
+    for name, link, device in tracked.loaded.outfit.fittings:
+        Mount(
+            world,
+            world.mounts.mount(tracked, tracked.loaded.indices[link] + 1, device, name),
+            refresh,
+            device,
+        )
+    world.repack()

@@ -1,0 +1,1 @@
+"""Robot description files, read without PyBullet: URDF, xacro, SDF and MJCF."""

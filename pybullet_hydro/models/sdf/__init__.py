@@ -1,0 +1,1 @@
+"""SDFormat, as Gazebo reads it."""
