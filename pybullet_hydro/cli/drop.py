@@ -44,16 +44,17 @@ class Drop:
         self._slicer, self._calm = Slicer(specimen.solid), Water(density=density)
         self._base = Transform.of(*p.getBasePositionAndOrientation(self._body, self._client))
         self._step = math.sqrt(self._slicer.size / _GRAVITY) / _STEPS_PER_UNIT
-        self._is_too_heavy = must_sink(specimen.mass, specimen.solid.volume, density)
+        # Its solid floats as the body does in water of this density, with its centre of mass here.
+        mass, seeming_density = specimen.mass + specimen.ballast, density * specimen.solidity
+        self._center = specimen.center_of_mass - specimen.shift
+        self._is_too_heavy = must_sink(mass, specimen.solid.volume, seeming_density)
         p.setGravity(0, 0, -_GRAVITY, self._client)
         p.setTimeStep(self._step, self._client)
 
-        upright = self._slicer.at_volume(np.eye(3), specimen.mass / density)
+        upright = self._slicer.at_volume(np.eye(3), mass / seeming_density)
         rise = _RELEASE * (upright.level - upright.lowest)
         self._place(np.eye(3), rise - upright.level)
-        self._is_stable_upright = not self._nudge_if_unstable(
-            Afloat(self._slicer, upright, specimen.center_of_mass)
-        )
+        self._is_stable_upright = not self._nudge_if_unstable(Afloat(self._slicer, upright, self._center))
         self._release = p.getBasePositionAndOrientation(self._body, self._client)
         self.sim = attach(self._calm, client=self._client)
 
@@ -198,7 +199,7 @@ class Drop:
         frame = self._frame()
         level = -float(frame.points(self._slicer.solid.centroid)[2])
         rotation = rotation_for(*heel_and_trim(frame.rotation))
-        return Afloat(self._slicer, self._slicer.at_level(rotation, level), self._specimen.center_of_mass)
+        return Afloat(self._slicer, self._slicer.at_level(rotation, level), self._center)
 
     def _place(self, rotation: Floats, height: float) -> None:
         """Put the solid's centroid at a height over the origin, at rest."""

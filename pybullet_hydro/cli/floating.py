@@ -1,4 +1,4 @@
-"""`pybullet-hydro float`: drop a mesh or a URDF in the simulation, and say how it settles."""
+"""`pybullet-hydro float`: drop a mesh or a model in the simulation, and say how it settles."""
 
 import argparse
 import math
@@ -12,7 +12,7 @@ from pybullet_hydro.cli.session import connection
 from pybullet_hydro.core.errors import InputError, warn
 
 NAME = "float"
-SUMMARY = "Drop a mesh or a URDF in the water, and print how it settles."
+SUMMARY = "Drop a mesh or a robot's model in the water, and print how it settles."
 
 _PERIODS = 30  # In waves, by default: enough for a standard deviation within about a tenth.
 _LEVEL = math.radians(0.5)
@@ -26,16 +26,17 @@ _VERDICTS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a URDF, or a mesh: STL, OBJ, PLY, DAE, glTF or GLB")
+    parser.add_argument("file", metavar="FILE", help=options.FILE_HELP)
     parser.add_argument(
         "--mass",
         type=options.positive_number,
         metavar="KG",
-        help="needed for a mesh; a URDF's masses are scaled to add up to it",
+        help="needed for a mesh; a model's masses are scaled to add up to it",
     )
     options.add_center_of_mass(parser)
     options.add_density(parser)
     options.add_mesh_options(parser)
+    options.add_model_options(parser)
     options.add_waves(parser, "once it has settled, let it ride this sea, from ahead")
     options.add_seconds(
         parser,
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    if not Path(arguments.file).expanduser().is_file():
+    if not Path(arguments.file).expanduser().exists():
         raise InputError(f'There is no file "{arguments.file}". Check the path.')
     is_watched = options.is_watched(arguments)
     with connection(gui=arguments.gui, size=arguments.size) as client:

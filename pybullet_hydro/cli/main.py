@@ -23,6 +23,10 @@ COMMANDS = (compiling, demo, floating, hydrostatics, run, tank)
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
 
+class _Misuse(SystemExit):
+    """The arguments are wrong, and that has been said."""
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
@@ -30,7 +34,7 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         say("error", f"{message}. See `{self.prog} --help`.")
-        raise SystemExit(_MISUSED)
+        raise _Misuse(_MISUSED)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -53,6 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (HydroError, OSError) as error:
         say("error", error)
         return _FAILED
+    except _Misuse:
+        return _MISUSED
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0

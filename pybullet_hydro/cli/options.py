@@ -6,9 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pybullet_hydro.core.errors import HydroError, InputError
+import numpy as np
+
+from pybullet_hydro.core.errors import HydroError, InputError, warn
 from pybullet_hydro.core.files import PLOT_FORMATS, writable_path
 from pybullet_hydro.geometry.hull import Hull
+from pybullet_hydro.geometry.solid import Solid
+
+FRESH_WATER = 1000.0  # The very object that `--density` holds if it is not given.
+FILE_HELP = "a URDF, xacro, SDF or MJCF model, or its folder; or a mesh"
 
 
 def finite_number(text: str) -> float:
@@ -50,18 +56,74 @@ def add_mesh_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_hull(path: str, arguments: argparse.Namespace, *, max_triangles: int | None) -> Hull:
-    return Hull(
+    if arguments.packages or arguments.argument or arguments.hydrodynamics != "auto":
+        raise InputError(
+            "--packages, --argument and --hydrodynamics are for a model, not a mesh. Leave them out."
+        )
+    hull = Hull(
         path, scale=arguments.scale, up=arguments.up, open_top=arguments.open_top, max_triangles=max_triangles
     )
+    check_center_of_mass(arguments, hull._solid)
+    return hull
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of `load`."""
+    group = parser.add_argument_group("a model")
+    group.add_argument(
+        "--packages",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="search it for the packages and models that the file names; may be repeated",
+    )
+    group.add_argument(
+        "--argument",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="for xacro; likewise",
+    )
+    group.add_argument(
+        "--hydrodynamics",
+        choices=("auto", "collision", "visual"),
+        default="auto",
+        help="work from these shapes (default: the file's tags if it has any, else collision)",
+    )
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not (name and sign):
+        raise argparse.ArgumentTypeError(f"must be NAME=VALUE, not {text!r}")
+    return name.removesuffix(":"), value  # ROS writes name:=value.
+
+
+def check_center_of_mass(arguments: argparse.Namespace, solid: Solid) -> None:
+    """Warn of one that lies farther outside the hull than any mast or keel could put it."""
+    if arguments.center_of_mass is None:
+        return
+    center, low, high = (
+        np.array(arguments.center_of_mass),
+        solid.vertices.min(axis=0),
+        solid.vertices.max(axis=0),
+    )
+    size, distance = float((high - low).max()), math.dist(center, center.clip(low, high))
+    if distance > 2.0 * size:
+        warn(
+            f"--center-of-mass lies {distance:.4g} m outside a hull that is {size:.4g} m long. It is in "
+            "metres, whatever --scale is: if yours is in millimetres, divide it by 1000."
+        )
 
 
 def add_density(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--density",
         type=positive_number,
-        default=1000.0,
+        default=FRESH_WATER,
         metavar="RHO",
-        help="of the water, in kg/m^3 (default: 1000; sea water is 1025)",
+        help="of the water, in kg/m^3 (default: what a model's tags state, else 1000; sea water is 1025)",
     )
 
 
@@ -71,7 +133,7 @@ def add_center_of_mass(parser: argparse.ArgumentParser) -> None:
         type=finite_number,
         nargs=3,
         metavar=("X", "Y", "Z"),
-        help="in metres, in the scaled, Z-up frame (default: the centroid, as for a uniform solid)",
+        help="in metres, in the scaled, Z-up frame (default: a model's own, or a mesh's centroid)",
     )
 
 

@@ -76,13 +76,13 @@ def _add_test(
     tests: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, summary: str
 ) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = tests.add_parser(name, help=summary, description=summary)
-    parser.add_argument("file", metavar="FILE", help="a URDF or a mesh, with x forward")
+    parser.add_argument("file", metavar="FILE", help=options.FILE_HELP)
     body = parser.add_argument_group("the hull")
     body.add_argument(
         "--mass",
         type=options.positive_number,
         metavar="KG",
-        help="needed for a mesh; a URDF's masses are scaled to add up to it",
+        help="needed for a mesh; a model's masses are scaled to add up to it",
     )
     options.add_center_of_mass(body)  # type: ignore[arg-type]
     body.add_argument(
@@ -90,7 +90,7 @@ def _add_test(
         type=options.positive_number,
         nargs=3,
         metavar=("KX", "KY", "KZ"),
-        help="radii of gyration in metres (default: a uniform solid's, or a URDF's own)",
+        help="radii of gyration in metres (default: a uniform solid's, or a model's own)",
     )
     options.add_mesh_options(body)  # type: ignore[arg-type]
     body.add_argument(
@@ -100,6 +100,7 @@ def _add_test(
         metavar="DEG",
         help="about z, to bring its bow to +x: 90 for a bow along -y. The centre of mass turns with it",
     )
+    options.add_model_options(parser)
     options.add_density(parser)
     parser.add_argument(
         "--viscosity",
@@ -150,13 +151,13 @@ def _add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    if not Path(arguments.file).expanduser().is_file():
+    if not Path(arguments.file).expanduser().exists():
         raise InputError(f'There is no file "{arguments.file}". Check the path.')
-    with connection() as client:
+    with connection():
         from pybullet_hydro import tank
         from pybullet_hydro.cli.tank_hull import loaded_hull
 
-        loading, notes = loaded_hull(arguments, client)
+        loading, notes = loaded_hull(arguments)
         if arguments.free is not None:
             loading["free"] = arguments.free
         if arguments.test == "decay":

@@ -1,29 +1,26 @@
-"""The hull that `tank` tests, with its loading, from a mesh or a URDF."""
+"""The hull that `tank` tests, with its loading, from a mesh or a model."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pybullet as p
 
-from pybullet_hydro.cli.float_body import Specimen, com_frame, load_specimen
 from pybullet_hydro.cli.options import read_hull
+from pybullet_hydro.cli.rigid_model import read_rigid_model, shape_of
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.forces import defaults
-from pybullet_hydro.geometry.hull import Hull
+from pybullet_hydro.models.files import is_model
 from pybullet_hydro.tank.model import MAX_TRIANGLES
 
 
-def loaded_hull(arguments: argparse.Namespace, client: int) -> tuple[dict[str, Any], list[str]]:
+def loaded_hull(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
     """Return the arguments that all of the tank's tests take, and notes on what was assumed."""
-    if Path(arguments.file).suffix.lower() == ".urdf":
-        specimen = load_specimen(arguments, client, p.URDF_USE_INERTIA_FROM_FILE)
-        hull, mass = Hull(specimen.solid, max_triangles=MAX_TRIANGLES), specimen.mass
-        center, inertia, notes = specimen.center_of_mass, _inertia(specimen), list(specimen.notes)
-        if inertia is None and arguments.gyradii is None:
-            notes.append("No body has the inertia in its file, so it has a uniform solid's. See --gyradii.")
+    inertia: Floats | None
+    if is_model(arguments.file):
+        found = read_rigid_model(arguments)
+        hull, notes = shape_of(found, MAX_TRIANGLES)
+        mass, center, inertia = found.inertial
     elif arguments.mass is None:
         raise InputError("A mesh has no mass of its own. Give it one with --mass KG.")
     else:
@@ -57,15 +54,3 @@ def loaded_hull(arguments: argparse.Namespace, client: int) -> tuple[dict[str, A
         "forces": forces,
         **water,
     }, notes
-
-
-def _inertia(specimen: Specimen) -> Floats | None:
-    """Return that of all its links as they lie, about their centre of mass, if a body can have it."""
-    tensor = np.zeros((3, 3))
-    for link in range(-1, p.getNumJoints(specimen.body, specimen.client)):
-        mass, _, moments, *_ = p.getDynamicsInfo(specimen.body, link, specimen.client)
-        axes, center = com_frame(specimen.body, link, specimen.client)
-        arm = center - specimen.center_of_mass
-        tensor += (axes * moments) @ axes.T + mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
-    moments = np.linalg.eigvalsh(tensor)
-    return tensor if moments[0] > 0.0 and moments[2] <= 1.005 * (moments[0] + moments[1]) else None

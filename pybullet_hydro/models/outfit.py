@@ -58,8 +58,8 @@ def fit_out(model: Model, hydrodynamics: Hydrodynamics = "auto") -> Outfit:
     if hydrodynamics == "visual":
         if not any(link.visuals for link in links):
             raise InputError(
-                f'"{model.file}" has no visual that can be read, so hydrodynamics="visual" has nothing to work '
-                f'from. Use "collision". {" ".join(unused[len(model.unused) :][:1])}'.strip()
+                f'"{model.file}" has no visual that can be read, so hydrodynamics="visual" has nothing to '
+                f'work from. Use "collision". {" ".join(unused[len(model.unused) :][:1])}'.strip()
             )
         for link, given in zip(links, model.links, strict=True):
             if len(link.visuals) == len(given.visuals):
@@ -68,7 +68,7 @@ def fit_out(model: Model, hydrodynamics: Hydrodynamics = "auto") -> Outfit:
                 unused.append(f'the visuals of "{link.name}" as its shape: its collision shapes stand in')
     hulls = _stated_hulls(stated) if hydrodynamics == "auto" and stated.describes_hull else {}
     for name in () if hulls else shapes:
-        _solids(shapes[name], unused)  # So that a mesh's problems show now, and not at some step.
+        usable_solids(shapes[name], unused)  # So that a mesh's problems show now, and not at some step.
     unused += stated.unused
     return Outfit(
         replace(model, links=links), shapes, hulls, stated.fittings, stated.holds, stated.density, unused
@@ -83,7 +83,7 @@ def _is_readable(shape: Shape, unused: list[str]) -> bool:
         return False
 
 
-def _solids(shapes: tuple[Shape, ...], unused: list[str]) -> list[Solid]:
+def usable_solids(shapes: tuple[Shape, ...], unused: list[str]) -> list[Solid]:
     solids = []
     for shape in shapes:
         try:
@@ -108,7 +108,7 @@ def _volumes(stated: Stated, link: Link) -> list[Volume]:
     """Unless a tag states the buoyancy, it is Gazebo's: the sum of the collision shapes, overlaps and all."""
     volumes = stated.volumes.get(link.name, [])
     if not volumes and (link.name in stated.buoyant if stated.buoyant is not None else not stated.volumes):
-        solids = map(link.pose.solid, _solids(link.collisions, stated.unused))
+        solids = map(link.pose.solid, usable_solids(link.collisions, stated.unused))
         volumes = [Volume(solid.volume, solid.centroid, solid) for solid in solids]
     return [*volumes, *stated.bladders.get(link.name, ())]
 
@@ -118,7 +118,7 @@ def _hull(stated: Stated, link: Link, volumes: list[Volume]) -> StatedHull:
     solids = [each.solid for each in volumes if each.solid is not None]
     for links in ([link], stated.model.rigid_group(link.name)):
         solids = solids or [
-            k.pose.solid(each) for k in links for each in _solids(k.collisions, stated.unused)
+            k.pose.solid(each) for k in links for each in usable_solids(k.collisions, stated.unused)
         ]
     volume, to_link = sum(each.volume for each in volumes), link.pose.inverse()
     center = link.inertial.center

@@ -69,7 +69,7 @@ class Diagnostics:
                 f"hydro.spawn, or call p.changeDynamics({tracked.body}, -1, localInertiaDiagonal=...).",
                 _MOST_BODIES,
             )
-        is_all_wet = len(tracked.config.settings) == len(tracked.links)
+        is_all_wet = len(tracked.config.settings) == len(tracked.links) or tracked.config.stated
         if is_all_wet and fluid_set.fluids and isinstance(fluid_set.fluids[0], Water):
             parts = tables.parts[: tables.stepped]
             volume = float(parts["volume"] * parts["solidities"][:, 0] @ parts["lifts"])

@@ -93,6 +93,7 @@ def thruster(stated: Stated, plugin: Plugin) -> None:
     limits = limits if limits[0] <= limits[1] else (-DEFAULT_THRUST, DEFAULT_THRUST)
     coefficient = node.number("thrust_coefficient", node.number("alpha_1", 1.0))
     factor = coefficient * node.size("fluid_density", 1000.0) * node.size("propeller_diameter", 0.02) ** 4
+    stated.note_density(node, "fluid_density")
     is_by_rate = node.flag("use_angvel_cmd")
     if is_by_rate:
         low, high = sorted(factor * rate * abs(rate) for rate in limits)
@@ -128,7 +129,8 @@ def lift_drag(stated: Stated, plugin: Plugin) -> None:
 def buoyancy_engine(stated: Stated, plugin: Plugin) -> None:
     """A bladder that lifts by its volume less the neutral one: the full bladder, with a tank inside it."""
     node, link = plugin.node, stated.link(plugin, plugin.node.get("link_name"))
-    node.all("surface", "fluid_density")
+    node.all("surface")
+    stated.note_density(node, "fluid_density")
     least, most = node.size("min_volume", 3e-5), node.size("max_volume", 9.9e-4)
     start, neutral = node.size("default_volume", least), node.size("neutral_volume", 3e-4)
     if most <= least:

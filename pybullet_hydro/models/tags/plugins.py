@@ -16,7 +16,8 @@ _READERS: dict[str, Reader] = {
     r"underwaterobject(ros)?plugin": uuv.underwater_object,
     r"simplehydrodynamics": vrx.simple_hydrodynamics,
     r"\b(lib)?surface(so)?\b|vrxsurface\b": vrx.surface,
-    r"(sim|gazebo)hydrodynamicssystem|(gzsim|gazebo)systemshydrodynamics\b|tethyshydrodynamics": gazebo.hydrodynamics,
+    # That of asv_wave_sim, with "waves" in its file's name, has no coefficients.
+    r"^(?!.*waves).*((sim|gazebo)hydrodynamicssystem|(systems|tethys)hydrodynamics)": gazebo.hydrodynamics,
     r"^fluidaddedmass$": gazebo.fluid_added_mass,
     r"buoyancysystem|systemsbuoyancy\b|^libbuoyancypluginso": gazebo.buoyancy,
     r"(sim|gazebo)thrustersystem|systemsthruster\b": gazebo.thruster,
@@ -45,16 +46,10 @@ def read_tags(model: Model) -> Stated:
     stated, left = Stated(model), list(model.plugins)
     for pattern, reader in _READERS.items():
         for plugin in [each for each in left if re.search(pattern, gazebo.plugin_words(each))]:
-            if not _is_foreign(plugin, reader):
-                left.remove(plugin)
-                _read(stated, plugin, reader)
+            left.remove(plugin)
+            _read(stated, plugin, reader)
     stated.unused += [_label(each.node) for each in left if not _NO_FORCE.search(gazebo.plugin_words(each))]
     return stated
-
-
-def _is_foreign(plugin: Plugin, reader: Reader) -> bool:
-    """A plugin of asv_wave_sim has the name of Gazebo's Hydrodynamics, but works from the shape."""
-    return reader is gazebo.hydrodynamics and "waves" in gazebo.plugin_words(plugin)
 
 
 def _read(stated: Stated, plugin: Plugin, reader: Reader) -> None:
