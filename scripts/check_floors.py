@@ -37,6 +37,7 @@ SAMPLE = {
     "tqdm": ["unit/envs/test_sweeps.py"],
     "loky": ["unit/envs/test_sweeps.py"],
     "cloudpickle": ["unit/envs/test_sweeps.py"],
+    "xacro": ["unit/models/test_urdf_and_xacro.py"],
     "filelock": ["unit/core/test_kernel_cache.py"],
 }
 

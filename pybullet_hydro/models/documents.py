@@ -111,8 +111,10 @@ class Node:
 
     def _parsed(self, key: str, counts: tuple[int, ...]) -> Floats:
         text = self.require(key)
+        # A comma between digits may be a decimal mark, unless nothing else parts several numbers.
+        is_listed = len(text.split()) == 1 and text.count(",") >= 2
         try:
-            values = np.array(text.split(), np.float64)
+            values = np.array(re.sub("," if is_listed else r",(?!\d)", " ", text).split(), np.float64)
         except ValueError:
             values = np.zeros(0)
         if not len(values) or (counts and len(values) not in counts):
@@ -155,6 +157,7 @@ def file_bytes(path: Path) -> bytes:
         raise InputError(f'"{path}" cannot be opened: {error.strerror or error}.') from None
     if content.startswith(b"version https://git-lfs"):
         raise InputError(f'"{path}" is a Git LFS pointer, not the model itself. Run "git lfs pull".')
+    content = re.sub(rb"(?<=\w>)\s*\0[\0\s]*\Z", b"", content)  # Some exporters end it as C ends a string.
     content = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), content)
     # The declaration must come first, so blank lines before it go behind it.
     return re.sub(rb"\A(\s+)(<\?xml[^>]*>)", rb"\2\1", content)

@@ -1,8 +1,8 @@
 """Expands a xacro file with the `xacro` package, which is told where packages lie in place of asking ROS."""
 
-import itertools
 import re
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from unittest import mock
@@ -12,7 +12,8 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.models.documents import MAX_BYTES, Node, file_bytes, parse
 from pybullet_hydro.models.resources import Resources, missing_package
 
-_MOST_STEPS = 30_000  # Elements and files that it may visit. The RexROV with all its sensors takes 700.
+# Some ten times what a body of the most links takes.
+_LIMITS = {"elements": 30_000, "macro calls and includes": 5_000}
 _expanding = threading.Lock()  # The package keeps its state in globals.
 
 
@@ -45,18 +46,19 @@ def expand(path: Path, resources: Resources, arguments: Mapping[str, str]) -> tu
     import xacro
     from xacro import substitution_args
 
-    steps, mappings, call_macro = itertools.count(), _Arguments(arguments), xacro.handle_macro_call
+    steps, mappings, call_macro = Counter[str](), _Arguments(arguments), xacro.handle_macro_call
 
-    def count_step() -> None:
-        if next(steps) > _MOST_STEPS:
-            raise InputError(f"it grows past the limit of {_MOST_STEPS:,} elements. Check its recursion.")
+    def count(kind: str) -> None:
+        steps[kind] += 1
+        if steps[kind] > _LIMITS[kind]:
+            raise InputError(f"it grows past the limit of {_LIMITS[kind]:,} {kind}. Check its recursion.")
 
     def find(name: str) -> str:
         # A package that is missing matters only if a file in it is needed.
         return str(resources.package(name) or f"package://{name}")
 
     def read(_: None, name: str) -> minidom.Document:
-        count_step()
+        count("macro calls and includes")
         if xacro.filestack.count(name) > 8:  # A few times may be recursion that ends.
             raise InputError(f'"{name}" includes itself, directly or through others. Remove the cycle.')
         if not Path(name).is_file():
@@ -67,9 +69,9 @@ def expand(path: Path, resources: Resources, arguments: Mapping[str, str]) -> tu
         parse(content := file_bytes(Path(name)), Path(name))  # It has the limits, and the better messages.
         return expatbuilder.parseString(content, namespaces=False)
 
-    def visit(*where: object) -> bool:
-        count_step()
-        return bool(call_macro(*where))
+    def visit(node: minidom.Element, *scopes: object) -> bool:
+        count("macro calls and includes" if node.tagName.startswith("xacro:") else "elements")
+        return bool(call_macro(node, *scopes))
 
     with (
         _expanding,

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from pybullet_hydro.core.errors import InputError, MeshError
+from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.geometry import primitives
@@ -40,6 +41,13 @@ class Outfit:
     holds: dict[str, Hold] = field(default_factory=dict)
     density: float | None = None  # Of the water that the file was made for, if it says.
     unused: list[str] = field(default_factory=list)
+
+    @property
+    def hinged_fins(self) -> list[str]:
+        """The links for which a foil stands, so that their shapes need give no lift or drag."""
+        hinged = {joint.child for joint in self.model.joints if joint.kind == "revolute"}
+        foils = (each for each in self.fittings if isinstance(each.device, Foil) and each.device.max_angle)
+        return [each.link for each in foils if each.link in hinged]
 
     @property
     def warning(self) -> str | None:

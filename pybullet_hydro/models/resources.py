@@ -78,9 +78,8 @@ class Resources:
         name, _, inside = path.lstrip("/").partition("/")
         if scheme == "file":
             yield beside.parent / path
-            if os.path.isabs(path):
-                return
-        yield from (folder / inside for folder in self._candidates(name))
+        if scheme != "file" or not os.path.isabs(path):
+            yield from (folder / inside for folder in self._candidates(name))
         # Exporters write the name of a package that was since renamed, or leave it out.
         for folder in list(beside.parents)[: _LEVELS_UP + 1]:
             yield folder / path.lstrip("/")

@@ -43,7 +43,7 @@ def read_urdf(robot: Node, resources: Resources) -> Model:
     model.links = [_link(node, poses[node.get("@name")], colors, resources) for node in links]
     for node in joints:
         _add_joint(model, node, poses[node.get("child@link")])
-    _leave_world(model)
+    _find_ground(model)
     for node in robot.all("gazebo"):
         _add_gazebo(model, node)
     return model
@@ -157,10 +157,11 @@ def _add_joint(model: Model, node: Node, frame: Transform) -> None:
         model.unused.append(f'the <mimic> of joint "{name}"')
 
 
-def _leave_world(model: Model) -> None:
-    """A root link named "world" is the ground, and no part of the robot."""
+def _find_ground(model: Model) -> None:
+    """A root link named "world" is the ground. It stays only if a joint holds the robot to it."""
     if len(model.links) > 1 and model.joint_to(WORLD) is None:
-        model.links = [link for link in model.links if link.name != WORLD]
+        model.is_anchored = any(joint.parent == WORLD for joint in model.joints)
+        model.links = [link for link in model.links if link.name != WORLD or model.is_anchored]
 
 
 def _add_gazebo(model: Model, node: Node) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pybullet_data
 import pytest
 import trimesh
+from model_files import sdf, sdf_box, sdf_link, urdf, urdf_link, write
 
 URDF = """<robot name="raft">
 <link name="hull">
@@ -97,6 +98,53 @@ def test_a_urdf_floats_by_its_own_masses_or_the_given_ones(findings, line, expec
     assert {field: found[field] for field in expected} == pytest.approx(expected, abs=5e-4)
 
 
+FOSSEN = """<gazebo><plugin name="uuv" filename="libuuv_underwater_object_plugin.so"><link name="hull">
+<volume>0.8</volume><center_of_buoyancy>0 0 0.6</center_of_buoyancy>
+<box><length>2</length><width>2</width><height>1</height></box>
+</link></plugin></gazebo>"""
+MODELS = {
+    "m.sdf": sdf(sdf_link("hull", sdf_box(), mass=300)),
+    "m.xml": '<mujoco><worldbody><body><freejoint/><geom type="box" size="1 .5 .25" mass="300"/></body>'
+    "</worldbody></mujoco>",
+    "m.xacro": urdf(urdf_link(geometry='<box size="$(arg length) 1 0.5"/>')),
+    "bare/m.urdf": urdf(urdf_link(mass=None)),
+    "tagged.urdf": urdf(urdf_link(mass=411.2), FOSSEN),
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "volume", "waterline"),
+    [
+        ("m.sdf", 0.3, -0.1),
+        ("m.xml", 0.3, -0.1),
+        ("m.xacro --argument length:=3", 0.3, -0.15),
+        ("bare --mass 300", 0.3, -0.1),
+        ("tagged.urdf", 0.4, 0),  # In UUV Simulator's water, of 1028 kg/m^3.
+        ("tagged.urdf --density 1285", 0.32, -0.1),
+        ("tagged.urdf --hydrodynamics collision", 0.4, -0.05),
+    ],
+)
+def test_every_kind_of_model_floats(findings, line, volume, waterline):
+    for name, text in MODELS.items():
+        write(Path(name), text)
+    found = findings(f"float {line}")
+    assert (found["outcome"], found["stable_upright"]) == ("floats", True)
+    assert (found["volume"], found["waterline"]) == pytest.approx((volume, waterline), abs=2e-4)
+    if line != "tagged.urdf" and "--density" not in line:
+        assert findings(f"hydrostatics {line}")["waterline"] == pytest.approx(waterline, abs=1e-6)
+
+
+def test_hydrostatics_says_that_it_goes_by_the_shapes_and_not_the_tags(command):
+    write(Path("tagged.urdf"), MODELS["tagged.urdf"])
+    assert "which give it 0.8 m^3" in command("hydrostatics tagged.urdf")[1]
+
+
+def test_a_model_with_no_mass_asks_for_one(command):
+    write(Path("bare.urdf"), MODELS["bare/m.urdf"])
+    status, _, said = command("float bare.urdf")
+    assert (status, "has no mass" in said, "--mass" in said) == (1, True, True)
+
+
 def test_a_urdf_is_turned_as_a_mesh_is(findings):
     text = Path("raft.urdf").read_text().replace('"0 0 0.25"', '"0 0.25 0"').replace("2 1 0.5", "2 0.5 1")
     hull = text[: text.index('<link name="boom">')].replace('"0 0 0.1"', '"0 0.1 0"')
@@ -111,6 +159,7 @@ def test_a_urdf_is_turned_as_a_mesh_is(findings):
         ("barge.stl --mass 1100", "sinks", "can displace only 1000 kg"),
         ("barge.stl --mass 500 --center-of-mass 0 0 0.6", "capsizes", "It capsizes"),
         ("tray.stl --open-top --mass 900 --center-of-mass 0 0.05 0", "swamped", "It is swamped"),
+        ("barge.stl --mass 300 --center-of-mass 0 0 500 --seconds 5", "capsizes", "millimetres"),
         ("mm.stl --mass 500", "floats", "millimetres"),
     ],
 )

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from model_files import sdf, sdf_box, sdf_link, urdf, urdf_link, write
 from reference import data_file
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -72,6 +73,14 @@ def installed(request, tmp_path_factory):
 def test_the_boat_and_the_buoy_run(installed):
     for scene in ("boat", "buoy"):
         assert installed("demo", scene, "--seconds", 2)["bodies"][scene]["state"] == "afloat"
+
+
+def test_a_xacro_and_an_sdf_float(installed, tmp_path):
+    macros = urdf(
+        '<xacro:property name="length" value="2"/>', urdf_link(geometry='<box size="${length} 1 0.5"/>')
+    )
+    for name, text in (("boat.xacro", macros), ("boat.sdf", sdf(sdf_link("hull", sdf_box(), mass=300)))):
+        assert installed("float", write(tmp_path / name, text))["draft"] == pytest.approx(0.15, rel=1e-3)
 
 
 def test_dtmb_5415_settles_upright_at_its_design_waterline(installed):

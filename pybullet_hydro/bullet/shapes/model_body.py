@@ -57,8 +57,8 @@ def _with_free_root(model: Model) -> Model:
         return model
     if not total.mass:
         raise InputError(
-            f'"{model.file}" has no mass: none of its links has an <inertial> with one. Add one, or give '
-            "--mass on the command line."
+            f'"{model.file}" has no mass: none of its links has an <inertial> with one. Add one. To keep '
+            'it still instead, fix it to a link named "world".'
         )
     tensor = _TRACE * (np.trace(total.tensor) or total.mass) * np.eye(3)
     trace = Inertial(_TRACE * total.mass, root.inertial.center, tensor)

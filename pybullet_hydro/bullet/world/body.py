@@ -26,7 +26,7 @@ from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import quaternion_of
 
 MAX_TRIANGLES = 2000  # Reduction to this many keeps a waterplane's second moment within 3%.
-_DEFAULTS = Settings()
+_DEFAULTS, _NO_DRAG = Settings(), Settings(models=())
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,11 @@ class TrackedBody:
 
     def as_stated(self, config: BodyConfig) -> BodyConfig:
         """Return a configuration with the settings that the body's file states, if it states any."""
-        if self.loaded is None or not self.loaded.outfit.hulls:
+        if self.loaded is None:
             return config
+        if not self.loaded.outfit.hulls:
+            fins = [self.loaded.indices[name] + 1 for name in self.loaded.outfit.hinged_fins]
+            return replace(config, settings=config.settings | dict.fromkeys(fins, _NO_DRAG))
         hulls = {self.loaded.indices[name] + 1: hull for name, hull in self.loaded.outfit.hulls.items()}
         settings = {link: hulls[link].settings for link in sorted(hulls)}
         return replace(config, settings=settings, stated={link: hulls[link].solid for link in settings})

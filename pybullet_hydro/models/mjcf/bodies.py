@@ -86,7 +86,8 @@ class _Reader:
         members = list(self.members(node, inside, node.get("@childclass", inherited)))
         name = node.get("@name", f"body_{len(model.links)}")
         model.links.append(self._link(name, pose, members))
-        joints = [each for each in members if each[0].tag in ("joint", "freejoint")]
+        # PyBullet's own files write a weld as a joint.
+        joints = [k for k in members if k[0].tag in ("joint", "freejoint") and k[0].get("@type") != "fixed"]
         if free := [each[0] for each in joints if _is_free(each[0])]:
             if parent != WORLD:
                 raise free[0].error(

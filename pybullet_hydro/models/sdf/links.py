@@ -109,7 +109,7 @@ def _extrusion(polylines: list[Node]) -> Shape:
     import manifold3d
 
     outlines = [np.reshape([k.numbers("", 2) for k in each.all("point")], (-1, 2)) for each in polylines]
-    section = manifold3d.CrossSection(outlines, manifold3d.FillRule.EvenOdd)
+    section = manifold3d.CrossSection.even_odd(outlines)
     if section.is_empty():
         raise polylines[0].error("encloses no area. Give it three points or more.")
     scale = np.array([1.0, 1.0, polylines[0].size("height", 1.0)])
