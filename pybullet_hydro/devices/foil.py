@@ -1,13 +1,12 @@
 """A rudder, fin, keel, hydrofoil or sail: eight strips of a symmetric section."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, named_options, positive, vector
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
@@ -84,11 +83,11 @@ class Foil(Device):
         profile_drag: The drag coefficient at no lift; 0 where the hull's measured damping includes the fin's.
     """
 
-    position: Sequence[float]
+    position: VectorLike
     chord: float
     span: float
-    chord_axis: Sequence[float] = (1.0, 0.0, 0.0)
-    span_axis: Sequence[float] = (0.0, 0.0, 1.0)
+    chord_axis: VectorLike = (1.0, 0.0, 0.0)
+    span_axis: VectorLike = (0.0, 0.0, 1.0)
     max_angle: float = math.pi
     rate: float = math.inf
     aspect_ratio: float | None = None

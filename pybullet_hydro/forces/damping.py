@@ -1,11 +1,11 @@
 """The user's own linear and quadratic damping."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from pybullet_hydro.core.arrays import VectorLike
 from pybullet_hydro.core.checks import named_options, vector
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
@@ -47,7 +47,7 @@ class Damping(Force):
 
     linear: Any = None
     quadratic: Any = None
-    offset: Sequence[float] = (0.0, 0.0, 0.0)
+    offset: VectorLike = (0.0, 0.0, 0.0)
 
     _name: ClassVar[str] = "damping"
     _gives_energy: ClassVar[bool] = False
