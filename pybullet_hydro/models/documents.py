@@ -155,6 +155,8 @@ def file_bytes(path: Path) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f'"{path}" cannot be opened: {error.strerror or error}.') from None
+    if not content.strip():
+        raise InputError(f'"{path}" is empty. Copy or export it again.')
     if content.startswith(b"version https://git-lfs"):
         raise InputError(f'"{path}" is a Git LFS pointer, not the model itself. Run "git lfs pull".')
     content = re.sub(rb"(?<=\w>)\s*\0[\0\s]*\Z", b"", content)  # Some exporters end it as C ends a string.

@@ -159,7 +159,7 @@ def test_a_urdf_is_turned_as_a_mesh_is(findings):
         ("barge.stl --mass 1100", "sinks", "can displace only 1000 kg"),
         ("barge.stl --mass 500 --center-of-mass 0 0 0.6", "capsizes", "It capsizes"),
         ("tray.stl --open-top --mass 900 --center-of-mass 0 0.05 0", "swamped", "It is swamped"),
-        ("barge.stl --mass 300 --center-of-mass 0 0 500 --seconds 5", "capsizes", "millimetres"),
+        ("barge.stl --mass 300 --center-of-mass -350 0 500", "capsizes", "millimetres"),
         ("mm.stl --mass 500", "floats", "millimetres"),
     ],
 )

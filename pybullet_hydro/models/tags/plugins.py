@@ -29,7 +29,7 @@ _READERS: dict[str, Reader] = {
 }
 # Plugins that put no force on anything: sensors, messages, power, autopilots, and a world's own machinery.
 _NO_FORCE = re.compile(
-    r"sensor|publish|broadcast|comm(?!and)|topic|record|logg|battery|ardupilot|mavlink|roscontrol|camera|sonar"
+    r"sensor|publish|broadcast|comms|commplugin|topic|record|logg|battery|ardupilot|mavlink|roscontrol|camera|sonar"
     r"|lidar|laser|imu(?!l)|gps|navsat|dvl|magnetometer|altimeter|pressure(ros)?plugin|subseapressure|posegt"
     r"|rospd|rosrpt|roscpc|pinger|acoustic|rangebearing|odometry|label|contactsystem|physicssystem|usercommands"
     r"|visual|particle|forcetorque|jointcontroller|jointtrajectory"

@@ -9,11 +9,13 @@ from pybullet_hydro.forces.cross_terms import Derivatives
 from pybullet_hydro.geometry.booleans import convex_hull
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.models.description import Plugin
+from pybullet_hydro.models.documents import Node
 from pybullet_hydro.models.tags.gazebo import LOADS, MOTIONS
 from pybullet_hydro.models.tags.stated import NotUsed, Stated, Volume
 
 _ADDED_MASSES, _LINEAR_DAMPING = (5.0, 5.0, 0.1, 0.1, 0.1, 1.0), 20.0
 _DENSITY = 997.7735
+_MOST_SAMPLES = 1000.0  # More would change nothing.
 _SIDES = 16  # Of a half circle.
 
 
@@ -35,10 +37,9 @@ def surface(stated: Stated, plugin: Plugin) -> None:
     So each row of points becomes a hull with their volume at every draft, and their stiffness in pitch.
     """
     node, link = plugin.node, stated.link(plugin, plugin.node.get("link_name"))
-    length, radius = node.size("hull_length", 4.9), node.size("hull_radius", 0.213)
+    (points, length), radius = _points(node), node.size("hull_radius", 0.213)
     stated.density = stated.density or node.size("fluid_density", _DENSITY)
     node.all("fluid_density")
-    points = np.array([each.numbers("", 3) for listed in node.all("points") for each in listed.all("point")])
     if not (len(points) and length and radius):
         raise NotUsed("it has no points, or no size")
     for row in np.unique(points[:, 1:], axis=0):
@@ -48,6 +49,17 @@ def surface(stated: Stated, plugin: Plugin) -> None:
         hull = _half_cylinder(radius, share, math.sqrt(12.0) * float(stations.std()) or share)
         hull = link.pose.solid(hull.transformed(np.eye(3), link.origin + np.append(stations.mean(), row)))
         stated.volumes[link.name].append(Volume(hull.volume, hull.centroid, hull))
+
+
+def _points(node: Node) -> tuple[Floats, float]:
+    """Return the points, and the length of hull that they share. The first releases spread them over two."""
+    if not node.get("vehicle_length"):
+        points = [each.numbers("", 3) for listed in node.all("points") for each in listed.all("point")]
+        return np.array(points), node.size("hull_length", 4.9)
+    length, width = node.size("vehicle_length"), node.size("vehicle_width")
+    count = int(min(node.size("num_samples", 2.0), _MOST_SAMPLES))
+    stations = [length * ((k + 0.5) / count - 0.5) for k in range(count)]
+    return np.array([(x, side * width, 0.0) for x in stations for side in (-0.5, 0.5)]), 2.0 * length
 
 
 def _half_cylinder(radius: float, length: float, drawn_length: float) -> Solid:

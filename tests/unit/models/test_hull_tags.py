@@ -160,6 +160,12 @@ def test_vrxs_surface_lifts_as_its_points_do(dock, draft, pitch):
     assert found[4] / found[2] == pytest.approx(-lifts @ points[:, 0] / lifts.sum(), abs=2e-3)
 
 
+def test_vrxs_first_surface_is_a_catamaran(dock):
+    tag = plugin("libSurface.so", link_name="hull", vehicle_length=4, vehicle_width=2, hull_radius=0.25)
+    dock.sink(urdf(urdf_link(), f"<gazebo>{tag}</gazebo>"))
+    assert dock.report().volume == pytest.approx(4 * np.pi * 0.25**2)
+
+
 def test_vrxs_coefficients_are_positive_and_have_defaults(dock):
     tag = plugin("libSimpleHydrodynamics.so", "vrx::SimpleHydrodynamics", link_name="hull", xU=100, xUU=150)
     dock.sink(urdf(urdf_link(), f"<gazebo>{tag}</gazebo>"))

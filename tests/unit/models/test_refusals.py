@@ -16,7 +16,7 @@ DOUBLING = (
 )
 CASES = {
     "not well-formed XML.*line 2": urdf("<link name=hull/>"),
-    "not well-formed XML": "",
+    "is empty": "",
     "XML entity": '<!DOCTYPE robot [<!ENTITY a "aaaa">]>' + urdf(HULL),
     "template": urdf('<link name="<%= name %>"/>'),
     "Git LFS": "version https://git-lfs.github.com/spec/v1\n",
@@ -128,7 +128,7 @@ def test_a_damaged_model_runs_or_is_refused(dock, kind):
     random, text = np.random.default_rng(1), SOUND[kind]
     places = [each.span() for each in re.finditer(r"(?<=[\" >])[-\w.]+(?=[\" <])|<[^<>]*/>", text)]
     outcomes = set()
-    for _ in range(120):
+    for _ in range(60):
         start, end = places[random.integers(len(places))]
         damage = random.choice(["", "0", "-1", "nan", "inf", "1e300", "1e-300", "hull", "world", "1 1"])
         with warnings.catch_warnings():

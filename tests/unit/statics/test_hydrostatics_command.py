@@ -101,7 +101,7 @@ def test_a_warning_is_one_line_on_stderr(run):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("barge.stl", "--mass --waterline is required"),
+        ("barge.stl", "one of --mass and --waterline"),
         ("barge.stl --mass 1 --waterline 0", "not allowed with"),
         ("barge.stl --mass nan", "finite number"),
         ("barge.stl --mass 500 --density -3", "greater than zero"),
