@@ -15,7 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MARK = "check_floors.stamp"  # So that no environment in other use is downgraded.
-TOOLS = ["pytest", "shapely", "rtree", "mapbox-earcut", "gymnasium", "capytaine"]  # What the sample imports.
+# What the sample imports.
+TOOLS = ["pytest", "shapely", "rtree", "mapbox-earcut", "gymnasium", "capytaine", "pycollada"]
 # The tests that use each dependency.
 SAMPLE = {
     "pybullet": ["unit/bullet/test_reading_bodies.py", "unit/control/test_hooking.py"],
@@ -29,7 +30,7 @@ SAMPLE = {
     "trimesh": ["unit/geometry/test_hull.py", "unit/bullet/test_link_solids.py"],
     "manifold3d": ["unit/geometry/test_primitives_and_booleans.py", "unit/geometry/test_open_top.py"],
     "scikit-image": ["unit/geometry/test_repair.py"],
-    "pycollada": ["unit/geometry/test_mesh_files.py"],
+    "webencodings": ["unit/geometry/test_mesh_files.py"],
     "DracoPy": ["unit/geometry/test_mesh_files.py"],
     "matplotlib": ["product/test_recorder.py", "unit/statics/test_hydrostatics_command.py"],
     "pillow": ["product/test_camera.py"],

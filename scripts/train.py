@@ -1,6 +1,6 @@
 """Trains PPO on one of the environments, tries it on unseen seeds, and draws the learning curve.
 
-It needs `pip install "pybullet-hydro[train]"`, and writes policy.zip, results.json and curve.png.
+It needs `pip install ".[train]"`, and writes policy.zip, results.json and curve.png.
 """
 
 import argparse

@@ -1,9 +1,11 @@
 """Gymnasium environments for marine robots. Importing this registers them."""
 
+from pybullet_hydro.core.extras import install_hint
+
 try:
     import gymnasium
 except ImportError:
-    raise ImportError('The environments need Gymnasium: pip install "pybullet-hydro[rl]".') from None
+    raise ImportError(f"The environments need Gymnasium. {install_hint('rl')}") from None
 
 from pybullet_hydro.envs.conditions import Sea, Variation
 from pybullet_hydro.envs.presets import PRESETS

@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive, vector, whole_number
-from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.geometry.formats.common import Contents
-from pybullet_hydro.geometry.formats.gltf import scene_triangles
+from pybullet_hydro.core.errors import InputError, MeshError
+from pybullet_hydro.geometry.formats.common import Contents, Unreadable
 from pybullet_hydro.geometry.formats.load import read_file, turn_to_z
 from pybullet_hydro.geometry.prepare import prepare
 
@@ -27,7 +26,8 @@ class Hull:
     """A mesh as a closed solid: repaired, reduced once, in metres and with z up.
 
     Args:
-        mesh: The path of an STL, OBJ, PLY, DAE, glTF or GLB file, or a `trimesh.Trimesh`.
+        mesh: The path of an STL, OBJ, PLY, OFF, DAE, glTF, GLB, 3MF, GDF or STEP file, which may be gzipped;
+            or a `trimesh.Trimesh`.
         scale: One factor, or one for each of the file's axes; 0.001 for millimetres. Negative mirrors.
         up: The file's upward axis, "x", "y" or "z". By default the format's own, else z.
         open_top: An open boat: it displaces all that lies below its rim, until the rim goes under.
@@ -129,7 +129,12 @@ def _contents(mesh: MeshLike) -> tuple[Contents, str]:
     if isinstance(mesh, Hull):
         raise InputError("mesh is a Hull already. Use it as it is, or pass its .mesh to make another.")
     if hasattr(mesh, "graph") and hasattr(mesh, "geometry"):  # What trimesh.load gives for many files.
-        return scene_triangles(mesh), "The scene"
+        from pybullet_hydro.geometry.formats.scenes import scene_triangles
+
+        try:
+            return scene_triangles(mesh), "The scene"
+        except Unreadable as problem:
+            raise MeshError(f"The scene {problem}") from None
     if hasattr(mesh, "vertices") and hasattr(mesh, "faces"):
         return Contents(
             np.asarray(mesh.vertices, np.float64).reshape(-1, 3), np.asarray(mesh.faces)

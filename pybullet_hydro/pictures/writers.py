@@ -13,6 +13,7 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from pybullet_hydro.core.errors import HydroError, InputError
+from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.core.files import draft_of, kind_of, replace_with, writable_path
 from pybullet_hydro.render.frame import Pixels
 
@@ -155,7 +156,7 @@ def _find_ffmpeg() -> str:
         return imageio_ffmpeg.get_ffmpeg_exe()
     if program := shutil.which("ffmpeg"):
         return program
-    raise HydroError('An MP4 needs ffmpeg: run `pip install "pybullet-hydro[video]"`, or ask for a .gif.')
+    raise HydroError(f"An MP4 needs ffmpeg, which a .gif does not. {install_hint('video')}")
 
 
 _WRITERS = {"gif": _Gif, "mp4": _Mp4, "png": _Frames}

@@ -11,7 +11,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError
-from pybullet_hydro.forces.radiation.dataset import INSTALL
+from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.radiation.incident import Complex
 from pybullet_hydro.radiation.panels import mirrored
 
@@ -68,9 +68,7 @@ def _capytaine() -> ModuleType:
     try:
         import capytaine
     except ImportError as error:
-        raise HydroError(
-            f"Radiation needs Capytaine to solve a new hull. Install it with: {INSTALL}"
-        ) from error
+        raise HydroError(f"Radiation needs Capytaine to solve a new hull. {install_hint('tank')}") from error
     return capytaine
 
 

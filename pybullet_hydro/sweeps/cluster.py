@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Generator, Sequence
 
 from pybullet_hydro.core.errors import HydroError
+from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.sweeps.case import ATTEMPTS, DIED, Outcome, run_pickled
 
 try:
     import ray
 except ImportError:
-    raise HydroError('A sweep on a cluster needs Ray: pip install "pybullet-hydro[ray]".') from None
+    raise HydroError(f"A sweep on a cluster needs Ray. {install_hint('ray')}") from None
 
 _MOST_PENDING = 1000  # Enough to fill a large cluster, and few enough for `ray.wait` to stay quick.
 

@@ -17,6 +17,7 @@ from pybullet_hydro.control.handles.carriage import MOTIONS, Carriage, free_moti
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import positive
 from pybullet_hydro.core.errors import InputError, warn
+from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
@@ -238,7 +239,7 @@ def chosen_forces(forces: Iterable[ForceLike] | None) -> Iterable[ForceLike]:
     if importlib.util.find_spec("capytaine") is None:
         warn(
             "Capytaine is missing, so the default forces stand in for the tank's, and are less accurate in "
-            "waves. Install it with: pip install 'pybullet-hydro[tank]'"
+            f"waves. {install_hint('tank')}"
         )
         return defaults.DEFAULT_FORCES
     return defaults.TANK_FORCES

@@ -117,7 +117,7 @@ def hull_vertices_of(file: MeshFile, vertices: Floats) -> Mask:
 
 def spot_checks(file: MeshFile) -> tuple[Floats, float]:
     """Return some of the file's vertices, and how near to them PyBullet's copy of it must pass."""
-    points = file.points()
+    points = file.triangles()[:, 1]  # Never the centre of a warped polygon, which PyBullet cuts otherwise.
     return points[np.linspace(0, len(points) - 1, _SPOT_CHECKS).astype(int)], _tolerance(points)
 
 

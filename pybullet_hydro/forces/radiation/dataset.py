@@ -8,8 +8,8 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError, InputError
+from pybullet_hydro.core.extras import install_hint
 
-INSTALL = 'pip install "pybullet-hydro[tank]"'
 _MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 _FEWEST_FREQUENCIES = 5
 _REMAKE = "Make it with BEMSolver.fill_dataset, for one rigid body at rest."
@@ -76,7 +76,7 @@ def _opened(given: Any) -> Any:
     try:
         import xarray
     except ImportError as error:
-        raise HydroError(f"Radiation needs xarray to read a dataset. Install it with: {INSTALL}") from error
+        raise HydroError(f"Radiation needs xarray to read a dataset. {install_hint('tank')}") from error
     if isinstance(given, str):
         try:
             given = xarray.load_dataset(given)

@@ -1,22 +1,28 @@
-"""What the readers share: the size limit, text in any encoding, and polygons as triangles."""
+"""What the readers share: the size limits, the up axes, and polygons as triangles."""
 
-import codecs
-import io
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
-from pybullet_hydro.geometry.polygons import span
+from pybullet_hydro.geometry.polygons import span, unit_vectors
 
 MAX_TRIANGLES = 4_000_000  # Preparing this many takes a few gigabytes.
-_CHUNK = 2**22  # Characters of text held at a time.
+MAX_UNPACKED_BYTES = 512 * 2**20  # A binary STL, an OBJ or a 3MF at the limit on triangles fits.
+_FLAT = 1e-6  # Of a mesh's diagonal: what single precision and six-digit text leave of a flat polygon.
+# Quarter turns that bring each axis to z; they are the ones that COLLADA defines and Blender uses.
+TURNS = {
+    "x": np.array([[0.0, -1.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]]),
+    "y": np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]]),
+    "z": np.eye(3),
+}
 
 
 class Contents(NamedTuple):
-    """A file's triangles in its own axes, with its unit and node transforms applied."""
+    """A file's triangles in its own axes, with its unit and node transforms applied.
+
+    The middle corner of each face is one of the file's own vertices, never the centre of a warped polygon.
+    """
 
     vertices: Floats
     faces: Ints
@@ -35,63 +41,89 @@ def check_size(triangles: int) -> None:
         )
 
 
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise Unreadable(
+            f"unpacks to more than {MAX_UNPACKED_BYTES / 2**20:g} MiB, which is the limit. "
+            "Decimate it in a mesh editor."
+        )
+
+
 def cut_short(evidence: str) -> Unreadable:
     return Unreadable(f"is truncated or damaged: {evidence}. Copy or export it again.")
 
 
-def text_chunks(path: Path) -> Iterator[str]:
-    """Yield a text file in pieces of whole lines, with plain newlines, whatever its encoding."""
-    with path.open("rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        file.seek(0)
-        # Only names and comments hold anything but ASCII, so a wrong guess at the encoding does no harm.
-        with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors="replace") as text:
-            while chunk := text.read(_CHUNK):
-                chunk += text.readline(_CHUNK)
-                while chunk.endswith("\\\n") and (more := text.readline(_CHUNK)):
-                    chunk += more
-                yield chunk
+def check_indices(indices: Ints, count: int) -> None:
+    if indices.size and not 0 <= indices.min() <= indices.max() < count:
+        raise cut_short(f"a face uses a vertex that is not among its {count:,}")
 
 
-def number_rows(lines: list[str], what: str) -> Floats:
-    """Return the first three numbers of each line."""
-    if not lines:
-        return np.empty((0, 3))
-    try:
-        rows = np.loadtxt(lines, usecols=(0, 1, 2), ndmin=2)
-    except ValueError:
-        rows = np.empty((0, 3))
-    if len(rows) != len(lines):
-        bad = next((line for line in lines if not _starts_with_three_numbers(line)), lines[0])
-        cure = "Export it with decimal points, not commas." if "," in bad else "It may be truncated."
-        raise Unreadable(f'has {what} that is not three numbers: "{bad.strip():.60}". {cure}')
-    return rows
+def from_triangles(vertices: Floats, corners: Ints) -> Contents:
+    """Return the mesh whose triangles are each three of these vertex indices."""
+    check_size(corners.size // 3)
+    check_indices(corners, len(vertices))
+    if corners.size % 3:
+        raise cut_short("its last triangle has fewer than three corners")
+    return Contents(vertices, corners.reshape(-1, 3))
 
 
-def _starts_with_three_numbers(line: str) -> bool:
-    try:
-        return len([float(word) for word in line.split()[:3]]) == 3
-    except ValueError:
-        return False
+def fan(corners: Ints) -> Ints:
+    """Return the triangles that share the first of the last axis's corners."""
+    return np.stack(np.broadcast_arrays(corners[..., :1], corners[..., 1:-1], corners[..., 2:]), axis=-1)
 
 
-def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> Ints:
-    """Return triangles for polygons, given as all their vertex indices in a row and the size of each."""
+def strip(corners: Ints) -> Ints:
+    """Return the triangles of a strip, all facing one way, less the empty ones that join strips."""
+    faces = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
+    faces[1::2] = faces[1::2, ::-1]
+    return faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+
+
+def from_polygons(vertices: Floats, corners: Ints, sizes: Ints) -> Contents:
+    """Return the mesh of polygons, given as all their vertex indices in a row and the size of each.
+
+    A warped polygon's shape would depend on the corner that it was cut from, so it is fanned from a new
+    vertex at its centre. For a quad, that encloses the same volume as the bilinear surface.
+    """
     check_size(int(np.maximum(sizes - 2, 0).sum()))
-    if len(corners) and not 0 <= corners.min() <= corners.max() < len(vertices):
-        raise cut_short(f"a face uses a vertex that is not among its {len(vertices):,}")
+    check_indices(corners, len(vertices))
+    if sizes.sum() != len(corners) or (sizes < 0).any():
+        raise cut_short("its faces do not have as many corners as it says")
     starts = np.cumsum(sizes) - sizes
     faces = [np.empty((0, 3), np.int64)]
     for size in np.unique(sizes[sizes >= 3]):
         polygons = corners[starts[sizes == size, None] + np.arange(size)]
-        fans = np.stack(np.broadcast_arrays(polygons[:, :1], polygons[:, 1:-1], polygons[:, 2:]), axis=2)
-        if size > 3 and np.isfinite(vertices).all():
-            # A fan over a concave polygon folds back on itself, and the fold would count as wetted area.
-            spokes = vertices[polygons[:, 1:]] - vertices[polygons[:, :1]]
-            areas = np.cross(spokes[:, :-1], spokes[:, 1:])
-            normals = areas.sum(axis=1)
-            folded = (np.einsum("pti,pi->pt", areas, normals) < 0.0).any(axis=1)
-            faces += [span([polygons[i]], vertices, normals[i]) for i in np.flatnonzero(folded)]
-            fans = fans[~folded]
-        faces.append(fans.reshape(-1, 3))
-    return np.vstack(faces)
+        if size == 3 or not np.isfinite(vertices[polygons]).all():  # NaNs are refused later, by name.
+            faces.append(fan(polygons).reshape(-1, 3))
+        else:
+            centres, triangles = _cut(vertices, polygons)
+            vertices = np.vstack([vertices, centres])
+            faces += triangles
+    return Contents(vertices, np.vstack(faces))
+
+
+def _cut(vertices: Floats, polygons: Ints) -> tuple[Floats, list[Ints]]:
+    """Return the vertices to append, and the triangles, for polygons of one size."""
+    points = vertices[polygons]
+    centres = points.mean(axis=1)
+    spokes = points - centres[:, None]
+    wedges = np.cross(spokes, np.roll(spokes, -1, axis=1))
+    normals = unit_vectors(wedges.sum(axis=1))
+
+    def along_normals(vectors: Floats) -> Floats:
+        return np.einsum("pci,pi->pc", vectors, normals)
+
+    diagonal = np.linalg.norm(np.ptp(points, axis=(0, 1)))
+    is_flat = np.abs(along_normals(spokes)).max(axis=1) <= _FLAT * diagonal
+    # A fan over a concave polygon folds back on itself, and the fold would count as wetted area.
+    edges = points[:, 1:] - points[:, :1]
+    by_corner = is_flat & (along_normals(np.cross(edges[:, :-1], edges[:, 1:])) >= 0.0).all(axis=1)
+    by_centre = ~is_flat & (along_normals(wedges) >= 0.0).all(axis=1)
+
+    rims = polygons[by_centre]
+    hubs = len(vertices) + np.arange(len(rims))[:, None]
+    faces = [fan(polygons[by_corner]), fan(np.hstack([hubs, rims, rims[:, :1]]))]
+    for i in np.flatnonzero(~(by_corner | by_centre)):
+        least = np.lexsort(points[i].T)[0]  # The same corner, wherever the file starts.
+        faces.append(span([np.roll(polygons[i], -least)], vertices, normals[i]))
+    return centres[by_centre], [each.reshape(-1, 3) for each in faces]

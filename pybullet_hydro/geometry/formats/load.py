@@ -1,8 +1,9 @@
 """Mesh files as triangles, in metres."""
 
 import hashlib
+import importlib
 import os
-from collections.abc import Callable
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -10,30 +11,25 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.cache.disk import Arrays, cached_arrays
 from pybullet_hydro.core.errors import InputError, MeshError
-from pybullet_hydro.geometry.formats.common import Contents, Unreadable
-from pybullet_hydro.geometry.formats.dae import read_dae
-from pybullet_hydro.geometry.formats.gltf import read_gltf
-from pybullet_hydro.geometry.formats.obj import read_obj
-from pybullet_hydro.geometry.formats.ply import read_ply
-from pybullet_hydro.geometry.formats.stl import read_stl
+from pybullet_hydro.geometry.formats.common import TURNS, Contents, Unreadable, check_unpacked_size, cut_short
 
-_READERS: dict[str, Callable[[Path], Contents]] = {
-    ".stl": read_stl,
-    ".obj": read_obj,
-    ".ply": read_ply,
-    ".dae": read_dae,
-    ".gltf": read_gltf,
-    ".glb": read_gltf,
+# For each extension, the module whose `read` parses it. A start imports only the readers that it uses.
+READERS = {
+    ".stl": "stl",
+    ".obj": "obj",
+    ".ply": "ply",
+    ".off": "off",
+    ".dae": "dae",
+    ".gltf": "gltf",
+    ".glb": "gltf",
+    ".3mf": "three_mf",
+    ".gdf": "gdf",
+    ".step": "step",
+    ".stp": "step",
 }
-_READERS_VERSION = 1  # Raise it whenever a reader's result changes.
+_READERS_VERSION = 2  # Raise it whenever a reader's result changes.
 _MAX_BYTES = 2 * 2**30  # Twice a text STL at the limit on triangles, and text STL is the wordiest format.
 _REMEMBERED_BYTES = 32 * 2**20  # Hashing a larger file would hold up its refusal, should it be too large.
-# Quarter turns that bring each axis to z; they are the ones that COLLADA defines and Blender uses.
-_TURNS = {
-    "x": np.array([[0.0, -1.0, 0.0], [0.0, 0.0, -1.0], [1.0, 0.0, 0.0]]),
-    "y": np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]]),
-    "z": np.eye(3),
-}
 
 
 def load_triangles(
@@ -50,9 +46,9 @@ def load_triangles(
 
 def turn_to_z(up: object) -> Floats:
     """Return the rotation that brings the axis named `up` to z."""
-    if not isinstance(up, str) or up.lower() not in _TURNS:
+    if not isinstance(up, str) or up.lower() not in TURNS:
         raise InputError(f'up must be "x", "y", "z", or None for the format\'s own axis, not {up!r}.')
-    return _TURNS[up.lower()]
+    return TURNS[up.lower()]
 
 
 def read_file(path: str | os.PathLike[str]) -> Contents:
@@ -83,9 +79,13 @@ def _read(path: Path) -> Contents:
     if not path.is_file():
         found = "is a folder, not a mesh file" if path.is_dir() else "does not exist"
         raise Unreadable(f"{found} (looked for {path.absolute()}). Check the path.")
-    suffix, size = path.suffix.lower(), path.stat().st_size
-    if suffix not in _READERS:
-        raise Unreadable(f"is not a kind of mesh file that can be read. Use one of: {', '.join(_READERS)}.")
+    is_packed, size = path.suffix.lower() == ".gz", path.stat().st_size
+    suffix = Path(path.stem if is_packed else path.name).suffix.lower()
+    if suffix not in READERS:
+        raise Unreadable(
+            f"is not a kind of mesh file that can be read. Use one of: {', '.join(READERS)}; "
+            "or one of those and then .gz."
+        )
     if size == 0:
         raise Unreadable("is empty. Copy or export it again.")
     if size > _MAX_BYTES:
@@ -93,16 +93,41 @@ def _read(path: Path) -> Contents:
     with path.open("rb") as file:
         if file.read(40).startswith(b"version https://git-lfs"):
             raise Unreadable('is a Git LFS pointer, not the mesh itself. Run "git lfs pull".')
-    reader = _READERS[suffix]
-    if reader is read_gltf or size > _REMEMBERED_BYTES:  # A glTF's geometry may lie in other files.
-        return reader(path)
+    kind = READERS[suffix]
 
-    def parse() -> Arrays:
-        return {label: np.asarray(value) for label, value in reader(path)._asdict().items()}
+    def parse() -> Contents:
+        if not is_packed:
+            return _parse(kind, path, path.parent)
+        with tempfile.TemporaryDirectory() as folder:
+            return _parse(kind, _unpack(path, Path(folder, "mesh")), path.parent)
 
+    def arrays() -> Arrays:
+        return {label: np.asarray(value) for label, value in parse()._asdict().items()}
+
+    if kind == "gltf" or size > _REMEMBERED_BYTES:  # A glTF's geometry may lie in other files.
+        return parse()
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    stored = cached_arrays("files", f"{_READERS_VERSION} {suffix} {digest}", parse)
+    stored = cached_arrays("files", f"{_READERS_VERSION} {kind} {is_packed} {digest}", arrays)
     return Contents(stored["vertices"], stored["faces"], str(stored["up"]))
+
+
+def _parse(kind: str, path: Path, folder: Path) -> Contents:
+    read = importlib.import_module(f"{__package__}.{kind}").read
+    return read(path, folder) if kind == "gltf" else read(path)
+
+
+def _unpack(path: Path, target: Path) -> Path:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.open(path) as packed, target.open("wb") as plain:
+            while block := packed.read(2**22):
+                check_unpacked_size(plain.tell() + len(block))
+                plain.write(block)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise cut_short(f"it does not unpack as gzip ({error})") from None
+    return target
 
 
 def _without_stray_nans(contents: Contents) -> Contents:

@@ -1,6 +1,5 @@
 """PLY files, text and binary, with polygons of any size."""
 
-import itertools
 import re
 import struct
 from collections.abc import Iterator
@@ -15,9 +14,11 @@ from pybullet_hydro.geometry.formats.common import (
     Unreadable,
     check_size,
     cut_short,
-    text_chunks,
-    triangulate,
+    from_polygons,
+    from_triangles,
+    strip,
 )
+from pybullet_hydro.geometry.formats.text import filled_lines, ragged_rows, runs
 
 _TYPES = {
     **dict(
@@ -44,31 +45,66 @@ class _Element(NamedTuple):
 _Columns = dict[str, tuple[Floats, Ints]]  # Per property: all its values in a row, and how many each row has.
 
 
-def read_ply(path: Path) -> Contents:
-    lines = (line for chunk in text_chunks(path) for line in chunk.splitlines())
+def read(path: Path) -> Contents:
+    lines = filled_lines(path)
     order, elements = _read_header(lines)
     for element in elements:
         check_size(element.rows // 3 if element.name == "vertex" else element.rows * (element.name == "face"))
     if order:
         data = path.read_bytes()
-        end = re.search(rb"end_header[ \t]*\r?\n", data)
-        body = memoryview(data)[end.end() if end else len(data) :]
+        end = re.search(rb"[\r\n][ \t]*end_header[ \t]*(\r?\n|\r)", data)
+        found = _read_stream(elements, memoryview(data)[end.end() if end else len(data) :], order)
     else:
-        # Text becomes a binary body of doubles, so that one reader serves both.
-        batches = iter(lambda: list(itertools.islice(lines, 50_000)), [])
-        body = memoryview(b"".join(np.array(" ".join(rows).split(), "<f8").tobytes() for rows in batches))
+        values, counts = ragged_rows(lines, "a value")
+        if len(counts) == sum(element.rows for element in elements):
+            found = _read_lines(elements, values, counts)
+        else:  # Its rows are not one to a line, so it is read as a binary body of doubles.
+            found = _read_stream(elements, memoryview(values.astype("<f8").tobytes()), "<")
+    vertices = np.column_stack([found["vertex"][axis][0] for axis in "xyz"])
+    if "tristrips" in found:
+        corners, sizes = _corners(found["tristrips"])  # An index of -1 starts a new strip.
+        pieces = np.split(corners, np.union1d(np.cumsum(sizes), np.flatnonzero(corners < 0)))
+        return from_triangles(vertices, np.vstack([strip(piece[piece >= 0]) for piece in pieces]))
+    return from_polygons(vertices, *_corners(found.get("face", {})))
+
+
+def _corners(columns: _Columns) -> tuple[Ints, Ints]:
+    none = np.empty(0), np.empty(0, np.int64)
+    corners, sizes = columns.get("vertex_indices") or columns.get("vertex_index") or none
+    return corners.astype(np.int64), sizes
+
+
+def _read_lines(elements: list[_Element], values: Floats, counts: Ints) -> dict[str, _Columns]:
+    """Read a row from each line of `counts` values. Values beyond the header's columns are ignored."""
+    ends, first = np.cumsum(counts), 0
+    found: dict[str, _Columns] = {}
+    for element in elements:
+        rows, first = slice(first, first + element.rows), first + element.rows
+        at, found[element.name] = ends[rows] - counts[rows], {}
+        for name, _, length_code in element.properties:
+            lengths = np.ones(element.rows, np.int64)
+            if length_code:
+                lengths, at = values.take(at, mode="clip").astype(np.int64), at + 1
+            if ((lengths < 0) | (at + lengths > ends[rows])).any():
+                raise cut_short(f'one of its "{element.name}" rows has fewer values than its header lists')
+            found[element.name][name], at = (runs(values, at, lengths), lengths), at + lengths
+    return found
+
+
+def _read_stream(elements: list[_Element], body: memoryview, order: str) -> dict[str, _Columns]:
     found = {}
     for element in elements:
-        found[element.name], used = _read_element(element, body, order or "<")
+        found[element.name], used = _read_element(element, body, order)
         body = body[used:]
-    vertices = np.column_stack([found["vertex"][axis][0] for axis in "xyz"])
-    face = found.get("face", {})
-    corners, sizes = face.get("vertex_indices") or face.get("vertex_index") or (np.empty(0), np.empty(0, int))
-    return Contents(vertices, triangulate(vertices, corners.astype(np.int64), sizes))
+    # A little padding is common. Room for a value on each row means that the rows were read out of step.
+    fewest = min((element.rows for element in elements if element.rows), default=0)
+    if len(bytes(body).strip(b"\0\x1a\r\n ")) >= max(fewest, 1):
+        raise cut_short("it holds more values than its header lists")
+    return found
 
 
 def _read_header(lines: Iterator[str]) -> tuple[str, list[_Element]]:
-    rows = (line.split() for line in lines if line.strip())
+    rows = map(str.split, lines)
     if next(rows, [""])[0].lower() != "ply":
         raise Unreadable('does not start with "ply", so it is no PLY file. Check its extension.')
     order = ""
@@ -109,18 +145,20 @@ def _read_element(element: _Element, body: memoryview, order: str) -> tuple[_Col
 
 
 def _read_rows(element: _Element, body: memoryview, order: str) -> tuple[_Columns, int]:
-    read: dict[str, tuple[list[float], list[int]]] = {column.name: ([], []) for column in element.properties}
+    columns: dict[str, tuple[list[float], list[int]]] = {
+        column.name: ([], []) for column in element.properties
+    }
     offset = 0
     try:
         for _ in range(element.rows if element.properties else 0):
             for name, code, length_code in element.properties:
                 length = int(struct.unpack_from(order + length_code, body, offset)[0]) if length_code else 1
                 offset += struct.calcsize(order + length_code)
-                read[name][0].extend(struct.unpack_from(f"{order}{length}{code}", body, offset))
-                read[name][1].append(length)
+                columns[name][0].extend(struct.unpack_from(f"{order}{length}{code}", body, offset))
+                columns[name][1].append(length)
                 offset += length * struct.calcsize(order + code)
     except struct.error:
         raise cut_short(f'it ends within its "{element.name}" rows') from None
     return {
-        name: (np.array(values, float), np.array(sizes, int)) for name, (values, sizes) in read.items()
+        name: (np.array(values, float), np.array(sizes, int)) for name, (values, sizes) in columns.items()
     }, offset

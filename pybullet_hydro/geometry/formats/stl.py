@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 import numpy as np
+import webencodings
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.geometry.formats.common import Contents, check_size, cut_short, number_rows, text_chunks
+from pybullet_hydro.geometry.formats.common import Contents, check_size, cut_short
+from pybullet_hydro.geometry.formats.text import ENCODING, number_rows, text_chunks
 
 _HEADER_BYTES = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
@@ -14,13 +16,13 @@ _VERTEX = re.compile(r"\n[^\S\n]*vertex[^\S\n]+(\S.*)")
 _LAST_WORDS = re.compile(r"end ?solid.*[\s\x00\x1a]*\Z")
 
 
-def read_stl(path: Path) -> Contents:
+def read(path: Path) -> Contents:
     with path.open("rb") as file:
         start = file.read(1024)
     count, room = int.from_bytes(start[80:84], "little"), path.stat().st_size - _HEADER_BYTES
     # Many binary files start with "solid" too, so the length and the bytes decide, not that word.
-    is_text = start[:2] in (b"\xff\xfe", b"\xfe\xff") or (b"\0" not in start and b"solid" in start.lower())
-    if is_text and room != count * _FACET.itemsize:
+    words = webencodings.decode(start, ENCODING)[0].lower()
+    if "solid" in words and "\0" not in words and room != count * _FACET.itemsize:
         vertices = _read_text(path)
     else:
         if count == 0 and room % _FACET.itemsize == 0:  # Writers that stream never go back to fill it in.
@@ -35,15 +37,16 @@ def read_stl(path: Path) -> Contents:
 
 
 def _read_text(path: Path) -> Floats:
-    corners, ending = 0, ""
+    corners, loops, ending = 0, 0, ""
     for chunk in text_chunks(path):
         corners += chunk.count("vertex") + chunk.count("VERTEX")
+        loops += chunk.count("endloop") + chunk.count("ENDLOOP")
         check_size(corners // 3)
         ending = (ending + chunk)[-4096:]
     if not _LAST_WORDS.search(ending.lower()):
         raise cut_short('it does not end with "endsolid"')
     pieces = [number_rows(_VERTEX.findall("\n" + chunk.lower()), "a vertex") for chunk in text_chunks(path)]
     vertices = np.vstack(pieces)
-    if len(vertices) % 3:
+    if len(vertices) % 3 or (loops and len(vertices) != 3 * loops):
         raise cut_short("a facet does not have three vertices")
     return vertices

@@ -1,3 +1,4 @@
+import gzip
 import json
 import struct
 import time
@@ -7,15 +8,16 @@ import numpy as np
 import pytest
 import trimesh
 from mesh_samples import cuboid
+from three_mf_samples import model, package, solid
 
 from pybullet_hydro.core.errors import MeshError
-from pybullet_hydro.geometry.formats import common
+from pybullet_hydro.geometry.formats import common, text
 from pybullet_hydro.geometry.formats.load import load_triangles
 from pybullet_hydro.geometry.hull import Hull
 
 pytestmark = pytest.mark.usefixtures("fresh_caches")
 BARGE = cuboid((2, 1, 0.5), (1, 2, 3))
-Y_UP = ("dae", "gltf", "glb")
+Y_UP = ("dae", "gltf", "glb", "glb.gz")
 # An L-shaped prism: its ends are concave hexagons that no fan from their first corner can cover.
 PLAN = [(2, 1), (1, 1), (1, 2), (0, 2), (0, 0), (2, 0)]
 L_POINTS = [(x, y, z) for z in (0, 1) for x, y in PLAN]
@@ -27,6 +29,13 @@ L_FACES = [[0, 5, 4, 3, 2, 1], [6, 7, 8, 9, 10, 11]] + [
 def exported(kind, mesh=BARGE):
     if kind == "gltf":
         return trimesh.exchange.gltf.export_gltf(mesh, embed_buffers=True)["model.gltf"]
+    if kind == "gdf":
+        rows = (f"{x} {y} {z}" for x, y, z in mesh.triangles[:, [0, 1, 2, 2]].reshape(-1, 3))
+        return "\n".join(["A barge", "1.0 9.81", "0 0", str(len(mesh.faces)), *rows]).encode()
+    if kind == "3mf":
+        return package({"3D/3dmodel.model": model(solid(1, mesh), '<item objectid="1"/>', 'unit="meter"')})
+    if kind.endswith(".gz"):
+        return gzip.compress(exported(kind[:-3], mesh))
     name, _, variant = kind.partition("-")
     options = {"stl-text": {"file_type": "stl_ascii"}, "ply-text": {"file_type": "ply", "encoding": "ascii"}}
     data = mesh.export(**(options[kind] if variant else {"file_type": name}))
@@ -39,13 +48,14 @@ def saved(folder, kind, data):
     return path
 
 
-TEXT = ["stl-text", "obj", "ply-text", "dae", "gltf"]
-KINDS = ["stl", "ply", "glb", *TEXT]
+TEXT = ["stl-text", "obj", "ply-text", "dae", "gltf", "off", "gdf"]
+KINDS = ["stl", "ply", "glb", "3mf", "stl.gz", "obj.gz", "glb.gz", *TEXT]
 HABITS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "padding": lambda text: ("\n" + text.replace("\n", " \t\n\n  ")).encode(),
 }
 
@@ -74,8 +84,8 @@ def test_a_binary_stl_may_start_with_solid(tmp_path, tail):
 def polygon_obj():
     lines = [
         "mtllib lost.mtl",
-        "# d\xe9j\xe0 vu",
         "o L",
+        "# d\xe9j\xe0 vu, in C:\\hulls\\",
         *(f"v {x} {y} {z} 1 0 0" for x, y, z in L_POINTS),
         "vt 0 0",
     ]
@@ -96,6 +106,12 @@ def polygon_ply(order):
         )
     faces = b"".join(struct.pack(f">B{len(face)}iB", len(face), *face, 7) for face in L_FACES)
     return header.encode() + np.array(L_POINTS, ">f4").tobytes() + faces
+
+
+def polygon_off():
+    vertices = [f"{x} {y} {z} 0.5 0.5 0.5 1" for x, y, z in L_POINTS]
+    faces = [" ".join(map(str, [len(face), *face, 255, 0, 0])) + " # red" for face in L_FACES]
+    return "\n".join(["# An L", "COFF 12 8 18", *vertices, "", *faces])
 
 
 def polygon_dae(unit=1.0, up="Z_UP", transform=""):
@@ -124,8 +140,9 @@ def polygon_dae(unit=1.0, up="Z_UP", transform=""):
         ("ply", polygon_ply("ascii")),
         ("ply", polygon_ply("binary_big_endian")),
         ("dae", polygon_dae()),
+        ("off", polygon_off()),
     ],
-    ids=["obj", "text ply", "binary ply", "dae"],
+    ids=["obj", "text ply", "binary ply", "dae", "off"],
 )
 def test_concave_polygons_and_missing_materials(tmp_path, kind, data):
     hull = Hull(saved(tmp_path, kind, data))
@@ -167,6 +184,7 @@ def test_gltf_buffers_are_read_from_beside_it_and_textures_not_at_all(tmp_path):
         Hull(path)
     (tmp_path / "the hull.bin").write_bytes(data)
     assert Hull(path).volume == pytest.approx(1.0)
+    assert Hull(saved(tmp_path, "gltf.gz", gzip.compress(path.read_bytes()))).volume == pytest.approx(1.0)
 
 
 def test_draco_is_decoded(tmp_path):
@@ -193,7 +211,20 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, kind, kept):
         ("obj", "v 0 0 1\nv 1 0 0\nv 0 1 0\nf 1 2 4\n", "not among its 3"),
         ("stl", "solid x\nendsolid x\n", "no triangles"),
         ("stl", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        ("step", "ISO-10303-21;", r"Use one of: \.stl"),
+        ("iges", "S      1", r"Use one of: \.stl"),
+        ("step", "ISO-10303-21;", "truncated"),
+        ("dae", polygon_dae().replace(">2 1 0", ">2,5 1 0"), "decimal points"),
+        ("ply", polygon_ply("ascii").replace("\n2 1 0", "\n2,5 1 0"), "decimal points"),
+        ("ply", polygon_ply("ascii").replace(" 11 7", ""), "fewer values"),
+        ("ply", exported("ply") + bytes(range(40, 52)), "more values"),
+        ("off", "OFF\n3 1 0\n0,5 0 1\n1 0 0\n0 1 0\n3 0 1 2\n", "decimal points"),
+        ("off", "OFF\n3 1 0\n0 0 1\n1 0 0\n0 1 0\n4 0 1 2\n", "fewer corners"),
+        ("off", "OFF BINARY\n", "plain text"),
+        ("gdf", exported("gdf").decode().replace(".", ","), "decimal points"),
+        ("gdf", "barge\n1 9.81\n1 1\n2 -1\n1\n40 10 5\n", "higher-order"),
+        ("obj", exported("obj") + b"cstype bspline\nsurf 0 1 0 1 1 2 3 4\n", "NURBS"),
+        ("stl", "solid\n" + 3 * ("facet\n" + 4 * "vertex 0 0 1\n" + "endloop\n") + "endsolid", "three vert"),
+        ("stl.gz", exported("stl"), "gzip"),
     ],
     ids=lambda value: value[:12],
 )
@@ -236,3 +267,90 @@ def test_a_huge_file_is_refused_quickly_and_in_little_memory(tmp_path):
     tracemalloc.stop()
     assert time.process_time() - start < 0.5
     assert peak < 1e6
+
+
+@pytest.mark.parametrize("kind", ["stl.gz", "3mf"])
+def test_an_archive_has_a_limit_on_its_unpacked_size(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(common, "MAX_UNPACKED_BYTES", 683)  # The STL has 84 + 12 * 50.
+    with pytest.raises(MeshError, match="unpacks to more than"):
+        load_triangles(saved(tmp_path, kind, exported(kind)))
+
+
+@pytest.mark.parametrize("size", [61, 64, 97])
+def test_text_is_cut_into_pieces_only_between_lines(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(text, "_CHUNK", 2 * size + 1)  # Odd, so that it cuts characters and CRLFs in two.
+    data = polygon_obj().decode("latin-1").replace("\n", "\r\n").encode("utf-16")
+    hull = Hull(saved(tmp_path, "obj", data))
+    assert (hull.volume, hull.changes) == (pytest.approx(3.0), ())
+
+
+@pytest.mark.parametrize("layout", ["an extra column", "all on one line"])
+def test_a_text_ply_need_not_be_laid_out_as_its_header_says(tmp_path, layout):
+    header, mark, body = polygon_ply("ascii").partition("end_header\n")
+    body = body.replace("\n", " 1\n" if layout == "an extra column" else " ")
+    hull = Hull(saved(tmp_path, "ply", header + mark + body))
+    assert (hull.volume, hull.changes) == (pytest.approx(3.0), ())
+
+
+def test_ply_triangle_strips(tmp_path):
+    strips = [
+        0,
+        1,
+        2,
+        3,
+        6,
+        7,
+        4,
+        5,
+        0,
+        1,
+        -1,
+        0,
+        2,
+        4,
+        6,
+        -1,
+        1,
+        5,
+        3,
+        7,
+    ]  # Around the sides, then the lids.
+    header = "ply\nformat ascii 1.0\nelement vertex 8\nproperty float x\nproperty float y\nproperty float z\n"
+    header += "element tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+    rows = [*BARGE.vertices, [len(strips), *strips]]
+    hull = Hull(saved(tmp_path, "ply", header + "\n".join(" ".join(map(str, row)) for row in rows)))
+    assert (hull.volume, hull.changes) == (pytest.approx(1.0), ())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_warped_quads_enclose_the_bilinear_volume_from_whichever_corner_they_start(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    points = BARGE.vertices + rng.uniform(-0.1, 0.1, (8, 3))
+    quads = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    lines = [f"v {x} {y} {z}" for x, y, z in points]
+    lines += ["f " + " ".join(map(str, np.roll(quad, rng.integers(4)) + 1)) for quad in quads]
+
+    # The trilinear map's Jacobian, which two Gauss points a side integrate exactly.
+    shapes = 0.5 + np.array([[1, -1], [-1, 1]]) / np.sqrt(12)
+    slopes, grid = np.array([[-1, 1], [-1, 1]]), points.reshape(2, 2, 2, 3)
+    factors = [[slopes if axis == along else shapes for axis in range(3)] for along in range(3)]
+    jacobians = np.stack([np.einsum("ai,bj,ck,ijkx->abcx", *each, grid) for each in factors], axis=-1)
+    hull = Hull(saved(tmp_path, "obj", "\n".join(lines)))
+    assert (hull.volume, hull.changes) == (pytest.approx(np.linalg.det(jacobians).mean(), rel=1e-9), ())
+
+
+def test_a_gdf_is_mirrored_in_its_planes_of_symmetry_and_its_gravity_tells_its_unit(tmp_path):
+    # A quarter of a 20 x 10 x 4 ft box, with Fortran's separators, exponents and remarks.
+    data = """2 planes of symmetry
+    5.0, 32.174   ULEN GRAV
+    1 1           ISX ISY
+    4             NPAN
+    0 0 -4  0 5 -4  1.D1 5 -4  1.0d+01 0 -4  bottom
+    10,0,-4, 10,5,-4,
+    10,5,0, 10,0,0
+    0 5 -4  0 5 0  10 5 0  10 5 -4
+    0 0 0  10 0 0  10 5 0  0 5 0
+    """
+    hull = Hull(saved(tmp_path, "gdf", data))
+    assert hull.mesh.bounds == pytest.approx(0.3048 * np.array([[-10, -5, -4], [10, 5, 0]]))
+    assert (hull.volume, hull.changes) == (pytest.approx(800 * 0.3048**3), ())

@@ -170,4 +170,4 @@ for half_length in (1.0, 1.2345):
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=os.environ)
     assert done.stdout.count("stepped") == 1
-    assert 'pip install "pybullet-hydro[tank]"' in done.stderr
+    assert 'pip install "capytaine>=' in done.stderr

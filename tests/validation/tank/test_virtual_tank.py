@@ -159,7 +159,7 @@ def test_a_result_is_saved_and_drawn(tmp_path):
 
 def test_without_capytaine_the_default_forces_stand_in(monkeypatch):
     monkeypatch.setattr(model.importlib.util, "find_spec", lambda name: None)
-    with pytest.warns(hydro.HydroWarning, match=r"pip install .pybullet-hydro\[tank\]"):
+    with pytest.warns(hydro.HydroWarning, match=r"pip install .capytaine"):
         assert model.chosen_forces(None) is hydro.DEFAULT_FORCES
 
 
