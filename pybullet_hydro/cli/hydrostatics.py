@@ -11,8 +11,9 @@ from pybullet_hydro.cli.hydrostatics_plot import draw
 from pybullet_hydro.cli.hydrostatics_table import particulars, righting_table
 from pybullet_hydro.cli.output import Result
 from pybullet_hydro.core.files import write_atomically
-from pybullet_hydro.statics.hydrostatics import describe
+from pybullet_hydro.statics.hydrostatics import Hydrostatics, describe
 from pybullet_hydro.statics.loading import put_afloat
+from pybullet_hydro.statics.own_axes import in_words
 from pybullet_hydro.statics.righting import gz_curve
 
 NAME = "hydrostatics"
@@ -22,7 +23,7 @@ _ANGLES = np.radians(np.arange(0, 181, 5))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a mesh with x forward: STL, OBJ, PLY, DAE, glTF or GLB")
+    parser.add_argument("file", metavar="FILE", help="a mesh, such as STL, OBJ, glTF, 3MF, GDF or STEP")
     condition = parser.add_mutually_exclusive_group(required=True)
     condition.add_argument(
         "--mass", type=options.positive_number, metavar="KG", help="float it freely with this mass"
@@ -36,18 +37,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_center_of_mass(parser)
     options.add_density(parser)
     options.add_mesh_options(parser)
+    options.add_turn(parser)
     parser.add_argument("--gz", action="store_true", help="add the righting arms, from 0 to 180 degrees")
     options.add_plot(parser, "draw the floating hull and its righting arms")
 
 
 def run(arguments: argparse.Namespace) -> Result:
     hull = options.read_hull(arguments.file, arguments, max_triangles=None)
-    loading = {"center_of_mass": arguments.center_of_mass, "density": arguments.density}
+    loading = {
+        "center_of_mass": arguments.center_of_mass,
+        "density": arguments.density,
+        "turn": arguments.turn,
+    }
     state = put_afloat(hull, waterline=arguments.waterline, mass=arguments.mass, **loading)
     found, name = describe(state, arguments.density), Path(arguments.file).name
     data = dataclasses.asdict(found)
     text = [f"Hydrostatics of {name}, in water of {arguments.density:g} kg/m^3"]
-    text += [particulars(state, found), *_notes(arguments, found.heel, found.trim, hull.changes)]
+    text += [particulars(state, found), *_notes(arguments, found, hull.changes)]
 
     if arguments.gz or arguments.plot:
         # A listing hull is at its weakest on the side of the list.
@@ -64,10 +70,11 @@ def run(arguments: argparse.Namespace) -> Result:
     return Result(data, "\n\n".join(text))
 
 
-def _notes(arguments: argparse.Namespace, heel: float, trim: float, changes: tuple[str, ...]) -> list[str]:
+def _notes(arguments: argparse.Namespace, found: Hydrostatics, changes: tuple[str, ...]) -> list[str]:
     notes = [f"Mesh: {change}" for change in changes]
+    notes.append(f"{in_words(found.turn)} See --turn.")
     if arguments.center_of_mass is None:
         notes.append("G is the centroid, as for a uniform solid. Give --center-of-mass for the real GM.")
-    if max(abs(heel), abs(trim)) > np.radians(60.0):
+    if max(abs(found.heel), abs(found.trim)) > np.radians(60.0):
         notes.append("It does not float upright. If it should, check --center-of-mass and --up.")
     return ["\n".join(notes)] if notes else []

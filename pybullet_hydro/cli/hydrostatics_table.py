@@ -8,6 +8,7 @@ from pybullet_hydro.cli.output import figure, section
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.hydrostatics import Hydrostatics, keel_height
+from pybullet_hydro.statics.own_axes import about_z
 
 _UPRIGHT = math.radians(5.0)  # Form coefficients mean little for a hull inclined by more.
 
@@ -47,8 +48,8 @@ def _condition(state: Afloat, found: Hydrostatics, keel: float) -> str:
         _length(state, "Waterline z", found.waterline),
         _length(state, "Keel z, amidships (K)", keel),
         _length(state, "Draft, to the lowest point", found.draft),
-        ("Heel (+y side up)", figure(math.degrees(found.heel), 10.0), "deg"),
-        ("Trim (+x end down)", figure(math.degrees(found.trim), 10.0), "deg"),
+        ("Heel (port side up)", figure(math.degrees(found.heel), 10.0), "deg"),
+        ("Trim (bow down)", figure(math.degrees(found.trim), 10.0), "deg"),
     ]
     if math.isfinite(state.rim_height):
         rows.append(_length(state, "Freeboard to the rim", state.rim_height))
@@ -78,7 +79,7 @@ def _form(state: Afloat, found: Hydrostatics, keel: float) -> str:
 def _centers(state: Afloat, found: Hydrostatics) -> str:
     rows = [f"{'Centres, in the mesh frame [m]':<34}" + "".join(f"{axis:>12}" for axis in "xyz")]
     for label, point in (
-        ("Gravity (G)", state.center_of_mass),
+        ("Gravity (G)", state.center_of_mass @ about_z(state.turn)),
         ("Buoyancy (B)", found.center_of_buoyancy),
         ("Flotation (F)", found.center_of_flotation),
     ):

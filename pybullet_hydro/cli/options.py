@@ -49,6 +49,16 @@ def add_mesh_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_turn(parser: argparse.ArgumentParser) -> None:
+    """Add `--turn`, which is typed in degrees and parsed to radians, or None."""
+    parser.add_argument(
+        "--turn",
+        type=lambda text: math.radians(math.fmod(finite_number(text), 360.0)),
+        metavar="DEG",
+        help="about z, to bring its bow to +x: 90 for a bow along -y (default: found from its shape)",
+    )
+
+
 def read_hull(path: str, arguments: argparse.Namespace, *, max_triangles: int | None) -> Hull:
     return Hull(
         path, scale=arguments.scale, up=arguments.up, open_top=arguments.open_top, max_triangles=max_triangles

@@ -76,7 +76,7 @@ def _add_test(
     tests: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, summary: str
 ) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = tests.add_parser(name, help=summary, description=summary)
-    parser.add_argument("file", metavar="FILE", help="a URDF or a mesh, with x forward")
+    parser.add_argument("file", metavar="FILE", help="a URDF or a mesh")
     body = parser.add_argument_group("the hull")
     body.add_argument(
         "--mass",
@@ -93,13 +93,7 @@ def _add_test(
         help="radii of gyration in metres (default: a uniform solid's, or a URDF's own)",
     )
     options.add_mesh_options(body)  # type: ignore[arg-type]
-    body.add_argument(
-        "--turn",
-        type=options.finite_number,
-        default=0.0,
-        metavar="DEG",
-        help="about z, to bring its bow to +x: 90 for a bow along -y. The centre of mass turns with it",
-    )
+    options.add_turn(body)  # type: ignore[arg-type]
     options.add_density(parser)
     parser.add_argument(
         "--viscosity",

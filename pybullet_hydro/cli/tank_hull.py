@@ -13,6 +13,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.forces import defaults
 from pybullet_hydro.geometry.hull import Hull
+from pybullet_hydro.statics.own_axes import about_z, chosen_turn, in_words
 from pybullet_hydro.tank.model import MAX_TRIANGLES
 
 
@@ -33,20 +34,13 @@ def loaded_hull(arguments: argparse.Namespace, client: int) -> tuple[dict[str, A
             notes.append("Its centre of mass is the centroid, as for a uniform solid. See --center-of-mass.")
         if arguments.gyradii is None and arguments.test != "tow":
             notes.append("Its inertia is a uniform solid's. See --gyradii.")
-    if arguments.turn:
-        cosine, sine = (
-            np.cos(np.radians(arguments.turn)).round(15),
-            np.sin(np.radians(arguments.turn)).round(15),
-        )
-        turn = np.array([[cosine, -sine, 0.0], [sine, cosine, 0.0], [0.0, 0.0, 1.0]])
-        hull._solid = hull._solid.transformed(turn, np.zeros(3))
-        center = None if center is None else turn @ center
-        inertia = None if inertia is None else turn @ inertia @ turn.T
+    turn = chosen_turn(hull._solid, arguments.turn)
+    notes.append(f"{in_words(turn)} See --turn.")
     if arguments.gyradii is not None:
         squares = np.square(arguments.gyradii)
         if 2.0 * squares.max() > 1.005 * squares.sum():
             raise InputError("No body has these --gyradii: the square of one exceeds those of the other two.")
-        inertia = mass * squares
+        inertia = mass * about_z(-turn) @ np.diag(squares) @ about_z(turn)  # From the hull's own axes.
     forces = arguments.forces and getattr(defaults, f"{arguments.forces.upper()}_FORCES")
     water = {"density": arguments.density, "kinematic_viscosity": arguments.viscosity}
     return {
@@ -55,6 +49,7 @@ def loaded_hull(arguments: argparse.Namespace, client: int) -> tuple[dict[str, A
         "center_of_mass": center,
         "inertia": inertia,
         "forces": forces,
+        "turn": turn,
         **water,
     }, notes
 

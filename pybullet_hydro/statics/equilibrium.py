@@ -27,7 +27,8 @@ class Afloat:
 
     slicer: Slicer
     immersion: Immersion
-    center_of_mass: Floats  # In the mesh's frame.
+    center_of_mass: Floats  # In the solid's frame.
+    turn: float = 0.0  # About z, from the mesh's frame to the solid's [rad].
 
     @property
     def energy(self) -> float:

@@ -21,6 +21,7 @@ def gz_curve(
     mass: float,
     center_of_mass: ArrayLike | None,
     density: float = 1000.0,
+    turn: float | None = None,
 ) -> Floats:
     """Return the righting arm [m] at each angle of heel, with the hull free to sink and trim.
 
@@ -29,15 +30,16 @@ def gz_curve(
 
     Args:
         hull: A `Hull`; or a path or a `trimesh.Trimesh`, which is not reduced.
-        angles: Right-handed about +x [rad]. The result has the same shape.
+        angles: Right-handed about the hull's length, toward the bow [rad]. The result has the same shape.
         mass: [kg].
         center_of_mass: In the mesh's frame [m]; None for the centroid.
         density: The water's [kg/m^3].
+        turn: About z, to bring the bow to +x [rad]. By default its long horizontal axis is its length.
     """
     heels, mass = finite_array("angles", angles), positive("mass", mass)
     if (largest := np.abs(heels).max(initial=0.0)) > math.tau * (1.0 + 1e-6):
         raise InputError(f"angles are in radians, and {largest:g} is over a full turn. Use numpy.radians.")
-    loading = load(hull, center_of_mass, density)
+    loading = load(hull, center_of_mass, density, turn)
     volume = loading.volume_for(mass)
     arms, flooding = np.empty(heels.shape), []
     for index, angle in np.ndenumerate(heels):

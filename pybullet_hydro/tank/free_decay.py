@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,6 +45,7 @@ class Decay(Findings):
         damping_ratios: At each of those.
         time: Of each sample of the record [s].
         displacement: The record.
+        turn: About z, from the mesh's axes to the hull's own, in which it was tested [rad].
     """
 
     motion: str
@@ -56,6 +57,7 @@ class Decay(Findings):
     damping_ratios: Floats
     time: Floats
     displacement: Floats
+    turn: float = 0.0
 
     def __str__(self) -> str:
         start = self._columns()[1].for_people()
@@ -98,6 +100,7 @@ def decay(
     free: Iterable[str] | None = None,
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
+    turn: float | None = None,
     forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
@@ -105,8 +108,8 @@ def decay(
     """Let a hull go from an offset in calm water, and return its period and damping.
 
     Args:
-        hull: A `Hull`, a mesh file or a `trimesh.Trimesh`, with x forward. It, `mass`, `center_of_mass` and
-            `inertia` are as for `spawn`.
+        hull: A `Hull`, a mesh file or a `trimesh.Trimesh`. It, `mass`, `center_of_mass` and `inertia` are
+            as for `spawn`.
         motion: "heave", "roll" or "pitch".
         offset: From rest [m or rad]. By default 10 degrees of roll, or what moves the hull or its ends by a
             tenth of the draft; less if the freeboard is low.
@@ -114,6 +117,7 @@ def decay(
         speed: Of the carriage [m/s].
         free: The motions left to it. By default all, or under way heave, roll and pitch.
         forces: By default `TANK_FORCES`.
+        turn: As for `hydrostatics`.
     """
     if not isinstance(motion, str) or motion not in RESTORED:
         raise InputError(f'motion must be "heave", "roll" or "pitch", not {motion!r:.80}.')
@@ -127,13 +131,14 @@ def decay(
     if offset is not None and motion != "heave" and abs(offset) >= 0.5 * math.pi:
         raise InputError(f"An offset in {motion} is in radians, and under 90 degrees; {offset:g} is not.")
     water = density, kinematic_viscosity
-    model = Model.of(hull, mass, center_of_mass, inertia, chosen_forces(forces), water)
+    model = Model.of(hull, mass, center_of_mass, inertia, chosen_forces(forces), water, turn)
     model.check()
     if model.dry_period(motion) == math.inf:
         raise NotRestored(
             f"Nothing restores this hull in {motion}, so it has no period. Lower its centre of mass."
         )
-    return let_go(model, motion, offset or usual_offset(model, motion), cycles, (motions, speed))
+    found = let_go(model, motion, offset or usual_offset(model, motion), cycles, (motions, speed))
+    return replace(found, turn=model.turn)
 
 
 def usual_offset(model: Model, motion: str) -> float:

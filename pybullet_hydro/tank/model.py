@@ -1,6 +1,7 @@
 """The hull under test, and one run of it in a PyBullet client of its own."""
 
 import contextlib
+import copy
 import importlib.util
 import math
 from collections.abc import Iterable, Iterator
@@ -15,7 +16,7 @@ from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.controller import Controller, attach
 from pybullet_hydro.control.handles.carriage import MOTIONS, Carriage, free_motions
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.checks import positive
+from pybullet_hydro.core.checks import finite_array, positive, vector
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
@@ -27,13 +28,13 @@ from pybullet_hydro.geometry.transform import Transform, quaternion_of
 from pybullet_hydro.statics.attitude import heel_and_trim, rotation_for
 from pybullet_hydro.statics.equilibrium import Afloat
 from pybullet_hydro.statics.loading import put_afloat
+from pybullet_hydro.statics.own_axes import about_z, chosen_turn, turned
 
 GRAVITY = 9.81
 MAX_TRIANGLES = 5000  # One body can afford more than the usual, and a small GM needs them.
 _NEUTRAL = (
     2e-3  # A metacentric height under this share of the size may be only that of a round hull's facets.
 )
-_BROADSIDE = 1.5  # Beam over length; even a catamaran has less.
 _LEANING = math.radians(20.0)
 
 
@@ -48,6 +49,7 @@ class Model:
     density: float
     viscosity: float
     afloat: Afloat
+    turn: float = 0.0  # About z, from the mesh's axes to those of `hull` [rad].
 
     @classmethod
     def of(
@@ -58,10 +60,14 @@ class Model:
         inertia: ArrayLike | None,
         forces: Iterable[ForceLike],
         water: tuple[float, float],
+        turn: float | None = 0.0,
     ) -> "Model":
         mass, density = positive("mass", mass), positive("density", water[0])
         viscosity = positive("kinematic_viscosity", water[1])
         hull = as_hull(hull, max_triangles=MAX_TRIANGLES)
+        turn = chosen_turn(hull._solid, turn)
+        if turn:
+            hull, center, inertia = _in_own_axes(hull, center, inertia, turn)
         afloat = put_afloat(hull, waterline=None, mass=mass, center_of_mass=center, density=density)
         if not afloat.immersion.waterplane_area:
             raise InputError(
@@ -73,14 +79,8 @@ class Model:
                 f"The hull floats at {math.degrees(heel):.0f} degrees of heel and {math.degrees(trim):.0f} "
                 "of trim, and is tested so. If it should be upright, check its centre of mass and up axis."
             )
-        length, beam = _bulk(afloat)
-        if beam > _BROADSIDE * length:
-            warn(
-                f"The bulk of the hull is {beam:.3g} m along y and only {length:.3g} m along x, so it is "
-                "tested broadside. If it is a boat, turn its bow to +x; the command has --turn for that."
-            )
         forces = tuple(forces) if isinstance(forces, Iterator) else forces
-        return cls(hull, mass, inertia, forces, density, viscosity, afloat)
+        return cls(hull, mass, inertia, forces, density, viscosity, afloat, turn)
 
     @property
     def length(self) -> float:
@@ -205,14 +205,18 @@ class Run:
         return np.array([x, y, z - self._height, *heel_and_trim(turn), math.atan2(turn[1, 0], turn[0, 0])])
 
 
-def _bulk(afloat: Afloat) -> Floats:
-    """Return the length and beam of a box whose volume is spread as the hull's, so that oars hardly count.
-
-    Twin hulls are spread wider than they reach, and are cut to their reach.
-    """
-    solid, level = afloat.slicer.solid, afloat.immersion.rotation[:2]
-    spread = np.sqrt(12.0 * np.diag(level @ solid.covariance @ level.T))
-    return np.minimum(spread, np.ptp(solid.vertices @ level.T, axis=0))
+def _in_own_axes(
+    hull: Hull, center: ArrayLike | None, inertia: ArrayLike | None, turn: float
+) -> tuple[Hull, ArrayLike | None, ArrayLike | None]:
+    """Return the hull, its centre of mass and its inertia, all turned about z."""
+    hull, rotation = copy.copy(hull), about_z(turn)
+    hull._solid = turned(hull._solid, turn)
+    if center is not None:
+        center = rotation @ vector("center_of_mass", center)
+    # `spawn` refuses an inertia of any other shape.
+    if inertia is not None and (given := finite_array("inertia", inertia)).shape in ((3,), (3, 3)):
+        inertia = rotation @ (np.diag(given) if given.ndim == 1 else given) @ rotation.T
+    return hull, center, inertia
 
 
 def require_possible(speed: float) -> None:

@@ -54,6 +54,7 @@ class Response(Findings):
         phases: Likewise; positive for a lead [rad].
         resistance: The mean force along +x of the carriage, or at rest of the mooring [N].
         steady: False where the response still changed after 64 periods.
+        turn: About z, from the mesh's axes to the hull's own, in which it was tested [rad].
     """
 
     length: float
@@ -65,6 +66,7 @@ class Response(Findings):
     phases: dict[str, Floats]
     resistance: Floats
     steady: NDArray[np.bool_]
+    turn: float = 0.0
 
     def __str__(self) -> str:
         title = (
@@ -137,6 +139,7 @@ def waves(
     free: Iterable[str] | None = None,
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
+    turn: float | None = None,
     forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
@@ -152,6 +155,7 @@ def waves(
         speed: Of the carriage, along +x [m/s].
         free: The motions left to it. By default all, on a soft mooring; under way heave, roll and pitch.
         forces: By default `TANK_FORCES`.
+        turn: As for `hydrostatics`.
         workers: As for `sweep`. By default a series that lasts is spread over all cores.
     """
     speed, direction = at_least("speed", speed, 0.0), finite("direction", direction)
@@ -165,7 +169,7 @@ def waves(
     rig = _Rig(motions, speed, direction, None if height is None else positive("height", height))
     given = None if periods is None else _checked_periods(periods, rig)
     water = density, kinematic_viscosity
-    model = Model.of(hull, mass, center_of_mass, inertia, chosen_forces(forces), water)
+    model = Model.of(hull, mass, center_of_mass, inertia, chosen_forces(forces), water, turn)
     model.check()
 
     rung = [each for each in RESTORED if each in motions and model.dry_period(each) < math.inf]
@@ -178,6 +182,7 @@ def waves(
     rows = each_run(functools.partial(_run, model, rig), "period", tried.tolist(), workers)
     found = np.array([row["found"] for row in rows])
     return Response(
+        turn=model.turn,
         length=model.length,
         periods=tried,
         encounter_periods=math.tau / np.abs(rig.encounter(tried)),

@@ -42,6 +42,7 @@ class Resistance(Findings):
         sinkage: Of the centre of mass, positive down [m].
         trim: From rest, positive with the bow down [rad].
         steady: False where the hull kept moving, as when it porpoises; its figures are then means.
+        turn: About z, from the mesh's axes to the hull's own, in which it was tested [rad].
     """
 
     length: float
@@ -55,6 +56,7 @@ class Resistance(Findings):
     sinkage: Floats
     trim: Floats
     steady: NDArray[np.bool_]
+    turn: float = 0.0
 
     def __str__(self) -> str:
         title = f"Waterline length {self.length:.4g} m, wetted area {self.wetted_area:.4g} m^2"
@@ -100,6 +102,7 @@ def tow(
     free: Iterable[str] = ("heave", "pitch"),
     center_of_mass: ArrayLike | None = None,
     inertia: ArrayLike | None = None,
+    turn: float | None = None,
     forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
@@ -112,6 +115,7 @@ def tow(
         speeds: [m/s]; or else `froude_numbers`, which are by default 0.05 to 0.6.
         free: The motions left to it.
         forces: By default `DEFAULT_FORCES`, since steady motion has no use for `Radiation`.
+        turn: As for `hydrostatics`.
         workers: As for `sweep`. By default a series that lasts is spread over all cores.
     """
     if speeds is not None and froude_numbers is not None:
@@ -120,7 +124,7 @@ def tow(
     numbers = positive_values("froude_numbers", _FROUDE_NUMBERS if froude_numbers is None else froude_numbers)
     motions, workers = chosen_motions(free, ("heave", "pitch"), 1.0), checked_workers(workers)
     forces, water = DEFAULT_FORCES if forces is None else forces, (density, kinematic_viscosity)
-    model = Model.of(hull, mass, center_of_mass, inertia, forces, water)
+    model = Model.of(hull, mass, center_of_mass, inertia, forces, water, turn)
     unit, area = math.sqrt(GRAVITY * model.length), model.afloat.immersion.wetted_area
     towed = unit * numbers if given is None else given
     require_possible(float(towed.max()))
@@ -130,6 +134,7 @@ def tow(
     resistance, sinkage, trim = np.array([row["means"] for row in rows]).T
     parts = {name: np.array([row["parts"][name] for row in rows]) for name in rows[0]["parts"]}
     return Resistance(
+        turn=model.turn,
         length=model.length,
         wetted_area=area,
         speeds=towed,

@@ -71,7 +71,9 @@ class Document:
         if sparse := accessor.get("sparse"):
             rows = self._array(sparse["indices"], sparse["indices"]["componentType"], (sparse["count"], 1))
             elements = elements.copy()
-            elements[rows.ravel()] = self._array(sparse["values"], kind, (sparse["count"], shape[1]))
+            elements[rows.ravel().astype(np.int64)] = self._array(
+                sparse["values"], kind, (sparse["count"], shape[1])
+            )
         return elements
 
     def _array(self, place: Json, kind: int, shape: tuple[int, int]) -> NDArray[np.number]:

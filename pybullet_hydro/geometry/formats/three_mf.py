@@ -71,7 +71,7 @@ class _Package:
         self._model = functools.cache(self._read_model)
 
     def build(self) -> Contents:
-        links = parse(self._read("_rels/.rels")) if "_rels/.rels" in self._names else []
+        links = list(parse(self._read("_rels/.rels"))) if "_rels/.rels" in self._names else []
         targets = (each.attrib["Target"] for each in links if each.get("Type", "").endswith("/3dmodel"))
         first = next(targets, _USUAL_PART)
         items = [_Use(each, first) for each in self._model(first).root.iterfind("build/item")]

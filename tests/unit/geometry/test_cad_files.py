@@ -113,6 +113,13 @@ def test_a_step_cylinder_of_any_size_keeps_its_volume_unit_and_axes(
     assert hull.mesh.bounds / size == pytest.approx(np.array([(-1, -1, 0), (1, 1, 3)]), abs=0.002)
 
 
+def test_a_step_file_that_lacks_an_entity_is_not_read_without_its_faces(tmp_path):
+    damaged = step_cylinder(7, 8, "$").replace("#62=PLANE('',#51);", "").replace("'buoy'", "'buoy #18'")
+    (tmp_path / "buoy.step").write_text(damaged)
+    with pytest.raises(MeshError, match="no entity #62"):
+        Hull(tmp_path / "buoy.step")
+
+
 def test_without_its_extra_a_step_file_gets_a_command_that_needs_no_index_of_ours(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "cascadio", None)
     (tmp_path / "buoy.step").write_text(step_cylinder(7, 8, "$"))

@@ -73,9 +73,9 @@ def test_a_weight_off_centre_lowers_its_own_side(axis, radius, sign):
     assert [found.trim, found.heel] == pytest.approx(sign * np.arctan(slope) * np.eye(2)[axis], abs=1e-8)
 
 
-@pytest.mark.parametrize(("extents", "attitude"), [((4, 1, 1), (45, 0)), ((1, 4, 1), (0, 45))])
-def test_a_square_log_of_half_the_density_floats_edge_down(extents, attitude):
-    found = hydrostatics(box(*extents), mass=2000)
+@pytest.mark.parametrize(("turn", "attitude"), [(0, (45, 0)), (np.pi / 2, (0, 45))])
+def test_a_square_log_of_half_the_density_floats_edge_down(turn, attitude):
+    found = hydrostatics(box(4, 1, 1), mass=2000, turn=turn)
     assert np.degrees([found.heel, found.trim]) == pytest.approx(attitude, abs=1e-5)
     assert found.draft == pytest.approx(np.sqrt(0.5))
 
@@ -107,7 +107,7 @@ def test_any_solid_ends_in_a_stable_equilibrium(seed):
 
     found = hydrostatics(mesh, mass=1000 * volume, center_of_mass=center)
 
-    up = Rotation.from_euler("xy", [found.heel, found.trim]).as_matrix()[2]
+    up = Rotation.from_euler("zxy", [found.turn, found.heel, found.trim]).as_matrix()[2]
     wet = mesh.slice_plane(found.center_of_flotation, -up, cap=True)
     assert wet.volume == pytest.approx(volume, rel=1e-7)
     assert np.linalg.norm(np.cross(center - wet.center_mass, up)) < 1e-6 * mesh.scale

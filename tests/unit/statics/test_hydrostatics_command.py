@@ -42,6 +42,7 @@ def test_stdout_holds_only_json_with_the_results_fields():
         ("barge.stl --mass 500 --center-of-mass 0 0 -0.125", "gm_transverse", 1 / 3),
         ("mm.stl --mass 500 --scale 0.001", "draft", 0.25),
         ("y_up.stl --waterline 0 --up y", "waterplane_area", 4),
+        ("barge.stl --mass 500 --turn 90", "gm_transverse", 2**2 / (12 * 0.25) - 0.125),
     ],
 )
 def test_each_option_takes_effect(run, line, field, expected):
@@ -61,6 +62,13 @@ def test_the_table_reads_as_a_stability_booklet(run):
     ):
         assert re.search(row, out), row
     assert "vanishes at 90 degrees" in out
+
+
+def test_a_hull_along_y_is_said_to_be_and_keeps_its_centres_in_the_files_frame(run):
+    trimesh.creation.box((1, 2, 0.5)).apply_translation((3, 4, 0)).export("across.stl")
+    _, out, _ = run("across.stl --mass 500 --gz")
+    for row in (r"GM transverse +0.20833", r"\(Lwl\) +2.0", r"\(G\) +3.0+ +4.0", r"10 +0.0371 ", "file's -y"):
+        assert re.search(row, out), row
 
 
 def test_righting_arms_join_the_json_in_radians(run):

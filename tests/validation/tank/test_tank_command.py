@@ -70,25 +70,25 @@ def test_tow_and_waves_give_json_in_si_units(command):
     )
 
 
-def test_oars_do_not_hide_that_a_boat_lies_along_y_and_a_square_catamaran_does_not_seem_to(command):
-    box = trimesh.creation.box
-    trimesh.boolean.union([box((1, 2, 0.5)), box((2.4, 0.06, 0.06))]).export("oars.stl")
-    assert "broadside" in command("tow oars.stl --mass 500 --speeds 1")[2]
-    floats = [box((2, 0.2, 0.5)).apply_translation((0, y, 0)) for y in (-0.9, 0.9)]
-    trimesh.util.concatenate(floats).export("twins.stl")
-    assert command("tow twins.stl --mass 200 --speeds 1")[::2] == (0, "")
-
-
-def test_a_hull_that_lies_along_y_is_noticed_and_can_be_turned(command):
+def test_a_hull_that_lies_along_y_is_towed_lengthwise_unless_it_is_turned_by_hand(command):
     trimesh.creation.box((1, 2, 0.5)).export("across.stl")
-    assert "broadside" in command("tow across.stl --mass 500 --speeds 1")[2]
-    status, out, err = command(
-        "tow across.stl --mass 500 --speeds 1 --turn 90 --center-of-mass 0 -0.1 0 --json"
-    )
+    line = "tow across.stl --mass 500 --speeds 1"
+    status, out, err = command(f"{line} --center-of-mass 0 -0.1 0 --json")
     same = hydro.tank.tow(BOX, mass=500, speeds=[1], center_of_mass=(0.1, 0, 0))
-    assert (
-        not status and not err and json.loads(out)["resistance"] == pytest.approx(same.resistance, rel=0.02)
-    )
+    assert (status, err, json.loads(out)["turn"]) == (0, "", pytest.approx(math.pi / 2))
+    assert json.loads(out)["resistance"] == pytest.approx(same.resistance, rel=0.02)
+    out = command(f"{line} --turn 0")[1]
+    assert "Waterline length 1 m" in out and "along the file's +x" in out
+
+
+def test_gyradii_are_about_the_hulls_own_axes_and_an_inertia_about_the_meshs(command):
+    across = trimesh.creation.box((1, 2, 0.5))
+    across.export("across.stl")
+    line = "decay across.stl --mass 500 --motion roll --cycles 1 --forces default --gyradii 0.3 0.6 0.6"
+    test = {"mass": 500, "motion": "roll", "cycles": 1, "forces": hydro.DEFAULT_FORCES}
+    period = pytest.approx(hydro.tank.decay(BOX, inertia=(45, 180, 180), **test).period, rel=0.01)
+    assert json.loads(command(f"{line} --json")[1])["roll"]["period"] == period
+    assert hydro.tank.decay(across, inertia=(180, 45, 180), **test).period == period
 
 
 def test_a_ball_has_only_its_heave(command):
