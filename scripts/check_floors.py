@@ -15,16 +15,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MARK = "check_floors.stamp"  # So that no environment in other use is downgraded.
-TOOLS = [
-    "pytest",
-    "mypy",
-    "shapely",
-    "rtree",
-    "mapbox-earcut",
-    "gymnasium",
-    "capytaine",
-    "pycollada",
-]  # For the sample.
+# For the sample.
+TOOLS = ["pytest", "mypy", "shapely", "rtree", "mapbox-earcut", "gymnasium", "capytaine", "pycollada"]
 # The tests that use each dependency.
 SAMPLE = {
     "pybullet": ["unit/bullet/test_reading_bodies.py", "unit/control/test_hooking.py"],

@@ -19,13 +19,24 @@ def checked_gravity_and_step(parameters: Mapping[str, float], up: str) -> tuple[
     strength = math.hypot(*gravity)
     leaning = [each + strength * (name == up) for name, each in zip("xyz", gravity, strict=True)]
     if not math.hypot(*leaning) <= _PLUMB * strength < math.inf:
-        raise HydroError(
-            f"PyBullet's gravity is {gravity}, but the water's up axis is {up}, so gravity must "
-            f'point along -{up}. Set it so, or give each Water the right up="y" or "z".'
-        )
+        raise HydroError(f"PyBullet's gravity is {gravity}, {_gravity_problem(gravity, up)}")
     if not 0.0 < parameters["fixedTimeStep"] < math.inf:
         raise HydroError(f"PyBullet's time step is {parameters['fixedTimeStep']}; set a positive one.")
     return strength, parameters["fixedTimeStep"]
+
+
+def _gravity_problem(gravity: tuple[float, ...], up: str) -> str:
+    strongest = max(range(3), key=lambda axis: abs(gravity[axis]))
+    axis, is_positive = "xyz"[strongest], gravity[strongest] > 0.0
+    if axis == "z" and is_positive:
+        return (
+            "so its world has z down, as in north-east-down (NED), and the water needs z or y up. "
+            f"Call p.setGravity(0, 0, {-gravity[2]:g}), and negate y and z to go to and from NED."
+        )
+    if axis == "y" and is_positive:
+        return f"so its world has y down, and the water needs z or y up. Make gravity point along -{up}."
+    other = f', or give each Water up="{axis}"' * (axis not in ("x", up))
+    return f"but the water's up axis is {up}, so gravity must point along -{up}. Set it so{other}."
 
 
 def _gravity(parameters: Mapping[str, float]) -> tuple[float, ...]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.bullet.api import origins
 from pybullet_hydro.bullet.api.quiet import quietly
 from pybullet_hydro.bullet.shapes.mesh_files import locate, stamp
 from pybullet_hydro.bullet.shapes.primitives import PRIMITIVES, Part, recognise
@@ -52,11 +53,13 @@ class Collider:
         listed = self.listed or ()
         if listed and len(listed) == len(self.primitives) and len(self.visuals) <= len(listed):
             return digest(_plain(listed))
-        stamps = [stamp(locate(part)) for part in (*listed, *self.visuals) if part.names_file]
+        parts = (*listed, *self.visuals, *(self.made_from or ()))
+        stamps = [stamp(locate(part)) for part in parts if part.names_file]
         return digest(
             _plain(listed),
             _plain(self.primitives),
             _plain(self.visuals),
+            None if self.made_from is None else _plain(self.made_from),
             stamps,
             self.stated_frame,
             self._vertices,
@@ -68,6 +71,12 @@ class Collider:
     def is_from_file(self) -> bool:
         # createMultiBody gives only one name, which PyBullet files under the link or under the body.
         return set(p.getBodyInfo(self._body, self._client)) != {b"link0", b""}
+
+    @cached_property
+    def made_from(self) -> tuple[Part, ...] | None:
+        """The files given to `createCollisionShape`, in the link frame; None if that call was not heard."""
+        meshes = None if self.is_from_file else origins.link_meshes(self._client, self._body, self._link)
+        return None if meshes is None else tuple(Part(p.GEOM_MESH, *mesh) for mesh in meshes)
 
     @cached_property
     def is_unbounded(self) -> bool:

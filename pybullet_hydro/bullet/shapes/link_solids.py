@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,6 +30,7 @@ from pybullet_hydro.geometry.prepare import prepare
 from pybullet_hydro.geometry.solid import Solid
 
 _NO_VOLUME = "its collider is flat, empty or not finite"
+_HOLLOWED = 0.8  # A visual with less than this share of its collider's volume is more than rounded off.
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +90,13 @@ class _Assembly:
     def _add_meshes(self) -> None:
         """Add each mesh from its file where possible, and otherwise from PyBullet's collision geometry."""
         named = [MeshFile.of(part) for part in self.collider.listed or () if part.names_file]
-        unused = self._add_hulls(named or self._shown_files())
+        known = named or self._placed(self.collider.made_from or ())
+        unused = self._add_hulls(known or self._shown_files())
+        if self.collider.made_from is None and not self.collider.is_from_file and len(self.collider.vertices):
+            self._doubt_convex_hulls(unused)
         if (unused or not named) and self.collider.triangle_count != 0:
             unused = self._add_concave(unused)
-        for file in unused if named else ():
+        for file in unused if known else ():
             state = (
                 "is unreadable, or not the mesh that PyBullet holds"
                 if os.path.exists(file.path)
@@ -171,8 +176,25 @@ class _Assembly:
         hulls = self.collider.hulls if parts and self.collider.is_from_file else []
         if not parts or (hulls and all(map(cylinder_behind, hulls))):
             return []
-        to_com = collider_frame(self.collider).inverse()
-        return [MeshFile.of(part, to_com) for part in parts]
+        return self._placed(parts)
+
+    def _placed(self, parts: Sequence[Part]) -> list[MeshFile]:
+        """Return the files of parts that are given in the link frame."""
+        return [MeshFile.of(part, collider_frame(self.collider).inverse()).searched_for() for part in parts]
+
+    def _doubt_convex_hulls(self, shown: list[MeshFile]) -> None:
+        """Note where convex hulls of unknown origin hold far more than the meshes that are shown for them."""
+        if not (shown and self.pieces):
+            return
+        try:
+            volume = sum(file.solid(self.max_triangles).volume for file in shown)
+        except MeshError:
+            volume = 0.0
+        if volume < _HOLLOWED * sum(piece.solid.volume for piece in self.pieces):
+            self.problems.append(
+                "it floats by its convex collider, which may hold far more than the mesh that it was made "
+                "of. PyBullet does not keep that file's name, so call attach before createCollisionShape"
+            )
 
     def _dropped_files(self) -> list[MeshFile]:
         """Return the link's visual ASCII STL files that PyBullet seems to have dropped from its collider."""

@@ -5,11 +5,12 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
-import pybullet_data
 from numpy.typing import NDArray
 
+from pybullet_hydro.bullet.api import origins
 from pybullet_hydro.bullet.shapes.primitives import Part
 from pybullet_hydro.bullet.shapes.probing import directions
+from pybullet_hydro.bullet.shapes.searched_files import searched_triangles
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import MeshError
@@ -35,11 +36,18 @@ class MeshFile(NamedTuple):
     path: str
     matrix: Floats
     offset: Floats
+    probed: Solid | None = None  # Its loose triangles, if only PyBullet can find the file.
 
     @classmethod
     def of(cls, part: Part, frame: Transform = IDENTITY) -> "MeshFile":
         placement = frame.after(part.placement)
         return cls(locate(part), placement.rotation * part.size, placement.offset)
+
+    def searched_for(self) -> "MeshFile":
+        """Return it with its triangles as PyBullet finds them, if it is not where we looked."""
+        if os.path.isabs(self.path) or os.path.exists(self.path):
+            return self
+        return self._replace(probed=searched_triangles(self.path))
 
     @property
     def axes(self) -> Floats:
@@ -63,20 +71,20 @@ class MeshFile(NamedTuple):
         if np.linalg.det(self.matrix) == 0.0:
             raise MeshError(f'"{self.path}" is scaled flat.')
         solid = _prepared.get(
-            (self.path, stamp(self.path), max_triangles),
+            (self.path, self.probed.key if self.probed else stamp(self.path), max_triangles),
             lambda: prepare(*self._mesh(), name=self.path, max_triangles=max_triangles)[0],
         )
         return solid.transformed(self.matrix, self.offset)
 
     def _mesh(self) -> tuple[Floats, Ints]:
+        if self.probed:
+            return self.probed.vertices, self.probed.faces
         return _loaded.get((self.path, stamp(self.path)), lambda: load_triangles(self.path, as_pybullet=True))
 
 
 def locate(part: Part) -> str:
-    """Return the path of a part's file. PyBullet does not tell its search path, so try the usual one."""
-    path = os.fsdecode(part.file)
-    stock = os.path.join(pybullet_data.getDataPath(), path)
-    return stock if not os.path.exists(path) and os.path.exists(stock) else path
+    """Return the path of a part's file."""
+    return origins.find(os.fsdecode(part.file))
 
 
 def stamp(path: str) -> tuple[int, ...]:

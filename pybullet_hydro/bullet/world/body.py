@@ -17,7 +17,7 @@ from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.hull_groups import PartPlan, plan_parts
 from pybullet_hydro.engine.packing.settings import Settings
-from pybullet_hydro.engine.packing.tree import Tree
+from pybullet_hydro.engine.packing.tree import Masses, Tree
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.geometry.link_shape import LinkShape
@@ -77,6 +77,7 @@ class TrackedBody:
         self.fluid_set: FluidSet | None = None  # Its fluids, as the world last put them together.
         self.radiation = RadiationTables(client, body)
         self.has_callables = False
+        self.is_model_checked = False  # For defaults of PyBullet's.
         self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
         self.is_checked = False  # For a mass that does not fit its shape.
         self.is_freed = False  # PyBullet's damping and sleeping have been turned off for it.
@@ -88,6 +89,10 @@ class TrackedBody:
     @cached_property
     def tree(self) -> Tree:
         return read_tree(self.client, self.body, self._masses)
+
+    @property
+    def masses(self) -> Masses:
+        return self._masses
 
     @property
     def floats_free(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
+from pybullet_hydro.bullet.world.urdf_defaults import UrdfDefaults, pinned_root
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.fluids.tables import pack
@@ -15,6 +16,7 @@ from pybullet_hydro.fluids.water import Water, wave_gravity
 from pybullet_hydro.statics.plausibility import mass_problem
 
 _MOST_BODIES = 3  # A warning names at most this many bodies, since a scene may hold many alike.
+_MOST_LINKS = 12
 _FLOOR_WIDTH = 10.0  # A fixed body this wide [m] is a floor; a narrower one may be a pier.
 _COLLISION_MARGIN = 0.002  # PyBullet's collision margin [m].
 _GRAVITY_MISMATCH = 0.05
@@ -26,6 +28,7 @@ class Diagnostics:
 
     def __init__(self) -> None:
         self._given: defaultdict[str, set[str]] = defaultdict(set)
+        self._urdf_defaults = UrdfDefaults()
 
     def _once(self, kind: str, message: str, most: int = 1) -> None:
         if message not in self._given[kind] and len(self._given[kind]) < most:
@@ -56,6 +59,31 @@ class Diagnostics:
                     "wave gravity",
                     f"The waves are made for a gravity of {assumed:g} m/s^2, but PyBullet's is {gravity:g}. "
                     f"Build them with gravity={gravity:g}.",
+                )
+
+    def check_models(self, tracked_bodies: Collection[TrackedBody]) -> None:
+        """Warn of what `loadURDF` made of each new body that the water is meant to act on."""
+        for tracked in tracked_bodies:
+            if tracked.is_model_checked or not tracked.config.settings:
+                continue
+            tracked.is_model_checked = True
+            if root := pinned_root(tracked):
+                self._once(
+                    "pinned",
+                    f'Body {tracked.body} cannot float: its root link "{root}" has no mass, so PyBullet '
+                    "holds it still, with all that is fixed to it. Load it with hydro.load, which lets it "
+                    'move. If it should stay, name that link "world".',
+                    _MOST_BODIES,
+                )
+            elif tracked.is_wanted and (names := self._urdf_defaults.unweighed_links(tracked)):
+                listed = ", ".join(f'"{name}"' for name in names[:_MOST_LINKS])
+                more = f" and {len(names) - _MOST_LINKS} more" * (len(names) > _MOST_LINKS)
+                self._once(
+                    "default mass",
+                    f"Body {tracked.body} carries {len(names)} kg that its URDF does not give it: PyBullet "
+                    f"makes each link with no <inertial> weigh 1 kg, here {listed}{more}. Load it with "
+                    "hydro.load, for which such a link has no mass; or give each an <inertial>.",
+                    _MOST_BODIES,
                 )
 
     def check_body(self, tracked: TrackedBody, fluid_set: FluidSet) -> None:

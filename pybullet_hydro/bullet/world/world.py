@@ -180,6 +180,7 @@ class World:
 
     def _pack(self) -> None:
         tracked_bodies = [each for each in self.registry.bodies.values() if each.is_wanted]
+        self.diagnostics.check_models(self.registry.bodies.values())
         fluid_sets = [self.fluids_of(each) for each in tracked_bodies]
         for tracked, fluid_set in zip(tracked_bodies, fluid_sets, strict=True):
             if tracked.split_for(fluid_set.feature_length):

@@ -69,8 +69,14 @@ def read(path: Path) -> Contents:
 
 
 def _corners(columns: _Columns) -> tuple[Ints, Ints]:
-    none = np.empty(0), np.empty(0, np.int64)
-    corners, sizes = columns.get("vertex_indices") or columns.get("vertex_index") or none
+    if not columns:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    if not (found := columns.get("vertex_indices") or columns.get("vertex_index")):
+        names = ", ".join(columns)
+        raise Unreadable(
+            f'has faces with no "vertex_indices", only {names!r:.80}. Rename that in its header.'
+        )
+    corners, sizes = found
     return corners.astype(np.int64), sizes
 
 

@@ -157,6 +157,12 @@ def test_collada_units_and_nodes_apply_but_pybullet_ignores_its_up_axis(tmp_path
     assert load_triangles(path, as_pybullet=True)[0].max(axis=0) == pytest.approx([0.1, 0.02, 0.03])
 
 
+@pytest.mark.parametrize(("declared", "actual"), [("UTF-16", "utf-16"), ("UTF-16", "utf-8"), ("GBK", "gbk")])
+def test_collada_reads_whatever_encoding_it_declares(tmp_path, declared, actual):
+    document = polygon_dae().replace("?>", f' encoding="{declared}"?><!-- 船体 -->')
+    assert Hull(saved(tmp_path, "dae", document.encode(actual))).volume == pytest.approx(3.0)
+
+
 def test_gltf_nodes_place_each_instance(tmp_path):
     scene = trimesh.Scene()
     scene.add_geometry(cuboid(), node_name="first", geom_name="cube")
@@ -219,6 +225,7 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, kind, kept):
         ("ply", exported("ply") + bytes(range(40, 52)), "more values"),
         ("off", "OFF\n3 1 0\n0,5 0 1\n1 0 0\n0 1 0\n3 0 1 2\n", "decimal points"),
         ("off", "OFF\n3 1 0\n0 0 1\n1 0 0\n0 1 0\n4 0 1 2\n", "fewer corners"),
+        ("ply", polygon_ply("ascii").replace("vertex_indices", "corners"), 'no "vertex_indices"'),
         ("off", "OFF BINARY\n", "plain text"),
         ("gdf", exported("gdf").decode().replace(".", ","), "decimal points"),
         ("gdf", "barge\n1 9.81\n1 1\n2 -1\n1\n40 10 5\n", "higher-order"),
