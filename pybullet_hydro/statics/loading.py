@@ -14,7 +14,7 @@ from pybullet_hydro.statics.attitude import heel_and_trim
 from pybullet_hydro.statics.equilibrium import Afloat, settle
 from pybullet_hydro.statics.immersion import Slicer
 from pybullet_hydro.statics.own_axes import about_z, chosen_turn, turned
-from pybullet_hydro.statics.plausibility import center_problem, mass_problem, must_sink
+from pybullet_hydro.statics.plausibility import mass_problem, must_sink
 
 _LONGEST_HULL = 1000.0  # Metres; the longest vessel ever built is under half of this.
 _AWASH = 1e-9  # Of the hull's size: a rim level with the water is still dry.
@@ -83,8 +83,6 @@ def load(hull: HullLike, center_of_mass: ArrayLike | None, density: float, turn:
     center = None if center_of_mass is None else np.array(vector("center_of_mass", center_of_mass))
     solid = as_hull(hull, max_triangles=None)._solid
     name = f'"{os.fspath(hull)}"' if isinstance(hull, str | os.PathLike) else "The hull"
-    if center is not None and (problem := center_problem(center, solid.vertices)):
-        warn(problem)
     turn = chosen_turn(solid, turn)
     solid = turned(solid, turn)
     center = solid.centroid if center is None else about_z(turn) @ center

@@ -1,12 +1,7 @@
-"""Words for a mass, or a centre of mass, that does not fit its hull, and the likely cause."""
-
-import numpy as np
-
-from pybullet_hydro.core.arrays import Floats
+"""Words for a mass that does not fit its hull, and the likely cause."""
 
 _LIGHTEST_BODY = 0.01  # kg/m^3. A balloon's bare skin comes to a few times this; nothing real is lighter.
 _DENSEST_BODY = 23_000.0  # Osmium.
-_FARTHEST = 5.0  # Of the hull's size. No keel or mast puts the centre of mass so far outside it.
 _ROUNDING = 1e-6  # So that a neutral body, its mesh saved in single precision, does not count as sinking.
 
 
@@ -40,22 +35,6 @@ def mass_problem(name: str, mass: float, volume: float, size: float, density: fl
         f"{name} will sink: its mass is {mass:.6g} kg, but it can displace only {density * volume:.6g} kg "
         f"(a mean density of {mean:.5g} kg/m^3). {cause}"
     )
-
-
-def center_problem(center: Floats, vertices: Floats) -> str | None:
-    """Return what is wrong with a centre of mass that lies far outside its hull; else None."""
-    low, high = vertices.min(axis=0), vertices.max(axis=0)
-    size = float((high - low).max())
-
-    def gap(point: Floats) -> float:
-        return float(np.linalg.norm(point - np.clip(point, low, high)))
-
-    if gap(center) <= _FARTHEST * size:
-        return None
-    cause = "It must be in metres, in the mesh's frame."
-    if gap(0.001 * center) <= size:
-        cause = "It is probably in millimetres or centimetres; give it in metres."
-    return f"The centre of mass lies {gap(center):.4g} m outside a hull that is {size:.4g} m long. {cause}"
 
 
 def must_sink(mass: float, volume: float, density: float) -> bool:

@@ -15,12 +15,11 @@ from pybullet_hydro.bullet.shapes.spawn_registry import Mould, find_mould, recor
 from pybullet_hydro.bullet.shapes.visual_mesh import Painting
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive, vector
-from pybullet_hydro.core.errors import InputError, warn
+from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.hull import HullLike, as_hull
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import quaternion_of
-from pybullet_hydro.statics.plausibility import center_problem
 
 if TYPE_CHECKING:
     from trimesh.parent import Geometry
@@ -69,8 +68,6 @@ def spawn(
     principal = None if inertia is None else _principal_inertia(inertia)
     painting = None if visual is None else Painting.of(visual)
     solid = as_hull(hull, max_triangles=2000)._solid
-    if center is not None and (problem := center_problem(np.array(center), solid.vertices)):
-        warn(problem)
     moments, axes = principal or (mass * (np.trace(solid.covariance) - np.diag(solid.covariance)), np.eye(3))
 
     look = "" if painting is None else painting.key

@@ -8,7 +8,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
-from pybullet_hydro.bullet.world.urdf_defaults import UrdfDefaults, pinned_root
+from pybullet_hydro.bullet.world.urdf_defaults import UrdfDefaults
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.fluids.tables import pack
@@ -67,7 +67,7 @@ class Diagnostics:
             if tracked.is_model_checked or not tracked.config.settings:
                 continue
             tracked.is_model_checked = True
-            if root := pinned_root(tracked):
+            if root := self._urdf_defaults.pinned_root(tracked):
                 self._once(
                     "pinned",
                     f'Body {tracked.body} cannot float: its root link "{root}" has no mass, so PyBullet '

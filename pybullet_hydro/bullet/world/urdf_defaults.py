@@ -19,7 +19,7 @@ _DEFAULT_FRAME = ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0))
 _NO_SHAPE = 1e-6  # [kg m^2] The inertia that PyBullet works out for 1 kg with no collider is 2/3 of this.
 _SAVED_URDF = re.compile(rb'p\.loadURDF\("(.*)", ')
 
-Inertials = dict[str, bool]  # Whether each link, by name, has an <inertial>.
+StatedMasses = dict[str, float | None]  # By the link's name; None for one with no <inertial>.
 
 
 class UrdfDefaults:
@@ -37,19 +37,55 @@ class UrdfDefaults:
             for link, (mass, inertia) in enumerate(tracked.masses)
             if mass == _DEFAULT_MASS and _has_default_frame(client, body, link - 1)
         }
-        if not (suspects or (origin and origin.merges_links)) or not (robot := _robot_name(tracked)):
+        if not (suspects or (origin and origin.merges_links)):
             return []
-        kept = {_link_name(tracked, link - 1) for link in tracked.links}
-        models = [_read(file, stamp(file)) for file in ([origin.file] if origin else self._files(client))]
-        found = [model[1] for model in models if model and model[0] == robot and kept <= model[1].keys()]
-        if found:
-            # A link that has gone was merged into its parent, 1 kg and all. PyBullet knows "world".
-            names = (name for name in found[0] if name != "world" and (name in suspects or name not in kept))
-            return [name for name in names if all(links.get(name) is False for links in found)]
-        if all(models):  # It comes from some other kind of file.
+        models = self._models(tracked)
+        if models is None:  # With no file to go by, only a bare frame is beyond doubt.
+            return [name for name, inertia in suspects.items() if max(inertia) < _NO_SHAPE]
+        # A link that has gone was merged into its parent, 1 kg and all. PyBullet gives "world" no mass.
+        weighed = _link_names(tracked) - suspects.keys() | {"world"}
+        names = [name for name in next(iter(models), ()) if name not in weighed]
+        return [name for name in names if all(masses.get(name, 0.0) is None for masses in models)]
+
+    def pinned_root(self, tracked: TrackedBody) -> str | None:
+        """Return the name of a root link that is only a frame, but whose mass of zero holds the body still.
+
+        Scenery has a shape, a gantry has joints that move, and a root named "world" is meant to stay.
+        """
+        client, body = tracked.client, tracked.body
+        if tracked.floats_free or len(tracked.links) == 1:
+            return None
+        origin, name = origins.urdf_of(client, body), _link_name(tracked, -1)
+        if name == "world" or (origin and origin.is_fixed):
+            return None
+        welded = {-1}
+        for index, _, kind, *_, parent in (
+            p.getJointInfo(body, each - 1, client) for each in tracked.links[1:]
+        ):
+            if kind == p.JOINT_FIXED and parent in welded:
+                welded.add(index)
+        if not any(tracked.masses[link + 1][0] for link in welded):
+            return None
+        models = self._models(tracked)
+        if models is not None and not any(masses[name] == 0.0 for masses in models):
+            return None
+        with Prober(client, body) as prober:
+            return name if Collider(prober, -1, read_visuals(client, body).get(-1, ())).listed == () else None
+
+    def _models(self, tracked: TrackedBody) -> list[StatedMasses] | None:
+        """Return each URDF that the body may come from; None if that may be one which cannot be read."""
+        client, body = tracked.client, tracked.body
+        names = p.getBodyInfo(body, client)
+        if set(names) == {b"link0", b""}:  # As `createMultiBody` names it.
             return []
-        # With no file to go by, only a bare frame is beyond doubt.
-        return [name for name, inertia in suspects.items() if max(inertia) < _NO_SHAPE]
+        origin, links = origins.urdf_of(client, body), _link_names(tracked)
+        robots = [_read(file, stamp(file)) for file in ([origin.file] if origin else self._files(client))]
+        found = [
+            masses
+            for robot, masses in filter(None, robots)
+            if robot == os.fsdecode(names[1]) and links <= masses.keys()
+        ]
+        return found if found or all(robots) else None
 
     def _files(self, client: int) -> set[str]:
         """Return the URDFs that were loaded unheard. Only the script that `saveWorld` writes names them."""
@@ -63,37 +99,13 @@ class UrdfDefaults:
         return self._earlier_files
 
 
-def pinned_root(tracked: TrackedBody) -> str | None:
-    """Return the name of a root link that is only a frame, but whose mass of zero holds the body still.
-
-    Scenery has a shape, a gantry has joints that move, and a root named "world" is meant to stay.
-    """
-    client, body = tracked.client, tracked.body
-    if tracked.floats_free or len(tracked.links) == 1 or not _robot_name(tracked):
-        return None
-    origin, name = origins.urdf_of(client, body), _link_name(tracked, -1)
-    if name == "world" or (origin and origin.is_fixed):
-        return None
-    joints = [p.getJointInfo(body, joint, client) for joint in range(len(tracked.links) - 1)]
-    welded = {-1}
-    for index, _, kind, *_, parent in joints:
-        if kind == p.JOINT_FIXED and parent in welded:
-            welded.add(index)
-    if not any(tracked.masses[link + 1][0] for link in welded):
-        return None
-    with Prober(client, body) as prober:
-        return name if Collider(prober, -1, read_visuals(client, body).get(-1, ())).listed == () else None
-
-
 def _has_default_frame(client: int, body: int, link: int) -> bool:
     dynamics = p.getDynamicsInfo(body, link, client)  # It does not tell a rigid body's frame.
     return bool(dynamics[BODY_TYPE] == RIGID_BODY or dynamics[3:5] == _DEFAULT_FRAME)
 
 
-def _robot_name(tracked: TrackedBody) -> str:
-    """Return the name in its file; nothing for a body that `createMultiBody` made."""
-    names = p.getBodyInfo(tracked.body, tracked.client)
-    return "" if set(names) == {b"link0", b""} else os.fsdecode(names[1])
+def _link_names(tracked: TrackedBody) -> set[str]:
+    return {_link_name(tracked, link - 1) for link in tracked.links}
 
 
 def _link_name(tracked: TrackedBody, link: int) -> str:
@@ -103,13 +115,16 @@ def _link_name(tracked: TrackedBody, link: int) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _read(file: str, _stamp: tuple[int, ...]) -> tuple[str, Inertials] | None:
-    """Return a URDF's robot name and its links; None if it cannot be read."""
+def _read(file: str, _stamp: tuple[int, ...]) -> tuple[str, StatedMasses] | None:
+    """Return a URDF's robot name and its links' masses; None if it cannot be read."""
     from xml.etree import ElementTree
 
+    masses: StatedMasses = {}
     try:
         robot = ElementTree.fromstring(Path(file).read_bytes().strip())
+        for link in robot.iterfind("{*}link"):
+            mass = link.find("{*}inertial/{*}mass")
+            masses[link.get("name", "")] = None if mass is None else float(mass.get("value", ""))
     except (OSError, ValueError, ElementTree.ParseError):
         return None
-    links = {link.get("name", ""): link.find("{*}inertial") is not None for link in robot.iterfind("{*}link")}
-    return robot.get("name", ""), links
+    return robot.get("name", ""), masses

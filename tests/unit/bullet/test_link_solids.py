@@ -131,7 +131,8 @@ def test_a_visual_of_another_shape_is_not_taken_for_the_collider(tmp_path):
         p.GEOM_MESH, vertices=trimesh.creation.box((2, 1.2, 0.5)).vertices.tolist()
     )
     look = p.createVisualShape(p.GEOM_MESH, fileName=m.save(tmp_path, m.catamaran()))
-    assert m.base_solid(p.createMultiBody(1.0, shape, look)).volume == pytest.approx(1.2, rel=1e-3)
+    with pytest.warns(HydroWarning, match="convex collider"):
+        assert m.base_solid(p.createMultiBody(1.0, shape, look)).volume == pytest.approx(1.2, rel=1e-3)
 
 
 @maximal_or_not

@@ -136,6 +136,13 @@ def test_a_body_that_its_massless_root_holds_still_is_named(tmp_path, attach):
         step(attach)
 
 
+def test_a_root_with_a_mass_that_was_fixed_before_attach_is_not_remarked(tmp_path, recwarn):
+    parts = link("frame", mass=0.01), link("hull", HULL, mass=50), joint("fixed", "frame", "hull")
+    load_urdf(tmp_path, *parts, useFixedBase=True)
+    step(hydro.attach)
+    assert not recwarn.list
+
+
 @pytest.mark.parametrize(
     "meant", [{"root": "world"}, {"kind": "prismatic"}, {"shape": HULL}, {"useFixedBase": True}], ids=str
 )

@@ -100,12 +100,6 @@ def test_a_plot_that_cannot_be_written_leaves_no_litter(run, tmp_path):
     assert [file.name for file in (tmp_path / "out").iterdir()] == ["gz.png"]
 
 
-def test_a_centre_of_mass_in_millimetres_is_named_by_each_command(capsys):
-    for command in ("hydrostatics", "float --seconds 0.1"):
-        main([*command.split(), "barge.stl", "--mass", "300", "--center-of-mass", "-350", "0", "500"])
-        assert re.search("centre of mass lies 609.6 m outside.*millimetres", capsys.readouterr().err)
-
-
 def test_a_warning_is_one_line_on_stderr(run):
     status, out, err = run("mm.stl --mass 500 --gz --json")
     assert status == 0 and json.loads(out)
