@@ -13,8 +13,9 @@ from pybullet_hydro.cli.output import Result
 from pybullet_hydro.core.files import write_atomically
 from pybullet_hydro.geometry.hull import Hull
 from pybullet_hydro.models.files import is_model
-from pybullet_hydro.statics.hydrostatics import describe
+from pybullet_hydro.statics.hydrostatics import Hydrostatics, describe
 from pybullet_hydro.statics.loading import put_afloat
+from pybullet_hydro.statics.own_axes import in_words
 from pybullet_hydro.statics.righting import gz_curve
 
 NAME = "hydrostatics"
@@ -43,18 +44,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_options(parser)
     options.add_density(parser)
     options.add_mesh_options(parser)
+    options.add_turn(parser)
     parser.add_argument("--gz", action="store_true", help="add the righting arms, from 0 to 180 degrees")
     options.add_plot(parser, "draw the floating hull and its righting arms")
 
 
 def run(arguments: argparse.Namespace) -> Result:
     hull, remarks = _read(arguments)
-    loading = {"center_of_mass": arguments.center_of_mass, "density": arguments.density}
+    loading = {
+        "center_of_mass": arguments.center_of_mass,
+        "density": arguments.density,
+        "turn": arguments.turn,
+    }
     state = put_afloat(hull, waterline=arguments.waterline, mass=arguments.mass, **loading)
     found, name = describe(state, arguments.density), Path(arguments.file).name
     data = dataclasses.asdict(found)
     text = [f"Hydrostatics of {name}, in water of {arguments.density:g} kg/m^3"]
-    text += [particulars(state, found), *_notes(arguments, found.heel, found.trim, remarks)]
+    text += [particulars(state, found), *_notes(arguments, found, remarks)]
 
     if arguments.gz or arguments.plot:
         # A listing hull is at its weakest on the side of the list.
@@ -87,10 +93,10 @@ def _read(arguments: argparse.Namespace) -> tuple[Hull, list[str]]:
     return hull, notes
 
 
-def _notes(arguments: argparse.Namespace, heel: float, trim: float, remarks: list[str]) -> list[str]:
-    notes = list(remarks)
+def _notes(arguments: argparse.Namespace, found: Hydrostatics, remarks: list[str]) -> list[str]:
+    notes = [*remarks, f"{in_words(found.turn)} See --turn."]
     if arguments.center_of_mass is None:
         notes.append("G is the centroid, as for a uniform solid. Give --center-of-mass for the real GM.")
-    if max(abs(heel), abs(trim)) > np.radians(60.0):
+    if max(abs(found.heel), abs(found.trim)) > np.radians(60.0):
         notes.append("It does not float upright. If it should, check --center-of-mass and --up.")
     return ["\n".join(notes)] if notes else []

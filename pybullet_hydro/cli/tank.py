@@ -93,13 +93,7 @@ def _add_test(
         help="radii of gyration in metres (default: a uniform solid's, or a model's own)",
     )
     options.add_mesh_options(body)  # type: ignore[arg-type]
-    body.add_argument(
-        "--turn",
-        type=options.finite_number,
-        default=0.0,
-        metavar="DEG",
-        help="about z, to bring its bow to +x: 90 for a bow along -y. The centre of mass turns with it",
-    )
+    options.add_turn(body)  # type: ignore[arg-type]
     options.add_model_options(parser)
     options.add_density(parser)
     parser.add_argument(
