@@ -34,9 +34,7 @@ class World:
         self.diagnostics.check_real_time(client)
         self.registry = BodyRegistry(client, auto=auto)
         self.mounts = Mounts()
-        self.fit_out: Callable[
-            [TrackedBody], None
-        ]  # Mounts a loaded model's devices; the controller sets it.
+        self.fit_out: Callable[[TrackedBody], None]  # The controller's: mounts a loaded model's devices.
         self.changed_masses: set[int] = set()
         # For the next step, in place of PyBullet's, which `restoreState` leaves as they last were.
         self.motor_forces: dict[TrackedBody, Floats | float] = {}
