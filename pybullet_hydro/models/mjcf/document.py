@@ -55,9 +55,8 @@ class Document:
                 sequence, node.numbers("@euler", 3) * self.radians_per_unit, strict=True
             ):
                 turn = rotation_about(np.eye(3)["xyz".index(letter.lower())], angle)
-                rotation = (
-                    rotation @ turn if letter.islower() else turn @ rotation
-                )  # Capitals are fixed axes.
+                # Capitals are fixed axes.
+                rotation = rotation @ turn if letter.islower() else turn @ rotation
             return rotation
         if node.get("@xyaxes"):
             x, y = node.numbers("@xyaxes", 6).reshape(2, 3)
