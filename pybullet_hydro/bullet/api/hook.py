@@ -11,6 +11,7 @@ from typing import Any
 
 import pybullet as p
 
+from pybullet_hydro.bullet.api import origins
 from pybullet_hydro.bullet.api.listener import TOLD, Listener
 
 Painter = Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
@@ -108,6 +109,7 @@ def _set_guards(guards: list[Callable[..., Any]]) -> None:
         _rebind([_uninstall(name) for name in list(_originals)])
         _guards[:] = guards
         _wrap_what_is_needed()
+        _unwrap_the_rest()
 
 
 def _needed() -> set[str]:
@@ -127,6 +129,8 @@ def _wrap_what_is_needed() -> None:
 
 def _unwrap_the_rest() -> None:
     _rebind([_uninstall(name) for name in _originals.keys() - _needed()])
+    if not origins.HANDLERS.keys() <= _originals.keys():
+        origins.forget()
 
 
 def _install(name: str) -> _Swap:
@@ -301,4 +305,4 @@ _HANDLERS = {
     "disconnect": _disconnect,
     "getCameraImage": _shoot,
 }
-_HANDLERS |= dict(map(_handler, TOLD, TOLD.values()))
+_HANDLERS |= dict(map(_handler, TOLD, TOLD.values())) | origins.HANDLERS
