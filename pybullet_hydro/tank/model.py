@@ -67,7 +67,7 @@ class Model:
         hull = as_hull(hull, max_triangles=MAX_TRIANGLES)
         turn = chosen_turn(hull._solid, turn)
         if turn:
-            hull, center, inertia = _in_own_axes(hull, center, inertia, turn)
+            hull, center, inertia = in_own_axes(hull, center, inertia, turn)
         afloat = put_afloat(hull, waterline=None, mass=mass, center_of_mass=center, density=density)
         if not afloat.immersion.waterplane_area:
             raise InputError(
@@ -205,7 +205,7 @@ class Run:
         return np.array([x, y, z - self._height, *heel_and_trim(turn), math.atan2(turn[1, 0], turn[0, 0])])
 
 
-def _in_own_axes(
+def in_own_axes(
     hull: Hull, center: ArrayLike | None, inertia: ArrayLike | None, turn: float
 ) -> tuple[Hull, ArrayLike | None, ArrayLike | None]:
     """Return the hull, its centre of mass and its inertia, all turned about z."""
