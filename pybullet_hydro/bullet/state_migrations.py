@@ -63,6 +63,8 @@ def _from_version_1(old: SavedBody) -> SavedBody:
     for table, (group, fields) in _V1_TABLES.items():
         history |= _renamed(old, fields, f"{table}.", f"{group}.")
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
+    # Version 1 knew no young wakes behind plates, so each motion counts as having lasted.
+    history["hulls.stroke"] = 1e6 * np.sign(history["hulls.relative_twist"])
     # Every force of a radiating body had a memory, which only `Radiation` wrote to.
     for index, memory in enumerate(old["models.memory"]):
         if memory.any():

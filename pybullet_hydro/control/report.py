@@ -116,7 +116,7 @@ def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
     if len(tables.plans) > known:
         world.repack()
         world.refresh()
-    for column in (tables.parts["wake"], tables.parts["is_swamped"]):
+    for column in (tables.parts["wake"], tables.parts["stroke"], tables.parts["is_swamped"]):
         for member, parts in lone.items():
             column[parts.start : parts.stop] = column[holders[member]]
     read_present(world, tracked)

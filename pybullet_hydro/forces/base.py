@@ -8,6 +8,8 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import Lanes
 from pybullet_hydro.core.vectors import Six
+from pybullet_hydro.forces.creeping import Creeping
+from pybullet_hydro.forces.form.members import MemberTable
 from pybullet_hydro.forces.layout import PLAIN, ModelRow
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.solid import Solid
@@ -36,6 +38,18 @@ class Shape(Hashable, Protocol):
     @property
     def roll_table(self) -> Floats:
         """Its roll damping; see `forces.roll.table`."""
+
+    @property
+    def stretch(self) -> Floats:
+        """On each axis, the length of the chain of links in line with it, over its own."""
+
+    @property
+    def member_table(self) -> MemberTable:
+        """Its bars and plates."""
+
+    @property
+    def creeping(self) -> Creeping:
+        """Its drag at low Reynolds numbers."""
 
 
 @dataclass(frozen=True)

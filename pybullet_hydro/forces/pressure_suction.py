@@ -10,6 +10,7 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import (
+    LANES,
     Lanes,
     lane,
     load,
@@ -40,21 +41,32 @@ from pybullet_hydro.core.vectors import (
     sub,
 )
 from pybullet_hydro.forces.base import Force, ForceKernels, Site
+from pybullet_hydro.forces.form.members import (
+    BACK,
+    FRONT,
+    ROWS,
+    MembersRow,
+    Regime,
+    edge_gain,
+    near_surface,
+    street_gain,
+)
+from pybullet_hydro.forces.form.wake import FAR, stroke_length, wake_growth
 from pybullet_hydro.forces.layout import FORM_DRAG, HullFlow, LayerFlow, ModelRow
 from pybullet_hydro.forces.planing.planform import planform_of
 from pybullet_hydro.forces.planing.pressure import find_planing
 from pybullet_hydro.forces.roll.damping import roll_damping
-from pybullet_hydro.forces.wake import wake_growth
+from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.flow import strip_depth, strip_velocity, total6
 from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.sums import Shadows, wet_shadows
 
-# Mean pressure coefficients on the front and the back of a square plate, whose Cd is 1.1 to 1.2.
-_FRONT, _BACK = 0.8, 0.3
 # The steep share of a cylinder's back, the bluffest round shape. Any more is from sharp edges, where the flow
 # separates at once.
 _ROUND = 0.85
+_FORMING = 0.2, 2.0  # Widths of travel, between which the flow separates from a long, round member.
+_SLIGHT = 1e-4  # A plate that reverses less than this is passed over.
 
 
 @named_options
@@ -67,14 +79,19 @@ class PressureSuction(Force):
 
     _name: ClassVar[str] = "pressure_suction"
     _gives_energy: ClassVar[bool] = False
+    _row: ClassVar[type[ModelRow]] = MembersRow
     _role: ClassVar[int] = FORM_DRAG
     _needs_added_mass: ClassVar[bool] = True
 
     def _kernels(self) -> ForceKernels:
         return ForceKernels(patches=form_drag, hull=lift_and_roll)
 
+    def _fill(self, row: ModelRow, site: Site) -> None:
+        for name, value in site.shape.member_table.fields.items():
+            row[name] = value
+
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        return (site.shape.roll_table,)
+        return site.shape.roll_table, site.shape.member_table.faces
 
     @staticmethod
     @named_options
@@ -101,7 +118,7 @@ class PressureSuction(Force):
 
 
 @unit
-def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
+def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, float]:
     """Return the wrench of -rho/2 Cp S |vn| vn on each patch, and the power dissipated.
 
     Each component of a normal is scaled by the cube root of its axis's weight, so drag along an axis
@@ -112,12 +129,26 @@ def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]
         planform = planform_of(part, layer, hull)
         if planform.speed_share > 0.0:
             find_planing(part, flow, planform)
-    grown = wake_growth(part, hull.axes, hull.entry_twist) if hull.has_history else 1.0
+    grown, travel = 1.0, FAR
+    if hull.has_history:
+        grown = wake_growth(part, hull.axes, hull.entry_twist)
+        travel = stroke_length(part, hull.entry_twist, model.least_stroke)
     shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
-    weights = (
-        _axis_weight(layer, shadows, 0, grown),
-        _axis_weight(layer, shadows, 1, grown),
-        _axis_weight(layer, shadows, 2, grown),
+    x_axis, y_axis, z_axis = (
+        _separation(model, layer, shadows, 0, grown, travel),
+        _separation(model, layer, shadows, 1, grown, travel),
+        _separation(model, layer, shadows, 2, grown, travel),
+    )
+    weights, reversing = (x_axis[0], y_axis[0], z_axis[0]), (x_axis[2], y_axis[2], z_axis[2])
+    has_edges = model.has_plates and travel < FAR and max(reversing) > _SLIGHT
+    is_piercing = layer.is_water and part.waterplane[0] > 0.0
+    regime = Regime(
+        (x_axis[1], y_axis[1], z_axis[1]),
+        layer.speed / layer.viscosity,
+        2.0 * part.deepest if is_piercing else FAR,
+        reversing,
+        travel,
+        travel ** (-1.0 / 3.0) if has_edges else 0.0,
     )
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
@@ -125,18 +156,23 @@ def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]
     per_drained = 1.0 / (drained + TINY)
     for index in range(layer.blocks):
         patch = patches[index]
+        rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
         for strip in range(STRIPS):
             x, y, z = take3(patch.normal, strip)
             normal = weights[0] * x, weights[1] * y, weights[2] * z
             advance, held = dot(normal, strip_velocity(layer, patch, strip)), uniform(1.0)
             if drained > 0.0:  # Fading in about that depth.
                 held = minimum(maximum(strip_depth(layer, patch, strip) * per_drained - 0.5, 0.0), 1.0)
-            push = (
-                take(patch.exposed, 0, strip)
-                * advance
-                * advance
-                * where(advance > 0.0, _FRONT, -_BACK * held)
-            )
+            squares, gain = (x * x, y * y, z * z), uniform(0.0)
+            if model.has_streets:
+                gain = held * street_gain(rows, strip, squares, regime)
+                if layer.is_water:
+                    depth = strip_depth(layer, patch, strip) if is_piercing else uniform(part.deepest)
+                    gain = near_surface(gain, rows, strip, depth, regime)
+            if has_edges:
+                gain += edge_gain(rows, strip, squares, regime, gain)
+            pressure = (1.0 + gain) * where(advance > 0.0, FRONT, -BACK * held)
+            push = take(patch.exposed, 0, strip) * advance * advance * pressure
             wrench = add_force_at(wrench, scale(push, normal), take3(patch.center, strip))
             power += push * advance
     return scale6(-0.5 * layer.density, total6(wrench)), 0.5 * layer.density * total(power)
@@ -151,18 +187,29 @@ def _drained_depth(part: Part, hull: HullState, layer: Layer) -> float:
     if not layer.is_water or part.waterplane[0] <= 0.0:
         return 0.0
     headway = dot(layer.velocity, layer.velocity) - dot(layer.velocity, hull.axes[2]) ** 2
-    return 0.5 * _BACK * headway / (hull.gravity + TINY)
+    return 0.5 * BACK * headway / (hull.gravity + TINY)
 
 
 @inline
-def _axis_weight(layer: Layer, shadows: Shadows, axis: int, grown: float) -> float:
-    """Return the cube root of the share of the lee side, seen along a principal axis, that is steep."""
+def _separation(
+    model: MembersRow, layer: Layer, shadows: Shadows, axis: int, grown: float, travel: float
+) -> Vec:
+    """Return a principal axis's weight, and its `sharp` and `reversing` of a `Regime`.
+
+    The weight is the cube root of the share of the lee side, seen along the axis, that is steep.
+    """
     areas = shadows.both[0][axis], shadows.signed[0][axis]
     steeps = shadows.both[1][axis], shadows.signed[1][axis]
     forward = 0.5 + 0.5 * layer.velocity[axis] / (layer.speed + TINY)
     share = forward * _steep_share(areas, steeps, 1.0) + (1.0 - forward) * _steep_share(areas, steeps, -1.0)
     sharp = min(max((share - _ROUND) / (1.0 - _ROUND), 0.0), 1.0)
-    return max(share * (sharp + (1.0 - sharp) * grown), 0.0) ** (1.0 / 3.0)
+    formed = smoothstep(travel / model.bar_widths[axis], _FORMING[0], _FORMING[1])
+    grown = max(grown, model.bar_shares[axis] * formed)
+    # Flow along a plate sweeps its vortices away, and one with a dry back sheds none.
+    along = dot(layer.velocity, layer.velocity) - layer.velocity[axis] ** 2
+    across = 1.0 - along / (layer.speed * layer.speed + TINY)
+    wet_back = (areas[0] - abs(areas[1])) / (areas[0] + abs(areas[1]) + TINY)
+    return max(share * (sharp + (1.0 - sharp) * grown), 0.0) ** (1.0 / 3.0), sharp, across * across * wet_back
 
 
 @inline
@@ -174,7 +221,7 @@ def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: 
 
 
 @unit
-def lift_and_roll(model: ModelRow, part: Part, flow: HullFlow) -> Lanes:
+def lift_and_roll(model: MembersRow, part: Part, flow: HullFlow) -> Lanes:
     table, drag = flow.data[model.tables[0] :], load(model.wrench, 0)
     return roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag) + _hull_lift(part)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.solid import Solid
 
@@ -17,6 +18,7 @@ class LinkShape:
         group: The union of the links that are fixed together with this one, in the COM frame of the first.
         group_rotation, group_offset: `x_link = group_rotation @ x_group + group_offset`.
         sources: Its collision shapes, in its COM frame.
+        assembly: Its whole body, if that has shapes on both sides of a moving joint.
     """
 
     solid: Solid
@@ -25,3 +27,4 @@ class LinkShape:
     group_rotation: Floats
     group_offset: Floats
     sources: tuple[Source, ...]
+    assembly: Assembly | None = None

@@ -1,4 +1,4 @@
-"""The area of a solid's shadow."""
+"""The outline and the area of a solid's shadow."""
 
 import numpy as np
 
@@ -8,19 +8,25 @@ from pybullet_hydro.geometry.solid import Solid
 
 def projected_area(solid: Solid, direction: Floats) -> float:
     """Return the area of the silhouette along `direction` [m^2]. Parts that hide each other count once."""
-    from manifold3d import CrossSection
-
     along = np.asarray(direction, np.float64) / np.linalg.norm(direction)
     across = np.cross(along, np.eye(3)[np.abs(along).argmin()])
     across /= np.linalg.norm(across)
     flat = solid.vertices @ np.column_stack([across, np.cross(along, across)])
-    spans = np.ptp(flat, axis=0)
+    loops = silhouette(solid, flat - flat.min(axis=0), along)
+    return sum(0.5 * float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) for x, y in (loop.T for loop in loops))
+
+
+def silhouette(solid: Solid, flat: Floats, along: Floats) -> list[Floats]:
+    """Return the outlines of a solid whose vertices, seen from the tip of `along`, lie at `flat`."""
+    from manifold3d import CrossSection
+
+    low, spans = flat.min(axis=0), np.ptp(flat, axis=0)
     if not spans.all():
-        return 0.0
-    flat = (flat - flat.min(axis=0)) / spans  # The polygon library works on a fixed grid.
+        return []
+    flat = (flat - low) / spans  # The polygon library works on a fixed grid.
     loops = _outline(solid.faces[solid.area_vectors @ along > 0.0], len(flat))
     shadow = CrossSection([flat[loop] for loop in loops])  # It fills wherever the winding is positive.
-    return float(shadow.area() * spans.prod())
+    return [low + spans * loop for loop in shadow.to_polygons()]
 
 
 def _outline(faces: Ints, vertex_count: int) -> list[Ints]:

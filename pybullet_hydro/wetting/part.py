@@ -72,6 +72,7 @@ class Part(Record):
     previous_relative_twist: Column = state("relative_twist")
     previous_share: float = state("wet_share")
     wake: Vector6 = state("wake")  # World axes: the direction of recent motion, at most a unit vector.
+    stroke: Column = state("stroke")  # For each motion, the signed travel since it last turned back [m].
     fluid_twist: Vector6 = state("fluid_twist")  # World axes: the fluids' motion at its origin.
     stiffness: Vector = state("stiffness")  # Hydrostatic, of each of the `modes`.
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
@@ -174,5 +175,6 @@ def clear_part_history(part: Part) -> None:
     if part.was_wet:
         clear(part.previous_added_mass)
         put6(part.wake, ZERO6)
+        store(part.stroke, 0, splat(0.0))
         store(part.previous_relative_twist, 0, splat(0.0))
         part.previous_share, part.was_wet = 0.0, False

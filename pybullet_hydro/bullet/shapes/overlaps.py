@@ -1,6 +1,7 @@
 """Links that overlap: shared volume counts once, and faces buried in a neighbour meet no flow."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pybullet as p
@@ -9,6 +10,7 @@ from pybullet_hydro.bullet.shapes.link_poses import Joint, rest_placements
 from pybullet_hydro.bullet.shapes.link_solids import shared, united
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.booleans import contains, difference
+from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.link_shape import LinkShape
@@ -41,10 +43,11 @@ def resolve_overlaps(
     A link that lies wholly inside its rigid group is left out.
     """
     rest = rest_placements(joints)
-    shapes = {}
+    shapes, groups = {}, []
     for members in _rigid_groups(solids, joints):
         placed = {link: _relative(rest, members[0], link) for link in members}
         group = shared(united([placed[link].solid(solids[link]) for link in members]))
+        groups.append(rest[members[0]].solid(group))
         # An open boat keeps all of its volume, since a cut would lose track of its rim.
         order = sorted(members, key=lambda link: solids[link].opening is None)
         for rank, link in enumerate(order):
@@ -59,6 +62,10 @@ def resolve_overlaps(
             shapes[link] = LinkShape(
                 solid, exposed, group if len(members) > 1 else solid, rotation, offset, sources[link]
             )
+    if len(groups) > 1:
+        whole = Assembly.of(groups, IDENTITY)
+        for link, shape in shapes.items():
+            shapes[link] = replace(shape, assembly=replace(whole, placement=rest[link]))
     return dict(sorted(shapes.items()))
 
 

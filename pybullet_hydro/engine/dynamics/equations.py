@@ -43,7 +43,7 @@ from pybullet_hydro.engine.dynamics.kinematics import (
     propagate_velocities,
 )
 from pybullet_hydro.engine.tables.records import Body, Clock, Link, Substep
-from pybullet_hydro.forces.wake import grow_wake
+from pybullet_hydro.forces.form.wake import grow_wake
 from pybullet_hydro.wetting.part import NO_MASS, Part, Scratch, clear_part_history
 
 

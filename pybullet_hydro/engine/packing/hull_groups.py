@@ -109,9 +109,8 @@ def _group_surfaces(
     hulls, joined = ([group], len(hulls)) if as_one else (hulls, 1)
     if len(hulls) == 1 and group is members[0].shape.solid:
         link, shape = members[0]
-        return [
-            (link, frozenset({link}), HullSurface(group, shape.exposed, group, group, shape.sources, joined))
-        ]
+        surface = HullSurface(group, shape.exposed, group, group, shape.sources, joined, shape.assembly)
+        return [(link, frozenset({link}), surface)]
     held: dict[int, list[tuple[_Member, Solid, np.ndarray]]] = {}
     for member in members:
         solid = _from_group(member.shape).inverse().solid(member.shape.solid)
@@ -129,7 +128,13 @@ def _group_surfaces(
         own = list(dict.fromkeys(member for member, _, _ in pieces))
         sources = _sources(own, [frame.after(_from_group(member.shape).inverse()) for member in own])
         surface = HullSurface(
-            frame.solid(solid), exposed, frame.solid(hulls[index]), frame.solid(group), sources, joined
+            frame.solid(solid),
+            exposed,
+            frame.solid(hulls[index]),
+            frame.solid(group),
+            sources,
+            joined,
+            shape.assembly,
         )
         surfaces.append((link, frozenset(member.link for member, _, _ in pieces), surface))
     return surfaces

@@ -13,9 +13,12 @@ from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.creeping import Creeping, creeping
+from pybullet_hydro.forces.form.members import MemberTable, member_table
 from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass
+from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
@@ -48,10 +51,16 @@ class HullSurface:
     surroundings: Solid  # All that is fixed together with it.
     sources: tuple[Source, ...]
     joined: int = 1  # How many hulls that lie apart it holds. Each is split as it would be alone.
+    assembly: Assembly | None = None  # Its jointed body.
 
     @functools.cached_property
     def axes(self) -> Floats:
         return principal_axes(self.hull)
+
+    @functools.cached_property
+    def continuation(self) -> Floats:
+        """The length that links in line with it add before and beyond it, on each of its axes: (2, 3)."""
+        return np.zeros((2, 3)) if self.assembly is None else self.assembly.continuation(self.hull, self.axes)
 
     @functools.cached_property
     def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
@@ -143,6 +152,18 @@ class HullMesh:
     @functools.cached_property
     def roll_table(self) -> Floats:
         return roll_table(self._surface.in_own_frame(self._surface.hull))
+
+    @functools.cached_property
+    def stretch(self) -> Floats:
+        return 1.0 + self._surface.continuation.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
+
+    @functools.cached_property
+    def member_table(self) -> MemberTable:
+        return member_table(self._surface.in_own_frame(self._surface.hull), self.faces, self.stretch)
+
+    @functools.cached_property
+    def creeping(self) -> Creeping:
+        return creeping(self._surface.in_own_frame(self._surface.hull), self.stretch, self.fields["area"])
 
     @functools.cached_property
     def mass_fields(self) -> dict[str, Any]:

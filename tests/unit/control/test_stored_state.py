@@ -87,7 +87,8 @@ def test_a_fleet_that_a_release_stored_goes_on_as_it_did_there(version):
     stored_fleet.put_back(bodies, stored["bullet"])
     sim.restore(stored["water"])
     assert stored["water"].version == version
-    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=1e-7)
+    slack = 1e-7 if version == VERSION else 2e-3  # The solver and the forces have improved since.
+    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=slack)
 
 
 def test_every_number_of_format_1_is_in_the_state_once_it_is_restored():
