@@ -128,7 +128,7 @@ def run(data: Path, forces: tuple) -> list[Comparison]:
     settling = [settling_speed(forces, row["fluid_density"], row["dynamic_viscosity"]) for row in spheres]
     rod_source, rod_labels = "Tirado and Garcia de la Torre (1979)", ("length / diameter", "drag / (mu U L)")
     curves = (
-        ("Cylinder 250 diameters long, across the flow", "Sucker and Brauer (1975), a fit", ("log10 Re", "Cd"),
+        ("A cylinder 250 diameters long", "Sucker and Brauer (1975), a fit", ("log10 Re", "Cd"),
          powers, sucker_brauer(10**powers), cylinder_cd(forces, 250, 10**powers), 0.15),
         ("Cylinders 2 to 100 diameters long, at Re 5e4", "DNV-RP-C205", ("length / diameter", "Cd"),
          aspects, 1.2 * factors, [cylinder_cd(forces, each, np.array([5e4]))[0] for each in aspects], 0.15),
