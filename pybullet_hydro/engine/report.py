@@ -9,7 +9,6 @@ from pybullet_hydro.core.vectors import (
     ZERO,
     add,
     add_scaled,
-    cross,
     get3,
     get6,
     put6,
@@ -21,7 +20,7 @@ from pybullet_hydro.engine.coupling.bullet_limits import was_cut_short
 from pybullet_hydro.engine.coupling.resets import was_reset
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
-from pybullet_hydro.engine.dynamics.kinematics import center_twist, read_state
+from pybullet_hydro.engine.dynamics.kinematics import center_twist, find_bias_accelerations, read_state
 from pybullet_hydro.engine.dynamics.up_axis import six_out
 from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.tables.guards import SPEED_LIMIT
@@ -43,6 +42,7 @@ def report_body(tables: Tables, body: Body) -> int:
     evaluate_loads(
         tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
     )
+    find_bias_accelerations(body)
     if row.devices > 0:
         apply_devices(tables, body, time, 0.0)
     return _write_report(tables, body, has_history)
@@ -66,10 +66,9 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
         inertial = splat(0.0)
         if part.is_wet:
             link = body.links[part.link]
-            # With no last step, the motion is taken as steady in the link's axes: Fossen's Coriolis terms.
-            velocity, spin = center_twist(link)
-            steady = cross(spin, sub(velocity, get3(part.mean_flow))), ZERO
-            inertial = added_mass_bias_wrench(part, link, get6(link.acceleration) if has_history else steady)
+            # With no last step every dof keeps its velocity, as in the bias wrench of the step itself.
+            acceleration = get6(link.acceleration) if has_history else get6(link.bias_acceleration)
+            inertial = added_mass_bias_wrench(part, link, acceleration)
             inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
             displaces = part.lifts * part.solidity
             volume, mass = volume + displaces * part.wet_volume, mass + displaces * part.displaced_mass

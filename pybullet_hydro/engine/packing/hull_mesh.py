@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.cache.memory import Memo
+from pybullet_hydro.core.cache.memory import Memo, digest
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
@@ -39,6 +39,8 @@ _DISC = 4.0 / 3.0 / math.pi**1.5
 # A mesh lives while a body uses it. The most recent, some 50 MB, are also kept for the next episode.
 _TABLES = 700  # The memory of a mesh's tables, in triangles.
 _recent: Memo["HullMesh"] = Memo(lambda mesh: _TABLES + LANES * len(mesh.faces), most=150_000)
+_member_tables: Memo[MemberTable] = Memo(lambda table: LANES * len(table.faces), most=150_000)
+_creepings: Memo[Creeping] = Memo(lambda _: 0, most=150_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,15 +157,24 @@ class HullMesh:
 
     @functools.cached_property
     def stretch(self) -> Floats:
-        return 1.0 + self._surface.continuation.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
+        added = self._surface.continuation.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
+        return 1.0 + added.round(4)
 
     @functools.cached_property
     def member_table(self) -> MemberTable:
-        return member_table(self._surface.in_own_frame(self._surface.hull), self.faces, self.stretch)
+        hull, key = self._in_chain
+        return _member_tables.get(key, lambda: member_table(hull, self.faces, self.stretch))
 
     @functools.cached_property
     def creeping(self) -> Creeping:
-        return creeping(self._surface.in_own_frame(self._surface.hull), self.stretch, self.fields["area"])
+        hull, key = self._in_chain
+        return _creepings.get(key, lambda: creeping(hull, self.stretch, self.fields["area"]))
+
+    @functools.cached_property
+    def _in_chain(self) -> tuple[Solid, bytes]:
+        """The whole hull in its own frame, and a key that the like links of a chain share."""
+        hull = self._surface.in_own_frame(self._surface.hull)
+        return hull, digest(hull.key, self.solid.key, self.exposed.tobytes(), self.stretch.tobytes())
 
     @functools.cached_property
     def mass_fields(self) -> dict[str, Any]:

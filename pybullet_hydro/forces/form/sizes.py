@@ -8,6 +8,7 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats, Floats2D, Floats3D
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import entry
+from pybullet_hydro.core.simd.lanes import LANES, any_lane, lane, load, load3
 from pybullet_hydro.core.vectors import Vec, cross, dot, get3, sub
 from pybullet_hydro.geometry.silhouette import silhouette
 from pybullet_hydro.geometry.solid import Solid
@@ -40,8 +41,13 @@ def members(solid: Solid, centers: Floats, area_vectors: Floats, facing: np.ndar
         aspect[chosen] = area * _similar_share(own, np.abs(area_vectors[chosen, axis])) / own**2
     depth = np.zeros(len(centers))
     normals = area_vectors / (np.linalg.norm(area_vectors, axis=1, keepdims=True) + 1e-300)
-    corners = np.ascontiguousarray(solid.triangles.transpose(1, 2, 0))
-    _find_depths(np.ascontiguousarray(centers), normals, corners, depth)
+    corners = solid.triangles
+    middles = corners.mean(axis=1)
+    radii = ((corners - middles[:, None]) ** 2).sum(axis=2).max(axis=1)
+    balls = np.zeros((4, -(-len(radii) // LANES) * LANES))
+    balls[:, : len(radii)] = *middles.T, 1.01 * radii
+    balls = np.ascontiguousarray(balls.reshape(4, -1, LANES).swapaxes(0, 1))
+    _find_depths(np.ascontiguousarray(centers), normals, corners, balls, depth)
     return Members(width, np.maximum(aspect, 1.0), span_axis, depth)
 
 
@@ -75,22 +81,31 @@ def _find_chords(points: Floats2D, starts: Floats2D, ends: Floats2D, chords: Flo
 
 
 @entry
-def _find_depths(points: Floats2D, normals: Floats2D, corners: Floats3D, depths: Floats) -> None:
-    """Set the distance between the outermost triangles on the line through each point along its normal."""
+def _find_depths(
+    points: Floats2D, normals: Floats2D, corners: Floats3D, balls: Floats3D, depths: Floats
+) -> None:
+    """Set the distance between the outermost triangles on the line through each point along its normal.
+
+    `balls` holds the centres and squared radii of spheres about the triangles, in blocks.
+    """
     for index in range(len(points)):
         point, normal, low, high = get3(points[index]), get3(normals[index]), 0.0, 0.0
-        for k in range(corners.shape[2]):
-            a = sub(_corner(corners, 0, k), point)
-            b, c = sub(_corner(corners, 1, k), point), sub(_corner(corners, 2, k), point)
-            across = cross(normal, a)
-            u, v, w = dot(normal, cross(b, c)), -dot(across, c), dot(across, b)
-            whole = u + v + w
-            if min(u * whole, v * whole, w * whole) > -_SEAM * whole * whole:
-                distance = (u * dot(normal, a) + v * dot(normal, b) + w * dot(normal, c)) / whole
-                low, high = min(low, distance), max(high, distance)
+        for block in range(len(balls)):
+            offset = cross(normal, sub(load3(balls[block]), point))
+            room = load(balls[block], 3) - dot(offset, offset)
+            for k in range(LANES if any_lane(room > 0.0) else 0):
+                if lane(room, k) > 0.0:
+                    distance = _distance_to(corners[LANES * block + k], point, normal)
+                    low, high = min(low, distance), max(high, distance)
         depths[index] = high - low
 
 
 @inline
-def _corner(corners: Floats, corner: int, triangle: int) -> Vec:
-    return corners[corner, 0, triangle], corners[corner, 1, triangle], corners[corner, 2, triangle]
+def _distance_to(triangle: Floats, point: Vec, way: Vec) -> float:
+    """Return the signed distance at which a line meets a triangle, or 0 if it misses."""
+    a, b, c = sub(get3(triangle[0]), point), sub(get3(triangle[1]), point), sub(get3(triangle[2]), point)
+    u, v, w = dot(way, cross(b, c)), dot(way, cross(c, a)), dot(way, cross(a, b))
+    whole = u + v + w
+    if min(u * whole, v * whole, w * whole) <= -_SEAM * whole * whole:
+        return 0.0
+    return (u * dot(way, a) + v * dot(way, b) + w * dot(way, c)) / whole

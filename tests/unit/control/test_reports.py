@@ -233,3 +233,36 @@ def test_a_report_samples_the_current_once_and_its_devices_agree_with_their_hand
     force = sim.report(body).components["thruster"][0]
     assert len(calls) == bare > 0
     assert 0 < -force[0] == handle.thrust < 50
+
+
+@pytest.mark.parametrize("current", [0.0, 1.0])
+def test_a_spinning_ball_reports_no_side_force_as_the_step_applies_none(tank, current):
+    water = tank(hydro.Water(current=(current, 0, 0)))
+    ball = water.sphere(0.1, 1000, (0, 0, -5))
+    water.launch(ball, (1 - current, 0, 0), (0, 0, 10))
+    assert water.sim.report(ball).force[1] == pytest.approx(0.0, abs=0.01)
+    water.run(water.dt)
+    assert water.velocity(ball)[1] == pytest.approx(0.0, abs=1e-5)
+
+
+def test_the_first_report_of_a_whirling_link_has_the_centrifugal_force_of_its_added_mass(tank):
+    water = tank()
+    ball = water.shape(p.GEOM_SPHERE, radius=0.1)
+    arm = (4.0, ball, -1, p.JOINT_REVOLUTE, (0, 0, 1), (0, 0, 0), (0, 0, 0))
+    whirled = (4.0, ball, 0, p.JOINT_FIXED, (0, 0, 1), (2, 0, 0), (0, 0, 0))
+    body = water.jointed((0.0, -1), [arm, whirled], (0, 0, -5))
+    water.call(p.resetJointState, body, 0, 0.0, 3.0)
+    outward = water.sim.report(body).components["added_mass"][0][0]
+    assert outward == pytest.approx(1000 * 2 / 3 * np.pi * 0.1**3 * 3.0**2 * 2, rel=0.02)
+
+
+def test_a_report_gives_the_force_that_the_next_step_applies(tank):
+    water, random = tank(rate=1000), np.random.default_rng(3)
+    for place in ((0, 0, -5), (9, 0, 0)):
+        body = water.box((0.6, 0.2, 0.1), 6, place)
+        water.launch(body, *random.normal(size=(2, 3)) * 0.5)
+        water.run(0.02)
+        before, reported = water.velocity(body), water.sim.report(body).force
+        water.run(water.dt)
+        applied = 6 * ((water.velocity(body) - before) / water.dt + (0, 0, 9.81))
+        np.testing.assert_allclose(reported, applied, atol=0.02 * np.linalg.norm(applied - (0, 0, 6 * 9.81)))
