@@ -1,4 +1,4 @@
-"""`pybullet-hydro tank`: decay, towing and wave tests of a hull."""
+"""`pybullet-hydro tank`: decay, towing, wave and captive tests of a hull."""
 
 import argparse
 import dataclasses
@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pybullet_hydro.cli import options
-from pybullet_hydro.cli.output import Result
+from pybullet_hydro.cli.output import Result, say
 from pybullet_hydro.cli.session import connection
 from pybullet_hydro.core.errors import InputError
 
 NAME = "tank"
-SUMMARY = "Test a hull in a virtual tank: free decay, resistance, or response to waves."
+SUMMARY = "Test a hull in a virtual tank: free decay, resistance, response to waves, or derivatives."
 
 _RESTORED = ("heave", "roll", "pitch")
 _MOTIONS = ("surge", "sway", *_RESTORED, "yaw")
@@ -71,6 +71,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_free(own, "all, on a soft mooring; under way heave, roll and pitch")
     _add_workers(own)
 
+    own = _add_test(
+        tests, "derivatives", "Force each of its motions, for its added mass and damping matrices."
+    )
+    _add_speed(own)
+    own.add_argument(
+        "--depth", type=options.positive_number, metavar="M", help="of its centre of mass (default: afloat)"
+    )
+    own.add_argument(
+        "--amplitude",
+        type=options.positive_number,
+        metavar="V",
+        help="the greatest speed of the other motions, in m/s (default: 0.35 of --speed, or by its size)",
+    )
+    own.add_argument(
+        "--gazebo", action="store_true", help="print only the element of Gazebo's hydrodynamics plugin"
+    )
+    own.add_argument("--link", default="base_link", metavar="NAME", help="that it names (default: base_link)")
+
 
 def _add_test(
     tests: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, summary: str
@@ -108,11 +126,14 @@ def _add_test(
         metavar="NU",
         help="the water's kinematic viscosity, in m^2/s (default: 1e-6)",
     )
-    parser.add_argument(
-        "--forces",
-        choices=("tank", "default"),
-        help="TANK_FORCES or DEFAULT_FORCES (default: tank, but for a tow, where they agree)",
-    )
+    if name == "derivatives":
+        parser.set_defaults(forces=None, free=None)
+    else:
+        parser.add_argument(
+            "--forces",
+            choices=("tank", "default"),
+            help="TANK_FORCES or DEFAULT_FORCES (default: tank, but for a tow, where they agree)",
+        )
     options.add_csv(parser, "write the figures, in SI units and radians")
     options.add_plot(parser, "plot them")
     parser.add_argument(  # With no default, which would undo a --json before the test's name.
@@ -162,7 +183,7 @@ def run(arguments: argparse.Namespace) -> Result:
         if arguments.test == "decay":
             data, tables = _decays(arguments, loading)
         else:
-            found: tank.Resistance | tank.Response
+            found: tank.Resistance | tank.Response | tank.Derivatives
             if arguments.test == "tow":
                 found = tank.tow(
                     speeds=arguments.speeds,
@@ -170,6 +191,9 @@ def run(arguments: argparse.Namespace) -> Result:
                     workers=arguments.workers,
                     **loading,
                 )
+            elif arguments.test == "derivatives":
+                test = {name: getattr(arguments, name) for name in ("speed", "depth", "amplitude")}
+                found = tank.derivatives(**test, **loading)
             else:
                 sea = {name: getattr(arguments, name) for name in ("periods", "height", "speed", "workers")}
                 found = tank.waves(direction=math.radians(arguments.direction), **sea, **loading)
@@ -178,6 +202,10 @@ def run(arguments: argparse.Namespace) -> Result:
                 found.save_csv(arguments.csv)
             if arguments.plot:
                 found.plot(arguments.plot)
+            if isinstance(found, tank.Derivatives) and arguments.gazebo:
+                for note in notes:
+                    say("note", note)
+                return Result(data, found.gazebo_plugin(arguments.link))
     title = (
         f"{Path(arguments.file).name}, {loading['mass']:,.7g} kg, in water of {arguments.density:g} kg/m^3"
     )

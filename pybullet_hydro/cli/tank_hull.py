@@ -31,7 +31,7 @@ def loaded_hull(arguments: argparse.Namespace, client: int) -> tuple[dict[str, A
         center, inertia, notes = arguments.center_of_mass, None, [f"Mesh: {each}" for each in hull.changes]
         if center is None:
             notes.append("Its centre of mass is the centroid, as for a uniform solid. See --center-of-mass.")
-        if arguments.gyradii is None and arguments.test != "tow":
+        if arguments.gyradii is None and arguments.test in ("decay", "waves"):
             notes.append("Its inertia is a uniform solid's. See --gyradii.")
     if arguments.turn:
         cosine, sine = (

@@ -132,15 +132,20 @@ class Model:
     def launched(
         self, step: float, *, free: tuple[str, ...] = MOTIONS, speed: float = 0.0, sea: Waves | None = None
     ) -> Iterator["Run"]:
-        client = p.connect(p.DIRECT)
-        try:
-            p.setGravity(0, 0, -GRAVITY, client)
-            p.setTimeStep(step, client)
-            water = Water(sea or 0.0, density=self.density, kinematic_viscosity=self.viscosity)
-            with attach(water, client=client) as sim:
-                yield Run(self, sim, free, speed)
-        finally:
-            p.disconnect(client)
+        with basin(Water(sea or 0.0, density=self.density, kinematic_viscosity=self.viscosity), step) as sim:
+            yield Run(self, sim, free, speed)
+
+
+@contextlib.contextmanager
+def basin(water: Water, step: float) -> Iterator[Controller]:
+    client = p.connect(p.DIRECT)
+    try:
+        p.setGravity(0, 0, -GRAVITY, client)
+        p.setTimeStep(step, client)
+        with attach(water, client=client) as sim:
+            yield sim
+    finally:
+        p.disconnect(client)
 
 
 class Run:

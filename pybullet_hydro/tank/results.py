@@ -99,3 +99,11 @@ def as_table(columns: list[Column], is_steady: NDArray[np.bool_] | None = None) 
         ]
         lines.append("  * It did not become steady, and these are means.")
     return "\n".join(line.rstrip() for line in lines)
+
+
+def as_matrix(title: str, names: Sequence[str], matrix: Floats) -> str:
+    """Return aligned text, with four digits in each entry, and the names on both rows and columns."""
+    lines = [title, " " * 8 + "".join(f"{name:>12}" for name in names)]
+    for name, row in zip(names, matrix.tolist(), strict=True):
+        lines.append(f"  {name:<6}" + "".join(f"{value:>12.4g}" for value in row))
+    return "\n".join(lines)
