@@ -131,7 +131,8 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
     grown, travel = 1.0, FAR
     if hull.has_history:
         grown = wake_growth(part, hull.axes, hull.entry_twist)
-        travel = stroke_length(part, hull.entry_twist, model.least_stroke)
+        if model.has_plates or model.narrowest_bar < FAR:
+            travel = stroke_length(part, hull.entry_twist, model.least_stroke)
     shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
     x_axis, y_axis, z_axis = (
         _separation(model, layer, shadows, 0, grown, travel),
@@ -140,6 +141,7 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
     )
     weights, reversing = (x_axis[0], y_axis[0], z_axis[0]), (x_axis[2], y_axis[2], z_axis[2])
     has_edges = model.has_plates and travel < FAR and max(reversing) > _SLIGHT
+    has_streets = model.narrowest_bar < (min(part.deepest, FAR) if layer.is_water else FAR)
     is_piercing = layer.is_water and part.waterplane[0] > 0.0
     regime = Regime(
         (x_axis[1], y_axis[1], z_axis[1]),
@@ -155,22 +157,24 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
     per_drained = 1.0 / (drained + TINY)
     for index in range(layer.blocks):
         patch = patches[index]
-        rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
         for strip in range(STRIPS):
             x, y, z = take3(patch.normal, strip)
             normal = weights[0] * x, weights[1] * y, weights[2] * z
             advance, held = dot(normal, strip_velocity(layer, patch, strip)), uniform(1.0)
             if drained > 0.0:  # Fading in about that depth.
                 held = minimum(maximum(strip_depth(layer, patch, strip) * per_drained - 0.5, 0.0), 1.0)
-            squares, gain = (x * x, y * y, z * z), uniform(0.0)
-            if model.has_streets:
-                gain = held * street_gain(rows, strip, squares, regime)
-                if layer.is_water:
+            pressure = where(advance > 0.0, FRONT, -BACK * held)
+            if has_streets or has_edges:
+                rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
+                squares, gain = (x * x, y * y, z * z), uniform(0.0)
+                if has_streets:
+                    gain = held * street_gain(rows, strip, squares, regime)
+                if has_streets and layer.is_water:
                     depth = strip_depth(layer, patch, strip) if is_piercing else uniform(part.deepest)
                     gain = near_surface(gain, rows, strip, depth, regime)
-            if has_edges:
-                gain += edge_gain(rows, strip, squares, regime, gain)
-            pressure = (1.0 + gain) * where(advance > 0.0, FRONT, -BACK * held)
+                if has_edges:
+                    gain += edge_gain(rows, strip, squares, regime, gain)
+                pressure *= 1.0 + gain
             push = take(patch.exposed, 0, strip) * advance * advance * pressure
             wrench = add_force_at(wrench, scale(push, normal), take3(patch.center, strip))
             power += push * advance
@@ -202,13 +206,15 @@ def _separation(
     forward = 0.5 + 0.5 * layer.velocity[axis] / (layer.speed + TINY)
     share = forward * _steep_share(areas, steeps, 1.0) + (1.0 - forward) * _steep_share(areas, steeps, -1.0)
     sharp = min(max((share - _ROUND) / (1.0 - _ROUND), 0.0), 1.0)
-    formed = smoothstep(travel / model.bar_widths[axis], _FORMING[0], _FORMING[1])
-    grown = max(grown, model.bar_shares[axis] * formed)
-    # Flow along a plate sweeps its vortices away, and one with a dry back sheds none.
-    along = dot(layer.velocity, layer.velocity) - layer.velocity[axis] ** 2
-    across = 1.0 - along / (layer.speed * layer.speed + TINY)
-    wet_back = (areas[0] - abs(areas[1])) / (areas[0] + abs(areas[1]) + TINY)
-    return max(share * (sharp + (1.0 - sharp) * grown), 0.0) ** (1.0 / 3.0), sharp, across * across * wet_back
+    if model.bar_shares[axis] > grown:
+        formed = smoothstep(travel / model.bar_widths[axis], _FORMING[0], _FORMING[1])
+        grown = max(grown, model.bar_shares[axis] * formed)
+    reversing = 0.0
+    if model.has_plates:  # Flow along a plate sweeps its vortices away, and one with a dry back sheds none.
+        along = dot(layer.velocity, layer.velocity) - layer.velocity[axis] ** 2
+        across = 1.0 - along / (layer.speed * layer.speed + TINY)
+        reversing = across * across * (areas[0] - abs(areas[1])) / (areas[0] + abs(areas[1]) + TINY)
+    return max(share * (sharp + (1.0 - sharp) * grown), 0.0) ** (1.0 / 3.0), sharp, reversing
 
 
 @inline

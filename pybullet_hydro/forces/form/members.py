@@ -46,7 +46,7 @@ ROWS = 5
 class MembersRow(ModelRow):
     """Its second table is `MemberTable.faces`."""
 
-    has_streets: bool
+    narrowest_bar: float  # The least width of its long members [m], or infinity.
     has_plates: bool
     least_stroke: float  # [m]
     bar_widths: Vector  # The mean width that is seen along each axis [m].
@@ -90,7 +90,7 @@ def member_table(hull: Solid, faces: Table[Face], stretch: Floats) -> MemberTabl
     seen = np.abs(normals.T) ** 3 * exposed + 1e-300  # Each face's part in the drag along each axis.
     seen /= seen.sum(axis=1, keepdims=True)
     fields = {
-        "has_streets": (seen @ long).max() > 1e-3,
+        "narrowest_bar": width[long > 0.0].min() if (seen @ long).max() > 1e-3 else np.inf,
         "has_plates": (seen @ thin).max() > 1e-3,
         "least_stroke": _LEAST_STROKE * np.average(width, weights=(thin + 1e-3) * exposed + 1e-300),
         "bar_widths": seen @ width,
