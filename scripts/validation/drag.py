@@ -115,6 +115,7 @@ def plate_cd(forces: tuple, kc: float, links: int = 1) -> float:
 
 def run(data: Path, forces: tuple) -> list[Comparison]:
     warnings.filterwarnings("ignore", ".*will sink", hydro.HydroWarning)
+    forces = tuple(each for each in forces if not isinstance(each, hydro.Radiation))  # No waves so deep.
     spheres = table(data / "settling_sphere" / "ten_cate.csv")
     lengths = table(data / "drag_coefficients" / "cylinder_finite_length_factor.csv")
     aspects, factors = lengths["length_over_diameter"], lengths["factor_subcritical"]
