@@ -3,7 +3,7 @@
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_six, times
-from pybullet_hydro.core.simd.lanes import Lanes, load, splat
+from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
@@ -66,9 +66,10 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
         inertial = splat(0.0)
         if part.is_wet:
             link = body.links[part.link]
-            # With no last step every dof keeps its velocity, as in the bias wrench of the step itself.
-            acceleration = get6(link.acceleration) if has_history else get6(link.bias_acceleration)
-            inertial = added_mass_bias_wrench(part, link, acceleration)
+            if has_history:
+                inertial = added_mass_bias_wrench(part, link, get6(link.acceleration))
+            else:
+                inertial = _coasting_wrench(part, link)
             inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
             displaces = part.lifts * part.solidity
             volume, mass = volume + displaces * part.wet_volume, mass + displaces * part.displaced_mass
@@ -101,6 +102,22 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
         six_out(y_up, (center, sub(center_twist(about)[0], scale(1.0 / (weight + TINY), flow)))),
     )
     return count
+
+
+@inline
+def _coasting_wrench(part: Part, link: Link) -> Lanes:
+    """Return the added mass's wrench where no last step tells the acceleration.
+
+    It is the bias wrench from which the step starts, with the course kept in the world's axes and not the
+    link's. The speed is taken to change just so that the added mass keeps its energy, and does no work.
+    """
+    wrench, twist = (
+        added_mass_bias_wrench(part, link, get6(link.bias_acceleration)),
+        load(part.relative_twist, 0),
+    )
+    momentum = times(part.added_mass, twist)
+    energy = total(momentum * twist)
+    return wrench - total(wrench * twist) / energy * momentum if energy > TINY else wrench
 
 
 @inline

@@ -68,7 +68,7 @@ def stale_after_an_edit_to(module):
         ("devices.thruster", {"command_thruster", "apply_thruster"}),
         ("devices.foil", {"command_foil", "apply_foil"}),
         ("devices.ballast", {"command_ballast", "apply_ballast"}),
-        ("forces.friction", {"friction", "roll_friction"}),
+        ("forces.friction", {"friction", "creep_and_roll"}),
     ],
 )
 def test_an_edit_to_a_device_or_a_force_compiles_its_own_units_alone(module, stale):
