@@ -143,6 +143,7 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
     has_edges = model.has_plates and travel < FAR and max(reversing) > _SLIGHT
     has_streets = model.narrowest_bar < (min(part.deepest, FAR) if layer.is_water else FAR)
     is_piercing = layer.is_water and part.waterplane[0] > 0.0
+    is_shallow = is_piercing or (layer.is_water and part.deepest < model.clear_depth)
     regime = Regime(
         (x_axis[1], y_axis[1], z_axis[1]),
         layer.speed / layer.viscosity,
@@ -169,7 +170,7 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
                 squares, gain = (x * x, y * y, z * z), uniform(0.0)
                 if has_streets:
                     gain = held * street_gain(rows, strip, squares, regime)
-                if has_streets and layer.is_water:
+                if has_streets and is_shallow:
                     depth = strip_depth(layer, patch, strip) if is_piercing else uniform(part.deepest)
                     gain = near_surface(gain, rows, strip, depth, regime)
                 if has_edges:

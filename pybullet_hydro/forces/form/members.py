@@ -28,6 +28,7 @@ _STREET = (_STREET_BACK - BACK) / (FRONT + BACK)
 # second, as in DNV-RP-C205's factors for finite cylinders.
 _STUBBY, _HALF_STREET = 2.0, 20.0
 _AFTERBODY = 1.0, 3.5  # Depths over the width, between which the flow comes to reattach to the sides.
+_PARTED = 1.0, 2.0  # Widths below the surface, between which a street finds room to form.
 # A round section's street is weaker while its shear layers are laminar, and lost in the drag crisis.
 _LAMINAR_STREET, _TRANSITION, _CRISIS = 0.63, (4e3, 2e4), (2.5e5, 5e5)
 # Cd = _EDGE (travel / width)^(-1/3) for an endless plate. Over a cycle that averages to 10 KC^(-1/3).
@@ -47,6 +48,7 @@ class MembersRow(ModelRow):
     """Its second table is `MemberTable.faces`."""
 
     narrowest_bar: float  # The least width of its long members [m], or infinity.
+    clear_depth: float  # From which the surface parts the wake of none of them [m].
     has_plates: bool
     least_stroke: float  # [m]
     bar_widths: Vector  # The mean width that is seen along each axis [m].
@@ -91,6 +93,7 @@ def member_table(hull: Solid, faces: Table[Face], stretch: Floats) -> MemberTabl
     seen /= seen.sum(axis=1, keepdims=True)
     fields = {
         "narrowest_bar": width[long > 0.0].min() if (seen @ long).max() > 1e-3 else np.inf,
+        "clear_depth": _PARTED[1] * width[long > 0.0].max(initial=0.0),
         "has_plates": (seen @ thin).max() > 1e-3,
         "least_stroke": _LEAST_STROKE * np.average(width, weights=(thin + 1e-3) * exposed + 1e-300),
         "bar_widths": seen @ width,
@@ -127,7 +130,7 @@ def near_surface(gain: Strip, rows: Floats, strip: int, depth: Strip, regime: Re
     per_width = 1.0 / take(rows, WIDTH, strip)
     excess = maximum(regime.wet_span * per_width - _STUBBY, 0.0)
     most = _STREET * excess / (excess + (_HALF_STREET - _STUBBY))
-    return minimum(gain, most) * _ramp(depth * per_width, 1.0, 2.0)
+    return minimum(gain, most) * _ramp(depth * per_width, _PARTED[0], _PARTED[1])
 
 
 @inline
