@@ -26,7 +26,7 @@ from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.tables.guards import SPEED_LIMIT
 from pybullet_hydro.engine.tables.records import DRY, Body, Link, Tables, time_of
 from pybullet_hydro.forces.layout import SLAMMING
-from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.part import NO_MASS, Part
 
 # The rows of a report: two of totals, then for each active part these three and one for each of its models.
 TOTALS = 2
@@ -68,6 +68,7 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
             link = body.links[part.link]
             if has_history:
                 inertial = added_mass_bias_wrench(part, link, get6(link.acceleration))
+                inertial += _reshaping_wrench(part, body.row[0].last_substep)
             else:
                 inertial = _coasting_wrench(part, link)
             inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
@@ -102,6 +103,16 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
         six_out(y_up, (center, sub(center_twist(about)[0], scale(1.0 / (weight + TINY), flow)))),
     )
     return count
+
+
+@inline
+def _reshaping_wrench(part: Part, interval: float) -> Lanes:
+    """Return what the step applies for a change of added mass, beyond the entry and exit of its area."""
+    if part.mass_source == NO_MASS:
+        return splat(0.0)
+    twist = load(part.relative_twist, 0)
+    change = times(part.added_mass, twist) - times(part.previous_added_mass, twist)
+    return -0.5 / (interval + TINY) * (change - load(part.wetting, 0) / part.pile_up + load(part.drying, 0))
 
 
 @inline

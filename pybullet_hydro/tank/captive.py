@@ -28,7 +28,7 @@ from pybullet_hydro.tank.results import Column, Findings, Panes, as_matrix
 
 _DRIFT = 0.35  # The default amplitude over the speed: 20 degrees, as in a ship's hardest turn.
 _HOVERING = 0.1  # With no speed, the default amplitude's Froude number.
-_SHARES = np.linspace(0.125, 1.0, 8)  # Of the amplitude, each tested both ways.
+_SHARES = np.array([1, 2, 4, 8, 12, 16, 20, 24, 28, 32]) / 32  # Of the amplitude, each tested both ways.
 _SURGE_RANGE = 0.3  # The speed is varied by this share.
 _INSTANT = 1e-6  # Of the time to travel the hull's radius. A change so quick meets only inertia.
 _NOT_DAMPING = ("buoyancy", "wave_pressure", "added_mass", "slamming")

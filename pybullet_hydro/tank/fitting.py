@@ -14,15 +14,13 @@ _SAMPLES, _MARGIN = 50_000, 0.05
 def lateral_column(motion: int, velocities: Floats, resistances: Floats) -> tuple[Floats, Floats]:
     """Return D and Q in D v + Q v |v|, for positive velocities and the odd part of their resistances.
 
-    The fit is of resistance over velocity, so that the slope at the origin counts as much as the far end.
+    D is the slope at the origin, from the two least velocities. Q is fitted to what that leaves.
     """
     slopes = resistances / velocities[:, None]
-    quadratic, linear = np.polyfit(velocities, slopes, 1)
-    if quadratic[motion] < 0.0:  # As past a stall.
-        return np.maximum(slopes.mean(axis=0), np.where(np.arange(6) == motion, 0.0, -np.inf)), np.zeros(6)
-    if linear[motion] < 0.0:
-        return np.zeros(6), velocities @ slopes / (velocities @ velocities)
-    return linear, quadratic
+    linear = np.polyfit(velocities[:2], slopes[:2], 1)[1]
+    linear[motion] = max(linear[motion], 0.0)
+    quadratic = velocities @ (slopes - linear) / (velocities @ velocities)
+    return linear, quadratic if quadratic[motion] > 0.0 else np.zeros(6)  # Q cannot hold a stall.
 
 
 def surge_column(
