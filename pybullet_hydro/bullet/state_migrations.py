@@ -75,6 +75,8 @@ def _from_version_1(old: SavedBody, forces: Forces) -> SavedBody:
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
     for name in ("has_motor_command", "commanded_velocity", "commanded_limit", "motor_doubt"):
         history[f"dofs.{name}"] = np.zeros_like(old["axes.rate"])
+    # Version 1 knew no young wakes behind plates, so each motion counts as having lasted.
+    history["hulls.stroke"] = 1e6 * np.sign(history["hulls.relative_twist"])
     history |= _memories(old["models.memory"], forces)
     devices = []
     for device in old["devices"]:

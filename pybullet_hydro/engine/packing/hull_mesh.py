@@ -9,13 +9,16 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.cache.memory import Memo
+from pybullet_hydro.core.cache.memory import Memo, digest
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.creeping import Creeping, creeping
+from pybullet_hydro.forces.form.members import MemberTable, member_table
 from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass
+from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
@@ -36,6 +39,8 @@ _DISC = 4.0 / 3.0 / math.pi**1.5
 # A mesh lives while a body uses it. The most recent, some 50 MB, are also kept for the next episode.
 _TABLES = 700  # The memory of a mesh's tables, in triangles.
 _recent: Memo["HullMesh"] = Memo(lambda mesh: _TABLES + LANES * len(mesh.faces), most=150_000)
+_member_tables: Memo[MemberTable] = Memo(lambda table: LANES * len(table.faces), most=150_000)
+_creepings: Memo[Creeping] = Memo(lambda _: 0, most=150_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +53,7 @@ class HullSurface:
     surroundings: Solid  # All that is fixed together with it.
     sources: tuple[Source, ...]
     joined: int = 1  # How many hulls that lie apart it holds. Each is split as it would be alone.
+    assembly: Assembly | None = None  # Its jointed body.
 
     @functools.cached_property
     def axes(self) -> Floats:
@@ -56,6 +62,11 @@ class HullSurface:
     @functools.cached_property
     def area(self) -> float:
         return _area(self.solid)
+
+    @functools.cached_property
+    def continuation(self) -> Floats:
+        """The length that links in line with it add before and beyond it, on each of its axes: (2, 3)."""
+        return np.zeros((2, 3)) if self.assembly is None else self.assembly.continuation(self.hull, self.axes)
 
     @functools.cached_property
     def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
@@ -147,6 +158,27 @@ class HullMesh:
     @functools.cached_property
     def roll_table(self) -> Floats:
         return roll_table(self._surface.in_own_frame(self._surface.hull))
+
+    @functools.cached_property
+    def stretch(self) -> Floats:
+        added = self._surface.continuation.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
+        return 1.0 + added.round(4)
+
+    @functools.cached_property
+    def member_table(self) -> MemberTable:
+        hull, key = self._in_chain
+        return _member_tables.get(key, lambda: member_table(hull, self.faces, self.stretch))
+
+    @functools.cached_property
+    def creeping(self) -> Creeping:
+        hull, key = self._in_chain
+        return _creepings.get(key, lambda: creeping(hull, self.stretch, self.fields["area"]))
+
+    @functools.cached_property
+    def _in_chain(self) -> tuple[Solid, bytes]:
+        """The whole hull in its own frame, and a key that the like links of a chain share."""
+        hull = self._surface.in_own_frame(self._surface.hull)
+        return hull, digest(hull.key, self.solid.key, self.exposed.tobytes(), self.stretch.tobytes())
 
     @functools.cached_property
     def mass_fields(self) -> dict[str, Any]:
