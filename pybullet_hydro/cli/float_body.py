@@ -64,7 +64,7 @@ def _from_model(arguments: argparse.Namespace, client: int) -> Specimen:
         Inertial(
             arguments.density * tank.volume * tank.flooded, np.array(tank.position), np.zeros((3, 3))
         ).moved(outfit.model.link(link).pose)
-        for _, link, tank in outfit.fittings
+        for _, link, tank, _ in outfit.fittings
         if isinstance(tank, Ballast)
     )
     center = Inertial.total([found.inertial, tanks]).center

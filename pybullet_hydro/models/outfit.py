@@ -7,6 +7,7 @@ import numpy as np
 
 from pybullet_hydro.core.errors import InputError, MeshError
 from pybullet_hydro.devices.foil import Foil
+from pybullet_hydro.engine.packing.dummies import SMALL
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.geometry import primitives
@@ -48,6 +49,19 @@ class Outfit:
         hinged = {joint.child for joint in self.model.joints if joint.kind == "revolute"}
         foils = (each for each in self.fittings if isinstance(each.device, Foil) and each.device.max_angle)
         return [each.link for each in foils if each.link in hinged]
+
+    @property
+    def dummy_propellers(self) -> list[str]:
+        """The propellers' links that nothing would turn: the water meets no more than a speck of them."""
+        shafts = (each.shaft for each in self.fittings if each.shaft and each.shaft.name not in self.holds)
+        return [k.child for k in shafts if all(map(self._is_bare, self.model.rigid_group(k.child)))]
+
+    def _is_bare(self, link: Link) -> bool:
+        if self.hulls:
+            solids = [self.hulls[link.name].solid] if link.name in self.hulls else []
+        else:
+            solids = usable_solids(self.shapes[link.name], [])
+        return all(np.abs(solid.vertices).max() < SMALL for solid in solids)
 
     @property
     def warning(self) -> str | None:

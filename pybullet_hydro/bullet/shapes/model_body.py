@@ -44,6 +44,8 @@ def make_body(outfit: Outfit, position: Sequence[float], orientation: Sequence[f
             moments = principal_axes(link.inertial)[0].tolist()
             p.changeDynamics(body, indices[link.name], localInertiaDiagonal=moments, physicsClientId=client)
         _set_joints(model, outfit.holds, body, indices, client)
+        for name in outfit.dummy_propellers:  # PyBullet's default motor would cost time in every step.
+            p.setJointMotorControl2(body, indices[name], p.VELOCITY_CONTROL, force=0, physicsClientId=client)
         record_model(client, body, outfit, indices)
     except BaseException:
         p.removeBody(body, client)

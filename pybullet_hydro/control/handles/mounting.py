@@ -48,7 +48,7 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
 def mount_own_devices(world: World, tracked: TrackedBody, refresh: Refresh) -> None:
     """Mount the devices that a loaded model's tags describe."""
     assert tracked.loaded is not None
-    for name, link, device in tracked.loaded.outfit.fittings:
+    for name, link, device, _ in tracked.loaded.outfit.fittings:
         Mount(
             world,
             world.mounts.mount(tracked, tracked.loaded.indices[link] + 1, device, name),

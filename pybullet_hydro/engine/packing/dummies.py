@@ -18,7 +18,7 @@ from pybullet_hydro.wetting.part import Part
 _WATER = 1000.0  # [kg/m^3]. Only its order of magnitude matters here.
 _SLIGHT_SHARE = 1e-3  # Of a body's inertia or area. All that such a branch does to it is a tenth of 1%.
 # A shape of less reach [m] swings in a flow of 1 m/s faster than PyBullet's default step resolves.
-_SMALL = 0.02
+SMALL = 0.02
 _DENSEST = 22.6  # Osmium's density over water's. A link that outweighs its water by more is no real solid.
 _MARGIN = 1e-3  # PyBullet's collision margin [m]. A collider within it has no shape even for PyBullet.
 
@@ -71,7 +71,7 @@ def find_dummies(tree: Tree, parts: Table[Part]) -> tuple[np.ndarray, np.ndarray
         # The water turns a real vane or arm, however large its ship.
         is_real = index not in tree.inert_joints and (masses[branch] < _DENSEST * water[branch]).any()
         extent = (np.sqrt(squares) + reaches[branch]).max()
-        is_small = extent < _SMALL and areas[branch].sum() < _SLIGHT_SHARE * areas[moving].sum()
+        is_small = extent < SMALL and areas[branch].sum() < _SLIGHT_SHARE * areas[moving].sum()
         is_slight[index] = share < _SLIGHT_SHARE
         is_dummy[index] = is_slight[index] and (is_small or not is_real)
     return is_slight, is_dummy

@@ -36,8 +36,9 @@ def thruster_fitting(
     if ahead <= dead_band:
         raise NotUsed("its limits leave it no thrust")
     carrier, joint = model.rigid_group(link.name)[0], model.joint_to(model.rigid_group(link.name)[0].name)
+    shaft = None
     if joint and joint.kind == "revolute" and abs(joint.axis @ direction) > _PARALLEL:
-        carrier = model.rigid_group(joint.parent)[0]
+        carrier, shaft = model.rigid_group(joint.parent)[0], joint
     to_carrier, curve = carrier.pose.inverse(), None
     if dead_band:
         step = dead_band * (1.0 - 1e-9)
@@ -55,7 +56,7 @@ def thruster_fitting(
         curve=curve,
         lag=lag,
     )
-    return Fitting(name, carrier.name, device)
+    return Fitting(name, carrier.name, device, shaft)
 
 
 def add_fin(

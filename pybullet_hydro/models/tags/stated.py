@@ -34,6 +34,7 @@ class Fitting(NamedTuple):
     name: str
     link: str
     device: Device
+    shaft: Joint | None = None  # On which a thruster's propeller turns.
 
 
 class Hold(NamedTuple):

@@ -54,6 +54,15 @@ def test_gazebos_thruster_pushes_along_its_joint_within_its_limits(dock, values,
         )
 
 
+@pytest.mark.parametrize(("shape", "is_free"), [("", True), (sdf_box(), False)])
+def test_only_a_dummy_propeller_has_its_motor_switched_off(dock, shape, is_free):
+    screw = sdf_link("screw", "<pose>0 0 -2 0 0 0</pose>", shape, mass=1)
+    dock.sink(sdf(HULL, screw, sdf_joint("screw", "revolute"), gz("thruster", joint_name="screw_joint")))
+    p.resetJointState(dock.body, 0, 0.0, 0.1, dock.client)
+    dock.run(0.1)
+    assert (p.getJointState(dock.body, 0, dock.client)[1] > 0.05) == is_free
+
+
 @pytest.mark.parametrize(
     ("conversion", "values", "limits"),
     [
