@@ -1,4 +1,4 @@
-"""`pybullet-hydro tank`: decay, towing and wave tests of a hull."""
+"""`pybullet-hydro tank`: decay, towing, wave and captive tests of a hull."""
 
 import argparse
 import dataclasses
@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pybullet_hydro.cli import options
-from pybullet_hydro.cli.output import Result
+from pybullet_hydro.cli.output import Result, say
 from pybullet_hydro.cli.session import connection
 from pybullet_hydro.core.errors import InputError
 
 NAME = "tank"
-SUMMARY = "Test a hull in a virtual tank: free decay, resistance, or response to waves."
+SUMMARY = "Test a hull in a virtual tank: free decay, resistance, response to waves, or derivatives."
 
 _RESTORED = ("heave", "roll", "pitch")
 _MOTIONS = ("surge", "sway", *_RESTORED, "yaw")
@@ -71,18 +71,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_free(own, "all, on a soft mooring; under way heave, roll and pitch")
     _add_workers(own)
 
+    own = _add_test(
+        tests, "derivatives", "Force each of its motions, for its added mass and damping matrices."
+    )
+    _add_speed(own)
+    own.add_argument(
+        "--depth", type=options.positive_number, metavar="M", help="of its centre of mass (default: afloat)"
+    )
+    own.add_argument(
+        "--amplitude",
+        type=options.positive_number,
+        metavar="V",
+        help="the greatest speed of the other motions, in m/s (default: 0.35 of --speed, or by its size)",
+    )
+    own.add_argument(
+        "--gazebo", action="store_true", help="print only the element of Gazebo's hydrodynamics plugin"
+    )
+    own.add_argument("--link", default="base_link", metavar="NAME", help="that it names (default: base_link)")
+
 
 def _add_test(
     tests: "argparse._SubParsersAction[argparse.ArgumentParser]", name: str, summary: str
 ) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = tests.add_parser(name, help=summary, description=summary)
-    parser.add_argument("file", metavar="FILE", help="a URDF or a mesh, with x forward")
+    parser.add_argument("file", metavar="FILE", help=options.FILE_HELP)
     body = parser.add_argument_group("the hull")
     body.add_argument(
         "--mass",
         type=options.positive_number,
         metavar="KG",
-        help="needed for a mesh; a URDF's masses are scaled to add up to it",
+        help="needed for a mesh; a model's masses are scaled to add up to it",
     )
     options.add_center_of_mass(body)  # type: ignore[arg-type]
     body.add_argument(
@@ -90,16 +108,11 @@ def _add_test(
         type=options.positive_number,
         nargs=3,
         metavar=("KX", "KY", "KZ"),
-        help="radii of gyration in metres (default: a uniform solid's, or a URDF's own)",
+        help="radii of gyration in metres (default: a uniform solid's, or a model's own)",
     )
     options.add_mesh_options(body)  # type: ignore[arg-type]
-    body.add_argument(
-        "--turn",
-        type=options.finite_number,
-        default=0.0,
-        metavar="DEG",
-        help="about z, to bring its bow to +x: 90 for a bow along -y. The centre of mass turns with it",
-    )
+    options.add_turn(body)  # type: ignore[arg-type]
+    options.add_model_options(parser)
     options.add_density(parser)
     parser.add_argument(
         "--viscosity",
@@ -108,11 +121,14 @@ def _add_test(
         metavar="NU",
         help="the water's kinematic viscosity, in m^2/s (default: 1e-6)",
     )
-    parser.add_argument(
-        "--forces",
-        choices=("tank", "default"),
-        help="TANK_FORCES or DEFAULT_FORCES (default: tank, but for a tow, where they agree)",
-    )
+    if name == "derivatives":
+        parser.set_defaults(forces=None, free=None)
+    else:
+        parser.add_argument(
+            "--forces",
+            choices=("tank", "default"),
+            help="TANK_FORCES or DEFAULT_FORCES (default: tank, but for a tow, where they agree)",
+        )
     options.add_csv(parser, "write the figures, in SI units and radians")
     options.add_plot(parser, "plot them")
     parser.add_argument(  # With no default, which would undo a --json before the test's name.
@@ -150,19 +166,19 @@ def _add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    if not Path(arguments.file).expanduser().is_file():
+    if not Path(arguments.file).expanduser().exists():
         raise InputError(f'There is no file "{arguments.file}". Check the path.')
-    with connection() as client:
+    with connection():
         from pybullet_hydro import tank
         from pybullet_hydro.cli.tank_hull import loaded_hull
 
-        loading, notes = loaded_hull(arguments, client)
+        loading, notes = loaded_hull(arguments)
         if arguments.free is not None:
             loading["free"] = arguments.free
         if arguments.test == "decay":
             data, tables = _decays(arguments, loading)
         else:
-            found: tank.Resistance | tank.Response
+            found: tank.Resistance | tank.Response | tank.Derivatives
             if arguments.test == "tow":
                 found = tank.tow(
                     speeds=arguments.speeds,
@@ -170,6 +186,9 @@ def run(arguments: argparse.Namespace) -> Result:
                     workers=arguments.workers,
                     **loading,
                 )
+            elif arguments.test == "derivatives":
+                test = {name: getattr(arguments, name) for name in ("speed", "depth", "amplitude")}
+                found = tank.derivatives(**test, **loading)
             else:
                 sea = {name: getattr(arguments, name) for name in ("periods", "height", "speed", "workers")}
                 found = tank.waves(direction=math.radians(arguments.direction), **sea, **loading)
@@ -178,6 +197,10 @@ def run(arguments: argparse.Namespace) -> Result:
                 found.save_csv(arguments.csv)
             if arguments.plot:
                 found.plot(arguments.plot)
+            if isinstance(found, tank.Derivatives) and arguments.gazebo:
+                for note in notes:
+                    say("note", note)
+                return Result(data, found.gazebo_plugin(arguments.link))
     title = (
         f"{Path(arguments.file).name}, {loading['mass']:,.7g} kg, in water of {arguments.density:g} kg/m^3"
     )

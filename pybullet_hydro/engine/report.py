@@ -3,13 +3,12 @@
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_six, times
-from pybullet_hydro.core.simd.lanes import Lanes, load, splat
+from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
     add,
     add_scaled,
-    cross,
     get3,
     get6,
     put6,
@@ -21,13 +20,13 @@ from pybullet_hydro.engine.coupling.bullet_limits import was_cut_short
 from pybullet_hydro.engine.coupling.resets import keeps_history
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
-from pybullet_hydro.engine.dynamics.kinematics import center_twist, read_state
+from pybullet_hydro.engine.dynamics.kinematics import center_twist, find_bias_accelerations, read_state
 from pybullet_hydro.engine.dynamics.up_axis import six_out
 from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.tables.guards import SPEED_LIMIT
 from pybullet_hydro.engine.tables.records import DRY, Body, Link, Tables, time_of
 from pybullet_hydro.forces.layout import SLAMMING
-from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.part import NO_MASS, Part
 
 # The rows of a report: two of totals, then for each active part these three and one for each of its models.
 TOTALS = 2
@@ -43,6 +42,7 @@ def report_body(tables: Tables, body: Body) -> int:
     evaluate_loads(
         tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
     )
+    find_bias_accelerations(body)
     if row.devices > 0:
         apply_devices(tables, body, time, 0.0)
     return _write_report(tables, body)
@@ -66,12 +66,11 @@ def _write_report(tables: Tables, body: Body) -> int:
         inertial = splat(0.0)
         if part.is_wet:
             link = body.links[part.link]
-            # With no last step, the motion is taken as steady in the link's axes: Fossen's Coriolis terms.
-            velocity, spin = center_twist(link)
-            steady = cross(spin, sub(velocity, get3(part.mean_flow))), ZERO
-            inertial = added_mass_bias_wrench(
-                part, link, get6(link.acceleration) if part.has_history else steady
-            )
+            if part.has_history:
+                inertial = added_mass_bias_wrench(part, link, get6(link.acceleration))
+                inertial += _reshaping_wrench(part, body.row[0].last_substep)
+            else:
+                inertial = _coasting_wrench(part, link)
             inertial += times(part.added_mass, load(part.fluid_acceleration, 0)) + load(part.exit_wrench, 0)
             displaces = part.lifts * part.solidity
             volume, mass = volume + displaces * part.wet_volume, mass + displaces * part.displaced_mass
@@ -104,6 +103,32 @@ def _write_report(tables: Tables, body: Body) -> int:
         six_out(y_up, (center, sub(center_twist(about)[0], scale(1.0 / (weight + TINY), flow)))),
     )
     return count
+
+
+@inline
+def _reshaping_wrench(part: Part, interval: float) -> Lanes:
+    """Return what the step applies for a change of added mass, beyond the entry and exit of its area."""
+    if part.mass_source == NO_MASS:
+        return splat(0.0)
+    twist = load(part.relative_twist, 0)
+    change = times(part.added_mass, twist) - times(part.previous_added_mass, twist)
+    return -0.5 / (interval + TINY) * (change - load(part.wetting, 0) / part.pile_up + load(part.drying, 0))
+
+
+@inline
+def _coasting_wrench(part: Part, link: Link) -> Lanes:
+    """Return the added mass's wrench where no last step tells the acceleration.
+
+    It is the bias wrench from which the step starts, with the course kept in the world's axes and not the
+    link's. The speed is taken to change just so that the added mass keeps its energy, and does no work.
+    """
+    wrench, twist = (
+        added_mass_bias_wrench(part, link, get6(link.bias_acceleration)),
+        load(part.relative_twist, 0),
+    )
+    momentum = times(part.added_mass, twist)
+    energy = total(momentum * twist)
+    return wrench - total(wrench * twist) / energy * momentum if energy > TINY else wrench
 
 
 @inline

@@ -9,10 +9,9 @@ import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.engine.coupling.resets import NEAR_POSE
+from pybullet_hydro.engine.coupling.resets import NEAR_POSE, is_near_speed
 from pybullet_hydro.engine.tables.records import DRY
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.forces.wake import is_near_speed
 
 _LIKE_DENSITY = 0.01  # The added mass changes by this share, as it does when a hull moves by `NEAR_POSE`.
 

@@ -1,7 +1,7 @@
 """One PyBullet client and its water: keeps the engine's tables in line with it."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pybullet as p
@@ -38,6 +38,7 @@ class World:
         self.registry = BodyRegistry(client, auto=auto)
         self.mounts = Mounts()
         self.damping = BuiltinDamping(client, self.registry)
+        self.fit_out: Callable[[TrackedBody], None]  # The controller's: mounts a loaded model's devices.
         self.changed_masses: set[int] = set()
         # For the next step, in place of PyBullet's, which `restoreState` leaves as they last were.
         self.motor_forces: dict[TrackedBody, Floats | float] = {}
@@ -159,6 +160,8 @@ class World:
             self.repack()
             self.registry.update()
             self.mounts.drop_orphans(self.registry.bodies)
+        while self.registry.unfitted:
+            self.fit_out(self.registry.unfitted.pop(0))
 
     def recover(self) -> None:
         """Have the next `refresh` do everything, since Ctrl-C may have cut the last one short."""
@@ -238,6 +241,7 @@ class World:
 
     def _pack(self) -> None:
         tracked_bodies = [each for each in self.registry.bodies.values() if each.is_wanted]
+        self.diagnostics.check_models(self.registry.bodies.values())
         fluid_sets = [self.fluids_of(each) for each in tracked_bodies]
         for tracked, fluid_set in zip(tracked_bodies, fluid_sets, strict=True):
             if tracked.split_for(fluid_set.feature_length) | tracked.serve_sensors():

@@ -7,10 +7,11 @@ from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.vectors import Six, dot, get3, get4, get33, norm, rotate6, sub, turn_between
 from pybullet_hydro.engine.dynamics.kinematics import direction_of
 from pybullet_hydro.engine.tables.records import Body, Clock, Dof, Link
-from pybullet_hydro.forces.wake import is_near_speed
 
 _FAITHFUL_TURN = 0.7  # Safely less than the turn in a step that PyBullet cuts short.
 NEAR_POSE = 0.01  # Of a hull's size: a smaller move changes its wet shape no more than a brisk step does.
+_NEAR_SPEED = 0.1  # A change by this share of a speed turns the course by under 6 degrees.
+_SLOW = 0.01  # A Froude number at which a hull leaves no wake or wave worth remembering.
 _JOLT = 0.02  # A turn [rad] that contacts may make and unmake between PyBullet's own substeps.
 
 
@@ -115,3 +116,9 @@ def _has_jumped(body: Body, link: Link, clock: Clock, size: float) -> bool:
         math.sqrt(shift) <= NEAR_POSE * size
         and is_near_speed(math.sqrt(change), math.sqrt(speed), size, clock.gravity)
     )
+
+
+@kernel
+def is_near_speed(change: float, speed: float, size: float, gravity: float) -> bool:
+    """Return whether a hull of this size keeps its wake when its velocity changes by so much [m/s]."""
+    return change <= _NEAR_SPEED * speed + _SLOW * math.sqrt(gravity * size)

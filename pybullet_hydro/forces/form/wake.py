@@ -1,10 +1,10 @@
-"""How far a hull's wake has grown, which scales the form drag of a round shape."""
+"""How far a hull's wake has grown. A young one gives a round shape less drag, and a plate more."""
 
 import math
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
-from pybullet_hydro.core.matrices import as_six
-from pybullet_hydro.core.simd.lanes import load
+from pybullet_hydro.core.matrices import as_lanes, as_six
+from pybullet_hydro.core.simd.lanes import Lanes, load, maximum, minimum, sqrt, store, total, where
 from pybullet_hydro.core.vectors import (
     TINY,
     Rotation,
@@ -18,12 +18,12 @@ from pybullet_hydro.core.vectors import (
     scale6,
     sub6,
 )
-from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.part import Part, surface_inertia
 
 # Behind a round shape the wake needs about two diameters of travel to form.
 _WAKE_DIAMETERS = 2.0
-_NEAR_SPEED = 0.1  # A change by this share of a speed turns the course by under 6 degrees.
-_SLOW = 0.01  # A Froude number at which a hull leaves no wake or wave worth remembering.
+_LONG = 1e6  # Stands for an infinite time, so that a rounding error in the velocity goes nowhere [s].
+FAR = 1e6  # A travel after which any wake is steady [m].
 
 
 @inline
@@ -48,8 +48,25 @@ def grow_wake(part: Part, axes: Rotation, duration: float) -> None:
     grown = 1.0 - 1.0 / (1.0 + (speed + TINY) * duration / (_WAKE_DIAMETERS * part.diameter))
     put6(part.wake, add_scaled6(wake, grown, sub6(course, wake)))
 
+    twist = load(part.relative_twist, 0)
+    travel = math.sqrt(total(surface_inertia(part) * twist * twist)) * min(duration, _LONG)
+    strokes = minimum(_strokes(part, twist) + travel, FAR)
+    store(part.stroke, 0, where(twist > 0.0, strokes, where(twist < 0.0, -strokes, 0.0)))
+
+
+@inline
+def _strokes(part: Part, twist: Lanes) -> Lanes:
+    stroke = load(part.stroke, 0)
+    return maximum(where(twist > 0.0, stroke, -stroke), 0.0)
+
 
 @kernel
-def is_near_speed(change: float, speed: float, size: float, gravity: float) -> bool:
-    """Return whether a hull of this size keeps its wake when its velocity changes by so much [m/s]."""
-    return change <= _NEAR_SPEED * speed + _SLOW * math.sqrt(gravity * size)
+def stroke_length(part: Part, twist: Six, least: float) -> float:
+    """Return `least` and the travel since the hull last turned back, as a mean over its present motions.
+
+    The mean is of 1 / sqrt(travel), so a long drift does not hide a short, brisk oscillation.
+    """
+    motions = as_lanes(twist)
+    weights = surface_inertia(part) * motions * motions
+    root = (total(weights) + TINY) / (total(weights / sqrt(_strokes(part, motions) + least)) + TINY)
+    return root * root
