@@ -153,6 +153,8 @@ def _body_writes(world: World, body: int, saved: Mapping[str, Any]) -> _Writes:
         if not all(np.array_equal(*pair) for pair in _matched(tables.structure, device["structure"], owner)):
             raise _Misfit(f"{owner} is built otherwise")
         columns = tables.state() | {"commands": world.mounts.commands[tables.commands]}
+        if "line.is_laid" not in device["state"]:  # Version 1 has no line's shape, so that is laid out anew.
+            columns = {name: each for name, each in columns.items() if not name.startswith("line.")}
         writes += _matched(columns, device["state"] | {"commands": device["commands"]}, owner)
     return writes
 

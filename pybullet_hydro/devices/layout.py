@@ -77,33 +77,25 @@ class ScrewRow(DeviceRow):
 
 
 class LineRow(DeviceRow):
-    """One end of a line."""
+    """One end of a line. The line itself is in the tables of `devices.line.layout`."""
 
     # Constant.
-    anchor: Vector  # In PyBullet's axes.
-    partner: int  # The row of its other end, or -1.
+    line: int
+    is_near: bool  # The line's last node is here.
     crowd: float  # How many lines between bodies end on this body.
-    length: float
-    weight: float
-    stiffness: float
-    diameter: float  # 0 for no drag.
-    has_seabed: bool
 
     # State.
     tension: float = state("tension")  # In the last solve; infinite until there has been one.
+    is_laid: bool = state("line.is_laid")  # The nodes' state holds, as far as this end's body goes.
 
     # Scratch.
-    near: Vector  # This end, in the world.
-    far: Vector
-    far_velocity: Vector
-    is_shared: bool  # Both ends can move, so the pull is found before either does.
-    firmness: float  # The share of its stiffness that such a line keeps.
+    is_shared: bool  # The far end can move, so the line takes its step before the bodies do.
+    is_eased: bool  # Such a line was too stiff for the step.
+    is_stiff: bool  # It is not shared, and the energy limiter watches its stretch.
     pull: Vector
-    horizontal: float  # The catenary's tension at the near end.
-    vertical: float
-    hanging: float  # The potential energy of its weight [J].
     elastic: float  # The energy of its stretch [J].
-    released: float  # The work of its weight and of its far end in the substep.
+    released: float  # The work on the body in the substep that did not come from that.
+    extent: float  # A sum of its length and its anchor's place, which shows when either changes.
 
 
 class CarriageRow(DeviceRow):

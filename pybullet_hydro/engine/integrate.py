@@ -10,7 +10,7 @@ from pybullet_hydro.core.simd.lanes import load
 from pybullet_hydro.engine.devices.carriage import add_carriage_reaction
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.devices.drivetrains import drive_joints, turn_drives
-from pybullet_hydro.engine.devices.moorings import pull_lines
+from pybullet_hydro.engine.devices.moorings import advance_lines, pull_lines
 from pybullet_hydro.engine.dynamics.equations import assemble, keep_part_history, update_bias_at_midpoint
 from pybullet_hydro.engine.dynamics.kinematics import fastest_spin
 from pybullet_hydro.engine.dynamics.motor_solve import solve_with_motors
@@ -106,7 +106,7 @@ def _solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
     if row.devices > 0:
         apply_devices(tables, body, substep.time, substep.duration)
     if row.has_lines:
-        pull_lines(body, substep, clock.step)
+        pull_lines(tables, body, substep)
     if row.has_drives:
         drive_joints(tables, body)
     solve_with_motors(body, substep.duration, clock.step)
@@ -125,6 +125,8 @@ def _take_substep(tables: Tables, body: Body, substep: Substep) -> None:
         solve_with_motors(body, duration, clock.step)
     if has_carriage(body):
         add_carriage_reaction(body, clock)
+    if row.has_lines:
+        advance_lines(tables, body, substep)
     keep_part_history(body, substep, clock.step)
     _advance_velocities(body, clock.step)
     undo_work_of_lift(body, duration)

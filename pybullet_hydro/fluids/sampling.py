@@ -48,7 +48,14 @@ def sample_flow(
     elif fluid.surface == layout.HEIGHTS or fluid.surface == layout.MESH:
         _, slope_x, slope_y = look_up_surface(fluid, data, point[0], point[1])
         head, acceleration = where(height > -math.inf, height - fluid.level, zero), (-slope_x, -slope_y, zero)
+    return add(velocity, sample_current(fluid, data, time, point, height, lattice)), head, acceleration
 
+
+@inline
+def sample_current(
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
+) -> Lanes3:
+    """Return the velocity of `sample_flow` without the waves'."""
     if fluid.flow == layout.UNIFORM:
         current = splat3(get3(fluid.current))
     elif fluid.flow == layout.PROFILE:
@@ -57,4 +64,4 @@ def sample_flow(
         current = wind_velocity(data, fluid.flow_start, time, point[2])
     else:
         current = grid_velocity(data, fluid.flow_start if fluid.flow == layout.GRID else lattice, point)
-    return add(velocity, current), head, acceleration
+    return current

@@ -18,7 +18,8 @@ from pybullet_hydro.devices.drivetrain.device import Drivetrain
 from pybullet_hydro.devices.drivetrain.parts import Joint
 from pybullet_hydro.devices.layout import CARRIAGE
 from pybullet_hydro.devices.mooring import MOST_STRETCH, Mooring
-from pybullet_hydro.engine.packing.device_rows import DeviceTables, DrivetrainTables
+from pybullet_hydro.engine.packing.device_rows import DeviceTables, DrivetrainTables, LineTables
+from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.geometry.transform import Transform
 
 
@@ -73,9 +74,9 @@ class Mounts:
         return self._add(tracked, DrivetrainTables(drivetrain, link, links[link].inertial), name)
 
     def moor(
-        self, tracked: TrackedBody, link: int, line: Mooring, name: str, up: str, to: TrackedBody | None
+        self, tracked: TrackedBody, link: int, line: Mooring, name: str, to: TrackedBody | None, water: Water
     ) -> Mounted:
-        """`to` is the body that holds the anchor."""
+        """`to` is the body that holds the anchor. `water` gives the up axis, and the density for its mass."""
         near = world_point(tracked, link, line.fairlead)
         far = np.array(line.anchor) if to is None else world_point(to, line.anchor_link + 1, line.anchor)
         if not (distance := float(np.linalg.norm(near - far))) <= MOST_STRETCH * line.length:
@@ -83,14 +84,21 @@ class Mounts:
                 f"{name}: the anchor is {distance:.4g} m from the fairlead, far beyond the stretch of a line "
                 f"of length {line.length:g} m. Lengthen the line, or move the anchor or the body first."
             )
-        is_under = (near - far)["xyz".index(up)] >= 0.0
+        is_under = (near - far)["xyz".index(water.up)] >= 0.0
         has_seabed = bool(line.seabed and to is None and line.weight > 0.0 and is_under)
-        mounted = self._add(tracked, _device_tables(tracked, link, line, has_seabed=has_seabed), name)
-        if to is not None:
-            end = _device_tables(to, line.anchor_link + 1, line, position=line.anchor)
-            end.kind = "mooring_end"
-            mounted.other_end = other = self._add(to, end, name)
-            other.other_end, end.partner, mounted.tables.partner = mounted, mounted.tables, end
+        fields = line._line_fields(water.density) | {"has_seabed": has_seabed}
+        if to is None:
+            return self._add(tracked, LineTables(line, link, tracked.tree.links[link].inertial, fields), name)
+        ends = [(tracked, link, line.fairlead), (to, line.anchor_link + 1, line.anchor)]
+        # A line is solved with the body at its near end, so that had better be the one that moves.
+        order = 1 if tracked.floats_free or tracked.tree.can_move(link) else -1
+        (holder, index, point), (other, other_index, other_point) = ends[::order]
+        held = LineTables(line, index, holder.tree.links[index].inertial, fields, position=point)
+        held.far_end = _device_tables(other, other_index, line, position=other_point)
+        own, end = [held, held.far_end][::order]
+        end.kind = "mooring_end"
+        mounted, anchored = self._add(tracked, own, name), self._add(to, end, name)
+        mounted.other_end, anchored.other_end = anchored, mounted
         return mounted
 
     def hold(self, tracked: TrackedBody, carriage: CarriageSettings) -> Mounted:

@@ -12,11 +12,8 @@ from pybullet_hydro.bullet.stepping.evaluate import evaluate_devices
 from pybullet_hydro.bullet.world.mounts import Mounted
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.checks import whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.devices.device import Device
-from pybullet_hydro.devices.mooring import line_shape
-from pybullet_hydro.fluids.axes import to_world
 
 Refresh = Callable[[int], World]  # Brings the world up to date for one body.
 
@@ -112,14 +109,6 @@ class Mount(Handle):
         self._require_mounted()
         evaluate_devices(world, self._mounted.tracked)
         return self._mounted.tables.row[0]
-
-
-class MooredLine(Mount):
-    """A mounted `Mooring`."""
-
-    def points(self, count: int = 33) -> Floats:
-        """Return world points along the line, from the anchor to the fairlead."""
-        return to_world(line_shape(self._evaluated(), whole_number("count", count, 2)), self._world.up)
 
 
 def checked_commands(value: Any, count: int) -> Floats:

@@ -5,11 +5,13 @@ from typing import Any
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.control.arguments import tracked_body
 from pybullet_hydro.control.handles.drivetrain import MountedDrivetrain
-from pybullet_hydro.control.handles.mount import MooredLine, Mount, Refresh
+from pybullet_hydro.control.handles.line import MooredLine
+from pybullet_hydro.control.handles.mount import Mount, Refresh
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.drivetrain.device import Drivetrain
 from pybullet_hydro.devices.mooring import Mooring
+from pybullet_hydro.fluids.water import Water
 
 
 def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, refresh: Refresh) -> Mount:
@@ -27,7 +29,9 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
             else tracked_body(world, device.anchor_body, device.anchor_link)
         )
         world.pick_up_axis()
-        mounted, kind = world.mounts.moor(tracked, index, device, name, world.up, to), MooredLine
+        waters = [each for each in world.fluids_of(tracked).fluids if isinstance(each, Water)]
+        water = waters[-1] if waters else Water(up=world.up)  # The lightest is the one at the surface.
+        mounted, kind = world.mounts.moor(tracked, index, device, name, to, water), MooredLine
     elif isinstance(device, Drivetrain):
         mounted, kind = world.mounts.power(tracked, index, device, name), MountedDrivetrain
     else:

@@ -18,7 +18,7 @@ from pybullet_hydro.devices.layout import (
     as_screw,
     command_device,
 )
-from pybullet_hydro.engine.devices.moorings import find_far_end
+from pybullet_hydro.engine.devices.line_ends import open_line
 from pybullet_hydro.engine.dynamics.equations import add_point_mass_bias
 from pybullet_hydro.engine.dynamics.kinematics import mount_frame
 from pybullet_hydro.engine.tables.records import Body, Tables
@@ -31,8 +31,8 @@ def command_devices(tables: Tables, devices: Table[DeviceRow], duration: float) 
         device = devices[index]
         if device.command_kernel != 0:
             command_device(device.command_kernel, device, tables.commands, tables.device_data, duration)
-        if device.role == LINE:
-            find_far_end(tables, as_line(device))
+        if device.role == LINE and (as_line(device).is_near or duration == 0.0):
+            open_line(tables, as_line(device).line, duration)
 
 
 @unit(when=Feature.DEVICES)

@@ -66,6 +66,18 @@ def group_of(links: Table[Link], index: int) -> int:
 
 
 @inline
+def least_moment(body: Body, link: int) -> float:
+    """Return a lower bound on the moment of inertia of a link and those fixed to it; infinite if locked."""
+    group, least = group_of(body.links, link), 0.0
+    for index in range(len(body.links)):
+        if group_of(body.links, index) == group:
+            moments = body.links[index].inertia
+            least += min(moments[0], moments[1], moments[2])
+    is_held = group == 0 and body.dofs[3].is_fixed and body.dofs[4].is_fixed and body.dofs[5].is_fixed
+    return math.inf if is_held else least
+
+
+@inline
 def center_twist(link: Link) -> Six:
     """Return the velocity of the link's centre of mass and its angular velocity, in world axes."""
     return twist_at(as_six(load(link.twist, 0)), get3(link.arm))

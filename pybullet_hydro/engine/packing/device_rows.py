@@ -13,6 +13,8 @@ from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.drivetrain.parts import Screw
 from pybullet_hydro.devices.drivetrain.tables import Network
 from pybullet_hydro.devices.layout import CARRIAGE, LINE, DeviceRow, apply_device, command_device
+from pybullet_hydro.devices.line.layout import Line, Node
+from pybullet_hydro.devices.mooring import Mooring
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.geometry.transform import Transform
 
@@ -25,7 +27,6 @@ class DeviceTables:
         self.kind, self.role, self.link, self.record = device._name, device._role, link, device._row
         self.row: Table[DeviceRow] = table(1, self.record)
         self.numbers, self.slots, self.first_slot = device._table(), device._slots(), 0
-        self.partner: DeviceTables | None = None
         kernels = device._kernels()
         declared = {
             "role": self.role,
@@ -93,6 +94,45 @@ class DrivetrainTables(DeviceTables):
             screw.row["actuation"] = self.network.rows["speed"][self.network.places[name]] / (2.0 * np.pi)
 
 
+class LineTables(DeviceTables):
+    """The near end of a line, which also holds the line. Once packed, `line` and `nodes` are views too."""
+
+    def __init__(
+        self, device: Mooring, link: int, inertial: Transform, line: dict[str, object], **fields: object
+    ) -> None:
+        """`line` holds the first values of its row in the table of lines."""
+        self.line = table(1, Line)
+        for name, value in line.items():
+            self.line[name] = value
+        self.nodes = table(int(self.line["nodes"][0]), Node)
+        self.far_end: DeviceTables | None = None
+        super().__init__(device, link, inertial, is_near=True, **fields)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | stored_columns(self.line, Line) | stored_columns(self.nodes, Node)
+
+
+def pack_lines(each_body: Sequence[Sequence[DeviceTables]]) -> tuple[Table[Line], Table[Node]]:
+    """Return the tables of all lines and of their nodes, and tell the lines and their ends of each other."""
+    ordered = [each for device_tables in each_body for each in _in_order(device_tables)]
+    places = {tables: index for index, tables in enumerate(ordered)}
+    holders = [each for each in ordered if isinstance(each, LineTables)]
+    lines = concatenated([table(0, Line), *(each.line for each in holders)])
+    nodes, start = concatenated([table(0, Node), *(each.nodes for each in holders)]), 0
+    joining = {end for each in holders if each.far_end is not None for end in (each, each.far_end)}
+    for index, each in enumerate(holders):
+        each.line, each.nodes = lines[index : index + 1], nodes[start : start + len(each.nodes)]
+        each.line["first_node"], each.line["near_row"], each.line["far_row"] = start, places[each], -1
+        each.row["line"], start = index, start + len(each.nodes)
+        if each.far_end is not None:
+            each.line["far_row"], each.far_end.row["line"] = places[each.far_end], index
+    for device_tables in each_body if joining else ():
+        ends = joining.intersection(device_tables)
+        for end in ends:
+            end.row["crowd"] = len(ends)
+    return lines, nodes
+
+
 def pack_drives(bodies: Sequence[BodyTables], each_body: Sequence[Sequence[DeviceTables]]) -> Table[DriveRow]:
     """Return the table of all drivetrains' rows, and make their own into views of it."""
     networks, start = [], 0
@@ -121,19 +161,13 @@ def pack_devices(
         body.row["first_device"], body.row["devices"] = len(ordered), len(device_tables)
         ordered += _in_order(device_tables)
         body.row["has_lines"] = any(each.role == LINE for each in device_tables)
-        crowd = sum(each.partner is not None for each in device_tables)
         for tables in device_tables:
             near = [k for k, plan in enumerate(body.plans[: body.stepped]) if tables.link in plan.members]
             tables.row["body"], tables.row["part"] = index, near[0] if near else min(body.stepped, 1) - 1
-            if tables.role == LINE:
-                tables.row["crowd"] = crowd
     devices = concatenated([table(0, DeviceRow), *(each.row for each in ordered)])
-    places = {tables: index for index, tables in enumerate(ordered)}
     pool, starts, size = [np.zeros(0)], {}, 0
     for index, tables in enumerate(ordered):
         tables.row = devices[index : index + 1].view(tables.record.dtype)
-        if tables.role == LINE:
-            tables.row["partner"] = -1 if tables.partner is None else places[tables.partner]
         if id(tables.numbers) not in starts:
             starts[id(tables.numbers)], size = size, size + tables.numbers.size
             pool.append(tables.numbers.ravel())

@@ -16,7 +16,7 @@ from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
 from pybullet_hydro.engine.packing.body_rows import BodyTables
-from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
+from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
@@ -55,6 +55,7 @@ class PackedWorld:
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
         devices, device_data = pack_devices(bodies, device_tables)
+        lines, nodes = pack_lines(device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)
         blocks = int(parts["faces"].max(initial=0))
@@ -70,6 +71,7 @@ class PackedWorld:
             sheets=aligned_zeros(SHEETS * width, np.dtype(np.float64)).reshape(SHEETS, width),
             patches=table(2 * blocks, Patch),
             samples=table(0, Sample),
+            lines=lines, nodes=nodes,
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
         )  # fmt: skip

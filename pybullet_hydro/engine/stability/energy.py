@@ -155,16 +155,14 @@ def potential_energy(body: Body, level: float, gravity: float) -> tuple[float, f
 
 
 @inline
-def line_potentials(body: Body) -> tuple[float, float, float]:
-    """Return the energies [J] of the lines to fixed points: of weight, of stretch, and `LineRow.released`."""
-    hanging, elastic, released = 0.0, 0.0, 0.0
+def elastic_energy(body: Body) -> float:
+    """Return the energy [J] of the stretch of stiff lines to fixed points."""
+    elastic = 0.0
     for index in range(len(body.devices)):
         line = as_line(body.devices[index])
-        if line.role == LINE and not line.is_shared:
-            hanging += line.hanging
+        if line.role == LINE and line.is_stiff:
             elastic += line.elastic
-            released += line.released
-    return hanging, elastic, released
+    return elastic
 
 
 @inline
@@ -198,7 +196,9 @@ def work_given(body: Body, duration: float) -> float:
             work += duration * _most_power(link, wrench)
         elif device.meets_slipstream:
             work += duration * max(total(wrench * _twist(link, BEFORE)), 0.0)
-        elif device.role == LINE and as_line(device).is_shared:
+        elif device.role == LINE and as_line(device).is_stiff:
+            work += max(as_line(device).released, 0.0)
+        elif device.role == LINE:
             pull = as_lanes(force_at(get3(as_line(device).pull), mount_frame(body, device).arm))
             work += duration * _most_power(link, pull)
         elif device.role == CARRIAGE:

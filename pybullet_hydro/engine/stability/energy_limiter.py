@@ -22,7 +22,6 @@ from pybullet_hydro.core.vectors import (
     ZERO6,
     get3,
     get6,
-    norm,
     put3,
 )
 from pybullet_hydro.devices.layout import LINE, as_carriage, as_line
@@ -32,8 +31,8 @@ from pybullet_hydro.engine.stability.energy import (
     BEFORE,
     UNMOORED,
     blend_energy,
+    elastic_energy,
     energy_of_flow,
-    line_potentials,
     potential_energy,
     work_given,
 )
@@ -88,31 +87,25 @@ def limit_energy(tables: Tables, body: Body, duration: float) -> None:
     # `move_keeping_energy` will remove the work of the velocity-product terms, unless it is far too great.
     kinetic = max(found - duration * bias_power(body, ZERO), _LEAST_KEPT * found)
     given = _WORK_MARGIN * work_given(body, duration)
-    hanging, elastic, released = line_potentials(body)
+    elastic = elastic_energy(body)
     potential, power, energy_tolerance = potential_energy(body, fluids[0].level if is_still else 0.0, gravity)
     is_unchanged = _is_unchanged(body, fluids, gravity)
     # Stretch beyond the work done on the lines comes from PyBullet missing our pose, and counts as no energy.
     elastic = min(elastic, row.line_energy) if is_unchanged else elastic
-    potential, for_lines = (
-        potential + hanging,
-        _moored_energy_limit(body, duration / tables.clock[0].step) + elastic,
-    )
+    for_lines = _moored_energy_limit(body, duration / tables.clock[0].step) + elastic
     if is_still and is_unchanged and row.has_energy_limit:
         row.energy_limit = min(
             row.energy_limit, row.kinetic_energy + max(row.potential_energy, potential + elastic)
         )
         row.energy_limit = max(row.energy_limit, potential)  # A lower limit would freeze the body.
-        gained = max(duration * power + released, 0.0) + given
+        gained = max(duration * power, 0.0) + given
         factor = _allowed_scale(
             kinetic / (1.0 + _SLACK), row.energy_limit - potential + energy_tolerance, gained
         )
         row.energy_limit += factor * given
     else:
-        row.energy_limit, factor = (
-            math.inf,
-            _allowed_scale(found, for_lines + energy_tolerance, max(released, 0.0) + given),
-        )
-    row.line_energy = max(for_lines + factor * (max(released, 0.0) + given) - factor * factor * found, 0.0)
+        row.energy_limit, factor = math.inf, _allowed_scale(found, for_lines + energy_tolerance, given)
+    row.line_energy = max(for_lines + factor * given - factor * factor * found, 0.0)
     if factor < 1.0:
         note(body, BUDGET, factor * factor < 1.0 - NOTICEABLE)
         slow_down(body, ZERO, factor)
@@ -182,9 +175,7 @@ def _is_unchanged(body: Body, fluids: Table[Fluid], gravity: float) -> bool:
         device = body.devices[index]
         weights += device.point_mass
         if device.role == LINE:
-            line = as_line(device)
-            weights += abs(line.weight) * line.length
-            places += line.length + (0.0 if line.is_shared else norm(get3(line.far)))
+            places += as_line(device).extent
     signature = weights * (1.0 + gravity), moments, places
     is_unchanged = signature == get3(row.energy_signature)
     put3(row.energy_signature, signature)

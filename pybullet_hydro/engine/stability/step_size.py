@@ -7,7 +7,7 @@ from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import lane, load, total
 from pybullet_hydro.core.vectors import TINY, ZERO, dot, get3, get33, norm, twist_at
 from pybullet_hydro.devices.layout import LINE, as_line
-from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of
+from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, least_moment
 from pybullet_hydro.engine.tables.records import Body, Link
 from pybullet_hydro.wetting.part import Part
 
@@ -86,20 +86,8 @@ def device_rate(body: Body, gravity: float) -> float:
             inertia = min(moments[0], moments[1], moments[2]) + device.point_mass * arm * arm
             squared += device.point_mass * gravity * arm / (inertia + TINY)
         elif device.role == LINE and 0.0 < as_line(device).tension < math.inf:
-            squared += as_line(device).tension * arm / (_least_moment(body, device.link) + TINY)
+            squared += as_line(device).tension * arm / (least_moment(body, device.link) + TINY)
     return math.sqrt(squared) / _PHASE
-
-
-@inline
-def _least_moment(body: Body, link: int) -> float:
-    """Return a lower bound on the moment of inertia of a link and those fixed to it; infinite if locked."""
-    group, least = group_of(body.links, link), 0.0
-    for index in range(len(body.links)):
-        if group_of(body.links, index) == group:
-            moments = body.links[index].inertia
-            least += min(moments[0], moments[1], moments[2])
-    is_held = group == 0 and body.dofs[3].is_fixed and body.dofs[4].is_fixed and body.dofs[5].is_fixed
-    return math.inf if is_held else least
 
 
 @inline

@@ -14,6 +14,7 @@ from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
+from pybullet_hydro.devices.line.layout import Line, Node
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
@@ -90,7 +91,7 @@ class BodyRow(Record):
 
     # Scratch, for one substep.
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
-    is_moored: bool  # A line to a fixed point is in the solve.
+    is_moored: bool  # A stiff line to a fixed point is in the solve.
 
 
 class Link(Record):
@@ -259,6 +260,8 @@ class Tables(NamedTuple):
     sheets: Floats2D  # See `wetting.sheets`.
     patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
     samples: Table[Sample]
+    lines: Table[Line]
+    nodes: Table[Node]
     devices: Table[DeviceRow]
     device_data: Floats  # The pool of the devices' numbers.
     commands: Floats

@@ -1,0 +1,113 @@
+"""The loads on a line's nodes: weight and buoyancy, the seabed, and the drag of Morison's equation."""
+
+import math
+
+from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, dot, get3, norm, put3, scale, sub
+from pybullet_hydro.devices.line.layout import AWASH, EMERGED, SUBMERGED, Line, Node
+
+CROSS_FLOW = 1.2  # The drag coefficient of a smooth cylinder, on its diameter.
+SKIN_FRICTION = 0.01  # That of flow along it, on its circumference: a thick turbulent boundary layer's.
+_THINNEST = 1e-3  # A line is taken to be at least this share of a segment thick where it meets the surface.
+_SINKING = 1e-6  # A line's weight presses it into the bed by this share of a segment.
+
+
+@inline
+def segment_length(line: Line) -> float:
+    return line.length / (line.nodes - 1)
+
+
+@inline
+def own_length(line: Line, index: int) -> float:
+    """Return the length of line that a node stands for."""
+    return segment_length(line) * (1.0 if 0 < index < line.nodes - 1 else 0.5)
+
+
+@inline
+def thickness(line: Line) -> float:
+    return max(line.diameter, _THINNEST * segment_length(line))
+
+
+@inline
+def wet_share(line: Line, node: Node, z: float) -> float:
+    """Return the share that is under the surface. Outside 0 to 1, it says by how far the node is clear."""
+    return 0.5 + (node.surface - z) / thickness(line)
+
+
+@inline
+def zone_of(wet: float) -> int:
+    return SUBMERGED if wet >= 1.0 else EMERGED if wet <= 0.0 else AWASH
+
+
+@inline
+def bed_stiffness(line: Line) -> float:
+    return line.weight / _SINKING
+
+
+@inline
+def vertical_load(line: Line, node: Node) -> tuple[float, float]:
+    """Return the upward force of weight, buoyancy and the bed in the node's present zone, and its stiffness."""
+    z, buoyancy = node.point[2], node.span * (line.dry_weight - line.weight)
+    force, stiffness = -node.span * line.dry_weight, 0.0
+    if node.zone == SUBMERGED:
+        force = -node.span * line.weight
+    elif node.zone == AWASH:
+        force, stiffness = force + buoyancy * wet_share(line, node, z), buoyancy / thickness(line)
+    if node.is_grounded:
+        return force + bed_stiffness(line) * (line.far[2] - z), stiffness + bed_stiffness(line)
+    return force, stiffness
+
+
+@kernel
+def set_geometry(line: Line, nodes: Table[Node]) -> None:
+    """From the nodes' `start`, set their tangents, and share out the weight.
+
+    A slack segment's spare length lies at its lower end, or its upper one if it floats. Its potential energy
+    is then less than its two nodes' by that length times half the difference of their potentials. So a line
+    that hangs onto the bed has the weight of just its hanging part, wherever its nodes are.
+    """
+    length, buoyancy = segment_length(line), line.dry_weight - line.weight
+    nodes[0].span, height = 0.5 * length, _dry_height(line, nodes[0])
+    for index in range(1, len(nodes)):
+        before, node = nodes[index - 1], nodes[index]
+        chord = sub(get3(node.start), get3(before.start))
+        last_height, height = height, _dry_height(line, node)
+        dry_rise = min(max(height - last_height, min(chord[2], 0.0)), max(chord[2], 0.0))
+        potential, spare = line.weight * chord[2] + buoyancy * dry_rise, max(length - norm(chord), 0.0)
+        moved = math.copysign(0.5 * spare, potential) if potential != 0.0 else 0.0
+        before.span, node.span = before.span + 0.5 * length * (index > 1) + moved, 0.5 * length - moved
+        node.least_tension = 0.5 * abs(potential)
+        node.slack_stiffness = abs(potential / chord[2]) if spare > 0.0 and chord[2] != 0.0 else 0.0
+    for index in range(len(nodes)):
+        chord = sub(get3(nodes[min(index + 1, len(nodes) - 1)].start), get3(nodes[max(index - 1, 0)].start))
+        put3(nodes[index].tangent, scale(1.0 / (norm(chord) + TINY), chord))
+
+
+@inline
+def _dry_height(line: Line, node: Node) -> float:
+    """Return the integral of the dry share, from deep water up to the node [m]."""
+    dry = max(1.0 - wet_share(line, node, node.start[2]), 0.0)
+    return thickness(line) * (0.5 * dry * dry if dry < 1.0 else dry - 0.5)
+
+
+@inline
+def fluid_at(node: Node) -> tuple[float, Vec]:
+    """Return the density and the velocity of the water and the air together, in the node's shares of them."""
+    water, air = node.wet * node.density, (1.0 - node.wet) * node.air_density
+    share = air / (water + air + TINY)
+    return water + air, add_scaled(scale(1.0 - share, get3(node.flow)), share, get3(node.wind))
+
+
+@inline
+def drag_slopes(line: Line, node: Node, density: float, passing: Vec) -> tuple[float, float]:
+    """Return a metre's drag over the speed at which the fluid passes, along the line and across it."""
+    along, size = dot(passing, get3(node.tangent)), 0.5 * density * line.diameter
+    across = math.sqrt(max(dot(passing, passing) - along * along, 0.0))
+    return size * math.pi * SKIN_FRICTION * abs(along), size * CROSS_FLOW * across
+
+
+@inline
+def resolved(along: float, across: float, axis: Vec, vector: Vec) -> Vec:
+    """Return a vector with its parts along and across a unit vector scaled by these factors."""
+    return add_scaled(scale(across, vector), (along - across) * dot(axis, vector), axis)
