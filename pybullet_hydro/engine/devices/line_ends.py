@@ -53,11 +53,6 @@ _FASTEST_LEAD, _LONGEST_LEAD = 10.0, 0.25
 
 
 @inline
-def nodes_of(tables: Tables, line: Line) -> Table[Node]:
-    return tables.nodes[line.first_node : line.first_node + line.nodes]
-
-
-@inline
 def travel(mount: MountFrame, lever: Vec, duration: float) -> Vec:
     """Return how far a mount point will move with no force. `lever` is from its link's centre of mass."""
     velocity, spin = mount.twist
@@ -68,7 +63,10 @@ def travel(mount: MountFrame, lever: Vec, duration: float) -> Vec:
 def open_line(tables: Tables, index: int, duration: float) -> None:
     """Prepare a line for a step. With no duration, only set its ends' pulls and read-outs for a report."""
     clock, line = tables.clock[0], tables.lines[index]
-    nodes, holder = nodes_of(tables, line), as_line(tables.devices[line.near_row])
+    nodes, holder = (
+        tables.nodes[line.first_node : line.first_node + line.nodes],
+        as_line(tables.devices[line.near_row]),
+    )
     other = as_line(tables.devices[line.far_row if line.far_row >= 0 else line.near_row])
     near = _frame_from_readings(tables, holder)
     far = MountFrame(vector_in(clock.y_up, get3(line.anchor)), ZERO, ZERO6, isotropic(1.0))
@@ -155,7 +153,11 @@ def _set_end(end: LineRow, line: Line, pull: Vec, opposite: Vec) -> None:
 
 @kernel
 def _step_between(tables: Tables, line: Line, near: MountFrame, far: MountFrame) -> None:
-    clock, nodes, step = tables.clock[0], nodes_of(tables, line), tables.clock[0].step
+    clock, nodes, step = (
+        tables.clock[0],
+        tables.nodes[line.first_node : line.first_node + line.nodes],
+        tables.clock[0].step,
+    )
     holder, other = as_line(tables.devices[line.near_row]), as_line(tables.devices[line.far_row])
     near_compliance = add_block(isotropic(0.0), holder.crowd * step**2, _mobility(tables, holder, near.point))
     far_compliance = add_block(isotropic(0.0), other.crowd * step**2, _mobility(tables, other, far.point))

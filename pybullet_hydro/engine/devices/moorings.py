@@ -30,7 +30,7 @@ from pybullet_hydro.devices.line.blocks import factored, isotropic
 from pybullet_hydro.devices.line.layout import Line
 from pybullet_hydro.devices.line.motion import begin_substep, end_substep, present_chord
 from pybullet_hydro.devices.line.solver import end_compliance, follow_end, solve_line
-from pybullet_hydro.engine.devices.line_ends import nodes_of, travel
+from pybullet_hydro.engine.devices.line_ends import travel
 from pybullet_hydro.engine.dynamics.articulated_body import solve
 from pybullet_hydro.engine.dynamics.kinematics import least_moment, mount_frame
 from pybullet_hydro.engine.dynamics.motor_solve import solve_with_motors
@@ -79,7 +79,11 @@ def _pull(
 ) -> None:
     """Solve a line with its end on the body, and add its pull and the slope of that to the link's equation."""
     clock, line, duration = tables.clock[0], tables.lines[device.line], substep.duration
-    link, mount, nodes = body.links[device.link], mount_frame(body, device), nodes_of(tables, line)
+    link, mount, nodes = (
+        body.links[device.link],
+        mount_frame(body, device),
+        tables.nodes[line.first_node : line.first_node + line.nodes],
+    )
     if is_repeated:
         _add_to_equation(link, line, get3(nodes[len(nodes) - 1].point), mount.arm, duration, -1.0)
     solve_with_motors(body, duration, clock.step)
@@ -158,7 +162,7 @@ def advance_lines(tables: Tables, body: Body, substep: Substep) -> None:
         if not _is_solved_here(device):
             continue
         line, mount = tables.lines[device.line], mount_frame(body, device)
-        nodes = nodes_of(tables, line)
+        nodes = tables.nodes[line.first_node : line.first_node + line.nodes]
         end = add_scaled(get3(line.coasted), duration, _gained(body.links[device.link], mount.arm))
         follow_end(line, nodes, sub(end, get3(nodes[len(nodes) - 1].point)))
         pull = get3(line.near_pull)
