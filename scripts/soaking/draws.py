@@ -194,13 +194,13 @@ def drivetrain(dice, size, mass, hinges):
     )
 
 
-def line(dice, size, mass, distance, *, is_neutral=False, **ends):
+def line(dice, size, mass, distance, **ends):
     """Return a line from slack to just taut, and from bungee to chain, for ends this far apart."""
     length = distance * dice.pick([1.0, dice.uniform(1.0, 1.1), dice.uniform(1.0, 2.0)])
     weight = mass * G / length * dice.spread(1e-4, 1) * dice.pick([0, 1, 1, -1])
     return hydro.Mooring(
         length=length,
-        weight=0.0 if is_neutral else weight,
+        weight=weight,
         stiffness=mass * G * dice.spread(3, 1e7),
         diameter=dice.pick([None, size * dice.spread(0.002, 0.05)]),
         seabed=dice.chance(0.7),

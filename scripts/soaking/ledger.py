@@ -1,6 +1,6 @@
 """The energy of bodies in still water, and the check that it does not grow.
 
-It is kinetic energy, with that of the carried water, ballast and shafts, plus the potentials of weight,
+It is kinetic energy, with that of the carried water, ballast, shafts and lines, plus the potentials of weight,
 buoyancy and lines. The potential of buoyancy is rho g V times the depth of its centre.
 
 A step's velocity belongs to its middle, so the energy is known only between two bounds: with the lesser
@@ -71,7 +71,7 @@ class Ledger:
                 if isinstance(handle.device, hydro.Ballast):
                     total += G * self._flood(handle) * member.point(handle.link, handle.device.position)[up]
                 elif isinstance(handle.device, hydro.Mooring):
-                    hanging, stretched = _line_energy(handle._mounted.tables.row[0])
+                    hanging, stretched = line_potentials(handle)
                     total, elastic = total + hanging, elastic + stretched
         # A line too stiff for the step gives more than its own stiffness would let it.
         return Potential(total, total + elastic)
@@ -100,6 +100,8 @@ class Ledger:
                 arm = member.point(handle.link, handle.device.position) - poses[link][0]
                 velocity = twists[link][:3] + np.cross(twists[link][3:], arm)
                 energy += 0.5 * self._flood(handle) * velocity @ velocity
+            elif isinstance(handle.device, hydro.Mooring):
+                energy += line_kinetic_energy(handle)
             elif isinstance(handle.device, hydro.Drivetrain):
                 readouts = handle.readouts
                 for name, part in handle.device.parts.items():
@@ -108,26 +110,32 @@ class Ledger:
         return energy
 
 
-def _line_energy(row):
-    """Return the potentials of a line's weight and of its stretch, from its tension at the fairlead.
+def line_potentials(handle):
+    """Return the potentials of a line's weight and of its stretch. The surface must be level.
 
-    Their sum is H x + V z less the integral of T + T^2 / 2 EA along the line.
+    A slack segment's spare length lies at whichever of its ends has the lower potential.
     """
-    length, weight, stiffness = (float(row[name]) for name in ("length", "weight", "stiffness"))
-    reach = row["near"] - row["far"]
-    if weight == 0.0 or (row["has_seabed"] and reach[2] <= 0.0):
-        return weight * length * row["far"][2], 0.5 * stiffness / length * max(
-            np.linalg.norm(reach) - length, 0.0
-        ) ** 2
-    horizontal, top = float(row["horizontal"]), float(row["vertical"])
-    hanging = min(top / weight, length) if row["has_seabed"] else length
-    foot = top - weight * hanging
+    handle.points(2)  # Brings its ends up to date.
+    line, nodes = handle._tables.line[0], handle._tables.nodes
+    points, rest = nodes["point"].copy(), line["length"] / (len(nodes) - 1)
+    thickness, z = max(line["diameter"], 1e-3 * rest), points[:, 2]
+    dry = np.maximum((z - nodes["surface"]) / thickness + 0.5, 0.0)
+    above = thickness * np.where(dry < 1, dry**2 / 2, dry - 0.5)
+    per_metre = line["weight"] * z + (line["dry_weight"] - line["weight"]) * above
+    spare = np.maximum(rest - np.linalg.norm(np.diff(points, axis=0), axis=1), 0.0)
+    hanging = rest * (per_metre[1:] + per_metre[:-1]).sum() / 2 - spare @ np.abs(np.diff(per_metre)) / 2
+    # Between two bodies that move, each end of the line is on a spring.
+    elastic = sum(
+        abs(line[f"{end}_pull"] @ (points[index] - line[end])) for end, index in (("far", 0), ("near", -1))
+    )
+    stretch = np.maximum(np.linalg.norm(np.diff(points, axis=0), axis=1) - rest, 0.0)
+    return hanging, elastic + 0.5 * line["stiffness"] / rest * stretch @ stretch
 
-    def area(vertical):
-        turn = horizontal**2 * math.asinh(vertical / horizontal) if horizontal else 0.0
-        return 0.5 * (vertical * math.hypot(horizontal, vertical) + turn) / weight
 
-    pulled = area(top) - area(foot) + horizontal * (length - hanging)
-    stretched = 0.5 * (horizontal**2 * length + hanging * (top**2 + top * foot + foot**2) / 3) / stiffness
-    total = horizontal * math.hypot(*reach[:2]) + top * reach[2] - pulled - stretched
-    return total - stretched + weight * length * row["far"][2], stretched
+def line_kinetic_energy(handle):
+    """With that of the water which it carries across itself."""
+    line, nodes = handle._tables.line[0], handle._tables.nodes
+    lengths = np.full(len(nodes), line["length"] / (len(nodes) - 1))
+    lengths[[0, -1]] /= 2
+    squared, along = (nodes["velocity"] ** 2).sum(axis=1), (nodes["velocity"] * nodes["tangent"]).sum(axis=1)
+    return 0.5 * (line["mass"] * lengths @ squared + nodes["added_mass"] @ (squared - along**2))

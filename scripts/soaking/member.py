@@ -181,7 +181,10 @@ class Member:
                 commands = dice.uniform(-0.5, 2.5, len(handle.command))
                 commands[0] = value * is_lively
                 handle.command = commands
-            elif isinstance(device, hydro.Foil) or (is_lively and not isinstance(device, hydro.Mooring)):
+            elif isinstance(device, hydro.Mooring):
+                if is_lively:
+                    handle.length *= 1.0 + 0.1 * max(value, 0.0)
+            elif isinstance(device, hydro.Foil) or is_lively:
                 handle.command = value * getattr(device, "max_rate", 1.0)
                 if isinstance(device, hydro.Thruster) and device.max_angle:
                     handle.steering = dice.uniform(-4, 4)
@@ -199,7 +202,6 @@ class Member:
         if others and dice.chance(0.6):
             other, anchor = dice.pick(others), world.size * dice.uniform(-0.4, 0.4, 3)
             ends = {"anchor_body": other.body, "anchor_link": int(dice.pick([-1, *other.links]))}
-            ends["is_neutral"] = not world.is_lively  # Eased as it is, its weight has no exact potential.
             far, mass = other.point(ends["anchor_link"], anchor), min(self.mass, other.mass)
         else:
             far = anchor = near + world.to_world(world.size * dice.spread(0.3, 10) * dice.direction())

@@ -13,7 +13,7 @@ from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.vectors import ZERO, Vec, add_scaled, get3, norm, put3, put33, sub
 from pybullet_hydro.devices.line.blocks import isotropic
-from pybullet_hydro.devices.line.layout import Line, Node
+from pybullet_hydro.devices.line.layout import ABOVE, Line, Node
 from pybullet_hydro.devices.line.loads import (
     CROSS_FLOW,
     drag_slopes,
@@ -31,6 +31,7 @@ from pybullet_hydro.fluids.layout import Fluid
 
 _CREEP = 0.5  # The most that a node's own load moves it in one round, in segments.
 _AT_REST = 1e-5  # It is at rest when none moves by more than this, likewise.
+_LEAST_LOAD = 1e-4  # For each kilogram [N]. A neutral line in still water has none, but must not run free.
 _ROUNDS = 16  # For each node. It takes one to fall half the line's length, and the rest to settle.
 
 
@@ -56,7 +57,7 @@ def lay_out(
         put3(node.point, add_scaled(far, index / (len(nodes) - 1), sub(near, far)))
         put3(node.lag, ZERO)
         node.rest, node.is_taut, node.tension = length, strain > 0.0, max(strain, 0.0) * line.stiffness
-        node.wet, node.is_grounded = 0.0, False
+        node.wet, node.bed_zone = 0.0, ABOVE
     for _ in range(_ROUNDS * len(nodes)):
         sample_surroundings(nodes, fluids, data, time, lattice, True)
         for index in range(len(nodes)):
@@ -83,7 +84,7 @@ def _set_creep(line: Line, node: Node, length: float, velocity: Vec) -> None:
     put3(node.load, resolved(along * length, across * length, get3(node.tangent), passing))
     load = abs(line.weight) if node.wet > 0.0 else line.dry_weight
     load += 0.5 * density * CROSS_FLOW * line.diameter * norm(passing) ** 2
-    node.along = node.across = (load + 1e-6 * line.mass) / _CREEP
+    node.along = node.across = (load + _LEAST_LOAD * line.mass) / _CREEP
     node.new_added_mass = 0.25 * math.pi * line.diameter**2 * density * length
 
 

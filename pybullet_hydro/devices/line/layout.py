@@ -7,7 +7,8 @@ that leads to it. A solve writes only scratch fields, so it can be repeated, and
 from pybullet_hydro.core.arrays import Matrix3, Vector
 from pybullet_hydro.core.compiler.records import Record, state
 
-SUBMERGED, AWASH, EMERGED = range(3)
+# Where a node is against the surface, or against the bed. BENEATH the bed, it is being dragged through it.
+BENEATH, AT, ABOVE = range(3)
 
 
 class Line(Record):
@@ -95,9 +96,9 @@ class Node(Record):
 
     # Scratch: the unknowns.
     point: Vector
-    zone: int  # SUBMERGED, AWASH or EMERGED.
+    zone: int  # Against the surface.
     wet: float
-    is_grounded: bool
+    bed_zone: int
     tension: float
     is_taut: bool
 

@@ -5,11 +5,12 @@ import math
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, dot, get3, norm, put3, scale, sub
-from pybullet_hydro.devices.line.layout import AWASH, EMERGED, SUBMERGED, Line, Node
+from pybullet_hydro.devices.line.layout import ABOVE, AT, BENEATH, Line, Node
 
 CROSS_FLOW = 1.2  # The drag coefficient of a smooth cylinder, on its diameter.
 SKIN_FRICTION = 0.01  # That of flow along it, on its circumference: a thick turbulent boundary layer's.
 _THINNEST = 1e-3  # A line is taken to be at least this share of a segment thick where it meets the surface.
+_BEARING = 2.0  # The bed bears at least this many segments' weight at a node, which is the most that one has.
 _SINKING = 1e-6  # A line's weight presses it into the bed by this share of a segment.
 
 
@@ -37,7 +38,7 @@ def wet_share(line: Line, node: Node, z: float) -> float:
 
 @inline
 def zone_of(wet: float) -> int:
-    return SUBMERGED if wet >= 1.0 else EMERGED if wet <= 0.0 else AWASH
+    return BENEATH if wet >= 1.0 else ABOVE if wet <= 0.0 else AT
 
 
 @inline
@@ -46,16 +47,39 @@ def bed_stiffness(line: Line) -> float:
 
 
 @inline
+def bed_reaction(line: Line, node: Node) -> float:
+    """Return the bed's force if it holds the node. It does not lift one that has been dragged under."""
+    level = min(line.far[2], node.start[2] + _BEARING * _SINKING * segment_length(line))
+    return bed_stiffness(line) * (level - node.point[2])
+
+
+@inline
+def bed_strength(line: Line, node: Node) -> float:
+    """Return the most force that the bed gives. It stops no body, so one that is under it drags the line along."""
+    if line.near[2] >= line.far[2]:
+        return math.inf
+    return _BEARING * line.weight * segment_length(line) + max(-node.load[2], 0.0)
+
+
+@inline
+def bed_zone_of(line: Line, node: Node) -> int:
+    reaction = bed_reaction(line, node)
+    return ABOVE if reaction <= 0.0 else AT if reaction <= bed_strength(line, node) else BENEATH
+
+
+@inline
 def vertical_load(line: Line, node: Node) -> tuple[float, float]:
     """Return the upward force of weight, buoyancy and the bed in the node's present zone, and its stiffness."""
     z, buoyancy = node.point[2], node.span * (line.dry_weight - line.weight)
     force, stiffness = -node.span * line.dry_weight, 0.0
-    if node.zone == SUBMERGED:
+    if node.zone == BENEATH:
         force = -node.span * line.weight
-    elif node.zone == AWASH:
+    elif node.zone == AT:
         force, stiffness = force + buoyancy * wet_share(line, node, z), buoyancy / thickness(line)
-    if node.is_grounded:
-        return force + bed_stiffness(line) * (line.far[2] - z), stiffness + bed_stiffness(line)
+    if node.bed_zone == AT:
+        return force + bed_reaction(line, node), stiffness + bed_stiffness(line)
+    if node.bed_zone == BENEATH:
+        return force + bed_strength(line, node), stiffness
     return force, stiffness
 
 

@@ -27,7 +27,7 @@ from pybullet_hydro.core.vectors import (
     scale,
     sub,
 )
-from pybullet_hydro.devices.line.layout import Line, Node
+from pybullet_hydro.devices.line.layout import ABOVE, AT, Line, Node
 from pybullet_hydro.devices.line.loads import (
     drag_slopes,
     fluid_at,
@@ -40,6 +40,7 @@ from pybullet_hydro.devices.line.loads import (
 from pybullet_hydro.devices.line.solver import end_compliance, segment_stiffness
 
 _SMOOTHING = 0.5  # The filter's gain in a substep. What is too stiff for the step then halves in two of them.
+_NOTHING = 1e-30  # A filter snaps to zero within this [m/s], before its numbers turn subnormal and slow.
 _SMOOTH_TURN = 0.15  # In a substep [rad]. A segment that turns by more is not resolved, and is damped.
 _ACCELERATION_ERROR = 1e-3  # That a solve may leave [m/s^2].
 _LENGTH_ERROR = 1e-5  # Likewise, of a segment's length.
@@ -62,7 +63,8 @@ def begin_substep(
         put3(node.start, get3(node.position))
         put3(node.point, add_scaled(get3(node.position), duration, get3(node.velocity)))
         node.wet, node.zone = node.last_wet, zone_of(node.last_wet)
-        node.is_grounded = line.has_seabed and 0 < index < last and node.position[2] < line.far[2]
+        is_grounded = line.has_seabed and 0 < index < last and node.position[2] < line.far[2]
+        node.bed_zone = AT if is_grounded else ABOVE
     put3(nodes[0].point, _likely(line.far_target, line.far_compliance, line.last_far_pull))
     put3(nodes[last].point, _likely(line.near_target, line.near_compliance, line.last_near_pull))
     set_geometry(line, nodes)
@@ -145,14 +147,21 @@ def end_substep(line: Line, nodes: Table[Node], duration: float) -> None:
         smooth = get3(node.smooth_velocity)
         put3(node.position, get3(node.point))
         put3(node.velocity, velocity)
-        put3(node.smooth_velocity, add_scaled(smooth, _SMOOTHING, sub(velocity, smooth)))
+        put3(node.smooth_velocity, _flushed(add_scaled(smooth, _SMOOTHING, sub(velocity, smooth))))
         node.last_wet, node.added_mass = node.wet, node.new_added_mass
         node.last_tension, node.was_taut = max(node.tension, 0.0), node.is_taut
         stretch = max(compliance * node.tension + duration * node.stretch_rate, 0.0) if node.is_taut else 0.0
         node.stretch_rate += _SMOOTHING * ((stretch - node.stretch) / duration - node.stretch_rate)
-        node.stretch, node.stretch_rate = stretch, node.stretch_rate if node.is_taut else 0.0
+        node.stretch = stretch
+        if not node.is_taut or abs(node.stretch_rate) < _NOTHING:
+            node.stretch_rate = 0.0
     keep_pulls(line)
     line.is_fresh = False
+
+
+@inline
+def _flushed(velocity: Vec) -> Vec:
+    return velocity if dot(velocity, velocity) > _NOTHING**2 else ZERO
 
 
 @inline

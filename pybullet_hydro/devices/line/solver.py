@@ -36,9 +36,10 @@ from pybullet_hydro.devices.line.blocks import (
     solved_each,
     trace,
 )
-from pybullet_hydro.devices.line.layout import AWASH, Line, Node
+from pybullet_hydro.devices.line.layout import ABOVE, AT, Line, Node
 from pybullet_hydro.devices.line.loads import (
-    bed_stiffness,
+    bed_reaction,
+    bed_zone_of,
     resolved,
     segment_length,
     vertical_load,
@@ -48,7 +49,7 @@ from pybullet_hydro.devices.line.loads import (
 
 _CLOSE = 1e-3  # The share of a tension that is left as its error.
 _RIGID = 1e8  # A line this many times as stiff as its ends' inertia is rigid. More would only cost digits.
-_ROUNDING = 1e-13  # Of a segment's stiffness. Added across it, this keeps the matrix positive.
+_ROUNDING = 1e-13  # Of a segment's stiffness. Added to the matrix, this keeps it positive.
 _HELD = 1e-40  # The compliance of an end that cannot move [m/N].
 _FADING = 0.25  # A segment's stiffness against swinging falls to no less than this share in an iteration.
 _SPARE_ITERATIONS = 24  # Beyond one for each node, which a snap may need to pass along the line.
@@ -75,7 +76,7 @@ def solve_line(line: Line, nodes: Table[Node]) -> None:
     line.iterations, line.has_converged = 0, False
     while not line.has_converged and line.iterations < 2 * patience:
         move = _sweep_out(line, nodes, near, far)
-        # Where the choice of taut segments cycles, none is let go any more.
+        # Where the choices cycle, no segment is let go any more, and no node leaves the surface or the bed.
         line.has_converged = _sweep_back(line, nodes, move, line.iterations < patience)
         line.iterations += 1
     _sum_up(line, nodes)
@@ -116,9 +117,14 @@ def _linearise(before: Node, node: Node, stiffness: float, shortest: float) -> B
     direction = scale(1.0 / (length + TINY), chord)
     guess = max(node.tension, node.least_tension)
     node.swing_tension = max(guess, _FADING * node.swing_tension)
-    node.axial = stiffness if node.is_taut else 0.0
-    node.transverse = node.swing_tension / max(length, shortest) + _ROUNDING * node.axial
-    node.tension = stiffness * (length - node.rest) if node.is_taut else node.least_tension
+    node.transverse = node.swing_tension / max(length, shortest)
+    if node.is_taut:
+        # A segment far stiffer than all around it gets a lesser slope, and its tension over more iterations.
+        around = node.transverse + min(node.along, before.along)
+        node.axial = min(stiffness, _RIGID * around) if node.along > 0.0 else stiffness
+        node.tension = guess + node.axial * (length - node.rest - guess / stiffness)
+    else:
+        node.axial, node.tension = 0.0, node.least_tension
     force = add_scaled(scale(node.tension, direction), -min(guess, node.last_tension), get3(node.lag))
     force = add_scaled(force, node.slack_stiffness, sub(chord, sub(get3(node.start), get3(before.start))))
     put3(node.direction, direction)
@@ -143,6 +149,7 @@ def _sweep_out(line: Line, nodes: Table[Node], near: Block, far: Block) -> Vec:
             put3(node.shift, shift)
             put33(node.transfer, transfer)
             matrix = add_block(segment, -1.0, rotate_each(segment, transfer))
+            matrix = add_block(matrix, _ROUNDING, isotropic(trace(segment)))
             force = sub(rotate(segment, shift), pull)
     put33(line.end_stiffness, matrix)
     force = add(force, rotate(near, sub(get3(line.near_target), get3(nodes[len(nodes) - 1].point))))
@@ -172,7 +179,8 @@ def _sweep_back(line: Line, nodes: Table[Node], move: Vec, may_release: bool) ->
         _move(node, move, sub(move, earlier))
         chord, move = sub(get3(node.point), add(get3(before.point), earlier)), earlier
         excess = norm(chord) - node.rest - compliance * node.tension
-        is_done = is_done and excess <= line.tolerance + _CLOSE * softness * abs(node.tension)
+        error = abs(excess) if node.is_taut else excess
+        is_done = is_done and error <= line.tolerance + _CLOSE * softness * abs(node.tension)
         if not node.is_taut:
             node.is_taut = excess > line.tolerance
         elif may_release and node.tension < node.least_tension:
@@ -185,16 +193,15 @@ def _sweep_back(line: Line, nodes: Table[Node], move: Vec, may_release: bool) ->
 
 @inline
 def _revise_zone(line: Line, node: Node, may_ground: bool, may_release: bool) -> bool:
-    """Return whether the node's vertical load was of the right kind. It cannot skip the surface."""
-    z = node.point[2]
-    zone, is_grounded = zone_of(wet_share(line, node, z)), may_ground and line.has_seabed and z < line.far[2]
-    is_grounded = is_grounded or (node.is_grounded and not may_release)
-    is_right = is_grounded == node.is_grounded
-    node.is_grounded = is_grounded
+    """Return whether the node's vertical load was of the right kind. It can skip neither surface nor bed."""
+    zone, is_right = zone_of(wet_share(line, node, node.point[2])), True
     if line.dry_weight == line.weight:
         node.zone = zone
-    elif zone != node.zone:
-        node.zone, is_right = zone if node.zone == AWASH else AWASH, False
+    elif zone != node.zone and (may_release or node.zone != AT):
+        node.zone, is_right = zone if node.zone == AT else AT, False
+    zone = bed_zone_of(line, node) if may_ground and line.has_seabed else ABOVE
+    if zone != node.bed_zone and (may_release or node.bed_zone != AT):
+        node.bed_zone, is_right = zone if node.bed_zone == AT else AT, False
     return is_right
 
 
@@ -208,5 +215,5 @@ def _sum_up(line: Line, nodes: Table[Node]) -> None:
         node = nodes[index]
         node.wet = min(max(wet_share(line, node, node.point[2]), 0.0), 1.0)
         if line.has_seabed:
-            borne = bed_stiffness(line) * (line.far[2] - node.point[2]) if index > 0 else -line.far_pull[2]
+            borne = bed_reaction(line, node) if index > 0 else -line.far_pull[2]
             line.grounded += min(max(borne / line.weight, 0.0), node.span)

@@ -159,8 +159,9 @@ def _step_between(tables: Tables, line: Line, near: MountFrame, far: MountFrame)
         tables.clock[0].step,
     )
     holder, other = as_line(tables.devices[line.near_row]), as_line(tables.devices[line.far_row])
-    near_compliance = add_block(isotropic(0.0), holder.crowd * step**2, _mobility(tables, holder, near.point))
-    far_compliance = add_block(isotropic(0.0), other.crowd * step**2, _mobility(tables, other, far.point))
+    tension = max(norm(get3(line.last_near_pull)), norm(get3(line.last_far_pull)))
+    near_compliance = _compliance(tables, holder, near, tension)
+    far_compliance = _compliance(tables, other, far, tension)
     put33(line.near_compliance, near_compliance)
     put33(line.far_compliance, far_compliance)
     put3(line.near_target, add(near.point, travel(near, near.arm, step)))
@@ -211,25 +212,29 @@ def _can_move(tables: Tables, device: LineRow) -> bool:
 
 
 @kernel
-def _mobility(tables: Tables, device: LineRow, point: Vec) -> Block:
-    """Return a bound on the point's acceleration under a unit pull [1/kg].
+def _compliance(tables: Tables, device: LineRow, end: MountFrame, tension: float) -> Block:
+    """Return a bound on how far an end moves in a step under a unit pull [m/N].
 
-    It is the least that any one link of its rigid group would have alone.
+    It is the least that any one link of its rigid group would have alone. A link that turns much in the step
+    meets the pull from all sides, so it gets its greatest compliance in all directions.
     """
     if not _can_move(tables, device):
         return isotropic(0.0)
-    row = tables.bodies[device.body]
+    row, step = tables.bodies[device.body], tables.clock[0].step
     links = tables.links[row.first_link : row.first_link + row.links]
     group, least, size = group_of(links, device.link), isotropic(1.0 / (row.mass + TINY)), math.inf
     for index in range(len(links)):
         link = links[index]
         if link.mass > 0.0 and group_of(links, index) == group:
             center, rotation = _pose(tables, device.body, index)
-            mobility = isotropic(1.0 / link.mass)
+            lever, turning = sub(end.point, center), isotropic(0.0)
             for k in range(3):
                 if link.inertia[k] > 0.0:
-                    swing = cross((rotation[0][k], rotation[1][k], rotation[2][k]), sub(point, center))
-                    mobility = add_block(mobility, 1.0 / link.inertia[k], axial_block(1.0, 0.0, swing))
+                    swing = cross((rotation[0][k], rotation[1][k], rotation[2][k]), lever)
+                    turning = add_block(turning, 1.0 / link.inertia[k], axial_block(1.0, 0.0, swing))
+            rates = dot(end.twist[1], end.twist[1]) + tension * trace(turning) / (norm(lever) + TINY)
+            blur = min(step * step * rates, 1.0)  # The square of its turn.
+            mobility = add_block(isotropic(1.0 / link.mass + blur * trace(turning)), 1.0 - blur, turning)
             if trace(mobility) < size:
                 least, size = mobility, trace(mobility)
-    return least
+    return add_block(isotropic(0.0), device.crowd * step * step, least)
