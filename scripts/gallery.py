@@ -18,7 +18,13 @@ from pybullet_hydro.core.files import write_atomically
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 PICTURES = DOCS / "pictures"
-MOMENTS = {"pool": 4.0, "glider": 12.0, "sailboat": 20.0, "rov": 48.0}  # Seconds into the scene.
+MOMENTS = {
+    "pool": 4.0,
+    "glider": 12.0,
+    "sailboat": 20.0,
+    "rov": 48.0,
+    "tether": 45.0,
+}  # Seconds into the scene.
 USUAL_MOMENT = 10.0
 MARKS = {"waterline": True, "centers": True, "forces": True}
 
