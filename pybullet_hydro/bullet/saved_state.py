@@ -45,6 +45,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "body.energy_limit": (-math.inf, math.inf),
     "body.line_energy": (-math.inf, math.inf),
     "tension": (-_LARGEST, math.inf),
+    "line.length": (math.ulp(0.0), _LARGEST),
     "commands": (-math.inf, math.inf),
 }
 _Writes: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # Each is a view of a table, and its new values.

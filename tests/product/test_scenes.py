@@ -189,6 +189,17 @@ def test_a_storm_is_ridden_out_and_its_seed_decides_the_path(name, seconds):
     assert not np.allclose(ENDURANCE["sail"](name, 5, 4)[0], path[:5], atol=0.01)
 
 
+def test_the_tethered_rov_goes_out_and_comes_back_as_its_winch_turns(world):
+    p.setTimeStep(1 / 30)
+    scene = load_scene("tether")
+    sim, bodies = scene.build()
+    (tether,) = (each for each in sim.mounts if each.name == "tether")
+    for station, lengths in (((-4, 0, -5), (7, 10)), ((-2, 0, -1), (2, 4.5))):
+        path = follow(bodies["rov"], 45, lambda: scene.control(sim, bodies))
+        assert path[-1, :3] == pytest.approx(station, abs=0.5)
+        assert lengths[0] < tether.length < lengths[1]
+
+
 @pytest.mark.parametrize("name", SCENES)
 def test_a_copied_scene_runs_by_itself(name, tmp_path, monkeypatch, capsys):
     copy = tmp_path / "mine.py"

@@ -83,8 +83,12 @@ def fleet_of_format(version):
 
 
 def assert_goes_on_as_stored(sim, bodies, stored):
-    slack = 1e-7 if stored["water"].version == VERSION else 2e-4  # The solver has improved since.
-    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=slack)
+    found, later = stored_fleet.go_on(sim, bodies), np.array(stored["later"])
+    slack = np.full(len(later), 1e-7)
+    if stored["water"].version == 1:
+        # Its lines had no motion of their own, and damped the tug and the barge. The solver has improved too.
+        slack[:26], slack[26:54], slack[54:-1] = 0.02, 2e-4, 0.08 * np.abs(later[54:-1]) + 2e-4
+    assert (np.abs(found - later) <= slack + 1e-6 * np.abs(later)).all(), found - later
 
 
 def arrays_in(value):
