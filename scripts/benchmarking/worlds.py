@@ -24,6 +24,7 @@ class Case:
     build: Callable[[int], list[int]]
     water: hydro.Water = CALM
     thrusters: int = 0  # On each body.
+    is_moored: bool = False  # The first body is, by a chain.
 
 
 def sea(components: int) -> hydro.Water:
@@ -140,6 +141,7 @@ def with_water(case: Case) -> Iterator[Loop]:
     def rewind() -> None:
         restart()
         sim.time = 0.0
+        run(int(case.is_moored))  # The line is laid out anew.
 
     try:
         with hydro.attach(case.water, client=client) as sim:
@@ -148,6 +150,9 @@ def with_water(case: Case) -> Iterator[Loop]:
                 out = np.array([np.cos(angle), np.sin(angle), 0.0])
                 place = {"position": RADIUS * out - (0, 0, 0.3), "direction": out}
                 sim.mount(body, hydro.Thruster(**place, max_thrust=50, lag=0.1, diameter=0.08)).command = 0.5
+            if case.is_moored:
+                chain = {"length": 30, "weight": 19, "stiffness": 8.5e6, "diameter": 0.018}
+                sim.mount(bodies[0], hydro.Mooring(anchor=(-22, 0, -10), **chain))
             run(2)
             yield Loop(run, rewind)
     finally:
