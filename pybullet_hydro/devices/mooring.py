@@ -72,13 +72,13 @@ class Mooring(Device):
             self._check("mass", positive)
             if self.mass * _GRAVITY < _ROUNDED * self.weight:
                 raise InputError(
-                    f"A line of mass {self.mass:g} kg/m cannot weigh {self.weight:g} N/m in water, which is more "
-                    "than in air. Mooring.mass is for one metre; leave it out to have it follow from the weight."
+                    f"A line of mass {self.mass:g} kg/m cannot weigh {self.weight:g} N/m in water, which is "
+                    "more than in air. Mooring.mass is for one metre; left out, it follows from the weight."
                 )
         self._check("nodes", whole_number, 2)
         if self.nodes > MOST_NODES:
             raise InputError(
-                f"Mooring.nodes can be at most {MOST_NODES}, not {self.nodes}. The default of 32 suits most lines."
+                f"Mooring.nodes can be at most {MOST_NODES}, not {self.nodes}. Most lines need only 32."
             )
         self._check("anchor_link", whole_number, -1)
         if self.anchor_body is not None:

@@ -31,8 +31,8 @@ class MooredLine(Mount):
         length = positive(f"The length of {self!r}", value)
         if length < self.length and (distance := self._distance()) > MOST_STRETCH * length:
             raise InputError(
-                f"The ends of {self!r} are {distance:.4g} m apart, far beyond the stretch of a line of length "
-                f"{length:g} m. Haul it in a little in each step, or move the body first."
+                f"The ends of {self!r} are {distance:.4g} m apart, far beyond the stretch of a line of "
+                f"length {length:g} m. Haul it in a little in each step, or move the body first."
             )
         self._tables.line["length"] = length
 

@@ -43,7 +43,7 @@ def rotate_each(a: Block, vectors: Block) -> Block:
 
 @inline
 def factored(a: Block) -> Factors:
-    """Factor a positive matrix. Unlike Cramer's rule, this keeps its digits when one direction is very stiff."""
+    """Factor a positive matrix. Unlike Cramer's rule, this keeps its digits if one axis is very stiff."""
     least = _ROUNDING * abs(trace(a)) + TINY
     first = max(a[0][0], least)
     yx, zx = a[1][0] / first, a[2][0] / first

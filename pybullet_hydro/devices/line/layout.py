@@ -102,7 +102,7 @@ class Node(Record):
     tension: float
     is_taut: bool
 
-    # Scratch: one iteration. Its segment's force, on the node before, has the slopes `axial` and `transverse`.
+    # Scratch: one iteration. Its segment's force on the node before has the slopes `axial` and `transverse`.
     direction: Vector
     force: Vector
     axial: float

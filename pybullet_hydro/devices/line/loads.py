@@ -55,7 +55,7 @@ def bed_reaction(line: Line, node: Node) -> float:
 
 @inline
 def bed_strength(line: Line, node: Node) -> float:
-    """Return the most force that the bed gives. It stops no body, so one that is under it drags the line along."""
+    """Return the most force that the bed gives. A body that is under the bed drags the line through it."""
     if line.near[2] >= line.far[2]:
         return math.inf
     return _BEARING * line.weight * segment_length(line) + max(-node.load[2], 0.0)
@@ -69,7 +69,7 @@ def bed_zone_of(line: Line, node: Node) -> int:
 
 @inline
 def vertical_load(line: Line, node: Node) -> tuple[float, float]:
-    """Return the upward force of weight, buoyancy and the bed in the node's present zone, and its stiffness."""
+    """Return the upward force of weight, buoyancy and the bed in the node's zones, and its stiffness."""
     z, buoyancy = node.point[2], node.span * (line.dry_weight - line.weight)
     force, stiffness = -node.span * line.dry_weight, 0.0
     if node.zone == BENEATH:

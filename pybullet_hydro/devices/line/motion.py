@@ -50,7 +50,7 @@ _LENGTH_ERROR = 1e-5  # Likewise, of a segment's length.
 def begin_substep(
     line: Line, nodes: Table[Node], ends: tuple[Vec, Vec], duration: float, step: float, gravity: float
 ) -> float:
-    """Set the nodes' equations, and a first guess. Return the elastic energy [J] with the ends where they are.
+    """Set the nodes' equations, and a first guess. Return the elastic energy [J] at the present ends.
 
     `ends` are the far one and the near one. Their targets and compliances must have been set.
     """
@@ -76,8 +76,8 @@ def begin_substep(
             chord = present_chord(nodes, index, ends)
             stretch = max(norm(chord) - length, 0.0)
             elastic += 0.5 * stiffness * stretch * stretch
-            # Stretch that no tension made, as from a winch or where PyBullet missed our pose, is taken up over
-            # a whole step. Within one short substep, a stiff line would fling the body.
+            # Stretch that no tension made, as from a winch or where PyBullet missed our pose, is taken up
+            # over a whole step. Within one short substep, a stiff line would fling the body.
             spared = (1.0 - duration / step) * max(stretch - node.stretch, 0.0)
             node.rest = length + spared + duration * node.stretch_rate
             node.tension, node.is_taut = node.last_tension, node.was_taut
@@ -119,7 +119,7 @@ def _turn(chord: Vec, swing: Vec) -> Vec:
 
 @inline
 def _set_inertia_and_drag(line: Line, node: Node, length: float, duration: float, gravity: float) -> None:
-    """Drag acts on the new velocity, so it never reverses a motion. Water that is newly taken along does too."""
+    """Drag acts on the new velocity, so it never reverses a motion. Newly added mass counts as drag."""
     velocity, tangent, mass = get3(node.velocity), get3(node.tangent), line.mass * length
     density, flow = fluid_at(node)
     along, across = drag_slopes(

@@ -1,8 +1,8 @@
 """Finds where a line's nodes are at the end of a substep.
 
 The balance of forces there is the minimum of a convex energy. Newton's method finds it, with the tensions as
-unknowns of their own, so that it converges at any stiffness. Each iteration is one sweep along the line and one
-back, after which it is decided anew which segments are taut, and which nodes are afloat or on the bed.
+unknowns of their own, so that it converges at any stiffness. Each iteration is one sweep along the line and
+one back, after which it is decided anew which segments are taut, and which nodes are afloat or on the bed.
 """
 
 from pybullet_hydro.core.compiler.features import Feature
@@ -84,7 +84,7 @@ def solve_line(line: Line, nodes: Table[Node]) -> None:
 
 @unit(when=Feature.LINES)
 def follow_end(line: Line, nodes: Table[Node], move: Vec) -> None:
-    """Move the near end of a solved line a little further, and the rest as the last iteration's slopes say."""
+    """Move the near end of a solved line a little further, and the rest by the last iteration's slopes."""
     put3(line.near_pull, sub(get3(line.near_pull), rotate(get33(line.end_stiffness), move)))
     for index in range(len(nodes) - 1, 0, -1):
         node, before = nodes[index], unrotate(get33(nodes[index - 1].transfer), move)

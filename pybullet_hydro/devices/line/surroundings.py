@@ -42,7 +42,7 @@ def sample_surroundings(
 ) -> None:
     """Find the water and the air at each node's `point`. With `is_steady`, the waves' flow is left out.
 
-    `lattice` is as in `sample_fluids`. A node's water is the densest that it is in, or else the nearest below.
+    `lattice` is as in `sample_fluids`. A node's water is the densest that it is in, or the nearest below.
     """
     for first in range(0, len(nodes), LANES):
         count = min(LANES, len(nodes) - first)

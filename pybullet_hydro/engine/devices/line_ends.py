@@ -1,6 +1,6 @@
 """What a line does before any body moves: it finds its ends and its fluids, and is laid out if need be.
 
-A line between two bodies that can both move also takes its whole step here. Both then get their pulls from one
+A line between two bodies that can both move also takes its whole step here. Both get their pulls from one
 solve, so momentum is conserved, but neither's own solve can take the line implicitly. So each end is taken to
 yield to the pull at least as much as it can. That puts a spring of the end's mass over the step squared in
 series with the line, which is stable at any step.
@@ -125,7 +125,7 @@ def _has_jumped(line: Line, end: MountFrame, before: Vec, node: Node, step: floa
 
 @inline
 def _recall(line: Line, nodes: Table[Node], duration: float) -> None:
-    """Put the last substep's outcome into the scratch fields, with the nodes as they will be after `duration`."""
+    """Put the last substep's outcome into the scratch fields, with the nodes moved on by `duration`."""
     put3(line.near_pull, get3(line.last_near_pull))
     put3(line.far_pull, get3(line.last_far_pull))
     line.grounded = line.last_grounded

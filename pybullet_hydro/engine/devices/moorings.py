@@ -77,7 +77,7 @@ def pull_lines(tables: Tables, body: Body, substep: Substep) -> None:
 def _pull(
     tables: Tables, body: Body, device: LineRow, substep: Substep, is_repeated: bool, is_first: bool
 ) -> None:
-    """Solve a line with its end on the body, and add its pull and the slope of that to the link's equation."""
+    """Solve a line with its end on the body, and add its pull and its stiffness to the link's equation."""
     clock, line, duration = tables.clock[0], tables.lines[device.line], substep.duration
     link, mount, nodes = (
         body.links[device.link],
@@ -126,7 +126,7 @@ def _find_response(body: Body, link: Link, line: Line, arm: Vec, duration: float
 
 @kernel
 def _add_to_equation(link: Link, line: Line, end: Vec, arm: Vec, duration: float, sign: float) -> None:
-    """The line's stiffness K is taken as the mass K h^2, which has no force if the fairlead comes to `end`."""
+    """The line's stiffness K acts as the mass K h^2, which has no force if the fairlead comes to `end`."""
     gained = scale(1.0 / duration, sub(end, get3(line.coasted)))
     impulse = scale(duration, get3(line.near_pull))
     stiffnesses, (yx, zx, zy) = factored(get33(line.end_stiffness))
