@@ -45,6 +45,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "body.energy_limit": (-math.inf, math.inf),
     "body.line_energy": (-math.inf, math.inf),
     "tension": (-_LARGEST, math.inf),
+    "line.shares": (0.0, 1.0),
     "line.length": (math.ulp(0.0), _LARGEST),
     "commands": (-math.inf, math.inf),
 }

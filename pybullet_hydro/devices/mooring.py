@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from pybullet_hydro.core.arrays import VectorLike
+from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
@@ -17,6 +17,9 @@ from pybullet_hydro.devices.layout import LINE, DeviceRow, DeviceSite, LineRow, 
 
 MOST_STRETCH = 1.5  # Nylon, the most elastic of ropes, has parted well before this.
 MOST_NODES = 256  # Laying a line out takes a time that grows as their square.
+# A chain bends most sharply when it hangs almost straight down: this many heights from its fairlead, and over
+# about this many. A line that is longer than the last number of heights is graded as if it were not.
+_BEND_PLACE, _BEND_WIDTH, _MOST_SCOPE = 1.1, 0.3, 25.0
 _GRAVITY = 9.81  # At which a line's `weight` is taken to have been found [m/s^2].
 _ROUNDED = 0.97  # A mass and a weight from a data sheet may disagree by this factor.
 
@@ -109,6 +112,19 @@ class Mooring(Device):
             "mass": mass,
             "nodes": self.nodes if mass > 0.0 else 2,  # With no mass and no load it is straight.
         }
+
+
+def segment_shares(nodes: int, scope: float | None) -> Floats:
+    """Return each node's segment's share of a line's length, which is `scope` times its height over the bed.
+
+    Segments grow with their distance from where the line may bend onto the bed. With no bed they are equal.
+    """
+    places = np.linspace(0.0, 1.0, nodes)
+    if scope is not None:
+        fine, height = np.linspace(0.0, 1.0, 1001), 1.0 / min(scope, _MOST_SCOPE)
+        counts = np.cumsum(1.0 / (_BEND_WIDTH * height + np.abs(1.0 - fine - _BEND_PLACE * height)))
+        places = np.interp(np.linspace(counts[0], counts[-1], nodes), counts, fine)
+    return np.diff(places, prepend=0.0)
 
 
 @unit

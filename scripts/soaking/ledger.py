@@ -117,25 +117,24 @@ def line_potentials(handle):
     """
     handle.points(2)  # Brings its ends up to date.
     line, nodes = handle._tables.line[0], handle._tables.nodes
-    points, rest = nodes["point"].copy(), line["length"] / (len(nodes) - 1)
-    thickness, z = max(line["diameter"], 1e-3 * rest), points[:, 2]
+    points, rest = nodes["point"].copy(), line["length"] * nodes["share"][1:]
+    thickness, z = max(line["diameter"], 1e-3 * rest.mean()), points[:, 2]
     dry = np.maximum((z - nodes["surface"]) / thickness + 0.5, 0.0)
     above = thickness * np.where(dry < 1, dry**2 / 2, dry - 0.5)
     per_metre = line["weight"] * z + (line["dry_weight"] - line["weight"]) * above
     spare = np.maximum(rest - np.linalg.norm(np.diff(points, axis=0), axis=1), 0.0)
-    hanging = rest * (per_metre[1:] + per_metre[:-1]).sum() / 2 - spare @ np.abs(np.diff(per_metre)) / 2
+    hanging = rest @ (per_metre[1:] + per_metre[:-1]) / 2 - spare @ np.abs(np.diff(per_metre)) / 2
     # Between two bodies that move, each end of the line is on a spring.
     elastic = sum(
         abs(line[f"{end}_pull"] @ (points[index] - line[end])) for end, index in (("far", 0), ("near", -1))
     )
     stretch = np.maximum(np.linalg.norm(np.diff(points, axis=0), axis=1) - rest, 0.0)
-    return hanging, elastic + 0.5 * line["stiffness"] / rest * stretch @ stretch
+    return hanging, elastic + 0.5 * line["stiffness"] * (stretch / rest) @ stretch
 
 
 def line_kinetic_energy(handle):
     """With that of the water which it carries across itself."""
     line, nodes = handle._tables.line[0], handle._tables.nodes
-    lengths = np.full(len(nodes), line["length"] / (len(nodes) - 1))
-    lengths[[0, -1]] /= 2
+    lengths = line["length"] * (nodes["share"] + np.roll(nodes["share"], -1)) / 2
     squared, along = (nodes["velocity"] ** 2).sum(axis=1), (nodes["velocity"] * nodes["tangent"]).sum(axis=1)
     return 0.5 * (line["mass"] * lengths @ squared + nodes["added_mass"] @ (squared - along**2))

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.vectors import TINY
 from pybullet_hydro.devices.carriage import CarriageSettings
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.drivetrain.device import Drivetrain
@@ -84,11 +85,14 @@ class Mounts:
                 f"{name}: the anchor is {distance:.4g} m from the fairlead, far beyond the stretch of a line "
                 f"of length {line.length:g} m. Lengthen the line, or move the anchor or the body first."
             )
-        is_under = (near - far)["xyz".index(water.up)] >= 0.0
-        has_seabed = bool(line.seabed and to is None and line.weight > 0.0 and is_under)
+        height = float((near - far)["xyz".index(water.up)])
+        has_seabed = bool(line.seabed and to is None and line.weight > 0.0 and height >= 0.0)
         fields = line._line_fields(water.density) | {"has_seabed": has_seabed}
         if to is None:
-            return self._add(tracked, LineTables(line, link, tracked.tree.links[link].inertial, fields), name)
+            scope = line.length / (height + TINY) if has_seabed else None
+            return self._add(
+                tracked, LineTables(line, link, tracked.tree.links[link].inertial, fields, scope), name
+            )
         ends = [(tracked, link, line.fairlead), (to, line.anchor_link + 1, line.anchor)]
         # A line is solved with the body at its near end, so that had better be the one that moves.
         order = 1 if tracked.floats_free or tracked.tree.can_move(link) else -1

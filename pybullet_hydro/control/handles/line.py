@@ -42,14 +42,14 @@ class MooredLine(Mount):
         self._evaluated()
         tables = self._tables
         line, nodes = tables.line[0], tables.nodes["point"]
-        shares = np.linspace(0.0, 1.0, len(nodes))
+        shares = np.cumsum(tables.nodes["share"])
         # The ends of a line that is eased lie a little off their bodies.
         nodes = (
             nodes
             + np.outer(1.0 - shares, line["far"] - nodes[0])
             + np.outer(shares, line["near"] - nodes[-1])
         )
-        nodes = nodes if tables is self._mounted.tables else nodes[::-1]
+        places = places if tables is self._mounted.tables else places[::-1]
         return to_world(
             np.column_stack([np.interp(places, shares, each) for each in nodes.T]), self._world.up
         )

@@ -18,9 +18,8 @@ from pybullet_hydro.devices.line.loads import (
     CROSS_FLOW,
     drag_slopes,
     fluid_at,
-    own_length,
+    mean_segment,
     resolved,
-    segment_length,
     set_geometry,
     wet_share,
     zone_of,
@@ -46,17 +45,20 @@ def lay_out(
     lattice: tuple[int, int],
 ) -> None:
     """Solve for the shape of a line that moves as a whole at this velocity. No state changes."""
-    far, near, length = get3(line.far), get3(line.near), segment_length(line)
+    far, near, length = get3(line.far), get3(line.near), mean_segment(line)
     put3(line.far_target, far)
     put3(line.near_target, near)
     put33(line.far_compliance, isotropic(0.0))
     put33(line.near_compliance, isotropic(0.0))
     line.tolerance, strain = 1e-9 * length, norm(sub(near, far)) / line.length - 1.0
+    place = 0.0
     for index in range(len(nodes)):
         node = nodes[index]
-        put3(node.point, add_scaled(far, index / (len(nodes) - 1), sub(near, far)))
+        place += node.share
+        put3(node.point, add_scaled(far, place, sub(near, far)))
         put3(node.lag, ZERO)
-        node.rest, node.is_taut, node.tension = length, strain > 0.0, max(strain, 0.0) * line.stiffness
+        node.rest = node.share * line.length
+        node.is_taut, node.tension = strain > 0.0, max(strain, 0.0) * line.stiffness
         node.wet, node.bed_zone = 0.0, ABOVE
     for _ in range(_ROUNDS * len(nodes)):
         sample_surroundings(nodes, fluids, data, time, lattice, True)
@@ -67,7 +69,7 @@ def lay_out(
             node.zone = zone_of(node.wet)
         set_geometry(line, nodes)
         for index in range(len(nodes)):
-            _set_creep(line, nodes[index], own_length(line, index), velocity)
+            _set_creep(line, nodes[index], nodes[index].own_length, velocity)
         solve_line(line, nodes)
         moved = 0.0
         for index in range(len(nodes)):
@@ -98,6 +100,6 @@ def start_from_layout(line: Line, nodes: Table[Node], velocity: Vec) -> None:
         put3(node.smooth_velocity, velocity)
         node.last_wet, node.added_mass = node.wet, node.new_added_mass
         node.last_tension, node.was_taut = max(node.tension, 0.0), node.is_taut
-        node.stretch = node.last_tension * segment_length(line) / line.stiffness if node.is_taut else 0.0
+        node.stretch = node.last_tension * node.rest / line.stiffness if node.is_taut else 0.0
         node.stretch_rate = 0.0
     line.is_fresh = True

@@ -65,6 +65,7 @@ class Node(Record):
     added_mass: float = state("line.added_masses")  # Across the line, in the last substep [kg].
 
     # State: its segment.
+    share: float = state("line.shares")  # Of the line's length. It is chosen when the line is mounted.
     last_tension: float = state("line.tensions")
     was_taut: bool = state("line.is_taut")
     stretch: float = state("line.stretches")  # What its tension accounts for [m].
@@ -85,6 +86,7 @@ class Node(Record):
     load: Vector
     along: float
     across: float
+    own_length: float  # Half of each of its segments.
     span: float  # The length of line whose weight it bears.
     new_added_mass: float
 

@@ -10,24 +10,18 @@ from pybullet_hydro.devices.line.layout import ABOVE, AT, BENEATH, Line, Node
 CROSS_FLOW = 1.2  # The drag coefficient of a smooth cylinder, on its diameter.
 SKIN_FRICTION = 0.01  # That of flow along it, on its circumference: a thick turbulent boundary layer's.
 _THINNEST = 1e-3  # A line is taken to be at least this share of a segment thick where it meets the surface.
-_BEARING = 2.0  # The bed bears at least this many segments' weight at a node, which is the most that one has.
+_BEARING = 2.0  # The bed bears at least this many times a node's own weight, which slack can double.
 _SINKING = 1e-6  # A line's weight presses it into the bed by this share of a segment.
 
 
 @inline
-def segment_length(line: Line) -> float:
+def mean_segment(line: Line) -> float:
     return line.length / (line.nodes - 1)
 
 
 @inline
-def own_length(line: Line, index: int) -> float:
-    """Return the length of line that a node stands for."""
-    return segment_length(line) * (1.0 if 0 < index < line.nodes - 1 else 0.5)
-
-
-@inline
 def thickness(line: Line) -> float:
-    return max(line.diameter, _THINNEST * segment_length(line))
+    return max(line.diameter, _THINNEST * mean_segment(line))
 
 
 @inline
@@ -49,7 +43,7 @@ def bed_stiffness(line: Line) -> float:
 @inline
 def bed_reaction(line: Line, node: Node) -> float:
     """Return the bed's force if it holds the node. It does not lift one that has been dragged under."""
-    level = min(line.far[2], node.start[2] + _BEARING * _SINKING * segment_length(line))
+    level = min(line.far[2], node.start[2] + _BEARING * _SINKING * node.own_length)
     return bed_stiffness(line) * (level - node.point[2])
 
 
@@ -58,7 +52,7 @@ def bed_strength(line: Line, node: Node) -> float:
     """Return the most force that the bed gives. A body that is under the bed drags the line through it."""
     if line.near[2] >= line.far[2]:
         return math.inf
-    return _BEARING * line.weight * segment_length(line) + max(-node.load[2], 0.0)
+    return _BEARING * line.weight * node.own_length + max(-node.load[2], 0.0)
 
 
 @inline
@@ -85,22 +79,23 @@ def vertical_load(line: Line, node: Node) -> tuple[float, float]:
 
 @kernel
 def set_geometry(line: Line, nodes: Table[Node]) -> None:
-    """From the nodes' `start`, set their tangents, and share out the weight.
+    """From the nodes' `start`, set their tangents and lengths, and share out the weight.
 
     A slack segment's spare length lies at its lower end, or its upper one if it floats. Its potential energy
     is then less than its two nodes' by that length times half the difference of their potentials. So a line
     that hangs onto the bed has the weight of just its hanging part, wherever its nodes are.
     """
-    length, buoyancy = segment_length(line), line.dry_weight - line.weight
-    nodes[0].span, height = 0.5 * length, _dry_height(line, nodes[0])
+    buoyancy, height = line.dry_weight - line.weight, _dry_height(line, nodes[0])
+    nodes[0].span = nodes[0].own_length = 0.0
     for index in range(1, len(nodes)):
         before, node = nodes[index - 1], nodes[index]
-        chord = sub(get3(node.start), get3(before.start))
+        chord, length = sub(get3(node.start), get3(before.start)), node.share * line.length
         last_height, height = height, _dry_height(line, node)
         dry_rise = min(max(height - last_height, min(chord[2], 0.0)), max(chord[2], 0.0))
         potential, spare = line.weight * chord[2] + buoyancy * dry_rise, max(length - norm(chord), 0.0)
         moved = math.copysign(0.5 * spare, potential) if potential != 0.0 else 0.0
-        before.span, node.span = before.span + 0.5 * length * (index > 1) + moved, 0.5 * length - moved
+        before.span, node.span = before.span + 0.5 * length + moved, 0.5 * length - moved
+        before.own_length, node.own_length = before.own_length + 0.5 * length, 0.5 * length
         node.least_tension = 0.5 * abs(potential)
         node.slack_stiffness = abs(potential / chord[2]) if spare > 0.0 and chord[2] != 0.0 else 0.0
     for index in range(len(nodes)):

@@ -31,9 +31,8 @@ from pybullet_hydro.devices.line.layout import ABOVE, AT, Line, Node
 from pybullet_hydro.devices.line.loads import (
     drag_slopes,
     fluid_at,
-    own_length,
+    mean_segment,
     resolved,
-    segment_length,
     set_geometry,
     zone_of,
 )
@@ -54,8 +53,8 @@ def begin_substep(
 
     `ends` are the far one and the near one. Their targets and compliances must have been set.
     """
-    length, stiffness, last = segment_length(line), segment_stiffness(line), len(nodes) - 1
-    line.tolerance = min(_ACCELERATION_ERROR * duration * duration, _LENGTH_ERROR * length)
+    last = len(nodes) - 1
+    line.tolerance = min(_ACCELERATION_ERROR * duration * duration, _LENGTH_ERROR * mean_segment(line))
     if line.is_fresh and norm(sub(ends[1], ends[0])) > line.length:
         _relax(line, nodes)
     for index in range(len(nodes)):
@@ -71,11 +70,11 @@ def begin_substep(
     elastic = 0.0
     for index in range(len(nodes)):
         node = nodes[index]
-        _set_inertia_and_drag(line, node, own_length(line, index), duration, gravity)
+        _set_inertia_and_drag(line, node, node.own_length, duration, gravity)
         if index > 0:
-            chord = present_chord(nodes, index, ends)
+            chord, length = present_chord(nodes, index, ends), node.share * line.length
             stretch = max(norm(chord) - length, 0.0)
-            elastic += 0.5 * stiffness * stretch * stretch
+            elastic += 0.5 * segment_stiffness(line, node) * stretch * stretch
             # Stretch that no tension made, as from a winch or where PyBullet missed our pose, is taken up
             # over a whole step. Within one short substep, a stiff line would fling the body.
             spared = (1.0 - duration / step) * max(stretch - node.stretch, 0.0)
@@ -140,7 +139,6 @@ def _set_inertia_and_drag(line: Line, node: Node, length: float, duration: float
 @unit(when=Feature.LINES)
 def end_substep(line: Line, nodes: Table[Node], duration: float) -> None:
     """Take the solution as the line's state."""
-    compliance = 1.0 / segment_stiffness(line)
     for index in range(len(nodes)):
         node = nodes[index]
         velocity = scale(1.0 / duration, sub(get3(node.point), get3(node.position)))
@@ -150,7 +148,9 @@ def end_substep(line: Line, nodes: Table[Node], duration: float) -> None:
         put3(node.smooth_velocity, _flushed(add_scaled(smooth, _SMOOTHING, sub(velocity, smooth))))
         node.last_wet, node.added_mass = node.wet, node.new_added_mass
         node.last_tension, node.was_taut = max(node.tension, 0.0), node.is_taut
-        stretch = max(compliance * node.tension + duration * node.stretch_rate, 0.0) if node.is_taut else 0.0
+        stretch = 0.0
+        if node.is_taut and index > 0:
+            stretch = max(node.tension / segment_stiffness(line, node) + duration * node.stretch_rate, 0.0)
         node.stretch_rate += _SMOOTHING * ((stretch - node.stretch) / duration - node.stretch_rate)
         node.stretch = stretch
         if not node.is_taut or abs(node.stretch_rate) < _NOTHING:

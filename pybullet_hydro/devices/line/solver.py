@@ -40,8 +40,8 @@ from pybullet_hydro.devices.line.layout import ABOVE, AT, Line, Node
 from pybullet_hydro.devices.line.loads import (
     bed_reaction,
     bed_zone_of,
+    mean_segment,
     resolved,
-    segment_length,
     vertical_load,
     wet_share,
     zone_of,
@@ -62,8 +62,8 @@ def end_compliance(line: Line) -> float:
 
 
 @inline
-def segment_stiffness(line: Line) -> float:
-    return min(line.stiffness / segment_length(line), _RIGID * line.nodes / (end_compliance(line) + 1e-20))
+def segment_stiffness(line: Line, node: Node) -> float:
+    return min(line.stiffness / line.length, _RIGID / (end_compliance(line) + 1e-20)) / node.share
 
 
 @unit(when=Feature.LINES)
@@ -135,7 +135,7 @@ def _linearise(before: Node, node: Node, stiffness: float, shortest: float) -> B
 @kernel
 def _sweep_out(line: Line, nodes: Table[Node], near: Block, far: Block) -> Vec:
     """Eliminate the nodes from the far end on, and return the near end's move."""
-    stiffness, shortest = segment_stiffness(line), 1e-3 * segment_length(line)
+    shortest = 1e-3 * mean_segment(line)
     matrix, force = far, rotate(far, sub(get3(line.far_target), get3(nodes[0].point)))
     for index in range(len(nodes)):
         node = nodes[index]
@@ -143,7 +143,7 @@ def _sweep_out(line: Line, nodes: Table[Node], near: Block, far: Block) -> Vec:
         matrix = add_block(matrix, 1.0, axial_block(node.along, node.across, get3(node.tangent)))
         matrix, force = (matrix[0], matrix[1], add(matrix[2], (0.0, 0.0, vertical))), add(force, own)
         if index < len(nodes) - 1:
-            segment = _linearise(node, nodes[index + 1], stiffness, shortest)
+            segment = _linearise(node, nodes[index + 1], segment_stiffness(line, nodes[index + 1]), shortest)
             factors, pull = factored(add_block(matrix, 1.0, segment)), get3(nodes[index + 1].force)
             shift, transfer = solved(factors, add(force, pull)), solved_each(factors, segment)
             put3(node.shift, shift)
@@ -171,10 +171,11 @@ def _move(node: Node, move: Vec, change: Vec) -> None:
 @kernel
 def _sweep_back(line: Line, nodes: Table[Node], move: Vec, may_release: bool) -> bool:
     """Move all nodes, and revise which laws hold for them. Return whether that was the last iteration."""
-    compliance, is_done = 1.0 / segment_stiffness(line), True
-    softness = compliance + end_compliance(line) / len(nodes)
+    is_done = True
     for index in range(len(nodes) - 1, 0, -1):
         node, before = nodes[index], nodes[index - 1]
+        compliance = 1.0 / segment_stiffness(line, node)
+        softness = compliance + end_compliance(line) * node.share
         earlier = add(get3(before.shift), unrotate(get33(before.transfer), move))
         _move(node, move, sub(move, earlier))
         chord, move = sub(get3(node.point), add(get3(before.point), earlier)), earlier

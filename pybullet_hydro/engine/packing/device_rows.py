@@ -14,7 +14,7 @@ from pybullet_hydro.devices.drivetrain.parts import Screw
 from pybullet_hydro.devices.drivetrain.tables import Network
 from pybullet_hydro.devices.layout import CARRIAGE, LINE, DeviceRow, apply_device, command_device
 from pybullet_hydro.devices.line.layout import Line, Node
-from pybullet_hydro.devices.mooring import Mooring
+from pybullet_hydro.devices.mooring import Mooring, segment_shares
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.geometry.transform import Transform
 
@@ -98,13 +98,20 @@ class LineTables(DeviceTables):
     """The near end of a line, which also holds the line. Once packed, `line` and `nodes` are views too."""
 
     def __init__(
-        self, device: Mooring, link: int, inertial: Transform, line: dict[str, object], **fields: object
+        self,
+        device: Mooring,
+        link: int,
+        inertial: Transform,
+        line: dict[str, object],
+        scope: float | None = None,
+        **fields: object,
     ) -> None:
-        """`line` holds the first values of its row in the table of lines."""
+        """`line` holds the first values of its row in the table of lines. `scope` grades its segments."""
         self.line = table(1, Line)
         for name, value in line.items():
             self.line[name] = value
         self.nodes = table(int(self.line["nodes"][0]), Node)
+        self.nodes["share"] = segment_shares(len(self.nodes), scope)
         self.far_end: DeviceTables | None = None
         super().__init__(device, link, inertial, is_near=True, **fields)
 

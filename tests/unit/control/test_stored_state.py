@@ -88,6 +88,7 @@ def assert_goes_on_as_stored(sim, bodies, stored):
     if stored["water"].version == 1:
         # Its lines had no motion of their own, and damped the tug and the barge. The solver has improved too.
         slack[:26], slack[26:54], slack[54:-1] = 0.02, 2e-4, 0.08 * np.abs(later[54:-1]) + 2e-4
+        slack[-2] = 0.05  # The length of chain on the bed [m].
     assert (np.abs(found - later) <= slack + 1e-6 * np.abs(later)).all(), found - later
 
 

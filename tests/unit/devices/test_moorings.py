@@ -25,6 +25,7 @@ def held_line(tank, reach, *waters, **line):
         (60, 0.5, 1e5, 45, True),
         (900, 1000, 4e8, 186, True),
         (50, 20, 1e6, 20, False),
+        (100, 80, 4e7, 10, True),
     ],
 )
 def test_tensions_are_moorpys_from_slack_to_taut(tank, length, weight, stiffness, depth, seabed):
@@ -73,11 +74,9 @@ def test_any_line_pulls_harder_the_farther_it_reaches(tank, seed):
 
 def test_the_drawn_line_has_its_length_and_lies_on_the_bed(tank):
     handle = held_line(tank, (85, 0, 30), length=100, weight=200, stiffness=1e9)[2]
-    points = handle.points(32)
-    assert np.linalg.norm(np.diff(points, axis=0), axis=1).sum() == pytest.approx(100, rel=1e-3)
-    assert 100 / 31 * np.count_nonzero(points[1:, 2] < -34.999) == pytest.approx(
-        handle.grounded, abs=100 / 31
-    )
+    points = handle.points(201)
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).sum() == pytest.approx(100, rel=2e-3)
+    assert 0.5 * np.count_nonzero(points[1:, 2] < -34.999) == pytest.approx(handle.grounded, abs=2)
     assert points[:, 2].min() > -35.001
 
 
