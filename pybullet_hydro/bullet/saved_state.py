@@ -52,6 +52,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "body.energy_limit": (-math.inf, math.inf),
     "body.line_energy": (-math.inf, math.inf),
     "tension": (-_LARGEST, math.inf),
+    "line.shares": (0.0, 1.0),
+    "line.length": (math.ulp(0.0), _LARGEST),
     "commands": (-math.inf, math.inf),
 }
 _Writes: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # Each is a view of a table, and its new values.
@@ -217,6 +219,8 @@ def _body_writes(world: World, body: int, saved: Mapping[str, Any]) -> _Writes:
         if not all(np.array_equal(*pair) for pair in _matched(tables.structure, device["structure"], owner)):
             raise _Misfit(f"{owner} is built otherwise")
         columns = tables.state() | {"commands": world.mounts.commands[tables.commands]}
+        if "line.is_laid" not in device["state"]:  # Version 1 has no line's shape, so that is laid out anew.
+            columns = {name: each for name, each in columns.items() if not name.startswith("line.")}
         writes += _matched(columns, device["state"] | {"commands": device["commands"]}, owner)
     return writes
 

@@ -33,4 +33,4 @@ def sims():
 
 @pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in KINDS for seed in KINDS[kind][:EACH]])
 def test_a_world_stays_finite_and_gains_no_energy(sims, kind, seed):
-    assert runs.run_world(seed, sims)[1] is None
+    assert runs.run_world(seed, sims, may_join=False)[1] is None

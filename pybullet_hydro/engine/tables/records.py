@@ -15,6 +15,7 @@ from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
+from pybullet_hydro.devices.line.layout import Line, Node
 from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.layout import Fluid, drop_focus
 from pybullet_hydro.forces.layout import ModelRow
@@ -95,7 +96,7 @@ class BodyRow(Record):
 
     # Scratch, for one substep.
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
-    is_moored: bool  # A line to a fixed point is in the solve.
+    is_moored: bool  # A stiff line to a fixed point is in the solve.
 
     # Scratch, for a step in a group.
     is_coupled: bool  # Its group has been integrated, with the next four as the outcome.
@@ -287,6 +288,8 @@ class Tables(NamedTuple):
     sheets: Floats2D  # See `wetting.sheets`.
     patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
     samples: Table[Sample]
+    lines: Table[Line]
+    nodes: Table[Node]
     devices: Table[DeviceRow]
     device_data: Floats  # The pool of the devices' numbers.
     commands: Floats
