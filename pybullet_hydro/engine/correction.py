@@ -7,7 +7,7 @@ our poses and velocities.
 
 import math
 
-from pybullet_hydro.core.arrays import Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import entry, unit
@@ -22,6 +22,7 @@ from pybullet_hydro.core.vectors import (
     get3,
     get4,
     get6,
+    norm,
     put3,
     put4,
     put6,
@@ -29,6 +30,7 @@ from pybullet_hydro.core.vectors import (
     turn_by,
     twist_at,
 )
+from pybullet_hydro.engine.coupling.bullet_limits import FAR_BEYOND, SPEED_CAP, is_past_cap, share_turned
 from pybullet_hydro.engine.coupling.observer import lasting
 from pybullet_hydro.engine.coupling.resets import find_resets
 from pybullet_hydro.engine.dynamics.articulated_body import momentum_of, reaction_along, sum_reactions
@@ -42,6 +44,7 @@ from pybullet_hydro.engine.rows.joints import add_joint_rows, keep_joint_impulse
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import learn_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
+from pybullet_hydro.engine.tables.guards import NOTICEABLE, SPEED_LIMIT, note
 from pybullet_hydro.engine.tables.records import (
     DRY,
     Body,
@@ -55,6 +58,7 @@ from pybullet_hydro.engine.tables.rows import Group
 # PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step. Its
 # solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
+_BRISK_TURN = 0.4  # In a step [rad]: the most that one substep is allowed.
 
 
 @entry
@@ -190,7 +194,10 @@ def _find_unexplained(body: Body) -> None:
 
 @inline
 def _forecast_contacts(tables: Tables, group: Group, step: float) -> None:
-    """Give each contact its true forces, and its distance at the next step's start."""
+    """Give each contact its true forces, and its distance at the next step's start.
+
+    One of a body that turns fast says nothing of where that will touch next.
+    """
     first, index = 0, group.first_contact
     while index >= 0:
         contact = tables.contacts[index]
@@ -199,6 +206,12 @@ def _forecast_contacts(tables: Tables, group: Group, step: float) -> None:
         contact.distance += step * (
             row_velocity(tables, first, tables.velocities[0]) + tables.rows[first].anchor_speed
         )
+        for body in tables.pairs[contact.pair].body:
+            if (
+                body >= 0
+                and step * norm(get3(tables.velocities[0][tables.bodies[body].first_dof + 3 :])) > _BRISK_TURN
+            ):
+                contact.is_forecast = 0
         first, index = first + 3, contact.next
 
 
@@ -206,39 +219,58 @@ def _forecast_contacts(tables: Tables, group: Group, step: float) -> None:
 def _adopt(tables: Tables, body: Body, step: float) -> bool:
     """Take on the solved velocities, and return whether PyBullet must be given them."""
     row, base, y_up = body.row[0], body.links[0], tables.clock[0].y_up
-    solved, size = tables.velocities[0][row.first_dof : row.first_dof + row.dofs], 0.0
-    for k in range(len(solved)):
-        size += abs(solved[k])
-    if not size < math.inf:
-        return False
+    solved = tables.velocities[0][row.first_dof : row.first_dof + row.dofs]
+    is_cut = _keep_within_cap(body, solved)
     size = math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
     base_misses = joint_misses = False
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
-        misses = (
-            abs(solved[k] - dof.measured_velocity) * step > _NEAR * (size if k < 3 else 1.0)
-            and not dof.is_fixed
-        )
+        near = _NEAR * (size if k < 3 else 1.0)
+        misses = abs(solved[k] - dof.measured_velocity) * step > near and not dof.is_fixed
         base_misses, joint_misses = base_misses or (misses and k < 6), joint_misses or (misses and k >= 6)
-        dof.change = solved[k] - dof.predicted_velocity
+        dof.change = solved[k] - (dof.velocity if is_cut else dof.predicted_velocity)
     if row.phase != DRY:
-        _keep_correction(body, step)
+        _keep_correction(body, step, is_cut)
     for k in range(len(body.dofs)):
-        dof = body.dofs[k]
-        dof.predicted_velocity = (
-            solved[k] if (base_misses if k < 6 else joint_misses) else dof.measured_velocity
-        )
+        dof, misses = body.dofs[k], base_misses if k < 6 else joint_misses
+        dof.predicted_velocity = solved[k] if misses and not dof.is_fixed else dof.measured_velocity
         dof.change = dof.predicted_velocity - dof.measured_velocity
     if base_misses:
         reading, (velocity, spin) = tables.readings[row.first_reading :], get6(solved)
+        turn = scale(step * share_turned(step * norm(spin)), spin)
         put3(reading, vector_out(y_up, add_scaled(get3(base.position), step, velocity)))
-        put4(reading[3:], orientation_out(y_up, compose(turn_by(scale(step, spin)), get4(base.orientation))))
+        put4(reading[3:], orientation_out(y_up, compose(turn_by(turn), get4(base.orientation))))
         put6(reading[7:], six_out(y_up, (velocity, spin)))
     return base_misses or joint_misses
 
 
 @inline
-def _keep_correction(body: Body, step: float) -> None:
+def _keep_within_cap(body: Body, solved: Floats) -> bool:
+    """Slow the body as a whole to PyBullet's limit on velocity, which our result must not get round.
+
+    Return whether it was slowed, or whether our own velocities have run far beyond that limit.
+    """
+    share, has_run_away = 1.0, False
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        most = SPEED_CAP * dof.axis_scale
+        if is_past_cap(dof):  # The user has raised the limit; or we have, for this step.
+            most = max(most, min(abs(dof.measured_velocity), 2.0 * abs(dof.last_measured_velocity)))
+        if not abs(solved[k]) < math.inf:
+            solved[k], has_run_away = 0.0, True
+        elif body.links[dof.link].is_dummy:
+            solved[k] = min(max(solved[k], -most), most)
+        elif abs(solved[k]) > most:
+            share = min(share, most / abs(solved[k]))
+        has_run_away = has_run_away or not abs(dof.velocity) < FAR_BEYOND * most
+    for k in range(len(solved)):
+        solved[k] *= share
+    note(body, SPEED_LIMIT, share < 1.0 - NOTICEABLE)
+    return has_run_away or share < 1.0
+
+
+@inline
+def _keep_correction(body: Body, step: float, is_cut: bool) -> None:
     """Add each dof's `change` to our own state, and update the estimate of the forces that we are not told of."""
     row = body.row[0]
     row.has_energy_limit, row.final_energy = False, math.inf  # Its group's bodies pass energy among them.
@@ -251,7 +283,7 @@ def _keep_correction(body: Body, step: float) -> None:
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         dof.velocity += dof.change
-        measured = 0.0 if dof.is_fixed else dof.disturbance_estimate + dof.impulse / step
+        measured = 0.0 if dof.is_fixed or is_cut else dof.disturbance_estimate + dof.impulse / step
         dof.disturbance_estimate, dof.disturbance_measured = (
             lasting(measured, measured, dof.disturbance_measured),
             measured,
