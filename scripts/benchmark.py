@@ -11,13 +11,14 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import against, compiling, crowd, peers, scaling, start, steps, vectors
+from benchmarking import against, compiling, contacts, crowd, peers, scaling, start, steps, vectors
 
 from pybullet_hydro.core.simd.strips import STRIPS
 from pybullet_hydro.core.threads import thread_count
 
 SECTIONS = {
     "steps": steps,
+    "contacts": contacts,
     "scaling": scaling,
     "memory": crowd,
     "start": start,

@@ -24,6 +24,7 @@ MOMENTS = {
     "sailboat": 20.0,
     "rov": 48.0,
     "tether": 45.0,
+    "salvage": 21.0,
 }  # Seconds into the scene.
 USUAL_MOMENT = 10.0
 MARKS = {"waterline": True, "centers": True, "forces": True}

@@ -39,7 +39,7 @@ from pybullet_hydro.engine.dynamics.kinematics import go_back, move, propagate_c
 from pybullet_hydro.engine.dynamics.up_axis import orientation_out, six_out, vector_out
 from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links
-from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
+from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, sort_into_groups
 from pybullet_hydro.engine.rows.joints import add_joint_rows, keep_joint_impulse
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import learn_preloads
@@ -53,12 +53,10 @@ from pybullet_hydro.engine.tables.records import (
     is_finite,
     tables_at,
 )
-from pybullet_hydro.engine.tables.rows import Group
 
 # PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step. Its
 # solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
-_BRISK_TURN = 0.4  # In a step [rad]: the most that one substep is allowed.
 
 
 @entry
@@ -68,6 +66,37 @@ def correct(handle: int) -> int:
     Their bases' `readings` are the new ones, and each joint's `change` is what its velocity lacks.
     """
     return _correct(tables_at(handle))
+
+
+@entry
+def went_as_forecast(handle: int) -> bool:
+    """Return whether every body that we drove is near enough to its predicted velocities to need no correction."""
+    return _went_as_forecast(tables_at(handle))
+
+
+@inline
+def _went_as_forecast(tables: Tables) -> bool:
+    clock = tables.clock[0]
+    for index in range(len(tables.bodies)):
+        body = body_at(tables, index)
+        if body.row[0].phase != DRY:
+            read_state(body, tables.readings[body.row[0].first_reading :], clock.y_up)
+            for k in range(len(body.dofs)):
+                if _misses(body, k, body.dofs[k].predicted_velocity, clock.last_step):
+                    return False
+    return True
+
+
+@inline
+def _misses(body: Body, k: int, velocity: float, step: float) -> bool:
+    """Return whether PyBullet's velocity of a dof is too far from this one."""
+    base, dof = body.links[0], body.dofs[k]
+    size = (
+        math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
+        if k < 3
+        else 1.0
+    )
+    return not (dof.is_fixed or abs(velocity - dof.measured_velocity) * step <= _NEAR * size)
 
 
 @inline
@@ -83,7 +112,7 @@ def _correct(tables: Tables) -> int:
             _rewind(tables, body_at(tables, index), step)
         rows = fill_rows(tables, group, step, True)
         _solve_again(tables, members, rows, step)
-        _forecast_contacts(tables, group, step)
+        forecast_contacts(tables, group, step, step)
         for index in members:
             if _adopt(tables, body_at(tables, index), step):
                 tables.output[count].bullet_id[0] = index
@@ -164,7 +193,7 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
             free[body.row[0].first_dof + k] = velocities[body.row[0].first_dof + k]
             if k >= 6:
                 count = add_joint_rows(tables, index, k, count, step)
-    find_responses(tables, count)
+    find_responses(tables, 0, count)
     for index in range(rows):
         apply_impulse(tables, index, -tables.rows[index].impulse, free)
     for index in range(rows):
@@ -192,41 +221,15 @@ def _find_unexplained(body: Body) -> None:
         body.dofs[k].impulse += reaction_along(body, body.dofs[k])
 
 
-@inline
-def _forecast_contacts(tables: Tables, group: Group, step: float) -> None:
-    """Give each contact its true forces, and its distance at the next step's start.
-
-    One of a body that turns fast says nothing of where that will touch next.
-    """
-    first, index = 0, group.first_contact
-    while index >= 0:
-        contact = tables.contacts[index]
-        for k in range(3):
-            contact.forces[k] = tables.rows[first + k].impulse / step
-        contact.distance += step * (
-            row_velocity(tables, first, tables.velocities[0]) + tables.rows[first].anchor_speed
-        )
-        for body in tables.pairs[contact.pair].body:
-            if (
-                body >= 0
-                and step * norm(get3(tables.velocities[0][tables.bodies[body].first_dof + 3 :])) > _BRISK_TURN
-            ):
-                contact.is_forecast = 0
-        first, index = first + 3, contact.next
-
-
 @unit(when=Feature.ROWS)
 def _adopt(tables: Tables, body: Body, step: float) -> bool:
     """Take on the solved velocities, and return whether PyBullet must be given them."""
     row, base, y_up = body.row[0], body.links[0], tables.clock[0].y_up
     solved = tables.velocities[0][row.first_dof : row.first_dof + row.dofs]
     is_cut = _keep_within_cap(body, solved)
-    size = math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
     base_misses = joint_misses = False
     for k in range(len(body.dofs)):
-        dof = body.dofs[k]
-        near = _NEAR * (size if k < 3 else 1.0)
-        misses = abs(solved[k] - dof.measured_velocity) * step > near and not dof.is_fixed
+        dof, misses = body.dofs[k], _misses(body, k, solved[k], step)
         base_misses, joint_misses = base_misses or (misses and k < 6), joint_misses or (misses and k >= 6)
         dof.change = solved[k] - (dof.velocity if is_cut else dof.predicted_velocity)
     if row.phase != DRY:

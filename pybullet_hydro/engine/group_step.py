@@ -8,11 +8,19 @@ from pybullet_hydro.core.matrices import accumulate
 from pybullet_hydro.core.simd.lanes import load, splat, store
 from pybullet_hydro.engine.dynamics.motor_solve import solve_with_motors
 from pybullet_hydro.engine.dynamics.motors import motor_limit
-from pybullet_hydro.engine.integrate import LIMITER_STEPS, Outcome, count_pieces, solve_substep, take_substep
+from pybullet_hydro.engine.integrate import (
+    LIMITER_STEPS,
+    Outcome,
+    count_pieces,
+    integrate,
+    refine_substep,
+    solve_substep,
+    take_substep,
+)
 from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links, set_joint_end, start_row
-from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
+from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, sort_into_groups
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import apply_preloads, clear_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
@@ -31,10 +39,14 @@ from pybullet_hydro.engine.tables.records import (
 )
 from pybullet_hydro.engine.tables.rows import MOTOR
 
+# What a solve of the rows is: the step's first, in which contacts bounce; a later substep's first; or its second.
+_BOUNCE, _START, _AGAIN = range(3)
+
 
 @unit(when=Feature.ROWS)
 def integrate_groups(tables: Tables) -> None:
     """Begin the step of each group's bodies and integrate them, leaving `finish_coupled` to be called on each."""
+    step = tables.clock[0].step
     sort_into_groups(tables)
     for place in range(tables.coupling[0].groups):
         group = tables.groups[place]
@@ -42,7 +54,12 @@ def integrate_groups(tables: Tables) -> None:
             members = tables.members[group.first_member : group.first_member + group.members]
             for index in members:
                 _begin(tables, body_at(tables, index))
-            _integrate(tables, members, fill_rows(tables, group, tables.clock[0].step, False))
+            rows = fill_rows(tables, group, step, False)
+            if rows > 0:
+                forecast_contacts(tables, group, _integrate(tables, members, rows), step)
+            else:
+                for index in members:
+                    _integrate_alone(tables, body_at(tables, index))
 
 
 @unit(when=Feature.ROWS)
@@ -59,22 +76,38 @@ def finish_coupled(tables: Tables, body: Body, count: int) -> int:
 @unit(when=Feature.ROWS)
 def _begin(tables: Tables, body: Body) -> None:
     row = body.row[0]
-    row.has_history, row.is_coupled, row.is_wet = begin_step(tables, body), True, False
-    row.is_group_loaded = row.matches_pose = False
+    row.is_coupled, row.is_wet, row.is_group_loaded, row.matches_pose = True, False, False, False
+    row.has_history = begin_step(tables, body)
     if not row.has_history:
         clear_preloads(body)
 
 
 @inline
-def _integrate(tables: Tables, members: Ints, rows: int) -> None:
-    """As `integrate`, with substeps that suit every body. The rows keep the directions of the step's start."""
+def _integrate_alone(tables: Tables, body: Body) -> None:
+    row = body.row[0]
+    drop_foci(tables, body)
+    clear_preloads(body)
+    row.is_wet, row.is_group_loaded, row.matches_pose, row.last_substep = integrate(
+        tables, body, row.has_history
+    )
+
+
+@inline
+def _integrate(tables: Tables, members: Ints, rows: int) -> float:
+    """As `integrate`, with substeps that suit every body. Return the length of the last.
+
+    The rows keep their directions of the step's start.
+    """
     clock = tables.clock[0]
     remaining, substeps, duration = clock.step, 0, clock.step
     while remaining > 0.0:
         elapsed = clock.step - remaining
         pieces, is_loaded, is_owed = _evaluate(tables, members, remaining, substeps)
         if substeps == 0 and pieces == 1 and not (is_loaded or is_owed):
-            return
+            for index in range(rows):  # PyBullet moves them by itself, so nothing is forecast.
+                row = tables.rows[index]
+                row.impulse, row.dofs[0], row.dofs[1] = 0.0, 0, 0
+            break
         for index in range(rows):  # The last impulses are the first guess.
             tables.rows[index].impulse *= remaining / pieces / duration
         duration, matches_pose = remaining / pieces, substeps > 0 or pieces > 1
@@ -82,12 +115,19 @@ def _integrate(tables: Tables, members: Ints, rows: int) -> None:
             body = body_at(tables, index)
             body.row[0].is_group_loaded, body.row[0].matches_pose = is_loaded, matches_pose
             _solve(tables, body, _substep(body, clock, elapsed, duration))
-        _solve_rows(tables, members, rows, duration, substeps == 0)
+        _solve_rows(tables, members, rows, duration, _BOUNCE if substeps == 0 else _START)
+        is_refined = False
+        for index in members:
+            body = body_at(tables, index)
+            is_refined = _refine(tables, body, _substep(body, clock, elapsed, duration)) or is_refined
+        if is_refined:
+            _solve_rows(tables, members, rows, duration, _AGAIN)
         for index in members:
             body = body_at(tables, index)
             _take(tables, body, _substep(body, clock, elapsed, duration))
             body.row[0].last_substep, body.row[0].has_history = duration, True
         remaining, substeps = (remaining - duration if pieces > 1 else 0.0), substeps + 1
+    return duration
 
 
 @inline
@@ -132,6 +172,11 @@ def _solve(tables: Tables, body: Body, substep: Substep) -> None:
 
 
 @unit(when=Feature.ROWS)
+def _refine(tables: Tables, body: Body, substep: Substep) -> bool:
+    return refine_substep(tables, body, substep)
+
+
+@unit(when=Feature.ROWS)
 def _take(tables: Tables, body: Body, substep: Substep) -> None:
     if substep.matches_pose or body.row[0].is_moored:
         body.row[0].limiter_steps_left = LIMITER_STEPS
@@ -139,38 +184,54 @@ def _take(tables: Tables, body: Body, substep: Substep) -> None:
 
 
 @unit(when=Feature.ROWS)
-def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, is_first: bool) -> None:
-    """Add the rows' impulses to the equations of bodies that have been solved without them, and solve again."""
+def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, stage: int) -> None:
+    """Find the rows' impulses for bodies that have been solved, put them in their equations, and solve again."""
     velocities, count = tables.velocities[0], rows
     for index in members:
         body = body_at(tables, index)
         first = body.row[0].first_dof
-        find_mobility(body, tables.mobilities[first:])
+        if stage != _AGAIN:
+            find_mobility(body, tables.mobilities[first:])
         for k in range(len(body.dofs)):
-            dof = body.dofs[k]
-            velocities[first + k] = dof.velocity + dof.change
-            if k >= 6 and (dof.is_locked or (dof.is_told and dof.told_limit > 0.0)):
-                # A motor is a row too. Its impulse so far has acted already.
-                most = max(motor_limit(dof), abs(dof.motor_impulse) / duration)
-                goal = dof.motor_velocity if dof.is_told else velocities[first + k]
-                start_row(tables.rows[count], MOTOR, goal, -most, most, dof.motor_impulse)
-                set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
-                count += 1
+            velocities[first + k] = body.dofs[k].velocity + body.dofs[k].change
+        count = _add_motor_rows(tables, index, count, duration)
+        if stage == _AGAIN:
+            _add_row_impulses(body, -1.0)
         for k in range(len(body.links)):
             store(body.links[k].row_impulse, 0, splat(0.0))
-    find_responses(tables, count)
-    for index in range(rows if is_first else 0):
+    find_responses(tables, rows if stage == _AGAIN else 0, count)
+    for index in range(rows if stage == _BOUNCE else 0):
         if tables.rows[index].restitution > 0.0:
             add_bounce(tables.rows[index], row_velocity(tables, index, velocities), tables.coupling[0])
-    for index in range(rows):
+    for index in range(0 if stage == _AGAIN else rows):
         apply_impulse(tables, index, tables.rows[index].impulse, velocities)
     solve_rows(tables, count, duration)
     for index in range(rows):
         add_to_links(tables, tables.rows[index])
     for index in members:
         body = body_at(tables, index)
-        for k in range(len(body.links)):
-            link = body.links[k]
-            accumulate(link.impulse, load(link.row_impulse, 0))
-            accumulate(link.row_total, load(link.row_impulse, 0))
+        _add_row_impulses(body, 1.0)
         solve_with_motors(body, duration, tables.clock[0].step)
+
+
+@inline
+def _add_motor_rows(tables: Tables, index: int, count: int, duration: float) -> int:
+    """Each starts at the impulse that its motor has in the body's solve. Return the new count of rows."""
+    body = body_at(tables, index)
+    for k in range(6, len(body.dofs)):
+        dof = body.dofs[k]
+        if not dof.is_fixed and (dof.is_locked or (dof.is_told and dof.told_limit > 0.0)):
+            most = max(motor_limit(dof), abs(dof.motor_impulse) / duration)
+            goal = dof.motor_velocity if dof.is_told else dof.velocity + dof.change
+            start_row(tables.rows[count], MOTOR, goal, -most, most, dof.motor_impulse)
+            set_joint_end(tables, tables.rows[count], 0, index, k, 1.0)
+            count += 1
+    return count
+
+
+@inline
+def _add_row_impulses(body: Body, sign: float) -> None:
+    for index in range(len(body.links)):
+        link = body.links[index]
+        accumulate(link.impulse, sign * load(link.row_impulse, 0))
+        accumulate(link.row_total, sign * load(link.row_impulse, 0))

@@ -93,6 +93,7 @@ def integrate(tables: Tables, body: Body, has_history: bool) -> Outcome:
         if matches_pose or clock.bullet_substeps > 1 or row.is_moored or turning * duration > _ROUGH_TURN:
             row.limiter_steps_left = LIMITER_STEPS
 
+        refine_substep(tables, body, substep)
         take_substep(tables, body, substep)
         remaining, substeps = (remaining - duration if pieces > 1 else 0.0), substeps + 1
         interval, has_history = duration, True
@@ -115,16 +116,24 @@ def solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
 
 
 @inline
-def take_substep(tables: Tables, body: Body, substep: Substep) -> None:
-    """Refine the solve, and advance the velocities and then the poses."""
-    clock, row, duration = tables.clock[0], body.row[0], substep.duration
+def refine_substep(tables: Tables, body: Body, substep: Substep) -> bool:
+    """Solve again with the terms that depend on the first solve. Return whether there are any."""
+    row, duration, step = body.row[0], substep.duration, tables.clock[0].step
     if row.has_drives:
         turn_drives(tables, body, duration)
-        solve_with_motors(body, duration, clock.step)
+        solve_with_motors(body, duration, step)
     is_abrupt = greatest_motor_change(body) * duration > _MIDPOINT_TURN
     if is_abrupt or fastest_spin(body) * duration > _MIDPOINT_TURN or _is_in_waves(body):
         update_bias_at_midpoint(body, duration, is_abrupt)
-        solve_with_motors(body, duration, clock.step)
+        solve_with_motors(body, duration, step)
+        return True
+    return row.has_drives
+
+
+@inline
+def take_substep(tables: Tables, body: Body, substep: Substep) -> None:
+    """Advance the velocities and then the poses."""
+    clock, row, duration = tables.clock[0], body.row[0], substep.duration
     if has_carriage(body):
         add_carriage_reaction(body, clock)
     if row.sensed_sets > 0:

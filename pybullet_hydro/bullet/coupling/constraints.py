@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pybullet as p
 
 from pybullet_hydro.bullet.coupling.pairs import WORLD, Key
-from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, RIGID_BODY
+from pybullet_hydro.bullet.world.body_registry import BodyRegistry
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.engine.tables.rows import FIXED, GEAR, POINT, PRISMATIC, Constraint
 
@@ -24,8 +24,8 @@ def key_of(info: Info) -> Key:
 
 
 class Constraints:
-    def __init__(self, client: int) -> None:
-        self._client = client
+    def __init__(self, client: int, registry: BodyRegistry) -> None:
+        self._client, self._registry = client, registry
         self.infos: dict[int, Info] = {}  # By id.
         self._limited: set[int] = set()  # Those whose limit of 500 has shown itself to be a force.
         self._rigid: set[int] = set()  # Those whose first body has maximal coordinates.
@@ -34,7 +34,13 @@ class Constraints:
         """Return whether they now join other links."""
         client, before = self._client, self.infos
         ids = [p.getConstraintUniqueId(index, client) for index in range(p.getNumConstraints(client))]
-        self.infos = {each: p.getConstraintInfo(each, client) for each in sorted(ids)}
+        bodies, infos = (
+            self._registry.bodies,
+            ((each, p.getConstraintInfo(each, client)) for each in sorted(ids)),
+        )
+        self.infos = {
+            each: info for each, info in infos if info[0] in bodies and (info[2] < 0 or info[2] in bodies)
+        }
         if self.infos == before:
             return False
         self._limited &= self.infos.keys()
@@ -86,7 +92,7 @@ class Constraints:
                 row["max_impulse"] = _DEFAULT_LIMIT * step
 
     def _is_rigid(self, body: int) -> bool:
-        return body >= 0 and p.getDynamicsInfo(body, -1, self._client)[BODY_TYPE] == RIGID_BODY
+        return body in self._registry.bodies and self._registry.bodies[body].is_rigid
 
     def _gear(self, info: Info, rate: float) -> tuple[float, float]:
         """Return its ratio and its target. PyBullet takes both joints' positions from the first body."""

@@ -20,6 +20,8 @@ from pybullet_hydro.engine.tables.records import DRY
 from pybullet_hydro.engine.tables.rows import Contact
 
 _KEY_OF_POINT = itemgetter(1, 2, 3, 4)
+_MANY_POINTS = 64  # With fewer, it is about as quick to read them as to find out that there is no need.
+_LONGEST_UNREAD = 0.1  # [s]. A contact too gentle to show in a body's motion is found within this time.
 # For each argument of `setPhysicsEngineParameter`, its field of `Coupling` and PyBullet's default.
 _SOLVER_SETTINGS = {
     "erp": ("constraint_erp", 0.2),
@@ -38,7 +40,7 @@ class Coupler:
 
     def __init__(self, world: World, joints: JointSettings) -> None:
         self._world, self._joints, self._client = world, joints, world.client
-        self._constraints, self._contacts = Constraints(world.client), Contacts()
+        self._constraints, self._contacts = Constraints(world.client, world.registry), Contacts()
         self._settings = dict(_SOLVER_SETTINGS.values())
         self.is_watching = False  # There are constraints or groups, so it must be called around each step.
         self._points: list[Key] = []  # The pair of each contact point in the last step.
@@ -68,8 +70,20 @@ class Coupler:
             self._tables.read_anchors()
             self._write_constraints()
 
+    def went_as_forecast(self) -> bool:
+        """After a step, return whether its contacts need not be read. Where they are few, they always are."""
+        if len(self._points) < _MANY_POINTS or self._tables is None or not self._is_current():
+            return False
+        clock = self._world.clock[0]
+        if clock["time"] % _LONGEST_UNREAD < clock["last_step"]:
+            return False
+        self._world.exchange.reader.read(for_step=True)
+        return self._world.packed.went_as_forecast()
+
     def after_step(self, points: Sequence[Point]) -> None:
         world, keys = self._world, list(map(_KEY_OF_POINT, points))
+        if world.packed is not self._packed:  # After a step that no wrapper saw, bodies may have gone.
+            self._constraints.read()
         if keys != self._points or self._has_leavers or not self._is_current():
             is_same = not self._has_leavers and self._is_current() and set(keys) == set(self._points)
             self._points, self._contacts.count = keys, 0
@@ -112,6 +126,7 @@ class Coupler:
     def forecast(self) -> tuple[list[Key], Table[Contact]]:
         """Return the contacts that the next step counts on, and the pair of each."""
         if self.is_watching:
+            self._constraints.read()
             self._form_groups(())
         keys, contacts = list(self._pairs), self._contacts.forecast
         return [keys[pair] for pair in contacts["pair"].tolist()], contacts

@@ -88,6 +88,8 @@ class Stepper:
 
     def _correct(self) -> None:
         """Have the contacts and constraints of the step just taken solved with the true inertia."""
+        if self.coupler.is_watching and self.coupler.went_as_forecast():
+            return
         points = p.getContactPoints(-1, -1, -2, -2, self._world.client)
         if points or self.coupler.is_watching:
             with HeldSignals():

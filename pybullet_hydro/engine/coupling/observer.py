@@ -177,7 +177,10 @@ def _apply_residual(body: Body, clock: Clock, readings: Floats) -> None:
         _share_plainly(body, energy)
     for k in range(len(dofs)):
         dofs[k].velocity += dofs[k].change
-    _update_disturbance(body, step, clock.gravity, has_motors, is_violent)
+    if (
+        not row.is_coupled
+    ):  # In a group, most of the residual is the rows'. The correction tells it from the rest.
+        _update_disturbance(body, step, clock.gravity, has_motors, is_violent)
     if has_turned and row.phase != POSE_MATCHED:
         read_state(body, readings, clock.y_up)
 

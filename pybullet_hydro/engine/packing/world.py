@@ -15,7 +15,7 @@ from pybullet_hydro.core.compiler.table_pointer import TablePointer
 from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
-from pybullet_hydro.engine.correction import correct
+from pybullet_hydro.engine.correction import correct, went_as_forecast
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
@@ -113,6 +113,9 @@ class PackedWorld:
         self._features |= Feature.ROWS
         self._prepare()
         prepare(correct, Feature.ROWS)
+
+    def went_as_forecast(self) -> bool:
+        return went_as_forecast(self._pointer.handle)
 
     def correct(self) -> int:
         return correct(self._pointer.handle)

@@ -3,7 +3,7 @@
 import math
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
-from pybullet_hydro.core.vectors import force_at, get3, put3, sub
+from pybullet_hydro.core.vectors import force_at, get3, put3, rotate, sub, unrotate
 from pybullet_hydro.engine.dynamics.up_axis import vector_in
 from pybullet_hydro.engine.rows.ends import frame_of, set_link_end, start_row
 from pybullet_hydro.engine.tables.records import Tables
@@ -12,7 +12,7 @@ from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Contact, Couplin
 
 @kernel
 def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> None:
-    """Fill three rows from `first` on. The contact must be a forecast: in fluid axes, with arms for points."""
+    """Fill three rows from `first` on. The contact must be a forecast."""
     pair, settings, row = tables.pairs[contact.pair], tables.coupling[0], tables.rows[first]
     erp, softness = settings.contact_erp, 0.0
     if pair.stiffness > 0.0:  # A spring and a damper, taken implicitly.
@@ -34,27 +34,26 @@ def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> No
         pair.friction,
         pair.restitution,
     )
+    first_axes, second_axes = frame_of(tables, pair, 0).rotation, frame_of(tables, pair, 1).rotation
+    arms = rotate(first_axes, get3(contact.points[0])), rotate(second_axes, get3(contact.points[1]))
     for k in range(3):
         if k > 0:
             start_row(tables.rows[first + k], FRICTION, 0.0, 0.0, 0.0, step * contact.forces[k])
-        direction = get3(contact.normal) if k == 0 else get3(contact.tangents[k - 1])
+        direction = rotate(second_axes, get3(contact.normal) if k == 0 else get3(contact.tangents[k - 1]))
         for end in range(2):
-            set_link_end(
-                tables, tables.rows[first + k], pair, end, force_at(direction, get3(contact.points[end]))
-            )
+            set_link_end(tables, tables.rows[first + k], pair, end, force_at(direction, arms[end]))
 
 
 @kernel
 def take_in_contact(tables: Tables, contact: Contact) -> None:
-    """Turn a point as PyBullet gave it into a forecast. Its links must be at the poses of that step's start."""
+    """Turn a point as PyBullet gave it into a forecast. Its links must be posed as at that step's start."""
     y_up, pair = tables.clock[0].y_up, tables.pairs[contact.pair]
-    put3(contact.normal, vector_in(y_up, get3(contact.normal)))
-    for end in range(2):
-        put3(contact.tangents[end], vector_in(y_up, get3(contact.tangents[end])))
-        put3(
-            contact.points[end],
-            sub(vector_in(y_up, get3(contact.points[end])), frame_of(tables, pair, end).position),
-        )
+    frames = frame_of(tables, pair, 0), frame_of(tables, pair, 1)
+    put3(contact.normal, unrotate(frames[1].rotation, vector_in(y_up, get3(contact.normal))))
+    for k in range(2):
+        put3(contact.tangents[k], unrotate(frames[1].rotation, vector_in(y_up, get3(contact.tangents[k]))))
+        arm = sub(vector_in(y_up, get3(contact.points[k])), frames[k].position)
+        put3(contact.points[k], unrotate(frames[k].rotation, arm))
     contact.is_forecast = 1
 
 

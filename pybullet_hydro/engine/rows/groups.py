@@ -1,12 +1,17 @@
-"""Sorts the contacts and constraints by group, and fills the rows of one group."""
+"""Sorts the contacts and constraints by group, fills the rows of one group, and keeps its forecast."""
 
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
+from pybullet_hydro.core.vectors import norm
+from pybullet_hydro.engine.dynamics.kinematics import center_twist
 from pybullet_hydro.engine.rows.constraints import add_constraint
 from pybullet_hydro.engine.rows.contacts import add_contact, take_in_contact
-from pybullet_hydro.engine.tables.records import Tables
+from pybullet_hydro.engine.rows.mobility import row_velocity
+from pybullet_hydro.engine.tables.records import Tables, body_at, has_carriage
 from pybullet_hydro.engine.tables.rows import Group, Pair
+
+_BRISK_TURN = 0.4  # In a step [rad]: the most that one substep is allowed.
 
 
 @kernel
@@ -28,17 +33,18 @@ def sort_into_groups(tables: Tables) -> None:
 
 @unit(when=Feature.ROWS)
 def fill_rows(tables: Tables, group: Group, step: float, is_stepped: bool) -> int:
-    """Return the number of rows: three for each contact that counts, in their order, and then the constraints'.
+    """Return the number of rows: three for each contact that counts, in their order, then the constraints'.
 
-    If PyBullet `is_stepped`, the contacts are those that it solved. Otherwise they are forecast from the step before,
-    and one on a body that the user has moved does not count.
+    If PyBullet `is_stepped`, the contacts are those that it solved. Otherwise they are the forecast.
     """
     count, index = 0, group.first_contact
     while index >= 0:
         contact = tables.contacts[index]
         if is_stepped:
             take_in_contact(tables, contact)
-        if is_stepped or (contact.is_forecast != 0 and _has_history(tables, tables.pairs[contact.pair])):
+        elif not _can_forecast(tables, tables.pairs[contact.pair], step):
+            contact.is_forecast = 0
+        if contact.is_forecast != 0:
             add_contact(tables, contact, count, step)
             count += 3
         index = contact.next
@@ -50,8 +56,28 @@ def fill_rows(tables: Tables, group: Group, step: float, is_stepped: bool) -> in
 
 
 @inline
-def _has_history(tables: Tables, pair: Pair) -> bool:
-    first, second = pair.body[0], pair.body[1]
-    return (first < 0 or tables.bodies[first].has_history) and (
-        second < 0 or tables.bodies[second].has_history
-    )
+def _can_forecast(tables: Tables, pair: Pair, step: float) -> bool:
+    """Not if the user has moved a body, or it turns fast. Nor where a carriage could jam it against scenery."""
+    for end in range(2):
+        if pair.body[end] >= 0:
+            body = body_at(tables, pair.body[end])
+            turn = step * norm(center_twist(body.links[pair.link[end]])[1])
+            if not body.row[0].has_history or turn > _BRISK_TURN:
+                return False
+            if has_carriage(body) and pair.body[1 - end] < 0:
+                return False
+    return True
+
+
+@unit(when=Feature.ROWS)
+def forecast_contacts(tables: Tables, group: Group, duration: float, step: float) -> None:
+    """After a solve over `duration`, give each contact its forces, and its distance a step later."""
+    first, index = 0, group.first_contact
+    while index >= 0:
+        contact = tables.contacts[index]
+        if contact.is_forecast != 0:
+            for k in range(3):
+                contact.forces[k] = tables.rows[first + k].impulse / duration
+            parting = row_velocity(tables, first, tables.velocities[0]) + tables.rows[first].anchor_speed
+            contact.distance, first = contact.distance + step * parting, first + 3
+        index = contact.next

@@ -49,9 +49,9 @@ def find_mobility(body: Body, matrix: Floats2D) -> None:
 
 
 @unit(when=Feature.ROWS)
-def find_responses(tables: Tables, count: int) -> None:
-    """Fill the `jacobians` and the `mobility` of so many rows. Their bodies' mobilities must be known."""
-    for index in range(count):
+def find_responses(tables: Tables, first: int, end_row: int) -> None:
+    """Fill the `jacobians` and the `mobility` of these rows. Their bodies' mobilities must be known."""
+    for index in range(first, end_row):
         row, lines = tables.rows[index], tables.jacobians[4 * index :]
         row.mobility, row.dofs[0], row.dofs[1] = 0.0, 0, 0
         for end in range(2):

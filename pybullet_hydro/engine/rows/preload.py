@@ -14,6 +14,7 @@ from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import accumulate, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import Lanes, load, total
 from pybullet_hydro.core.vectors import TINY, ZERO6, get6, put6
+from pybullet_hydro.engine.tables.guards import CONTACT_LOAD
 from pybullet_hydro.engine.tables.records import DRY, Body, Tables, body_at
 
 _STEADY = 0.2  # A load that differs from its forecast by a greater share is a blow, which will not last.
@@ -29,8 +30,10 @@ def learn_preloads(tables: Tables, members: Ints, step: float) -> None:
     Each dof's `motor_impulse` must be what PyBullet's motor fell short by.
     """
     size = surprise = shortfall = preload = 0.0
+    is_withheld = False  # Then PyBullet could not even be given the load.
     for index in members:
         body = body_at(tables, index)
+        is_withheld = is_withheld or body.row[0].guards & CONTACT_LOAD != 0
         for k in range(len(body.links)):
             link = body.links[k]
             true = load(link.row_impulse, 0)
@@ -39,7 +42,7 @@ def learn_preloads(tables: Tables, members: Ints, step: float) -> None:
             surprise += _squared(true if body.row[0].phase == DRY else true - forecast)
             shortfall += _squared(true - load(link.impulse, 0))
             preload += _squared(step * as_lanes(get6(link.preload)))
-    is_steady = surprise < _STEADY**2 * size
+    is_steady = surprise < _STEADY**2 * size and not is_withheld
     kept = _KEPT * min(_MOST * math.sqrt(size / (preload + TINY)), 1.0) if is_steady else 0.0
     gain = 1.0 / step if is_steady and shortfall > _CLOSE**2 * size else 0.0
     for index in members:

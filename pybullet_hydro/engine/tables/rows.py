@@ -45,7 +45,7 @@ class Contact(Record):
     """A point as `getContactPoints` gives it. The correction turns it into a forecast for the next step."""
 
     pair: int
-    is_forecast: int  # Then vectors are in fluid axes, and the points are arms from their links' centres.
+    is_forecast: int  # Then each point is in its link's COM frame, and the directions are in the second's.
     points: Annotated[Floats, (2, 3)] = state("points")
     normal: Vector = state("normal")  # From the second link to the first.
     distance: float = state("distance")
