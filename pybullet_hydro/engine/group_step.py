@@ -39,8 +39,9 @@ from pybullet_hydro.engine.tables.records import (
 )
 from pybullet_hydro.engine.tables.rows import MOTOR
 
-# What a solve of the rows is: the step's first, in which contacts bounce; a later substep's first; or its second.
-_BOUNCE, _START, _AGAIN = range(3)
+# Which solve of the rows it is: the step's first, in which contacts bounce; a later substep's first; a further
+# one with new inertias; or a further one with the same.
+_BOUNCE, _START, _RENEWED, _AGAIN = range(4)
 
 
 @unit(when=Feature.ROWS)
@@ -99,7 +100,7 @@ def _integrate(tables: Tables, members: Ints, rows: int) -> float:
     The rows keep their directions of the step's start.
     """
     clock = tables.clock[0]
-    remaining, substeps, duration = clock.step, 0, clock.step
+    remaining, substeps, duration, has_lines = clock.step, 0, clock.step, False
     while remaining > 0.0:
         elapsed = clock.step - remaining
         pieces, is_loaded, is_owed = _evaluate(tables, members, remaining, substeps)
@@ -114,8 +115,17 @@ def _integrate(tables: Tables, members: Ints, rows: int) -> float:
         for index in members:
             body = body_at(tables, index)
             body.row[0].is_group_loaded, body.row[0].matches_pose = is_loaded, matches_pose
+            has_lines = has_lines or body.row[0].has_lines
+            for k in range(len(body.links)):
+                store(body.links[k].row_impulse, 0, splat(0.0))
             _solve(tables, body, _substep(body, clock, elapsed, duration))
         _solve_rows(tables, members, rows, duration, _BOUNCE if substeps == 0 else _START)
+        if has_lines:  # Each was solved for a motion that its end would have had with no rows.
+            for index in members:
+                body = body_at(tables, index)
+                if body.row[0].has_lines:
+                    _solve(tables, body, _substep(body, clock, elapsed, duration))
+            _solve_rows(tables, members, rows, duration, _RENEWED)
         is_refined = False
         for index in members:
             body = body_at(tables, index)
@@ -195,7 +205,7 @@ def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, stage
         for k in range(len(body.dofs)):
             velocities[first + k] = body.dofs[k].velocity + body.dofs[k].change
         count = _add_motor_rows(tables, index, count, duration)
-        if stage == _AGAIN:
+        if stage >= _RENEWED:
             _add_row_impulses(body, -1.0)
         for k in range(len(body.links)):
             store(body.links[k].row_impulse, 0, splat(0.0))
@@ -203,7 +213,7 @@ def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, stage
     for index in range(rows if stage == _BOUNCE else 0):
         if tables.rows[index].restitution > 0.0:
             add_bounce(tables.rows[index], row_velocity(tables, index, velocities), tables.coupling[0])
-    for index in range(0 if stage == _AGAIN else rows):
+    for index in range(0 if stage >= _RENEWED else rows):
         apply_impulse(tables, index, tables.rows[index].impulse, velocities)
     solve_rows(tables, count, duration)
     for index in range(rows):

@@ -109,6 +109,8 @@ def solve_substep(tables: Tables, body: Body, substep: Substep) -> None:
     if row.devices > 0:
         apply_devices(tables, body, substep.time, substep.duration)
     if row.has_lines:
+        for index in range(len(body.links)):  # A line must know of the contacts and constraints found so far.
+            accumulate(body.links[index].impulse, load(body.links[index].row_impulse, 0))
         pull_lines(tables, body, substep)
     if row.has_drives:
         drive_joints(tables, body)

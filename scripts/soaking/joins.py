@@ -46,7 +46,11 @@ class Joins:
             for each, link in zip((member, other), links, strict=True)
         ]
         point = np.add(poses[0][0], self.world.size * dice.uniform(-0.6, 0.6, 3))
-        kind, axis = dice.pick(_KINDS), dice.direction().tolist()
+        # PyBullet's prismatic constraint between two bodies that turn makes energy, in a dry world too.
+        kind, axis = (
+            dice.pick(_KINDS[: 3 if self.world.is_lively or not other else 2]),
+            dice.direction().tolist(),
+        )
         frames = [p.multiplyTransforms(*p.invertTransform(*pose), point, (0, 0, 0, 1)) for pose in poses]
         member.note(
             f"constraint of kind {kind} from link {links[0]} to {other and other.body}, link {links[1]}"

@@ -193,7 +193,9 @@ class World:
         return list({id(group): group for group in groups.values()}.values())
 
     def run_spell(self):
-        ledgers = [] if self.is_lively else [Ledger(self, group) for group in self._groups()]
+        # Without the hook, PyBullet's own substeps hide its contacts and constraints: see docs/contacts.md.
+        is_hidden = self.is_joining and self.substeps and not self.is_hooked
+        ledgers = [] if self.is_lively or is_hidden else [Ledger(self, group) for group in self._groups()]
         ledgers = [ledger for ledger in ledgers if all(each.has_known_energy for each in ledger.members)]
         # The first steps take in the disturbance: a foil swings round, a carriage takes hold.
         for look in range(LOOKS):

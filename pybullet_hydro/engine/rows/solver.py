@@ -17,7 +17,9 @@ from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Row
 
 _CLOSE = 1e-6  # A velocity error that needs no mending [m/s or rad/s].
 _TOUCHING, _SLIPPING = 1e-3, 1e-5  # The greatest speed of parting, and the least of sliding [m/s].
-_SWEEPS = 2  # Between two subspace solves.
+_RUNAWAY = 3e3  # Times the first sweep's change. Rows that agree need less, up to a mass ratio of that size.
+_COMPLIANCE, _COMPLIANT_ROUNDS = 1e-2, 3  # Of a row's mobility. Together they act like 300 sweeps.
+_LONGEST = 1e8  # Of a gradient step, in sweeps. A longer one could not be taken back to rounding.
 _ROUNDS = 24  # Each settles at least one bound. Fifty sweeps in all are also PyBullet's default.
 _MOST_GRADIENTS = 64  # In a round. A rigid body needs at most six, so this serves a chain of ten.
 _INSIDE = 1.0 - 1e-9  # Of the cone's radius: a friction within this sticks.
@@ -33,12 +35,34 @@ def solve_rows(tables: Tables, count: int, duration: float) -> None:
 
 @kernel
 def _iterate(tables: Tables, count: int, duration: float) -> None:
-    for _ in range(_ROUNDS):
-        for _ in range(_SWEEPS):
-            if not _sweep(tables, count, duration) > _CLOSE:
-                return
-        _solve_free_rows(tables, count, duration)
-    _sweep(tables, count, duration)
+    """Rows may contradict each other, as a contact does a constraint that holds a part too near.
+
+    Their exact solution is then a fight with no bound. So if the impulses run away, start again, and let each
+    round's change be only that of slightly compliant rows.
+    """
+    for index in range(count):
+        tables.rows[index].first_impulse = tables.rows[index].impulse
+    most, compliance, rounds = _RUNAWAY * _sweep(tables, count, duration), 0.0, _ROUNDS
+    while rounds > 0 and most > _RUNAWAY * _CLOSE:
+        if not _sweep(tables, count, duration) > _CLOSE:
+            return
+        _solve_free_rows(tables, count, duration, compliance)
+        rounds -= 1
+        if compliance == 0.0 and _has_run_away(tables, count, most):
+            for index in range(count):
+                _set_impulse(tables, index, tables.rows[index].first_impulse)
+            compliance, rounds = _COMPLIANCE, _COMPLIANT_ROUNDS
+        if not _sweep(tables, count, duration) > _CLOSE:
+            return
+
+
+@inline
+def _has_run_away(tables: Tables, count: int, most: float) -> bool:
+    for index in range(count):
+        row = tables.rows[index]
+        if not abs(row.impulse - row.first_impulse) * row.mobility <= most:
+            return True
+    return False
 
 
 @inline
@@ -131,7 +155,7 @@ def _update_friction(tables: Tables, index: int, most: float, duration: float) -
 
 
 @kernel
-def _solve_free_rows(tables: Tables, count: int, duration: float) -> None:
+def _solve_free_rows(tables: Tables, count: int, duration: float, compliance: float) -> None:
     """Conjugate gradients on the free rows, scaled by their diagonal, until one of them meets a bound."""
     rows, squared = tables.rows, 0.0
     for index in range(count):
@@ -141,8 +165,9 @@ def _solve_free_rows(tables: Tables, count: int, duration: float) -> None:
             row.direction = row.residual / (row.mobility + _softness(tables, row, duration))
             squared += row.residual * row.direction
     for _ in range(_MOST_GRADIENTS):
-        curvature, room = _multiply(tables, count, duration)
+        curvature, room = _multiply(tables, count, duration, compliance)
         length = min(squared / (curvature + TINY), room) if curvature > 0.0 else room
+        length = min(length, _LONGEST)
         if not 0.0 < length < math.inf:
             return
         before, squared, worst = squared, 0.0, 0.0
@@ -163,7 +188,7 @@ def _solve_free_rows(tables: Tables, count: int, duration: float) -> None:
 
 
 @inline
-def _multiply(tables: Tables, count: int, duration: float) -> tuple[float, float]:
+def _multiply(tables: Tables, count: int, duration: float, compliance: float) -> tuple[float, float]:
     """Set each free row's `product`. Return the curvature along the direction, and how far the bounds let it go."""
     rows, change, curvature, room = tables.rows, tables.velocities[1], 0.0, math.inf
     for index in range(count):
@@ -178,7 +203,8 @@ def _multiply(tables: Tables, count: int, duration: float) -> tuple[float, float
         row = rows[index]
         if row.is_free:
             row.product = (
-                row_velocity(tables, index, change) + _softness(tables, row, duration) * row.direction
+                row_velocity(tables, index, change)
+                + (_softness(tables, row, duration) + compliance * row.mobility) * row.direction
             )
             curvature += row.direction * row.product
             if row.direction != 0.0:

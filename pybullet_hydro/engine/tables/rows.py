@@ -100,6 +100,7 @@ class Row(Record):
     impulse: float
     mobility: float  # The velocity that a unit impulse gives along the row.
     is_free: bool  # It is within its bounds, so the conjugate gradients may change it.
+    first_impulse: float
     shared_impulse: float  # Of a NORMAL row: an even share of its pair's.
     residual: float
     direction: float
