@@ -236,3 +236,13 @@ def test_a_mistake_ends_in_one_line(command, monkeypatch, line, cause):
     assert len(err.splitlines()) == 1
     assert cause in err
     assert not p.isConnected()
+
+
+def test_the_rov_lifts_the_panel_and_leaves_it_on_the_seabed(world):
+    p.setTimeStep(1 / 60)
+    scene = load_scene("salvage")
+    sim, bodies = scene.build()
+    path = follow(bodies["panel"], scene.SECONDS, lambda: scene.control(sim, bodies))
+    assert path[:, 2].max() > scene.SEABED + scene.STAND + 0.5
+    assert path[-1, :3] == pytest.approx((1.5, 0, scene.SEABED + scene.PANEL[2]), abs=0.05)
+    assert sim.report(bodies["rov"]).position[2] > scene.SEABED + 0.7

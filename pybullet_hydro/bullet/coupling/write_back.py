@@ -1,12 +1,12 @@
 """Gives PyBullet the poses and velocities that the engine's correction has found."""
 
-import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.api.hook import original
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
-from pybullet_hydro.core.vectors import compose, get3, scale, turn_by
+from pybullet_hydro.core.vectors import Quaternion, Vec, add, compose, get3, norm, reverse, scale, turn_by
+from pybullet_hydro.engine.coupling.bullet_limits import share_turned
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
 
 
@@ -38,5 +38,12 @@ def write_back(world: World, tracked: TrackedBody) -> None:
             original("resetJointState")(body, joint, position + step * more, velocity + more, client)
         elif any(change):
             turn, spin = p.getJointStateMultiDof(body, joint, client)[:2]
-            turn = compose(turn, turn_by(scale(step, get3(change))))
-            original("resetJointStateMultiDof")(body, joint, turn, np.add(spin, change).tolist(), client)
+            new_spin = add(spin, get3(change))
+            start = compose(turn, reverse(_turn_in_step(spin, step)))
+            original("resetJointStateMultiDof")(
+                body, joint, compose(start, _turn_in_step(new_spin, step)), new_spin, client
+            )
+
+
+def _turn_in_step(spin: Vec, step: float) -> Quaternion:
+    return turn_by(scale(step * share_turned(step * norm(spin)), spin))
