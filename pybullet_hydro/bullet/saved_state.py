@@ -168,6 +168,10 @@ def _body_writes(world: World, body: int, saved: Mapping[str, Any]) -> _Writes:
         for name, each in tracked.tables.state().items()
         if name in history or not name.startswith("forces.")
     }
+    # A hull's mean draft only picks its flow, so nothing is lost if `WaveResistance` has gone since.
+    history = {
+        name: each for name, each in history.items() if name in columns or ".wave_resistance." not in name
+    }
     writes = _matched(columns, history, subject)
     _matched({"motors": world.exchange.motor_readings(tracked)}, {"motors": saved["motors"]}, subject)
     unmatched = [each.tables for each in world.mounts.on(tracked)]

@@ -77,11 +77,12 @@ class SharedStep:
         if self._rows < self._least_rows:
             self._rows = self._whole()
             return self._rows
-        self._steps += 1
-        is_shared = _takes_threads(self._seconds, self._steps)
+        is_shared = _takes_threads(self._seconds, self._steps + 1)
         start = time.perf_counter()
-        self._rows = (self._open() or self._in_shares()) if is_shared else self._whole()
-        seconds = time.perf_counter() - start
+        rows = (self._open() or self._in_shares()) if is_shared else self._whole()
+        if rows < 0:  # No step was taken, so its time says nothing.
+            return rows
+        self._steps, self._rows, seconds = self._steps + 1, rows, time.perf_counter() - start
         self._seconds[is_shared] = min(seconds, _MOST_RISE * self._seconds[is_shared] or seconds)
         return self._rows
 

@@ -11,10 +11,12 @@ from pybullet_hydro.engine.report import report_body
 from pybullet_hydro.engine.step import step_body
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, BodyRow, Tables, tables_at
 from pybullet_hydro.fluids.layout import drop_focus
+from pybullet_hydro.forces.wave_resistance.flow.course import follow_courses, lacks_flow, start_courses
 
 # Tasks: a whole step; or its opening checks and commands, and then a thread's share of its bodies.
 # A body's index asks for its report.
 STEP, OPEN, SHARE = -1, -2, -3
+LACKS_FLOW = -(2**62)  # A result: nothing was done. Supply the hulls' flows, and call again.
 
 
 @entry
@@ -34,8 +36,11 @@ def _run(task: int, tables: Tables) -> int:
         count = _advance_each(tables, tables.scratch[0].first_body, tables.scratch[0].end_body, is_report)
         acquire_gil(state)
         return count
-    clock.is_confirmed = clock.is_confirmed and is_report
     first, last = (task, task + 1) if is_report else (0, len(tables.bodies))
+    models = tables.models[_models_before(tables, first) : _models_before(tables, last)]
+    if lacks_flow(models):
+        return LACKS_FLOW
+    clock.is_confirmed = clock.is_confirmed and is_report
     for index in range(first, last):
         if not _is_finite(tables.readings, tables.bodies[index]):
             return -1 - index
@@ -50,7 +55,12 @@ def _run(task: int, tables: Tables) -> int:
     if task == STEP and count >= 0:
         clock.time += clock.step
         clock.last_step = clock.step
-    return count
+    return LACKS_FLOW if is_report and count >= 0 and start_courses(models) else count
+
+
+@inline
+def _models_before(tables: Tables, body: int) -> int:
+    return tables.bodies[body].first_model if body < len(tables.bodies) else len(tables.models)
 
 
 @kernel
@@ -71,6 +81,8 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
             count = report_body(tables, body) if only_report else step_body(tables, body, count)
             if count < 0:
                 return -1 - index
+            if not only_report:
+                follow_courses(tables.models[row.first_model :], body.parts, tables.clock[0].step)
         if not only_report:
             row.own_time += tables.clock[0].step
     return count

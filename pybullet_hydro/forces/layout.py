@@ -18,8 +18,9 @@ from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.waterplane import Waterplane
 
 # Roles, for the models that other code must find: planing changes the first two, a report gives the third
-# the force of entry, and the work of the fourth is scaled out. Any other is PLAIN.
-PLAIN, FRICTION, FORM_DRAG, SLAMMING, LIFT = range(5)
+# the force of entry, the work of the fourth is scaled out, and the fifth has a flow to solve. Any other is
+# PLAIN.
+PLAIN, FRICTION, FORM_DRAG, SLAMMING, LIFT, OWN_FLOW = range(6)
 
 
 class ModelRow(Record, size=61 * CACHE_LINE):  # The size of the largest, `Radiation`, with its memory.

@@ -13,6 +13,7 @@ from pybullet_hydro.bullet.world.state_reader import Reader
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.engine.packing.world import PackedWorld
+from pybullet_hydro.engine.run import LACKS_FLOW
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK
 
 _WRENCH = struct.Struct("6d2q")  # An `Output` row.
@@ -62,6 +63,10 @@ class Exchange:
         else:
             count = self._packed.step()
         if count != self._count:
+            if count == LACKS_FLOW:
+                self._packed.supply_flows()
+                self.apply(external)
+                return
             if count < 0:
                 raise self.not_finite(-1 - count)
             self._count, self._rows = count, self._output[: count * _WRENCH.size]

@@ -14,6 +14,7 @@ from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.roll.table import roll_table
+from pybullet_hydro.forces.wave_resistance.flow.nodes import Flows
 from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
@@ -139,6 +140,12 @@ class HullMesh:
             surface.in_own_frame(surface.hull),
             None if is_alone else surface.in_own_frame(surface.surroundings),
         )
+
+    @functools.cached_property
+    def flows(self) -> Flows:
+        surface = self._surface
+        is_alone = len(surface.surroundings.faces) == len(surface.hull.faces)
+        return Flows(surface.in_own_frame(surface.hull), None if is_alone else self.surroundings)
 
     @functools.cached_property
     def roll_table(self) -> Floats:

@@ -20,14 +20,15 @@ from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
-from pybullet_hydro.engine.run import STEP, run
+from pybullet_hydro.engine.run import LACKS_FLOW, STEP, run
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
 from pybullet_hydro.fluids.features import fluid_features
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
 from pybullet_hydro.fluids.tables import pack, refresh, revision
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.forces.layout import ModelRow
+from pybullet_hydro.forces.layout import OWN_FLOW, ModelRow
+from pybullet_hydro.forces.wave_resistance.flow.layout import FlowRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
 from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.sheets import SHEETS
@@ -54,6 +55,7 @@ class PackedWorld:
         readings = READINGS_PER_LINK * rows["links"] + rows["dofs"] - 6
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
+        self._meshes = [mesh for body in bodies for mesh in body.meshes]
         devices, device_data = pack_devices(bodies, device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)
@@ -139,7 +141,16 @@ class PackedWorld:
     def evaluate(self, body: int, samples: Table[Sample] | None = None) -> int:
         """Write the report of the body with this index to `output`, and its wet patches to `samples`."""
         pointer = self._pointer if samples is None else TablePointer(self.tables._replace(samples=samples))
-        return run(body, pointer.handle)
+        while (count := run(body, pointer.handle)) == LACKS_FLOW:
+            self.supply_flows()
+        return count
+
+    def supply_flows(self) -> None:
+        """Give each hull that is under way the solved flows that it asks for."""
+        rows = self.tables.models.view(FlowRow.dtype)
+        firsts = self.tables.bodies["first_model"][self._owners] + self.tables.parts["first_model"]
+        for index in np.flatnonzero((rows["role"] == OWN_FLOW) & rows["is_lacking"]).tolist():
+            self._meshes[firsts.searchsorted(index, "right") - 1].flows.supply(rows[index])
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""

@@ -1,1 +1,1 @@
-"""The resistance of a hull's own waves, by Michell's integral."""
+"""The waves that a hull makes as it travels: their resistance, and the sinkage and trim that go with them."""

@@ -56,7 +56,7 @@ def weights(wavenumbers: tuple[float, ...], abreast: Abreast = ((0.0, 1.0),)) ->
     u = step * (np.arange(_ANGLES) + 0.5)
     along, decay = k0 * np.cosh(u), k0 * np.cosh(u) ** 2
     weight = step / np.pi * decay * (along < _ALONG[-1])
-    weight *= _interference(k0 * np.cosh(u) * np.sinh(u), k0 * np.cosh(2.0 * u) * step, abreast)
+    weight *= interference(k0 * np.cosh(u) * np.sinh(u), k0 * np.cosh(2.0 * u) * step, abreast)
     across = _cubic(np.interp(np.log(decay), np.log(DECAYS), np.arange(len(DECAYS))), len(DECAYS))
     lengthwise = _cubic(np.log1p(along * (_GROWTH / _FIRST_STEP)) / _GROWTH, len(_ALONG))
     grid = (across * weight[..., None]).swapaxes(1, 2) @ lengthwise
@@ -69,7 +69,7 @@ def at_decays(wavenumbers: tuple[float, ...]) -> Floats:
     return np.array([np.interp(np.log(wavenumbers), np.log(DECAYS), row) for row in np.eye(len(DECAYS))])
 
 
-def _interference(sideways: Floats, spacing: Floats, abreast: Abreast) -> Floats:
+def interference(sideways: Floats, spacing: Floats, abreast: Abreast) -> Floats:
     """Return the waves' energy over that of the same hulls far apart. Fringes too fine to sample cancel."""
     places, shares = np.array(abreast).T
     factor = np.ones_like(sideways)

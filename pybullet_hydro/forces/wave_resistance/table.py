@@ -10,7 +10,15 @@ from pybullet_hydro.core.cache.disk import cached_arrays
 from pybullet_hydro.core.compiler.sources import source_digest
 from pybullet_hydro.forces.transom import BASE_SUCTION
 from pybullet_hydro.forces.wave_resistance import michell
-from pybullet_hydro.forces.wave_resistance.force import AFLOAT, HEADER, HUMP, IMMERSIONS, REACH, SPEEDS, SUNK
+from pybullet_hydro.forces.wave_resistance.estimate import (
+    AFLOAT,
+    HEADER,
+    HUMP,
+    IMMERSIONS,
+    REACH,
+    SPEEDS,
+    SUNK,
+)
 from pybullet_hydro.forces.wave_resistance.profiles import CELLS, Profiles
 from pybullet_hydro.geometry.solid import Solid
 

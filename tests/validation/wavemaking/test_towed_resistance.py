@@ -5,7 +5,8 @@ import pytest
 import trimesh
 from reference import data_file, data_table
 from rig import RHO, G
-from towing import abreast, afloat, lofted, towed
+from towing import abreast, afloat, towed
+from validation import own_flow
 from validation._wigley import wigley
 
 import pybullet_hydro as hydro
@@ -42,8 +43,11 @@ def test_wigley_catamaran(tank):
     assert found == pytest.approx([0.00835, 0.01124, 0.00847], rel=0.18)
 
 
-def test_a_hull_with_a_container_ships_proportions(tank):
-    # KCS, Tokyo 2015 workshop, case 2.1. Bare thin-ship theory gives twice its waves and more.
-    mesh = lofted(7.2786, 1.019, 0.3418, prismatic=0.66, midship=0.985)
-    found = total_coefficients(tank, mesh, 7.2786, [0.195, 0.26], viscosity=1.27e-6)
-    assert found == pytest.approx([0.003475, 0.003711], rel=0.2)
+def test_kcs_has_its_resistance_sinkage_and_trim():
+    for each in own_flow.kcs(data_file("reference/kcs").parent, hydro.DEFAULT_FORCES):
+        assert each.error < each.target, each.title
+
+
+def test_the_delft_yachts_have_their_resistance_over_the_hump():
+    for each in own_flow.yachts(data_file("reference/delft_yacht").parent, hydro.DEFAULT_FORCES):
+        assert each.error < each.target, each.title

@@ -30,7 +30,7 @@ def test_it_is_a_default():
     assert hydro.WaveResistance() in hydro.DEFAULT_FORCES
 
 
-def test_it_is_level_and_never_does_work(tank):
+def test_it_never_does_work(tank):
     water, random = tank(), np.random.default_rng(1)
     for body in (water.barge(), water.sphere(0.4, 300), afloat(water, launch_hull())[0]):
         powers = []
@@ -39,7 +39,6 @@ def test_it_is_level_and_never_does_work(tank):
             water.call(p.resetBasePositionAndOrientation, body, *place)
             velocity, spin = random.normal(size=(2, 3)) * 10 ** random.uniform(-1, 1.5)
             force, torque = wrench(water, body, velocity, spin)
-            assert abs(force[2]) <= 1e-9 * np.linalg.norm(force)
             powers.append(force @ velocity + torque @ spin)
         assert max(powers) <= 0.0
         assert np.count_nonzero(powers) > 100
