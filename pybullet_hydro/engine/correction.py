@@ -1,8 +1,8 @@
 """After PyBullet's step: solves the contacts and constraints that it met again, with the true inertia.
 
-PyBullet had only the bodies' own masses, and may have met contacts that were not forecast. Its impulses are taken back
-out of the momentum that it gave, and ours are put in their place. Where its result then differs from ours, it is given
-our poses and velocities.
+PyBullet had only the bodies' own masses, and may have met contacts that were not forecast. Its impulses are
+taken back out of the momentum that it gave, and ours are put in their place. Where its result then differs
+from ours, it is given our poses and velocities.
 """
 
 import math
@@ -54,8 +54,8 @@ from pybullet_hydro.engine.tables.records import (
     tables_at,
 )
 
-# PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step. Its
-# solver stops at about that error, and the next wrench makes up the velocity.
+# PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step.
+# Its solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
 
 
@@ -70,7 +70,7 @@ def correct(handle: int) -> int:
 
 @entry
 def went_as_forecast(handle: int) -> bool:
-    """Return whether every body that we drove is near enough to its predicted velocities to need no correction."""
+    """Return whether each body that we drove is so near its predicted velocities as to need no correction."""
     return _went_as_forecast(tables_at(handle))
 
 
@@ -122,7 +122,7 @@ def _correct(tables: Tables) -> int:
 
 @kernel
 def _read_group(tables: Tables, members: Ints) -> bool:
-    """Read the bodies. Return whether we drove any, and all are finite and where their velocities took them."""
+    """Read the bodies. Return whether we drove any, and all are finite and have not been reset."""
     clock, is_driven = tables.clock[0], False
     for index in members:
         body = body_at(tables, index)
@@ -139,7 +139,7 @@ def _read_group(tables: Tables, members: Ints) -> bool:
 
 @unit(when=Feature.ROWS)
 def _rewind(tables: Tables, body: Body, step: float) -> None:
-    """Put the body at its pose of the step's start, and find the velocities that PyBullet's impulses give it there.
+    """Put the body at its pose of the step's start, and find its velocities by PyBullet's impulses.
 
     Each dof's `impulse` is then the momentum that PyBullet gave it beyond what we expected.
     """
@@ -274,7 +274,7 @@ def _keep_within_cap(body: Body, solved: Floats) -> bool:
 
 @inline
 def _keep_correction(body: Body, step: float, is_cut: bool) -> None:
-    """Add each dof's `change` to our own state, and update the estimate of the forces that we are not told of."""
+    """Add each dof's `change` to our own state, and update the disturbance estimate."""
     row = body.row[0]
     row.has_energy_limit, row.final_energy = False, math.inf  # Its group's bodies pass energy among them.
     propagate_changes(body)

@@ -1,4 +1,4 @@
-"""The step of bodies that contacts or constraints join. They take their substeps together, and share one solve."""
+"""The step of bodies that contacts or constraints join. They take their substeps together."""
 
 from pybullet_hydro.core.arrays import Ints
 from pybullet_hydro.core.compiler.features import Feature
@@ -39,14 +39,14 @@ from pybullet_hydro.engine.tables.records import (
 )
 from pybullet_hydro.engine.tables.rows import MOTOR
 
-# Which solve of the rows it is: the step's first, in which contacts bounce; a later substep's first; a further
-# one with new inertias; or a further one with the same.
+# Which solve of the rows it is: the step's first, in which contacts bounce; a later substep's first; a
+# further one with new inertias; or a further one with the same.
 _BOUNCE, _START, _RENEWED, _AGAIN = range(4)
 
 
 @unit(when=Feature.ROWS)
 def integrate_groups(tables: Tables) -> None:
-    """Begin the step of each group's bodies and integrate them, leaving `finish_coupled` to be called on each."""
+    """Begin the step of each group's bodies and integrate them. Each must then get `finish_coupled`."""
     step = tables.clock[0].step
     sort_into_groups(tables)
     for place in range(tables.coupling[0].groups):
@@ -151,8 +151,10 @@ def _substep(body: Body, clock: Clock, elapsed: float, duration: float) -> Subst
 
 @kernel
 def _evaluate(tables: Tables, members: Ints, remaining: float, substeps: int) -> tuple[int, bool, bool]:
-    """Find the loads. Return the pieces that the rest of the step needs, and whether any body is loaded, or any
-    is POSE_MATCHED."""
+    """Find the loads.
+
+    Return the substeps still needed, whether any body is loaded, and whether any is POSE_MATCHED.
+    """
     clock, pieces, is_loaded, is_owed = tables.clock[0], 1, False, False
     for index in members:
         body = body_at(tables, index)
@@ -195,7 +197,7 @@ def _take(tables: Tables, body: Body, substep: Substep) -> None:
 
 @unit(when=Feature.ROWS)
 def _solve_rows(tables: Tables, members: Ints, rows: int, duration: float, stage: int) -> None:
-    """Find the rows' impulses for bodies that have been solved, put them in their equations, and solve again."""
+    """Find the rows' impulses on bodies that are solved, add them to their equations, and solve again."""
     velocities, count = tables.velocities[0], rows
     for index in members:
         body = body_at(tables, index)

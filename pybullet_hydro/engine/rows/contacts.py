@@ -19,7 +19,7 @@ def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> No
         resistance = step * pair.stiffness + pair.damping
         erp, softness = step * pair.stiffness / resistance, 1.0 / (resistance * step)
     gap = contact.distance + settings.slop
-    # A gap may close in one step. Within the slop that rule would kink the targets of a resting face's points.
+    # A gap may close in one step. Within the slop, that would give a resting face unlike targets.
     start_row(
         row,
         NORMAL,

@@ -57,7 +57,7 @@ def fill_rows(tables: Tables, group: Group, step: float, is_stepped: bool) -> in
 
 @inline
 def _can_forecast(tables: Tables, pair: Pair, step: float) -> bool:
-    """Not if the user has moved a body, or it turns fast. Nor where a carriage could jam it against scenery."""
+    """Not if a body has been reset or turns fast, nor where a carriage could jam it against scenery."""
     for end in range(2):
         if pair.body[end] >= 0:
             body = body_at(tables, pair.body[end])

@@ -1,8 +1,8 @@
 """Makes PyBullet report the rows' true forces where its solver does not converge.
 
-It stops after 50 sweeps, so where a light link bears a heavy one it finds only part of the force. In a dry world the
-bodies then sink into each other until the force is right. Ours do not, as they are given the solved motion. So what
-PyBullet fell short by is added to the load that it gets in the next step. That moves nothing.
+It stops after 50 sweeps, so where a light link bears a heavy one it finds only part of the force. In a dry
+world the bodies then sink into each other until the force is right. Ours do not, as they are given the solved
+motion. So what PyBullet fell short by is added to the load that it gets in the next step. That moves nothing.
 """
 
 import math

@@ -1,7 +1,7 @@
 """Finds the rows' impulses: a linear complementarity problem, with Coulomb's cone for friction.
 
-Projected Gauss-Seidel sweeps find which rows are at their bounds. Alone they converge too slowly where a light
-body is held far from its centre or bears a heavy one, so conjugate gradients then solve the other rows exactly.
+Projected Gauss-Seidel sweeps find which rows are at their bounds. Alone they converge too slowly where a
+light body is held far from its centre or bears a heavy one, so conjugate gradients then solve the other rows.
 This is the subspace minimisation of Morales, Nocedal and Smelyanskiy (2008).
 """
 
@@ -69,7 +69,7 @@ def _has_run_away(tables: Tables, count: int, most: float) -> bool:
 def _spread_loads(tables: Tables, count: int, duration: float) -> bool:
     """Where two faces slip, share their load evenly as a new start. Return whether any do.
 
-    Rigid bodies leave the shares open. The sweeps may load one corner, about which a gripped part then pivots.
+    Rigid bodies leave the shares open. The sweeps may load one corner, and let a gripped part pivot on it.
     """
     rows, first, found = tables.rows, 0, False
     while first < count and rows[first].kind == NORMAL:
@@ -189,7 +189,7 @@ def _solve_free_rows(tables: Tables, count: int, duration: float, compliance: fl
 
 @inline
 def _multiply(tables: Tables, count: int, duration: float, compliance: float) -> tuple[float, float]:
-    """Set each free row's `product`. Return the curvature along the direction, and how far the bounds let it go."""
+    """Set each free row's `product`. Return the direction's curvature, and the room within the bounds."""
     rows, change, curvature, room = tables.rows, tables.velocities[1], 0.0, math.inf
     for index in range(count):
         row = rows[index]
