@@ -51,14 +51,12 @@ from pybullet_hydro.devices.device import (
 )
 from pybullet_hydro.devices.layout import DeviceRow, DeviceSite, MountFrame, push, resist
 from pybullet_hydro.devices.slipstream import slipstreams
+from pybullet_hydro.forces.lift.wing import STALL_BEGINS, STALL_ENDS, stall_angle
 
 _PROFILE_DRAG = 0.01  # A 15% section has 0.012 at Re = 1.6e5 and 0.007 at 1e6.
 _SPAN_EFFICIENCY = 0.9  # Of a rectangular plan.
 _TIP_FLOW = 0.8  # The cross-flow coefficient of square tips (Whicker and Fehlner, 1958).
-_STALL_LIFT = 1.25  # Such a section stalls about where its linear lift would reach this,
-_LATEST_STALL = math.radians(40.0)  # and even a square plate does by this angle.
-_STALL_BEGINS, _STALL_ENDS = 0.8, 1.5  # Times the stall angle: separation creeps up from the trailing edge.
-_BACKWARD_STALL = 0.7  # With the sharp edge leading, it comes this much sooner.
+_BACKWARD_STALL = 0.7  # With the sharp edge leading, the stall comes this much sooner.
 
 
 class FoilRow(DeviceRow):
@@ -163,8 +161,8 @@ def _strips(device: FoilRow, mount: MountFrame) -> tuple[Lanes3, Lanes]:
 def _section(sine: Lanes, cosine: Lanes, aspect: float, stall: float, kept: Lanes) -> Section:
     """Blend attached flow, with Helmbold's slope times `kept`, into that about a stalled plate."""
     slope = 2.0 * math.pi * aspect / (2.0 + math.sqrt(aspect * aspect + 4.0))
-    stall = stall if stall > 0.0 else min(_STALL_LIFT / slope, _LATEST_STALL)
-    begins, ends, size = math.sin(_STALL_BEGINS * stall), math.sin(_STALL_ENDS * stall), abs(sine)
+    stall = stall if stall > 0.0 else stall_angle(slope)
+    begins, ends, size = math.sin(STALL_BEGINS * stall), math.sin(STALL_ENDS * stall), abs(sine)
     reached = where(cosine >= 0.0, size, size * (1.0 / _BACKWARD_STALL))
     stalled = maximum(minimum((reached - begins) / (ends - begins), 1.0), 0.0)
     stalled = stalled * stalled * (3.0 - 2.0 * stalled)

@@ -37,6 +37,10 @@ class Shape(Hashable, Protocol):
     def roll_table(self) -> Floats:
         """Its roll damping; see `forces.roll.table`."""
 
+    @property
+    def lift_table(self) -> Floats:
+        """Its fins and ends; see `forces.lift.layout`."""
+
 
 @dataclass(frozen=True)
 class Site:
@@ -76,5 +80,5 @@ class Force:
         """Write the settings to this model's own fields of a row."""
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        """Return up to two arrays too large for a row. Its `tables` tell where each begins in `data`."""
+        """Return up to three arrays too large for a row. Its `tables` tell where each begins in `data`."""
         return ()

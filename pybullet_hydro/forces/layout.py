@@ -28,7 +28,7 @@ class ModelRow(Record, size=61 * CACHE_LINE):  # The size of the largest, `Radia
     patch_kernel: int  # For `patch_force`, or 0.
     added_mass_kernel: int  # For `correct_added_mass`, or 0.
     hull_kernel: int  # For `hull_force`, or 0.
-    tables: Annotated[Ints, (2,)]  # Where the arrays of `Force._tables` begin in `data`.
+    tables: Annotated[Ints, (3,)]  # Where the arrays of `Force._tables` begin in `data`.
 
     # Output.
     wrench: Column

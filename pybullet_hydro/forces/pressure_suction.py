@@ -1,23 +1,20 @@
-"""Form drag on each wet patch, and the lift of a slender hull that moves a little sideways."""
+"""Form drag on each wet patch, and the lift of the shape."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
+from pybullet_hydro.core.matrices import accumulate
 from pybullet_hydro.core.simd.lanes import (
     Lanes,
-    lane,
     load,
     maximum,
     minimum,
-    splat,
     total,
     where,
-    with_lane,
 )
 from pybullet_hydro.core.simd.strips import (
     STRIPS,
@@ -29,17 +26,17 @@ from pybullet_hydro.core.simd.strips import (
 from pybullet_hydro.core.vectors import (
     TINY,
     Six,
-    Vec,
     add_force_at,
     add_scaled,
     dot,
-    force_at,
     scale,
     scale6,
     sub,
 )
 from pybullet_hydro.forces.base import Force, ForceKernels, Site
 from pybullet_hydro.forces.layout import FORM_DRAG, HullFlow, LayerFlow, ModelRow
+from pybullet_hydro.forces.lift.fins import fin_lift
+from pybullet_hydro.forces.lift.hull import hull_lift
 from pybullet_hydro.forces.planing.planform import planform_of
 from pybullet_hydro.forces.planing.pressure import find_planing
 from pybullet_hydro.forces.roll.damping import roll_damping
@@ -61,7 +58,7 @@ _ROUND = 0.85
 class PressureSuction(Force):
     """Form drag from each patch's normal velocity, as far as the shape makes the flow separate.
 
-    It also holds the lift of a slender hull in a drift, and that of a planing bottom.
+    It also holds the lift of the shape: of its fins, of a hull in a drift, and of a planing bottom.
     """
 
     _name: ClassVar[str] = "pressure_suction"
@@ -73,7 +70,7 @@ class PressureSuction(Force):
         return ForceKernels(patches=form_drag, hull=lift_and_roll)
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        return (site.shape.roll_table,)
+        return site.shape.roll_table, site.shape.roll_table, site.shape.lift_table
 
     @staticmethod
     @named_options
@@ -111,6 +108,8 @@ def form_drag(model: ModelRow, part: Part, flow: LayerFlow) -> tuple[Six, float]
         planform = planform_of(part, layer, hull)
         if planform.speed_share > 0.0:
             find_planing(part, flow, planform)
+    if flow.data[model.tables[2]] > 0.0:  # It has fins.
+        accumulate(model.wrench, fin_lift(flow.data[model.tables[2] :], part, flow))
     grown = wake_growth(part, hull.axes, hull.entry_twist) if hull.has_history else 1.0
     shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
     weights = (
@@ -175,33 +174,5 @@ def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: 
 @unit
 def lift_and_roll(model: ModelRow, part: Part, flow: HullFlow) -> Lanes:
     table, drag = flow.data[model.tables[0] :], load(model.wrench, 0)
-    return roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag) + _hull_lift(part)
-
-
-@kernel
-def _hull_lift(part: Part) -> Lanes:
-    """Return the slender-body lift, which offsets the Munk moment, and add its slope to the damping.
-
-    Moving along axis i, the hull leaves behind the sideways momentum of (A_j - A_i) / L of water in each
-    metre. The force acts at the trailing end. It vanishes for a sphere or a cube. A planing bottom's
-    share is left out, as its pressure is counted in full.
-    """
-    twist, wrench = load(part.relative_twist, 0), splat(0.0)
-    for along in range(3):
-        speed, length = lane(twist, along), part.ends[1, along] - part.ends[0, along]
-        trailing = _on_axis(along, part.ends[0, along] if speed > 0.0 else part.ends[1, along])
-        for across in range(3):
-            excess = part.mesh_mass[across, across] - part.mesh_mass[along, along]
-            if excess > 0.0:
-                slope = abs(speed) * excess / length
-                slope *= 1.0 - part.waived_lift[across]
-                slope *= 1.0 - part.planing * part.bottom_shares[across]
-                sideways = as_lanes(force_at(_on_axis(across, 1.0), trailing))
-                wrench -= slope * total(sideways * twist) * sideways
-                add_outer(part.damping, slope, sideways)
-    return wrench
-
-
-@inline
-def _on_axis(axis: int, length: float) -> Vec:
-    return as_six(with_lane(splat(0.0), axis, length))[0]
+    lift = hull_lift(flow.data[model.tables[2] :], part, flow)
+    return lift + roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag)

@@ -33,6 +33,7 @@ class Part(Record):
     mass_map: Matrix  # X in A = rho X^T (sum of S N N^T) X.
     mass_cap: float  # The trace of the linear added mass is at most rho * cap * area^1.5.
     deep_mass: float  # Its greatest linear added mass, over rho.
+    free_ends: Annotated[Floats, (2, 3)]  # For each of `ends`: 1 if it is free, 0 if a link carries it on.
 
     # Constant: its place in the body and in the tables.
     link: int
@@ -60,6 +61,7 @@ class Part(Record):
     shifts: Annotated[Floats, (2, 3)]  # Of its centre of buoyancy from the shape's, likewise.
     lifts: float  # 0 where another part supplies the buoyancy, else 1.
     has_lift: bool  # It has the `Lift` model.
+    foil_shares: Annotated[Floats, (2 * LANES,)]  # Of each of its fins, that a `Foil` stands for.
     slams: bool  # It has the `Slamming` model.
     gives_energy: bool  # One of its models can add energy, even in still water.
     has_surface: bool  # Its surface is not also another part's.
@@ -152,6 +154,12 @@ class Scratch(Record):
     fit_acceleration: Column
     mean_acceleration: Vector
     is_sampled: bool  # Some fluid's flow is not uniform, or there are several.
+
+    # Sums over the waters alone. The first two are kept only for a hull that is partly wet.
+    wet_shape: Matrix  # The sum of S N N^T.
+    shadows: Vector6  # The area seen along each axis: from both sides added, then one less the other.
+    fin_shadows: Vector  # The share of those that is of fins, seen from one side.
+    fin_shedding: Vector  # The sectional added mass that is shed by fins which the hull runs into.
 
     # Sums of the models that act patch by patch.
     drag: Column

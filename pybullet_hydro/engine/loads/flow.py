@@ -14,9 +14,12 @@ from pybullet_hydro.core.vectors import (
     TINY,
     Vec,
     add,
+    add6,
     add_scaled,
     get3,
+    get6,
     put3,
+    put6,
     rotate,
     scale,
     sub,
@@ -30,7 +33,7 @@ from pybullet_hydro.wetting.flow import normal_flow, velocity_of
 from pybullet_hydro.wetting.layout import SHAPE_ROWS, HullState, Layer, one_of
 from pybullet_hydro.wetting.mesh_mass import add_mesh_mass
 from pybullet_hydro.wetting.part import Part
-from pybullet_hydro.wetting.sums import wet_shape
+from pybullet_hydro.wetting.sums import wet_shadows, wet_shape
 
 
 @unit
@@ -46,6 +49,10 @@ def add_flow(
     is_densest = layer.is_water and part.flow_weight == 0.0  # Of the waters that it touches.
     wet_shape(patches, layer.blocks, scratch.matrix)
     add_matrix(scratch.matrix, 1.0, scratch.whole[SHAPE_ROWS:])
+    if layer.is_water and part.wet_volume < part.volume:
+        add_matrix(scratch.wet_shape, 1.0, scratch.matrix)
+        shadows = wet_shadows(patches[: layer.blocks], scratch.whole)
+        put6(scratch.shadows, add6(get6(scratch.shadows), (shadows.both[0], shadows.signed[0])))
     add_mesh_mass(part, hull, layer, patches, scratch)
     add_matrix(scratch.fit, layer.density, scratch.matrix)
     if is_uniform:

@@ -50,6 +50,7 @@ from pybullet_hydro.engine.stability.step_size import substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.forces.layout import HullFlow, ModelRow, correct_added_mass, hull_force
 from pybullet_hydro.forces.planing.pressure import add_planing
+from pybullet_hydro.wetting.floating_mass import set_floating_mass
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part, Scratch, surface_inertia
 from pybullet_hydro.wetting.waterplane import Waterplane, waterplane_of
@@ -125,6 +126,8 @@ def _add_hull_loads(part: Part, models: Table[ModelRow], flow: HullFlow) -> None
     hull, plane = flow.hull, flow.plane
     store(part.entry_twist, 0, as_lanes(hull.entry_twist))
     _set_buoyancy(part, hull, plane, hull.gravity)
+    if plane.area > 0.0:
+        set_floating_mass(part, plane, hull.axes[2], flow.scratch)
     for index in range(len(models)):
         if models[index].added_mass_kernel != 0:
             correct_added_mass(models[index].added_mass_kernel, models[index], part, flow)
@@ -158,6 +161,10 @@ def _clear(part: Part, models: Table[ModelRow], scratch: Scratch) -> None:
         clear(part.lift_slope)
         store(part.lift, 0, zero)
     clear(scratch.fit)
+    clear(scratch.wet_shape)
+    put6(scratch.shadows, ZERO6)
+    put3(scratch.fin_shadows, ZERO)
+    put3(scratch.fin_shedding, ZERO)
     put3(scratch.mean_acceleration, ZERO)
     put6(part.waterplane, ZERO6)
     part.displaced_mass = part.wet_volume = part.wet_area = part.flow_weight = 0.0

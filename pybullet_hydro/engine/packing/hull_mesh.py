@@ -13,6 +13,7 @@ from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.lift.table import lift_table
 from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass
@@ -127,6 +128,7 @@ class HullMesh:
             "radius": np.linalg.norm(self.solid.vertices, axis=1).max() * (1.0 + 1e-9),
             "diameter": (6.0 / math.pi * self._surface.hull.volume) ** (1.0 / 3.0),
             "ends": (hull.vertices.min(axis=0), hull.vertices.max(axis=0)),
+            "free_ends": np.ones((2, 3)),
             "gyration": second.sum() - second,
             "patch_reach": np.sqrt(2.0 * self.faces["spread"][:, :3].sum(axis=1) / (areas + 1e-300)).max(),
         }
@@ -143,6 +145,11 @@ class HullMesh:
     @functools.cached_property
     def roll_table(self) -> Floats:
         return roll_table(self._surface.in_own_frame(self._surface.hull))
+
+    @functools.cached_property
+    def lift_table(self) -> Floats:
+        hull = self._surface.in_own_frame(self._surface.hull)
+        return lift_table(hull, self.faces, np.zeros((2, 3)), self.fields["free_ends"])
 
     @functools.cached_property
     def mass_fields(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
+from pybullet_hydro.engine.packing.foil_fins import set_foil_shares
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import STEP, run
@@ -55,6 +56,8 @@ class PackedWorld:
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
         devices, device_data = pack_devices(bodies, device_tables)
+        for body, own in zip(bodies, device_tables, strict=True):
+            set_foil_shares(body, own)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)
         blocks = int(parts["faces"].max(initial=0))
