@@ -1,5 +1,7 @@
 """Divides a solid into the hulls that the water meets one by one, such as a catamaran's two."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
@@ -9,6 +11,7 @@ from pybullet_hydro.geometry.topology import components
 
 _GAP = 0.5  # Of the thinner one's girth. Two spheres so far apart change each other's added mass by 5%.
 _CRUMB = 0.002  # A smaller share of the volume goes with its nearest neighbour.
+_SPECK = 0.001  # Of the area of the largest piece.
 _MOST = 8  # Each costs a little in every step.
 
 
@@ -27,6 +30,19 @@ def with_faces(solid: Solid, faces: Ints) -> Solid:
         return solid
     used, renumbered = np.unique(solid.faces[faces], return_inverse=True)
     return Solid(solid.vertices[used], renumbered.reshape(-1, 3))
+
+
+def without_specks(solid: Solid) -> Solid:
+    """Return it without loose pieces that are too small to change the flow, such as a sensor's shape."""
+    found = shells(solid)
+    if len(found) == 1:
+        return solid
+    face_areas = np.linalg.norm(solid.area_vectors, axis=1)
+    areas = np.array([face_areas[faces].sum() for faces in found])
+    kept = [faces for faces, area in zip(found, areas, strict=True) if area >= _SPECK * areas.max()]
+    if len(kept) == len(found) or areas[areas < _SPECK * areas.max()].sum() > 10.0 * _SPECK * areas.sum():
+        return solid
+    return replace(with_faces(solid, np.concatenate(kept)), opening=solid.opening)
 
 
 def clusters(solid: Solid) -> list[Solid]:

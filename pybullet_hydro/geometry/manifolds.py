@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from manifold3d import Manifold
 
 
-def to_manifold(solid: Solid) -> "Manifold":
+def to_manifold(solid: Solid, *, numbered: bool = False) -> "Manifold":
+    """With `numbered`, a ray's hit tells the index of the solid's face."""
     import manifold3d
 
     mesh = manifold3d.Mesh64(
-        np.array(solid.vertices, np.float64, order="C"), np.array(solid.faces, np.uint64, order="C")
+        np.array(solid.vertices, np.float64, order="C"),
+        np.array(solid.faces, np.uint64, order="C"),
+        face_id=np.arange(len(solid.faces), dtype=np.uint64) if numbered else None,
     )
     try:
         return manifold3d.Manifold(mesh)

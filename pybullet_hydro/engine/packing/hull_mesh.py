@@ -13,10 +13,14 @@ from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.forces.creeping import Creeping, creeping
+from pybullet_hydro.forces.form.members import MemberTable, member_table
 from pybullet_hydro.forces.lift.table import lift_table
 from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.table import wave_table
-from pybullet_hydro.geometry.bem.added_mass import added_mass
+from pybullet_hydro.geometry.bem.added_mass import added_mass, link_added_mass
+from pybullet_hydro.geometry.chains import Assembly, free_ends
+from pybullet_hydro.geometry.clusters import without_specks
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
@@ -49,10 +53,19 @@ class HullSurface:
     surroundings: Solid  # All that is fixed together with it.
     sources: tuple[Source, ...]
     joined: int = 1  # How many hulls that lie apart it holds. Each is split as it would be alone.
+    assembly: Assembly | None = None  # Its jointed body.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "hull", without_specks(self.hull))
 
     @functools.cached_property
     def axes(self) -> Floats:
         return principal_axes(self.hull)
+
+    @functools.cached_property
+    def continuation(self) -> Floats:
+        """The length that links in line with it add before and beyond it, on each of its axes: (2, 3)."""
+        return np.zeros((2, 3)) if self.assembly is None else self.assembly.continuation(self.hull, self.axes)
 
     @functools.cached_property
     def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
@@ -128,7 +141,7 @@ class HullMesh:
             "radius": np.linalg.norm(self.solid.vertices, axis=1).max() * (1.0 + 1e-9),
             "diameter": (6.0 / math.pi * self._surface.hull.volume) ** (1.0 / 3.0),
             "ends": (hull.vertices.min(axis=0), hull.vertices.max(axis=0)),
-            "free_ends": np.ones((2, 3)),
+            "free_ends": self._free_ends,
             "gyration": second.sum() - second,
             "patch_reach": np.sqrt(2.0 * self.faces["spread"][:, :3].sum(axis=1) / (areas + 1e-300)).max(),
         }
@@ -149,20 +162,51 @@ class HullMesh:
     @functools.cached_property
     def lift_table(self) -> Floats:
         hull = self._surface.in_own_frame(self._surface.hull)
-        return lift_table(hull, self.faces, np.zeros((2, 3)), self.fields["free_ends"])
+        return lift_table(hull, self.faces, self._chain_stretch, self._free_ends)
+
+    @functools.cached_property
+    def _free_ends(self) -> Floats:
+        surface = self._surface
+        return free_ends(surface.in_own_frame(surface.solid), surface.exposed, surface.continuation)
+
+    @functools.cached_property
+    def _chain_stretch(self) -> Floats:
+        """As `stretch`, but only through ends that close the way to the water."""
+        added = (self._surface.continuation * (1.0 - self._free_ends)).sum(axis=0)
+        return (1.0 + added / np.ptp(self.fields["ends"], axis=0)).round(
+            3
+        )  # So that equal links share a solve.
+
+    @functools.cached_property
+    def stretch(self) -> Floats:
+        return 1.0 + self._surface.continuation.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
+
+    @functools.cached_property
+    def member_table(self) -> MemberTable:
+        return member_table(self._surface.in_own_frame(self._surface.hull), self.faces, self.stretch)
+
+    @functools.cached_property
+    def creeping(self) -> Creeping:
+        return creeping(self._surface.in_own_frame(self._surface.hull), self.stretch, self.fields["area"])
 
     @functools.cached_property
     def mass_fields(self) -> dict[str, Any]:
         """The map X for which X^T G X is the deep added mass, G being the whole hull's sum of S N N^T."""
         surface = self._surface
         to_link = twist_transform(surface.axes.T, np.zeros(3))
-        deep = to_link.T @ added_mass(surface.hull) @ to_link
+        is_link = self._chain_stretch.max() > 1.0
+        if is_link:
+            deep = link_added_mass(surface.in_own_frame(surface.hull), self._chain_stretch, self._free_ends)
+        else:
+            deep = to_link.T @ added_mass(surface.hull) @ to_link
         whole = (
             self.solid
             if surface.hull is surface.solid
             else self._refined(surface.hull, np.ones(len(surface.hull.faces)))[0]
         )
         shape = _normal_inertia(whole, np.ones(len(whole.faces)))
+        if is_link and surface.hull is surface.solid:  # The buried ends must not take a share.
+            shape = 1e-3 * shape + 0.999 * _normal_inertia(self.solid, self.exposed)
         # A trace of each motion keeps G definite where a motion pushes no water, as a ball's spin.
         shape += 1e-9 * _area(whole) * np.diag(np.append(np.ones(3), self.fields["gyration"]))
         root = np.linalg.cholesky(shape)

@@ -170,7 +170,7 @@ def _attached(
 ) -> Lanes:
     """Return -m u w along the normal and s m w^2 ahead, for `strength` (m, s).
 
-    u is the speed ahead and w that along the normal. The leading edge's suction s leaves just the induced drag.
+    u is the speed ahead and w that along the normal. The leading edge's suction s leaves the induced drag.
     The slope D has D v = -F, so that the implicit step cannot gain energy.
     """
     (normal, ahead), (mass, suction) = axes, strength
@@ -186,7 +186,7 @@ def _attached(
 def _separated(fin: Floats, part: Part, wet: Wet, density: float) -> Lanes:
     """Return Lighthill's force on all the free edges: m w^2 / 2 inward, and -m u w on those that trail.
 
-    The first cancels between opposite edges that move alike, and is the thrust of a tail that beats from rest.
+    The first cancels between opposite edges that move alike, and is a beating tail's thrust from rest.
     """
     normal = get3(fin[LANES * layout.NORMAL :])
     points = load3(fin[LANES * layout.EDGE_POINTS :])

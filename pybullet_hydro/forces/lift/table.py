@@ -16,8 +16,8 @@ from pybullet_hydro.wetting.blocks import by_face
 from pybullet_hydro.wetting.layout import Face
 from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED
 
-# The flow stays on a gently tapering tail, but its thick boundary layer leaves as if from a body of a little over
-# half the diameter. So this share of the section's added mass is shed.
+# The flow stays on a gently tapering tail, but its thick boundary layer leaves as if from a body of a
+# little over half the diameter. So this share of the section's added mass is shed.
 _BOUNDARY_LAYER = 0.3
 _COVERING = 0.75  # A foil with this share of a fin's area is meant for all of it.
 _SAMPLES = 400  # Points on a fin, for its sweep.
@@ -26,13 +26,12 @@ _AHEAD = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 _ABEAM = np.array([-_AHEAD[1], _AHEAD[0]])
 
 
-def lift_table(hull: Solid, faces: Table[Face], added: Floats, free: Floats) -> Floats:
+def lift_table(hull: Solid, faces: Table[Face], stretch: Floats, free: Floats) -> Floats:
     """Return the table of a hull in its principal axes. `faces` are those of it that the part holds.
 
-    A link of a chain is taken as long as the chain. `added` is the length that other links add before and
-    beyond it on each axis [m], and `free` is how far each of those ends is open to the water; both (2, 3).
+    A link of a chain is drawn out to the chain's length, by `stretch` on each axis. `free` is how far each
+    of its ends is open to the water, (2, 3).
     """
-    stretch = 1.0 + added.sum(axis=0) / np.ptp(hull.vertices, axis=0)
     long = Solid(hull.vertices * stretch, hull.faces)
     fins = find_fins(long)[: layout.MOST_FINS]
     bare = np.ones(len(hull.faces))
@@ -98,7 +97,7 @@ def _fin_rows(fin: Fin, faces: Table[Face], stretch: Floats, free: Floats, *, is
     plane = np.array([first, np.cross(normal, first)])
     outline = (fin.rim - fin.center) @ plane.T
     corners = (fin.corners.reshape(-1, 3) - fin.center) @ plane.T
-    # An edge across the chain is one of its ends, which only the last link has. One along it is shared by all.
+    # An edge across the chain is an end, which only the last link has. One along it is shared by all.
     facing = fin.outward**2 / ((fin.outward**2).sum(axis=1, keepdims=True) + 1e-300)
     is_open = np.where(fin.outward > 0.0, free[1], free[0])
     shed = (facing * is_open * stretch / stretch.prod()).sum(axis=1)

@@ -63,7 +63,7 @@ class _Piece(NamedTuple):
 
 class _Search:
     def __init__(self, solid: Solid) -> None:
-        self.solid, self.manifold = solid, to_manifold(solid)
+        self.solid, self.manifold = solid, to_manifold(solid, numbered=True)
         self.corners, vectors = solid.triangles, solid.area_vectors
         self.areas = np.linalg.norm(vectors, axis=1)
         self.normals = vectors / (self.areas[:, None] + 1e-300)
@@ -75,19 +75,19 @@ class _Search:
             self._link()
 
     def _measure(self, reach: float, step: float) -> None:
-        """Set each face's thickness, infinite if it has none, and its piece of the middle surface."""
+        """Set each face's thickness or infinity, the face behind it, and its piece of the middle surface."""
         centers, count = self.corners.mean(axis=1), len(self.areas)
         starts, ends = centers - step * self.normals, centers - reach * self.normals
-        depths, self.behind, far_normals = np.full(count, math.inf), ends.copy(), np.zeros((count, 3))
+        depths, self.behind = np.full(count, math.inf), np.arange(count)
         for face, hits in enumerate(map(self.manifold.ray_cast, starts.tolist(), ends.tolist())):
             if hits:
-                depths[face], far_normals[face] = step + hits[0].distance * (reach - step), hits[0].normal
+                depths[face], self.behind[face] = step + hits[0].distance * (reach - step), hits[0].face_id
+        far_normals = self.normals[self.behind]
         is_thin = (self.normals * far_normals).sum(axis=1) < -_OPPOSITE
         self.thickness, depths = np.where(is_thin, depths, math.inf), np.where(is_thin, depths, 0.0)
         self.middle_normals = self.normals - far_normals
         self.middle_normals /= np.linalg.norm(self.middle_normals, axis=1, keepdims=True) + 1e-300
         self.middles = centers - 0.5 * depths[:, None] * self.middle_normals
-        self.behind = centers - depths[:, None] * self.normals
         offsets = self.corners - centers[:, None]
         offsets -= (offsets @ self.middle_normals[:, :, None]) * self.middle_normals[:, None]
         self.offsets = offsets
@@ -95,18 +95,17 @@ class _Search:
 
     def _link(self) -> None:
         """Set each face's three neighbours, and the pairs of faces that may belong to one fin."""
-        from scipy.spatial import KDTree
-
         edges = edges_of(self.solid.vertices, self.solid.faces)
         faces = np.arange(len(self.areas))
-        self.neighbours = (edges.summed(faces + 0.0)[edges.of_faces] - faces[:, None]).astype(np.int64)
+        self.neighbours = (edges.summed(faces.astype(np.float64))[edges.of_faces] - faces[:, None]).astype(
+            np.int64
+        )
         self.neighbours = self.neighbours.clip(0, len(faces) - 1)  # Where more than two meet at an edge.
         thin = np.flatnonzero(self.thickness < math.inf)
-        # The face behind is the one whose centre is nearest, of those that look the other way.
-        size = np.ptp(self.solid.vertices, axis=0).max()
-        tree = KDTree(np.hstack([self.corners[thin].mean(axis=1), 0.1 * size * self.middle_normals[thin]]))
-        behind = thin[tree.query(np.hstack([self.behind[thin], -0.1 * size * self.middle_normals[thin]]))[1]]
-        first, second = np.repeat(thin, 4), np.column_stack([self.neighbours[thin], behind]).ravel()
+        first, second = (
+            np.repeat(thin, 4),
+            np.column_stack([self.neighbours[thin], self.behind[thin]]).ravel(),
+        )
         is_smooth = np.abs((self.middle_normals[first] * self.middle_normals[second]).sum(axis=1)) > _CREASE
         self.pairs = np.array([first[is_smooth], second[is_smooth]])
 
