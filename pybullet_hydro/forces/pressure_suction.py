@@ -49,7 +49,7 @@ from pybullet_hydro.forces.form.members import (
 from pybullet_hydro.forces.form.wake import FAR, stroke_length, wake_growth
 from pybullet_hydro.forces.layout import FORM_DRAG, HullFlow, LayerFlow, ModelRow
 from pybullet_hydro.forces.lift.fins import fin_lift
-from pybullet_hydro.forces.lift.hull import hull_lift
+from pybullet_hydro.forces.lift.hull import hull_lift, without_nose_lift
 from pybullet_hydro.forces.planing.planform import planform_of
 from pybullet_hydro.forces.planing.pressure import find_planing
 from pybullet_hydro.forces.roll.damping import roll_damping
@@ -149,6 +149,7 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
         travel,
         travel ** (-1.0 / 3.0) if has_edges else 0.0,
     )
+    weights = without_nose_lift(weights, part, layer)
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
     wrench, power, drained = zeros6(), uniform(0.0), _drained_depth(part, hull, layer)

@@ -11,14 +11,20 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat, total, with_lane
-from pybullet_hydro.core.vectors import TINY, Vec, force_at, get3
+from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, force_at, get3, sub
 from pybullet_hydro.forces.layout import HullFlow
 from pybullet_hydro.forces.lift.layout import END_ROWS
+from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.floating_mass import afloat_share, side_spread
+from pybullet_hydro.wetting.layout import Layer
 from pybullet_hydro.wetting.part import Part
 
-# A ship's forefoot and fore bilges shed vortices too, with this share of its stern's momentum.
-_FOREFOOT = 0.35
+# A ship's sections keep their draft to the stern, and so shed nearly all of their added mass.
+_STERN = 0.9
+# The vortices of the cross-flow grow on their way aft. They add this drag coefficient, on the side area, at the
+# middle of the aft third.
+_VORTICES, _VORTEX_ARM = 0.3, 1.0 / 3.0
+_ATTACHED = math.cos(math.radians(15.0)) ** 2  # By this drift, the flow across a round hull has separated.
 
 
 @unit
@@ -30,6 +36,25 @@ def hull_lift(table: Floats, part: Part, flow: HullFlow) -> Lanes:
     if afloat < 1.0:
         wrench += _submerged(table, part, (1.0 - afloat) * part.displaced_mass / part.volume)
     return wrench
+
+
+@inline
+def without_nose_lift(weights: Vec, part: Part, layer: Layer) -> Vec:
+    """Return form drag's weights for each axis, less what would make a deep, streamlined nose lift.
+
+    Pressure by the square of the normal velocity gives a nose a side force in proportion to the drift. Where
+    the flow does not separate, the stern returns that, and the Munk moment is all that is left.
+    """
+    deep, squared = 1.0 - afloat_share(part), layer.speed * layer.speed + TINY
+    for axis in range(3):
+        attached = deep * smoothstep(layer.velocity[axis] ** 2 / squared, _ATTACHED, 1.0) ** 2
+        if attached > 0.0:
+            own = weights[axis]
+            x, y, z = weights
+            least = min(x, own**2), min(y, own**2), min(z, own**2)
+            eased = add_scaled(weights, attached, sub(least, weights))
+            return add_scaled(eased, own - eased[axis], _on_axis(axis, 1.0))
+    return weights
 
 
 @inline
@@ -56,8 +81,7 @@ def _submerged(table: Floats, part: Part, density: float) -> Lanes:
 def _floating(part: Part, flow: HullFlow, share: float) -> Lanes:
     """Return the lift of a mean section, (A_across - A_along) / L, which vanishes for a ball or a cube.
 
-    The sections of a hull that pierces the surface keep their draft to the stern, and so shed it all. The
-    shares of fins, of a planing bottom and of `Radiation` are left out, as those are counted in full.
+    The shares of fins, of a planing bottom and of `Radiation` are left out, as those are counted in full.
     """
     twist, wrench, scratch, up = load(part.relative_twist, 0), splat(0.0), flow.scratch, flow.hull.axes[2]
     for along in range(3):
@@ -68,26 +92,33 @@ def _floating(part: Part, flow: HullFlow, share: float) -> Lanes:
             if not excess > 0.0:
                 continue
             shadow = 0.5 * (scratch.shadows[across] + abs(scratch.shadows[3 + across]))
+            excess *= share * part.free_ends[stern, along]
             excess *= max(1.0 - scratch.fin_shadows[across] / (shadow + TINY), 0.0)
             excess *= (1.0 - part.waived_lift[across]) * (1.0 - part.planing * part.bottom_shares[across])
-            level = min(
-                max(2.0 - 3.0 * up[across] ** 2, 0.0), 1.0
-            )  # 0 for the vertical, to a heel of 35 degrees.
-            flux = share * abs(speed)
+            level = min(max(2.0 - 3.0 * up[across] ** 2, 0.0), 1.0)  # 1 up to a heel of 35 degrees.
             if level < 1.0:
-                mass = excess / (part.ends[1, along] - part.ends[0, along]) * part.free_ends[stern, along]
+                mass = (1.0 - level) * excess / (part.ends[1, along] - part.ends[0, along])
                 mode = as_lanes(force_at(_on_axis(across, 1.0), _on_axis(along, part.ends[stern, along])))
-                wrench += _shed(part, (1.0 - level) * flux * mass, mode)
+                wrench += _resist(part, abs(speed) * mass, mode)
             if level > 0.0:
-                length, middle = _wet_side(part, flow, along, across)
-                turn = as_lanes(force_at(_on_axis(across, 1.0), _on_axis(along, 0.5 * length)))
-                turn = math.copysign(1.0, speed) * with_lane(turn, across, 0.0)
-                mass = excess / length
-                aft = max(mass * part.free_ends[stern, along] - scratch.fin_shedding[across], 0.0)
-                fore = _FOREFOOT * mass * part.free_ends[1 - stern, along]
-                wrench += _shed(part, level * flux * aft, middle - turn)
-                wrench += _shed(part, level * flux * fore, middle + turn)
+                wrench += _drifting(part, flow, (along, across), level * excess, shadow)
     return wrench
+
+
+@inline
+def _drifting(part: Part, flow: HullFlow, axes: tuple[int, int], excess: float, side_area: float) -> Lanes:
+    """Return the level side force on a hull that travels along one axis, for this excess of added mass."""
+    (along, across), twist = axes, load(part.relative_twist, 0)
+    speed, (length, middle) = lane(twist, along), _wet_side(part, flow, along, across)
+    astern = _on_axis(along, -math.copysign(length, speed))
+    turn = with_lane(as_lanes(force_at(_on_axis(across, 1.0), astern)), across, 0.0)
+    mass = max(_STERN * excess / length - flow.scratch.fin_shedding[across], 0.0)
+    aft = middle + _VORTEX_ARM * turn
+    sideways = abs(total(aft * twist))
+    density = part.displaced_mass / part.wet_volume
+    drag = 0.5 * density * _VORTICES * side_area * excess / part.mesh_mass[across, across]
+    drag *= sideways * abs(speed) / (math.sqrt(speed * speed + sideways * sideways) + TINY)
+    return _resist(part, abs(speed) * mass, middle + 0.5 * turn) + _resist(part, drag, aft)
 
 
 @inline
@@ -103,7 +134,7 @@ def _wet_side(part: Part, flow: HullFlow, along: int, across: int) -> tuple[floa
 
 
 @inline
-def _shed(part: Part, slope: float, mode: Lanes) -> Lanes:
+def _resist(part: Part, slope: float, mode: Lanes) -> Lanes:
     add_outer(part.damping, slope, mode)
     return -slope * total(mode * load(part.relative_twist, 0)) * mode
 

@@ -20,6 +20,10 @@ from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED
 # little over half the diameter. So this share of the section's added mass is shed.
 _BOUNDARY_LAYER = 0.3
 _COVERING = 0.75  # A foil with this share of a fin's area is meant for all of it.
+# The boundary layer takes this share of the hull's length ahead of a fin from the fin's span: a turbulent
+# layer's displacement thickness, which a tapering stern doubles.
+_DISPLACEMENT = 0.005
+_SQUARE_EDGE = 0.75  # A rectangle has the added mass of a plate that is wider by this share of its thickness.
 _SAMPLES = 400  # Points on a fin, for its sweep.
 _ANGLES = 2.0 * np.pi * np.arange(layout.HEADINGS + 1) / layout.HEADINGS
 _AHEAD = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -38,7 +42,7 @@ def lift_table(hull: Solid, faces: Table[Face], stretch: Floats, free: Floats) -
     for fin in fins:
         bare[fin.faces] = 1.0 - fin.share
     held = min(faces["area"].sum() / np.linalg.norm(hull.area_vectors, axis=1).sum(), 1.0)
-    blocks = [_fin_rows(fin, faces, stretch, free, is_whole=held > 0.99) for fin in fins]
+    blocks = [_fin_rows(fin, long, faces, stretch, free, is_whole=held > 0.99) for fin in fins]
     blocks = [rows for rows in blocks if len(rows) > layout.FACE_ROWS]
     header = np.zeros(layout.END_ROWS * LANES)
     header[0] = len(blocks)
@@ -89,8 +93,10 @@ def _end_rows(hull: Solid, bare: Floats, stretch: Floats, free: Floats) -> Float
     return rows.reshape(6, LANES)
 
 
-def _fin_rows(fin: Fin, faces: Table[Face], stretch: Floats, free: Floats, *, is_whole: bool) -> Floats:
-    """Return the rows of a fin that was found on the stretched hull. The faces may be just one link's."""
+def _fin_rows(
+    fin: Fin, long: Solid, faces: Table[Face], stretch: Floats, free: Floats, *, is_whole: bool
+) -> Floats:
+    """Return the rows of a fin of `long`, the stretched hull. The faces may be just one link's."""
     normal = _unit(fin.normal * stretch)
     first = np.eye(3)[np.abs(normal).round(6).argmin()]
     first = _unit(first - (first @ normal) * normal)
@@ -106,6 +112,9 @@ def _fin_rows(fin: Fin, faces: Table[Face], stretch: Floats, free: Floats, *, is
     center, area = fin.center / stretch, fin.area * np.linalg.norm(fin.normal * stretch) / stretch.prod()
     rows[: layout.EDGE_POINTS, :3] = center, normal, *plane
     headings = _heading_rows(fin, plane, outline, corners, shed)
+    run = ((long.vertices - fin.center) @ plane.T @ _AHEAD).max(axis=0) - (corners @ _AHEAD).max(axis=0)
+    lost = _DISPLACEMENT * np.maximum(run, 0.0) * (headings[:, layout.MIRRORS] - 1.0)
+    headings[:, layout.SPAN] -= np.minimum(lost, 0.5 * headings[:, layout.SPAN])
     headings[:, layout.TRAILING] *= np.linalg.norm(_AHEAD.T @ plane / stretch, axis=1)
     headings[:, layout.SPREAD] *= np.linalg.norm(_ABEAM.T @ plane / stretch, axis=1)
     rows[layout.HEADING_ROWS :] = headings
@@ -143,6 +152,7 @@ def _heading_rows(fin: Fin, plane: Floats, outline: Floats, corners: Floats, she
     rows, outward = np.zeros((len(_ANGLES), LANES)), fin.outward @ plane.T
     leading, trailing = np.maximum(outward @ _AHEAD, 0.0), np.maximum(-outward @ _AHEAD, 0.0)
     rows[:, layout.SPAN] = np.ptp(corners @ _ABEAM, axis=0) * (1.0 - _mean(fin.sealed[:, None], trailing))
+    rows[:, layout.SPAN] += _SQUARE_EDGE * _mean(fin.bluntness[:, None], trailing)
     rows[:, layout.MIRRORS] = 1.0
     for side in (1.0, -1.0):
         rows[:, layout.MIRRORS] += _mean(fin.sealed[:, None], np.maximum(side * outward @ _ABEAM, 0.0))

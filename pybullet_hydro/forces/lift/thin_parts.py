@@ -22,6 +22,7 @@ _CREASE = math.cos(math.radians(35.0))  # A sharper bend parts two fins.
 _CURVED = math.radians(
     17.0
 )  # A fin whose normals spread more than this (RMS), as a duct's do, is cut in two.
+_SQUARE = 0.2  # The cosine to a fin's normal, under which a face beyond its rim cuts it off square.
 _THINNER = 0.7  # A part that is too thick is searched again, below this share of its greatest thickness.
 _LEAST = 1e-3  # Of the solid's area. A smaller fin lies within the hull's boundary layer.
 _STEP = 1e-7  # Of the solid's size: a ray starts so far inside its face.
@@ -38,6 +39,7 @@ class Fin(NamedTuple):
     rim: Floats  # The middles of the edges of its outline, once for each side.
     outward: Floats  # For each of those, the outward direction in its plane, times half the edge's length.
     sealed: Floats  # For each, 1 where the solid goes on beyond the edge, as at a root, and 0 if it is free.
+    bluntness: Floats  # For each, the thickness where it is cut off square, else 0.
 
 
 def find_fins(solid: Solid) -> list[Fin]:
@@ -132,11 +134,12 @@ class _Search:
             return []
         slenderness = width / (0.5 * (weights @ thickness + thickness.max()))
         values, vectors = np.linalg.eigh((normals.T * weights) @ normals)
-        if values[2] < math.cos(_CURVED) ** 2 and slenderness > _SLAB:
+        is_curved = values[2] < math.cos(_CURVED) ** 2
+        if is_curved and slenderness > _PLATE:
             side = (normals @ vectors[:, 1]) * (normals @ vectors[:, 2]) > 0.0
             if 0 < side.sum() < len(side):
                 return self.pieces(faces[side], 2.0) + self.pieces(faces[~side], 2.0)
-        share = float(eased(slenderness, _SLAB, _PLATE))
+        share = 0.0 if is_curved else float(eased(slenderness, _SLAB, _PLATE))
         own = [_Piece(faces, share, areas.sum(), center, vectors[:, 2])] if share > 0.0 else []
         if share == 1.0:
             return own
@@ -161,7 +164,9 @@ class _Search:
         is_inside = np.array(self.manifold.winding_number(ends)) != 0 if len(ends) else stays
         is_shared = (owners[beyond[face, edge]] >= 0) & ~is_folded[face, edge]
         sealed = ((stays & is_inside) | is_shared).astype(np.float64)
-        return Fin(faces, *piece[1:], thickness, corners, rim, outward, sealed)
+        is_square = np.abs(self.normals[beyond[face, edge]] @ normal) < _SQUARE
+        bluntness = is_square * (1.0 - sealed) * self.thickness[faces[face]]
+        return Fin(faces, *piece[1:], thickness, corners, rim, outward, sealed, bluntness)
 
 
 def eased(values: Floats | float, low: float, high: float) -> Floats:
