@@ -149,7 +149,7 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
         travel,
         travel ** (-1.0 / 3.0) if has_edges else 0.0,
     )
-    weights = without_nose_lift(weights, part, layer)
+    weights = without_nose_lift(weights, part, layer, hull.axes[2])
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
     wrench, power, drained = zeros6(), uniform(0.0), _drained_depth(part, hull, layer)
@@ -217,7 +217,8 @@ def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: 
     """Return the steep share of the lee side. Where that is dry, as on a sinking float, use the front's."""
     front, lee = areas[0] + sign * areas[1], areas[0] - sign * areas[1]
     steep_front, steep_lee = steeps[0] + sign * steeps[1], steeps[0] - sign * steeps[1]
-    return (steep_lee + max(front - lee, 0.0) * steep_front / (front + TINY)) / (max(front, lee) + TINY)
+    dry = max(front - lee, 0.0) ** 2 / (front + TINY)  # Squared, as a slight trim hides none of a stern.
+    return (steep_lee + dry * steep_front / (front + TINY)) / (lee + dry + TINY)
 
 
 @unit

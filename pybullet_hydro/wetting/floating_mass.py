@@ -58,8 +58,10 @@ def set_floating_mass(part: Part, plane: Waterplane, up: Vec, scratch: Scratch) 
     was, mode = _taken_out(mass, across, share)
     yaw, yaw_mode = _taken_out_rest(mass, 3 + vertical, share, was, mode)
     add_outer(mass, share * yaw * half_density * sway / was, yaw_mode)
-    centered = with_lane(mode, 3 + vertical, shape[across, 3 + vertical] / (shape[across, across] + TINY))
-    add_outer(mass, share * half_density * sway, centered)
+    # The dry part moves the centroid and turns the axes, so the wet part must tell its own centre and heading.
+    mode = with_lane(mode, 3 + vertical, shape[across, 3 + vertical] / (shape[across, across] + TINY))
+    mode = with_lane(mode, along, -plane.directions[0][across] / plane.directions[0][along])
+    add_outer(mass, share * half_density * sway, mode)
     add_outer(mass, share * half_density * surge, _taken_out(mass, along, share)[1])
 
 

@@ -48,7 +48,7 @@ from pybullet_hydro.wetting.part import Part
 
 # The shed momentum acts at a slender wing's trailing edge, and at a long one's middle. It is halfway between
 # at this aspect ratio, which puts the centre of pressure where lifting-surface theory has it.
-_HALFWAY = 1.5
+_HALFWAY = 1.7
 
 
 class Wet(NamedTuple):

@@ -11,7 +11,7 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat, total, with_lane
-from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, force_at, get3, sub
+from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, force_at, get3
 from pybullet_hydro.forces.layout import HullFlow
 from pybullet_hydro.forces.lift.layout import END_ROWS
 from pybullet_hydro.forces.smoothstep import smoothstep
@@ -19,11 +19,13 @@ from pybullet_hydro.wetting.floating_mass import afloat_share, side_spread
 from pybullet_hydro.wetting.layout import Layer
 from pybullet_hydro.wetting.part import Part
 
-# A ship's sections keep their draft to the stern, and so shed nearly all of their added mass.
-_STERN = 0.9
-# The vortices of the cross-flow grow on their way aft. They add this drag coefficient, on the side area, at the
-# middle of the aft third.
-_VORTICES, _VORTEX_ARM = 0.3, 1.0 / 3.0
+_STERN = 0.94  # Of a plate's added mass. The boundary layer takes the rest.
+_BLUNT = 0.4, 0.9  # The mean cosine of a hull's ends, between which they come to be cut off square.
+_FOREFOOT = 0.1  # A ship's stem and fore bilges shed vortices too, with this share of its stern's momentum.
+# In a turn the cross-flow keeps growing on its way aft, so its vortices stay close and strong. They add this
+# coefficient times rho/2 A r L w, with A the side area, so many lengths abaft its centre.
+_VORTICES, _VORTEX_ARM = 0.45, 1.0 / 6.0
+_SKEW = 0.05  # The wet shape may lie this far off the principal axes, which the dry part turns too [rad].
 _ATTACHED = math.cos(math.radians(15.0)) ** 2  # By this drift, the flow across a round hull has separated.
 
 
@@ -39,22 +41,30 @@ def hull_lift(table: Floats, part: Part, flow: HullFlow) -> Lanes:
 
 
 @inline
-def without_nose_lift(weights: Vec, part: Part, layer: Layer) -> Vec:
-    """Return form drag's weights for each axis, less what would make a deep, streamlined nose lift.
+def without_nose_lift(weights: Vec, part: Part, layer: Layer, up: Vec) -> Vec:
+    """Return form drag's weights for each axis, less what would make a streamlined nose lift.
 
     Pressure by the square of the normal velocity gives a nose a side force in proportion to the drift. Where
-    the flow does not separate, the stern returns that, and the Munk moment is all that is left.
+    the flow does not separate, the stern returns that, and the Munk moment is all that is left. A floating
+    bow keeps its upward force.
     """
-    deep, squared = 1.0 - afloat_share(part), layer.speed * layer.speed + TINY
+    afloat, squared = afloat_share(part), layer.speed * layer.speed + TINY
     for axis in range(3):
-        attached = deep * smoothstep(layer.velocity[axis] ** 2 / squared, _ATTACHED, 1.0) ** 2
+        attached = smoothstep(layer.velocity[axis] ** 2 / squared, _ATTACHED, 1.0) ** 2
         if attached > 0.0:
             own = weights[axis]
-            x, y, z = weights
-            least = min(x, own**2), min(y, own**2), min(z, own**2)
-            eased = add_scaled(weights, attached, sub(least, weights))
+            eased = (
+                _eased_weight(weights[0], own, attached * (1.0 - afloat * up[0] ** 2)),
+                _eased_weight(weights[1], own, attached * (1.0 - afloat * up[1] ** 2)),
+                _eased_weight(weights[2], own, attached * (1.0 - afloat * up[2] ** 2)),
+            )
             return add_scaled(eased, own - eased[axis], _on_axis(axis, 1.0))
     return weights
+
+
+@inline
+def _eased_weight(across: float, along: float, attached: float) -> float:
+    return across - attached * max(across - along * along, 0.0)
 
 
 @inline
@@ -92,45 +102,55 @@ def _floating(part: Part, flow: HullFlow, share: float) -> Lanes:
             if not excess > 0.0:
                 continue
             shadow = 0.5 * (scratch.shadows[across] + abs(scratch.shadows[3 + across]))
-            excess *= share * part.free_ends[stern, along]
-            excess *= max(1.0 - scratch.fin_shadows[across] / (shadow + TINY), 0.0)
-            excess *= (1.0 - part.waived_lift[across]) * (1.0 - part.planing * part.bottom_shares[across])
+            own = share * part.free_ends[stern, along]
+            own *= max(1.0 - scratch.fin_shadows[across] / (shadow + TINY), 0.0)
+            own *= (1.0 - part.waived_lift[across]) * (1.0 - part.planing * part.bottom_shares[across])
             level = min(max(2.0 - 3.0 * up[across] ** 2, 0.0), 1.0)  # 1 up to a heel of 35 degrees.
             if level < 1.0:
-                mass = (1.0 - level) * excess / (part.ends[1, along] - part.ends[0, along])
+                mass = (1.0 - level) * own * excess / (part.ends[1, along] - part.ends[0, along])
                 mode = as_lanes(force_at(_on_axis(across, 1.0), _on_axis(along, part.ends[stern, along])))
                 wrench += _resist(part, abs(speed) * mass, mode)
             if level > 0.0:
-                wrench += _drifting(part, flow, (along, across), level * excess, shadow)
+                wrench += _drifting(part, flow, (along, across), level * own, shadow)
     return wrench
 
 
 @inline
-def _drifting(part: Part, flow: HullFlow, axes: tuple[int, int], excess: float, side_area: float) -> Lanes:
-    """Return the level side force on a hull that travels along one axis, for this excess of added mass."""
-    (along, across), twist = axes, load(part.relative_twist, 0)
-    speed, (length, middle) = lane(twist, along), _wet_side(part, flow, along, across)
+def _drifting(part: Part, flow: HullFlow, axes: tuple[int, int], share: float, side_area: float) -> Lanes:
+    """Return a share of the level side force on a hull that travels along one axis."""
+    (along, across), twist, scratch = axes, load(part.relative_twist, 0), flow.scratch
+    speed, length = lane(twist, along), _wet_length(part, flow, along, across)
+    density, added = part.displaced_mass / part.wet_volume, part.mesh_mass[across, across]
+    # A unit force across the hull, through the centre of its added mass; and its moment a length astern.
+    middle = with_lane(load(part.mesh_mass, across), 3 - along - across, 0.0) * (1.0 / added)
+    middle = with_lane(middle, along, min(max(lane(middle, along), -_SKEW), _SKEW))
     astern = _on_axis(along, -math.copysign(length, speed))
     turn = with_lane(as_lanes(force_at(_on_axis(across, 1.0), astern)), across, 0.0)
-    mass = max(_STERN * excess / length - flow.scratch.fin_shedding[across], 0.0)
+
+    # A pointed stern thins to a plate of the hull's draft. A square one leaves its whole section behind.
+    excess = added - part.mesh_mass[along, along]
+    thin = min(_STERN * 0.5 * math.pi * density * max(part.deepest, 0.0) * side_area, excess)
+    blunt = smoothstep(
+        scratch.wet_shape[along, along] / (scratch.shadows[along] + TINY), _BLUNT[0], _BLUNT[1]
+    )
+    mass = share * (thin + blunt * (excess - thin)) / length
+    wrench = _resist(part, abs(speed) * max(mass - scratch.fin_shedding[across], 0.0), middle + 0.5 * turn)
+    wrench += _resist(part, abs(speed) * _FOREFOOT * mass, middle - 0.5 * turn)
+
     aft = middle + _VORTEX_ARM * turn
-    sideways = abs(total(aft * twist))
-    density = part.displaced_mass / part.wet_volume
-    drag = 0.5 * density * _VORTICES * side_area * excess / part.mesh_mass[across, across]
-    drag *= sideways * abs(speed) / (math.sqrt(speed * speed + sideways * sideways) + TINY)
-    return _resist(part, abs(speed) * mass, middle + 0.5 * turn) + _resist(part, drag, aft)
+    headway = abs(speed) / (math.sqrt(speed * speed + total(aft * twist) ** 2) + TINY)
+    slope = 0.5 * density * _VORTICES * side_area * abs(total(turn * twist)) * headway
+    return wrench + _resist(part, share * excess / added * slope, aft)
 
 
 @inline
-def _wet_side(part: Part, flow: HullFlow, along: int, across: int) -> tuple[float, Lanes]:
-    """Return the wet length, and a unit force across through the centre of the added mass."""
+def _wet_length(part: Part, flow: HullFlow, along: int, across: int) -> float:
+    """Return the length of a rectangle that has the spread of the waterplane, or of the wet side."""
     plane, variance = flow.plane, 0.0
     for k in range(2):
         variance += plane.variances[k] * plane.directions[k][along] ** 2
     variance = max(variance, side_spread(flow.scratch.wet_shape, across, 3 - along - across))
-    length = max(math.sqrt(12.0 * variance), 0.1 * (part.ends[1, along] - part.ends[0, along]))
-    moment = as_six(load(part.mesh_mass, across) * (1.0 / part.mesh_mass[across, across]))[1]
-    return length, as_lanes((_on_axis(across, 1.0), moment))
+    return max(math.sqrt(12.0 * variance), 0.1 * (part.ends[1, along] - part.ends[0, along]))
 
 
 @inline
