@@ -73,9 +73,9 @@ def _from_version_1(old: SavedBody, forces: Forces) -> SavedBody:
     for table, (group, fields) in _V1_TABLES.items():
         history |= _renamed(old, fields, f"{table}.", f"{group}.")
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
-    history |= _memories(old["models.memory"], forces)
     # Version 1 knew no young wakes behind plates, so each motion counts as having lasted.
     history["hulls.stroke"] = 1e6 * np.sign(history["hulls.relative_twist"])
+    history |= _memories(old["models.memory"], forces)
     devices = []
     for device in old["devices"]:
         (kind, fields), row = _V1_DEVICES[device["kind"]], device["row"]
