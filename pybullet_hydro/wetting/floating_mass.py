@@ -18,6 +18,7 @@ from pybullet_hydro.wetting.waterplane import Waterplane
 _AWASH = 0.92  # From this wet share of its volume on, a hull passes to the added mass that it has deep down.
 _LONG = 1.1, 1.5  # The waterplane's length over its width, between which a float comes to be a hull.
 _ALIGNED = 0.6, 0.85  # The squared cosines between which a principal axis comes to stand for a direction.
+_SKEWED = 0.002, 0.01  # A waterplane that lies less far off that axis does so by its triangles alone [rad].
 # These are fitted to the panel method, on boxes, spheroids and the wet parts of seven hulls.
 _CORNERS, _FLATNESS, _BLUNTNESS = 1.5, 0.45, 0.6
 
@@ -58,9 +59,10 @@ def set_floating_mass(part: Part, plane: Waterplane, up: Vec, scratch: Scratch) 
     was, mode = _taken_out(mass, across, share)
     yaw, yaw_mode = _taken_out_rest(mass, 3 + vertical, share, was, mode)
     add_outer(mass, share * yaw * half_density * sway / was, yaw_mode)
-    # The dry part moves the centroid and turns the axes, so the wet part must tell its own centre and heading.
+    # The dry part moves the centroid and turns the axes, so the wet part tells its own centre and heading.
     mode = with_lane(mode, 3 + vertical, shape[across, 3 + vertical] / (shape[across, across] + TINY))
-    mode = with_lane(mode, along, -plane.directions[0][across] / plane.directions[0][along])
+    skew = plane.directions[0][across] / plane.directions[0][along]
+    mode = with_lane(mode, along, -skew * _eased(abs(skew), _SKEWED))
     add_outer(mass, share * half_density * sway, mode)
     add_outer(mass, share * half_density * surge, _taken_out(mass, along, share)[1])
 

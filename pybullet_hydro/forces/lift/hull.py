@@ -24,7 +24,7 @@ _BLUNT = 0.4, 0.9  # The mean cosine of a hull's ends, between which they come t
 _FOREFOOT = 0.1  # A ship's stem and fore bilges shed vortices too, with this share of its stern's momentum.
 # In a turn the cross-flow keeps growing on its way aft, so its vortices stay close and strong. They add this
 # coefficient times rho/2 A r L w, with A the side area, so many lengths abaft its centre.
-_VORTICES, _VORTEX_ARM = 0.45, 1.0 / 6.0
+_VORTICES, _VORTEX_ARM = 0.5, 1.0 / 6.0
 _SKEW = 0.05  # The wet shape may lie this far off the principal axes, which the dry part turns too [rad].
 _ATTACHED = math.cos(math.radians(15.0)) ** 2  # By this drift, the flow across a round hull has separated.
 
