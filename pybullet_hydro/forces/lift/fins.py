@@ -122,15 +122,18 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
     _tell_hull(flow, normal, wet.share * fin[layout.SHARE] * fin[layout.AREA], shed, planform)
 
     point = add_scaled(wet.center, -trailing * _HALFWAY / (_HALFWAY + aspect), ahead)
-    reach = scale(span_share * lane(planform, layout.SPREAD), abeam)
-    incidence = math.atan2(abs(dot(velocity_at(wet.twist, point), normal)), speed)
+    # A roll's load falls off toward the tips, and each half of the span lies in the other's downwash.
+    rolling = math.sqrt(0.75 * (aspect + 2.0) / (aspect + 4.0))
+    reach = scale(rolling * span_share * lane(planform, layout.SPREAD), abeam)
+    quarter_chord = add_scaled(wet.center, 0.5 * trailing, ahead)  # The flow there decides the stall.
+    incidence = math.atan2(abs(dot(velocity_at(wet.twist, quarter_chord), normal)), speed)
     stall = stall_angle(2.0 * sectional / area)
     stalled = smoothstep(incidence, STALL_BEGINS * stall, STALL_ENDS * stall)
     stalled = max(stalled, _flapping(wet.twist[1], normal, trailing, speed))
     density, wrench = own * flow.layer.density, splat(0.0)
     if stalled < 1.0:
         mass, suction = 0.5 * (1.0 - stalled) * density * shed, 1.0 - 0.5 * helmbold
-        for side in (1.0, -1.0):  # At Gauss's two points, which give the right moment of a roll.
+        for side in (1.0, -1.0):  # At two points, which give the moment of a roll.
             at = add_scaled(point, side, reach)
             wrench += _attached(part, velocity_at(wet.twist, at), at, (normal, ahead), (mass, suction))
     if stalled > 0.0:

@@ -51,6 +51,7 @@ def without_nose_lift(weights: Vec, part: Part, layer: Layer, up: Vec) -> Vec:
     afloat, squared = afloat_share(part), layer.speed * layer.speed + TINY
     for axis in range(3):
         attached = smoothstep(layer.velocity[axis] ** 2 / squared, _ATTACHED, 1.0) ** 2
+        attached *= min(part.free_ends[0, axis], part.free_ends[1, axis])  # Amid a chain there is no nose.
         if attached > 0.0:
             own = weights[axis]
             eased = (
