@@ -157,7 +157,7 @@ def _heading_rows(fin: Fin, plane: Floats, outline: Floats, corners: Floats, she
     for side in (1.0, -1.0):
         rows[:, layout.MIRRORS] += _mean(fin.sealed[:, None], np.maximum(side * outward @ _ABEAM, 0.0))
     rows[:, layout.SHED] = _mean(shed[:, None], trailing)
-    rows[:, layout.TRAILING] = _mean(-outline @ _AHEAD, trailing)
+    rows[:, layout.TRAILING] = _mean(-outline @ _AHEAD, (1.001 - fin.sealed[:, None]) * trailing)
     rows[:, layout.SHELTERED] = _mean(fin.sealed[:, None], leading)
     covariance = _covariance(fin, plane)
     variances = (_ABEAM * (covariance @ _ABEAM)).sum(axis=0)

@@ -23,6 +23,8 @@ _CURVED = math.radians(
     17.0
 )  # A fin whose normals spread more than this (RMS), as a duct's do, is cut in two.
 _SQUARE = 0.2  # The cosine to a fin's normal, under which a face beyond its rim cuts it off square.
+# A fin that fills less of its equivalent rectangle is cut in two, as is a keel that runs on into a stem.
+_COMPACT = 0.55
 _THINNER = 0.7  # A part that is too thick is searched again, below this share of its greatest thickness.
 _LEAST = 1e-3  # Of the solid's area. A smaller fin lies within the hull's boundary layer.
 _STEP = 1e-7  # Of the solid's size: a ray starts so far inside its face.
@@ -129,9 +131,13 @@ class _Search:
         center, offsets = weights @ self.middles[faces], self.offsets[faces].reshape(-1, 3)
         arms = self.middles[faces] - center
         spread = (arms.T * weights) @ arms + (offsets.T * np.repeat(weights, 3)) @ offsets / 12.0
-        width = widening * math.sqrt(12.0 * max(np.linalg.eigvalsh(spread)[1], 0.0))
+        variances, axes = np.linalg.eigh(spread)
+        _, width, length = np.sqrt(12.0 * np.maximum(variances, 0.0))
+        is_straggling, width = areas.sum() < _COMPACT * width * length, widening * width
         if width <= _SLAB * thickness.min():
             return []
+        if is_straggling and 0 < (side := arms @ axes[:, 2] > 0.0).sum() < len(faces):
+            return self.pieces(faces[side], widening) + self.pieces(faces[~side], widening)
         slenderness = width / (0.5 * (weights @ thickness + thickness.max()))
         values, vectors = np.linalg.eigh((normals.T * weights) @ normals)
         is_curved = values[2] < math.cos(_CURVED) ** 2
