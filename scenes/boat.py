@@ -25,8 +25,6 @@ PROPELLER = hydro.Propeller(
     lag=0.5,
 )
 RUDDER = hydro.Foil(position=(-3.3, 0, 0.22), chord=0.2, span=0.36, max_angle=FULL_HELM, rate=1.0)
-# The mesh gives a thin skeg drag, but little lift. The hull seals its root, which doubles its aspect ratio.
-SKEG = hydro.Foil(position=(-1.9, 0, 0.2), chord=1.4, span=0.4, aspect_ratio=2 * 0.4 / 1.4, max_angle=0)
 orders = {}
 
 
@@ -45,14 +43,13 @@ def build(wave_height=0.6, wave_period=4.0, seed=0):
     sim = hydro.attach(hydro.Water(sea, density=1025))
     sim.mount(boat, PROPELLER).command = CRUISE
     sim.mount(boat, RUDDER, name="rudder")
-    sim.mount(boat, SKEG, name="skeg")
     orders["course"] = 0.0
     return sim, {"boat": boat}
 
 
 def control(sim, bodies):
     """Left and right put the helm over, up and down move the throttle. Left alone, it holds its course."""
-    propeller, rudder, _ = sim.mounts
+    propeller, rudder = sim.mounts
     held = {key for key, state in p.getKeyboardEvents().items() if state & p.KEY_IS_DOWN}
     if throttle := (p.B3G_UP_ARROW in held) - (p.B3G_DOWN_ARROW in held):
         propeller.command = max(-FULL_AHEAD, min(FULL_AHEAD, propeller.command + 0.04 * throttle))

@@ -139,7 +139,11 @@ class Autopilot:
         actions, given = self._mixer.mix(push + self._learnt)
         # What the actuators could not give is unlearnt, so that the integrals do not wind up.
         shortfall = (1.0 - given) * (push + self._learnt)
-        self._learnt += _LEARNING * frequencies * self._interval * (push - shortfall)
+        lesson = push - shortfall
+        # What holds a course-stable hull in a long turn is no standing load and must not be learnt.
+        if abs(turn) > 1.5 * _FULL_ANGLE and lesson[YAW] * self._learnt[YAW] >= 0.0:
+            lesson[YAW] = 0.0
+        self._learnt += _LEARNING * frequencies * self._interval * lesson
         return actions
 
 

@@ -162,6 +162,13 @@ def test_the_river_carries_its_load_downstream_at_about_its_own_speed(findings):
         assert body["state"] == "afloat"
 
 
+def test_the_fish_swims_round_its_first_two_marks_upright(world):
+    path = play("fish", 14, rate=120)
+    x, y, z, roll, _, heading = path.T
+    assert x.max() > 1.6 and y.max() > 1.6 and heading[-1] > np.pi / 2
+    assert np.abs(roll).max() < 0.3 and np.ptp(z) < 0.1
+
+
 def test_the_snake_advances_and_faster_with_a_faster_gait(world):
     scene, advances = load_scene("snake"), []
     for frequency in (0.0, 0.5, 1.0):

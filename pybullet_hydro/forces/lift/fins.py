@@ -109,17 +109,19 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
     span_share = 1.0 - upright * (1.0 - wet.share)
     span, area = span_share * lane(planform, layout.SPAN), wet.share * fin[layout.CHAIN_AREA]
     trailing = wet.share / span_share * lane(planform, layout.TRAILING)
-    mirrors = lane(planform, layout.MIRRORS)
+    mirrors, share = lane(planform, layout.MIRRORS), fin[layout.SHARE]
     if flow.layer.is_water and span_share < 1.0:
         # The surface is a wall to a slow fin, and gives way once its waves are longer than the chord.
         froude = speed * speed * span / (flow.hull.gravity * area + TINY)
         pierced = smoothstep(1.0 - span_share, 0.0, 0.1)
         mirrors += pierced * (1.0 + 1.0 / (1.0 + froude * froude) - mirrors)
+        # The fine bow or stern of a floating hull is no fin: its lift is the hull's.
+        share *= 1.0 - pierced * smoothstep(lane(planform, layout.JOINED), 0.3, 0.7)
     aspect = mirrors * span * span / area * (1.0 - lane(planform, layout.SHELTERED))
     helmbold = 4.0 / (2.0 + math.sqrt(aspect * aspect * lane(planform, layout.SWEEP) + 4.0))
     sectional = 0.25 * math.pi * mirrors * span * span * helmbold  # Half the lift slope times the area.
-    shed = fin[layout.SHARE] * lane(planform, layout.SHED) * sectional
-    _tell_hull(flow, normal, wet.share * fin[layout.SHARE] * fin[layout.AREA], shed, planform)
+    shed = share * lane(planform, layout.SHED) * sectional
+    _tell_hull(flow, normal, wet.share * share * fin[layout.AREA], shed, planform)
 
     point = add_scaled(wet.center, -trailing * _HALFWAY / (_HALFWAY + aspect), ahead)
     # A roll's load falls off toward the tips, and each half of the span lies in the other's downwash.
@@ -137,7 +139,7 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
             at = add_scaled(point, side, reach)
             wrench += _attached(part, velocity_at(wet.twist, at), at, (normal, ahead), (mass, suction))
     if stalled > 0.0:
-        wrench += _separated(fin, part, wet, stalled * density * wet.share * fin[layout.SHARE])
+        wrench += _separated(fin, part, wet, stalled * density * wet.share * share)
     return wrench
 
 

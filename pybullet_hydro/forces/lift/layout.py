@@ -22,9 +22,10 @@ HEADING_ROWS, HEADINGS = 10, 64
     SHED,  # The share of the chain's trailing edge that is this link's.
     TRAILING,  # How far that edge lies behind the centre [m].
     SPREAD,  # The standard deviation of the area across the motion [m].
-    SHELTERED,  # The share of the leading edge that a hull seals.
     SWEEP,  # One over the square of the cosine of the sweep.
-) = range(7)
+    SHELTERED,  # The share of the leading edge that a hull seals.
+    JOINED,  # The greater of that share and the same for the trailing edge.
+) = range(8)
 # Last, a row for each of its blocks of faces: for a face of the fin, half of one over the area of its side,
 # which is negative on one side.
 FACE_ROWS = HEADING_ROWS + HEADINGS + 1

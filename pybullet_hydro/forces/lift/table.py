@@ -159,6 +159,7 @@ def _heading_rows(fin: Fin, plane: Floats, outline: Floats, corners: Floats, she
     rows[:, layout.SHED] = _mean(shed[:, None], trailing)
     rows[:, layout.TRAILING] = _mean(-outline @ _AHEAD, (1.001 - fin.sealed[:, None]) * trailing)
     rows[:, layout.SHELTERED] = _mean(fin.sealed[:, None], leading)
+    rows[:, layout.JOINED] = np.maximum(rows[:, layout.SHELTERED], _mean(fin.sealed[:, None], trailing))
     covariance = _covariance(fin, plane)
     variances = (_ABEAM * (covariance @ _ABEAM)).sum(axis=0)
     rows[:, layout.SPREAD] = np.sqrt(variances)

@@ -41,7 +41,7 @@ def test_a_urdf_with_thrusters_on_a_link_gets_a_working_autopilot(tank, tmp_path
         )
     punt = Vehicle(world.sim, body)
     assert (punt.heading, punt.length) == pytest.approx((0, 1.5), abs=0.02)
-    path = trials.track(world, punt, 40, lambda: punt.steer(-3, 0.7))
+    path = trials.track(world, punt, 50, lambda: punt.steer(-3, 0.7))
     assert (path[-1, :2] - path[-301, :2]) / 10 == pytest.approx(
         [0.7 * math.cos(-3), 0.7 * math.sin(-3)], abs=0.03
     )
