@@ -1,7 +1,7 @@
-"""The level added mass of a long floating hull, from its wet shape alone.
+"""The added mass of a long floating hull, from its wet shape alone.
 
-To slow level motion the surface is a wall, so the hull has half the added mass of its wet part joined to the
-mirror image of that. This is taken as an ellipsoid's with the same three silhouettes (Lamb, section 114),
+The hull has half the added mass of its wet part joined to its mirror image: the surface is a wall to slow level
+motion, and gives way to quick vertical motion. That is taken as an ellipsoid's with the same three silhouettes (Lamb, section 114),
 corrected for fullness.
 """
 
@@ -11,7 +11,7 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import Matrix, add_outer
 from pybullet_hydro.core.simd.lanes import Lanes, lane, load, with_lane
-from pybullet_hydro.core.vectors import TINY, Vec
+from pybullet_hydro.core.vectors import TINY, Vec, scale
 from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.waterplane import Waterplane
 
@@ -38,7 +38,7 @@ def side_spread(shape: Matrix, across: int, about: int) -> float:
 
 @unit
 def set_floating_mass(part: Part, plane: Waterplane, up: Vec, scratch: Scratch) -> None:
-    """Replace surge, sway and yaw in the part's `mesh_mass`, as far as it is a long hull afloat."""
+    """Replace all but roll in the part's `mesh_mass`, as far as it is a long hull afloat."""
     along, vertical = _nearest_axis(plane.directions[0]), _nearest_axis(up)
     share = (
         afloat_share(part) * (1.0 - part.planing) * min(part.free_ends[0, along], part.free_ends[1, along])
@@ -53,18 +53,29 @@ def set_floating_mass(part: Part, plane: Waterplane, up: Vec, scratch: Scratch) 
     below = 0.5 * (shadows[vertical] + abs(shadows[3 + vertical]))
     if not min(ahead, abeam, below, mass[along, along], mass[across, across]) > 1e-12 * below:
         return
-    surge, sway = _double_body(2.0 * part.wet_volume, (ahead, abeam, below), shape[along, along] / ahead)
-    half_density = 0.5 * part.displaced_mass / part.wet_volume
-
-    was, mode = _taken_out(mass, across, share)
-    yaw, yaw_mode = _taken_out_rest(mass, 3 + vertical, share, was, mode)
-    add_outer(mass, share * yaw * half_density * sway / was, yaw_mode)
+    surge, sway, heave = scale(
+        0.5 * part.displaced_mass / part.wet_volume,
+        _double_body(2.0 * part.wet_volume, (ahead, abeam, below), shape[along, along] / ahead),
+    )
     # The dry part moves the centroid and turns the axes, so the wet part tells its own centre and heading.
-    mode = with_lane(mode, 3 + vertical, shape[across, 3 + vertical] / (shape[across, across] + TINY))
     skew = plane.directions[0][across] / plane.directions[0][along]
-    mode = with_lane(mode, along, -skew * _eased(abs(skew), _SKEWED))
-    add_outer(mass, share * half_density * sway, mode)
-    add_outer(mass, share * half_density * surge, _taken_out(mass, along, share)[1])
+    mode = _without_side(mass, shape, (across, vertical), share, sway)
+    add_outer(mass, share * sway, with_lane(mode, along, -skew * _eased(abs(skew), _SKEWED)))
+    add_outer(mass, share * surge, _taken_out(mass, along, share)[1])
+    add_outer(mass, share * heave, _without_side(mass, shape, (vertical, across), share, heave))
+
+
+@inline
+def _without_side(mass: Matrix, shape: Matrix, axes: tuple[int, int], share: float, wanted: float) -> Lanes:
+    """Take out a share of the motion along one axis, and scale the turn about another to the mass wanted.
+
+    Return the momentum of a unit of that mass, at the centre of the wet area that faces that way.
+    """
+    axis, turn = axes[0], 3 + axes[1]
+    was, mode = _taken_out(mass, axis, share)
+    inertia, turning = _taken_out_rest(mass, turn, share, was, mode)
+    add_outer(mass, share * inertia * wanted / (was + TINY), turning)
+    return with_lane(mode, turn, shape[axis, turn] / (shape[axis, axis] + TINY))
 
 
 @inline
@@ -90,8 +101,8 @@ def _taken_out_rest(mass: Matrix, axis: int, share: float, first: float, mode: L
 
 
 @kernel
-def _double_body(volume: float, shadows: Vec, bluntness: float) -> tuple[float, float]:
-    """Return the added mass over rho along and across a body that has these three silhouettes.
+def _double_body(volume: float, shadows: Vec, bluntness: float) -> Vec:
+    """Return the added mass over rho in surge, sway and heave of a body that has these three silhouettes.
 
     `bluntness` is the mean cosine of the faces that are seen from ahead.
     """
@@ -100,11 +111,12 @@ def _double_body(volume: float, shadows: Vec, bluntness: float) -> tuple[float, 
     along, upright = _depolarisations(below / ahead, below / abeam)
     fullness, root = min(volume / ellipsoid, 1.5), math.sqrt(along)
     surge = along / (1.0 - along) * fullness * (bluntness / (root * (1.0 + 0.27 * root))) ** _BLUNTNESS
-    if fullness > 1.0:  # Square bilges carry more water, the more so the flatter the section.
-        corners = 1.0 + (fullness - 1.0) * _CORNERS * (below / abeam) ** _FLATNESS
-    else:
-        corners = math.sqrt(fullness)
-    return ellipsoid * surge, ellipsoid * corners * max(1.0 / (along + upright) - 1.0, 0.0)
+    # Square bilges carry more water, the more so the longer the section is along the motion.
+    corners = max(fullness - 1.0, 0.0) * _CORNERS
+    flatness, sideways = (below / abeam) ** _FLATNESS, max(1.0 - along - upright, 0.0)
+    sway = sideways / (along + upright) * (math.sqrt(min(fullness, 1.0)) + corners * flatness)
+    heave = upright / max(along + sideways, 1e-6) * (1.0 + corners / flatness)
+    return ellipsoid * surge, ellipsoid * sway, ellipsoid * heave
 
 
 @inline

@@ -26,7 +26,9 @@ _FOREFOOT = 0.1  # A ship's stem and fore bilges shed vortices too, with this sh
 # coefficient times rho/2 A r L w, with A the side area, so many lengths abaft its centre.
 _VORTICES, _VORTEX_ARM = 0.5, 1.0 / 6.0
 _SKEW = 0.05  # The wet shape may lie this far off the principal axes, which the dry part turns too [rad].
-_ATTACHED = math.cos(math.radians(15.0)) ** 2  # By this drift, the flow across a round hull has separated.
+# The nose's false lift outweighs the true cross-flow drag up to a drift of about its axis's weight [rad].
+# By this drift the flow across any hull has separated.
+_SEPARATED = math.radians(15.0)
 
 
 @unit
@@ -50,10 +52,11 @@ def without_nose_lift(weights: Vec, part: Part, layer: Layer, up: Vec) -> Vec:
     """
     afloat, squared = afloat_share(part), layer.speed * layer.speed + TINY
     for axis in range(3):
-        attached = smoothstep(layer.velocity[axis] ** 2 / squared, _ATTACHED, 1.0) ** 2
+        own = weights[axis]
+        drift = (1.0 - layer.velocity[axis] ** 2 / squared) / (min(own, _SEPARATED) ** 2 + 1e-6)  # Squared.
+        attached = (1.0 - smoothstep(drift, 0.0, 1.0)) ** 2
         attached *= min(part.free_ends[0, axis], part.free_ends[1, axis])  # Amid a chain there is no nose.
         if attached > 0.0:
-            own = weights[axis]
             eased = (
                 _eased_weight(weights[0], own, attached * (1.0 - afloat * up[0] ** 2)),
                 _eased_weight(weights[1], own, attached * (1.0 - afloat * up[1] ** 2)),
