@@ -19,7 +19,7 @@ _AWASH = 0.92  # From this wet share of its volume on, a hull passes to the adde
 _LONG = 1.1, 1.5  # The waterplane's length over its width, between which a float comes to be a hull.
 _ALIGNED = 0.6, 0.85  # The squared cosines between which a principal axis comes to stand for a direction.
 _SKEWED = 0.002, 0.01  # A waterplane that lies less far off that axis does so by its triangles alone [rad].
-# These are fitted to the panel method, on boxes, spheroids and the wet parts of seven hulls.
+# These are fitted to the panel method, on boxes, spheroids and the wet parts of six ships.
 _CORNERS, _FLATNESS, _BLUNTNESS = 1.5, 0.45, 0.6
 
 
