@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from pybullet_hydro.forces.silhouette.drag import Drag as Drag
     from pybullet_hydro.forces.silhouette.lift import Lift as Lift
     from pybullet_hydro.forces.slamming import Slamming as Slamming
-    from pybullet_hydro.forces.wave_damping import WaveDamping as WaveDamping
+    from pybullet_hydro.forces.wave_damping.force import WaveDamping as WaveDamping
     from pybullet_hydro.forces.wave_resistance.force import WaveResistance as WaveResistance
     from pybullet_hydro.geometry.hull import Hull as Hull
     from pybullet_hydro.pictures.camera import Camera as Camera
@@ -76,7 +76,7 @@ _HOMES = {
     "Slamming": "forces.slamming",
     "Radiation": "forces.radiation.settings",
     "TANK_FORCES": "forces.defaults",
-    "WaveDamping": "forces.wave_damping",
+    "WaveDamping": "forces.wave_damping.force",
     "WaveResistance": "forces.wave_resistance.force",
     "Damping": "forces.damping",
     "Drag": "forces.silhouette.drag",

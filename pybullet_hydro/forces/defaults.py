@@ -5,7 +5,7 @@ from pybullet_hydro.forces.friction import Friction
 from pybullet_hydro.forces.pressure_suction import PressureSuction
 from pybullet_hydro.forces.radiation.settings import Radiation
 from pybullet_hydro.forces.slamming import Slamming
-from pybullet_hydro.forces.wave_damping import WaveDamping
+from pybullet_hydro.forces.wave_damping.force import WaveDamping
 from pybullet_hydro.forces.wave_resistance.force import WaveResistance
 
 DEFAULT_FORCES: tuple[Force, ...] = (

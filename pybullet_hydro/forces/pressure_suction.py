@@ -49,7 +49,7 @@ from pybullet_hydro.forces.form.members import (
 from pybullet_hydro.forces.form.wake import FAR, stroke_length, wake_growth
 from pybullet_hydro.forces.layout import FORM_DRAG, HullFlow, LayerFlow, ModelRow
 from pybullet_hydro.forces.lift.fins import fin_lift
-from pybullet_hydro.forces.lift.hull import hull_lift, without_nose_lift
+from pybullet_hydro.forces.lift.hull import hull_lift, waive_vertical_lift, without_nose_lift
 from pybullet_hydro.forces.planing.planform import planform_of
 from pybullet_hydro.forces.planing.pressure import find_planing
 from pybullet_hydro.forces.roll.damping import roll_damping
@@ -152,6 +152,8 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
         travel,
         travel ** (-1.0 / 3.0) if has_edges else 0.0,
     )
+    if flow.is_densest:
+        waive_vertical_lift(weights, part, layer, hull)
     weights = without_nose_lift(weights, part, layer, hull.axes[2])
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))

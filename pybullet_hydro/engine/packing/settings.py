@@ -17,7 +17,7 @@ from pybullet_hydro.forces.base import Force
 from pybullet_hydro.forces.coefficients import added_mass_matrix
 from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.forces.radiation.settings import Radiation
-from pybullet_hydro.forces.wave_damping import WaveDamping
+from pybullet_hydro.forces.wave_damping.force import WaveDamping
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,12 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat, total, with_lane
-from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, force_at, get3
+from pybullet_hydro.core.vectors import TINY, Vec, add_scaled, force_at, get3, get6, put3, scale
 from pybullet_hydro.forces.layout import HullFlow
 from pybullet_hydro.forces.lift.layout import END_ROWS
 from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.floating_mass import afloat_share, side_spread
-from pybullet_hydro.wetting.layout import Layer
+from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.part import Part
 
 _STERN = 0.94  # Of a plate's added mass. The boundary layer takes the rest.
@@ -25,6 +25,7 @@ _FOREFOOT = 0.1  # A ship's stem and fore bilges shed vortices too, with this sh
 # In a turn the cross-flow keeps growing on its way aft, so its vortices stay close and strong. They add this
 # coefficient times rho/2 A r L w, with A the side area, so many lengths abaft its centre.
 _VORTICES, _VORTEX_ARM = 0.5, 1.0 / 6.0
+_PLANING = 0.55, 0.9  # Froude numbers between which the flow comes to leave any stern.
 _SKEW = 0.05  # The wet shape may lie this far off the principal axes, which the dry part turns too [rad].
 # The nose's false lift outweighs the true cross-flow drag up to a drift of about its axis's weight [rad].
 # By this drift the flow across any hull has separated.
@@ -67,6 +68,24 @@ def without_nose_lift(weights: Vec, part: Part, layer: Layer, up: Vec) -> Vec:
 
 
 @inline
+def waive_vertical_lift(weights: Vec, part: Part, layer: Layer, hull: HullState) -> None:
+    """Keep a floating hull's vertical lift only as far as the flow leaves its stern, as at a transom.
+
+    Past a pointed stern that momentum goes into the waves. `weights` are form drag's, whose cubes are the
+    steep shares of the lee side.
+    """
+    (area, first_x, first_y), (xx, yy, _) = get6(part.waterplane)
+    (x, y, z), up, waived = layer.velocity, hull.axes[2], 0.0
+    squared = x * x + y * y + z * z
+    if area > 0.0 and squared > TINY:
+        transom = (weights[0] ** 3 * x * x + weights[1] ** 3 * y * y + weights[2] ** 3 * z * z) / squared
+        spread = abs((xx + yy) * area - first_x * first_x - first_y * first_y)
+        froude = squared * area / (hull.gravity * math.sqrt(12.0 * spread) + TINY)  # Squared.
+        waived = max(1.0 - transom, 0.0) * (1.0 - smoothstep(froude, _PLANING[0] ** 2, _PLANING[1] ** 2))
+    put3(part.waived_lift, scale(waived, (up[0] ** 2, up[1] ** 2, up[2] ** 2)))
+
+
+@inline
 def _eased_weight(across: float, along: float, attached: float) -> float:
     return across - attached * max(across - along * along, 0.0)
 
@@ -95,7 +114,7 @@ def _submerged(table: Floats, part: Part, density: float) -> Lanes:
 def _floating(part: Part, flow: HullFlow, share: float) -> Lanes:
     """Return the lift of a mean section, (A_across - A_along) / L, which vanishes for a ball or a cube.
 
-    The shares of fins, of a planing bottom and of `Radiation` are left out, as those are counted in full.
+    The shares of fins, of a planing bottom and of the waves are left out, as those are counted in full.
     """
     twist, wrench, scratch, up = load(part.relative_twist, 0), splat(0.0), flow.scratch, flow.hull.axes[2]
     for along in range(3):

@@ -19,7 +19,6 @@ from pybullet_hydro.core.matrices import (
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, lane, load, splat, store, with_lane
 from pybullet_hydro.core.vectors import (
     TINY,
-    ZERO,
     Vec,
     add_scaled,
     cross,
@@ -33,7 +32,7 @@ from pybullet_hydro.core.vectors import (
 from pybullet_hydro.forces.layout import HullFlow, ModelRow
 from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.forces.radiation.diffraction import wave_forces
-from pybullet_hydro.forces.wave_damping import wave_damping
+from pybullet_hydro.forces.wave_damping.resonances import steady_damping
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.waterplane import Waterplane
@@ -58,10 +57,9 @@ def radiation(model: RadiationRow, part: Part, flow: HullFlow) -> None:
     if not hull.has_history or not part.was_wet:
         store(memory, layout.SLOW_TWIST, load(part.relative_twist, 0))
     level = _level_velocity(memory, hull.axes[2])
-    put3(part.waived_lift, ZERO)
     share = _share(table, part, plane, dot(level, level) / (hull.gravity + TINY))
     if share < 1.0:
-        accumulate(model.wrench, wave_damping(part, plane, hull.axes[2], hull.gravity, 1.0 - share))
+        accumulate(model.wrench, steady_damping(part, plane, hull.axes[2], hull.gravity, 1.0 - share))
     if table[layout.VOLUME] > 0.0:
         density = part.displaced_mass / (part.wet_volume + TINY) if share > 0.0 else 0.0
         _correct_added_mass(part, table, share, density, spare)
@@ -137,7 +135,8 @@ def _replace_estimates(
     for mode in (1, 2):
         part.wave_damping[mode] += pitch + (roll - pitch) * dot(as_six(plane.modes[mode])[1], ahead) ** 2
     waived = share * (1.0 - table[layout.TRANSOMS + (0 if dot(level, ahead) >= 0.0 else 1)])
-    put3(part.waived_lift, scale(waived, (up[0] ** 2, up[1] ** 2, up[2] ** 2)))
+    estimated = scale(1.0 - share, get3(part.waived_lift))
+    put3(part.waived_lift, add_scaled(estimated, waived, (up[0] ** 2, up[1] ** 2, up[2] ** 2)))
 
 
 @kernel
