@@ -11,6 +11,7 @@ from pybullet_hydro.core.matrices import accumulate
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
+    any_lane,
     load,
     maximum,
     minimum,
@@ -31,6 +32,7 @@ from pybullet_hydro.core.vectors import (
     add_force_at,
     add_scaled,
     dot,
+    get6,
     scale,
     scale6,
     sub,
@@ -40,6 +42,8 @@ from pybullet_hydro.forces.form.members import (
     BACK,
     FRONT,
     ROWS,
+    STREET,
+    THIN,
     MembersRow,
     Regime,
     edge_gain,
@@ -133,7 +137,10 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
         grown = wake_growth(part, hull.axes, hull.entry_twist)
         if model.has_plates or model.narrowest_bar < FAR:
             travel = stroke_length(part, hull.entry_twist, model.least_stroke)
-    shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
+    if flow.scratch.is_afloat:
+        shadows = Shadows(get6(flow.scratch.layer_shadows[0]), get6(flow.scratch.layer_shadows[1]))
+    else:
+        shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
     x_axis, y_axis, z_axis = (
         _separation(model, layer, shadows, 0, grown, travel),
         _separation(model, layer, shadows, 1, grown, travel),
@@ -159,6 +166,9 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
     per_drained = 1.0 / (drained + TINY)
     for index in range(layer.blocks):
         patch = patches[index]
+        rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
+        in_street = has_streets and any_lane(load(rows, STREET) > 0.0)
+        on_plate = has_edges and any_lane(load(rows, THIN) > 0.0)
         for strip in range(STRIPS):
             x, y, z = take3(patch.normal, strip)
             normal = weights[0] * x, weights[1] * y, weights[2] * z
@@ -166,15 +176,14 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
             if drained > 0.0:  # Fading in about that depth.
                 held = minimum(maximum(strip_depth(layer, patch, strip) * per_drained - 0.5, 0.0), 1.0)
             pressure = where(advance > 0.0, FRONT, -BACK * held)
-            if has_streets or has_edges:
-                rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
+            if in_street or on_plate:
                 squares, gain = (x * x, y * y, z * z), uniform(0.0)
-                if has_streets:
+                if in_street:
                     gain = held * street_gain(rows, strip, squares, regime)
-                if has_streets and is_shallow:
+                if in_street and is_shallow:
                     depth = strip_depth(layer, patch, strip) if is_piercing else uniform(part.deepest)
                     gain = near_surface(gain, rows, strip, depth, regime)
-                if has_edges:
+                if on_plate:
                     gain += edge_gain(rows, strip, squares, regime, gain)
                 pressure *= 1.0 + gain
             push = take(patch.exposed, 0, strip) * advance * advance * pressure

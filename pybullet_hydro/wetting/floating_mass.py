@@ -1,8 +1,8 @@
 """The added mass of a long floating hull, from its wet shape alone.
 
-The hull has half the added mass of its wet part joined to its mirror image: the surface is a wall to slow level
-motion, and gives way to quick vertical motion. That is taken as an ellipsoid's with the same three silhouettes (Lamb, section 114),
-corrected for fullness.
+The hull has half the added mass of its wet part joined to its mirror image: the surface is a wall to slow
+level motion, and gives way to quick vertical motion. That is taken as the added mass of an ellipsoid with the
+same three silhouettes, corrected for fullness.
 """
 
 import math

@@ -148,6 +148,8 @@ class Scratch(Record):
     is_plane: bool
     depth_at_origin: float
     depth_gradient: Vector
+    is_afloat: bool  # It is a water, and the hull is partly out of it. Only then is the next one set.
+    layer_shadows: Annotated[Floats, (2, 6)]  # Its `Shadows`.
 
     # Sums over all fluids, from which their best rigid motion follows.
     fit: Matrix
@@ -156,7 +158,7 @@ class Scratch(Record):
     mean_acceleration: Vector
     is_sampled: bool  # Some fluid's flow is not uniform, or there are several.
 
-    # Sums over the waters alone. The first two are kept only for a hull that is partly wet.
+    # Sums over the waters in which it is afloat.
     wet_shape: Matrix  # The sum of S N N^T.
     shadows: Vector6  # The area seen along each axis: from both sides added, then one less the other.
     fin_shadows: Vector  # The share of those that is of fins, seen from one side.

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes
 from pybullet_hydro.core.simd.lanes import (
@@ -92,7 +92,7 @@ def _wet_part(fin: Floats, part: Part, flow: LayerFlow) -> Wet:
     return Wet(total(both) - abs(total(signed)), center, (linear, spin))
 
 
-@kernel
+@inline
 def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lanes:
     """Return one fin's wrench. `own` is the share of it for which the user has given no model."""
     normal, up = get3(fin[LANES * layout.NORMAL :]), flow.hull.axes[2]
@@ -101,12 +101,12 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
     x, y = dot(velocity, first), dot(velocity, second)
     speed = math.sqrt(x * x + y * y) + TINY
     ahead = add_scaled(scale(x / speed, first), y / speed, second)
-    abeam, planform = cross(normal, ahead), _planform(fin, math.atan2(y, x))
+    abeam, planform = cross(normal, ahead), _planform(fin, x, y)
 
     # The surface takes span from a fin that stands in it, and chord from one that dives through it.
-    upright = dot(up, abeam) ** 2
-    upright /= upright + dot(up, ahead) ** 2 + TINY
-    span_share = 1.0 - upright * (1.0 - wet.share)
+    span_share, upright = 1.0, dot(up, abeam) ** 2
+    if wet.share < 1.0:
+        span_share -= (1.0 - wet.share) * upright / (upright + dot(up, ahead) ** 2 + TINY)
     span, area = span_share * lane(planform, layout.SPAN), wet.share * fin[layout.CHAIN_AREA]
     trailing = wet.share / span_share * lane(planform, layout.TRAILING)
     mirrors, share = lane(planform, layout.MIRRORS), fin[layout.SHARE]
@@ -128,7 +128,9 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
     rolling = math.sqrt(0.75 * (aspect + 2.0) / (aspect + 4.0))
     reach = scale(rolling * span_share * lane(planform, layout.SPREAD), abeam)
     quarter_chord = add_scaled(wet.center, 0.5 * trailing, ahead)  # The flow there decides the stall.
-    incidence = math.atan2(abs(dot(velocity_at(wet.twist, quarter_chord), normal)), speed)
+    sideways = abs(dot(velocity_at(wet.twist, quarter_chord), normal))
+    # The angle, within 1% up to 60 degrees, and several times as quick as the arctangent.
+    incidence = 3.0 * sideways / (speed + 2.0 * math.sqrt(speed * speed + sideways * sideways))
     stall = stall_angle(2.0 * sectional / area)
     stalled = smoothstep(incidence, STALL_BEGINS * stall, STALL_ENDS * stall)
     stalled = max(stalled, _flapping(wet.twist[1], normal, trailing, speed))
@@ -144,8 +146,10 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
 
 
 @inline
-def _planform(fin: Floats, angle: float) -> Lanes:
-    place = layout.HEADINGS * (angle / (2.0 * math.pi) + (1.0 if angle < 0.0 else 0.0))
+def _planform(fin: Floats, x: float, y: float) -> Lanes:
+    """Return the row for a motion in the fin's plane. The headings are evenly spaced along a diamond."""
+    quarters = 1.0 - x / (abs(x) + abs(y) + TINY)
+    place = 0.25 * layout.HEADINGS * (quarters if y >= 0.0 else 4.0 - quarters)
     place = place if place >= 0.0 else 0.0  # A NaN must not become an index.
     row = min(int(place), layout.HEADINGS - 1)
     before, after = load(fin, layout.HEADING_ROWS + row), load(fin, layout.HEADING_ROWS + row + 1)
@@ -155,14 +159,14 @@ def _planform(fin: Floats, angle: float) -> Lanes:
 @inline
 def _flapping(spin: Vec, normal: Vec, half_chord: float, speed: float) -> float:
     """Return 1 where a fin's edges move across the flow as fast as it passes, whatever its middle does."""
-    tilting = math.sqrt(max(dot(spin, spin) - dot(spin, normal) ** 2, 0.0))
-    return smoothstep(tilting * abs(half_chord) / speed, 0.5, 1.0)
+    squared = (dot(spin, spin) - dot(spin, normal) ** 2) * half_chord * half_chord
+    return smoothstep(math.sqrt(squared) / speed, 0.5, 1.0) if 4.0 * squared > speed * speed else 0.0
 
 
 @inline
 def _tell_hull(flow: LayerFlow, normal: Vec, area: float, shed: float, planform: Lanes) -> None:
     """Note the wet area that is a fin's, and the lift of a fin that carries on the hull's own stern."""
-    if flow.layer.is_water:
+    if flow.layer.is_water and flow.scratch.is_afloat:
         scratch, squares = flow.scratch, (normal[0] ** 2, normal[1] ** 2, normal[2] ** 2)
         sheds = flow.layer.density * shed * lane(planform, layout.SHELTERED)
         put3(scratch.fin_shadows, add_scaled(get3(scratch.fin_shadows), area, squares))

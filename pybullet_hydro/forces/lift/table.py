@@ -25,8 +25,9 @@ _COVERING = 0.75  # A foil with this share of a fin's area is meant for all of i
 _DISPLACEMENT = 0.005
 _SQUARE_EDGE = 0.75  # A rectangle has the added mass of a plate that is wider by this share of its thickness.
 _SAMPLES = 400  # Points on a fin, for its sweep.
-_ANGLES = 2.0 * np.pi * np.arange(layout.HEADINGS + 1) / layout.HEADINGS
-_AHEAD = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+_QUARTERS = np.linspace(0.0, 4.0, layout.HEADINGS + 1)
+_AHEAD = np.array([np.abs(_QUARTERS - 2.0) - 1.0, 1.0 - np.abs((_QUARTERS + 1.0) % 4.0 - 2.0)])
+_AHEAD /= np.hypot(*_AHEAD)
 _ABEAM = np.array([-_AHEAD[1], _AHEAD[0]])
 
 
@@ -149,7 +150,7 @@ def _covariance(fin: Fin, plane: Floats) -> Floats:
 
 def _heading_rows(fin: Fin, plane: Floats, outline: Floats, corners: Floats, shed: Floats) -> Floats:
     """Return the planform as the flow meets it from each direction. Points are in the fin's plane."""
-    rows, outward = np.zeros((len(_ANGLES), LANES)), fin.outward @ plane.T
+    rows, outward = np.zeros((len(_QUARTERS), LANES)), fin.outward @ plane.T
     leading, trailing = np.maximum(outward @ _AHEAD, 0.0), np.maximum(-outward @ _AHEAD, 0.0)
     rows[:, layout.SPAN] = np.ptp(corners @ _ABEAM, axis=0) * (1.0 - _mean(fin.sealed[:, None], trailing))
     rows[:, layout.SPAN] += _SQUARE_EDGE * _mean(fin.bluntness[:, None], trailing)
