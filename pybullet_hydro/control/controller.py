@@ -1,5 +1,6 @@
 """`attach`, and the controller that it returns."""
 
+import contextlib
 import difflib
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,7 +26,7 @@ from pybullet_hydro.control.arguments import (
 )
 from pybullet_hydro.control.handles.carriage import Carriage, put_on_carriage
 from pybullet_hydro.control.handles.mount import Mount, checked_commands
-from pybullet_hydro.control.handles.mounting import mount_device
+from pybullet_hydro.control.handles.mounting import mount_device, mount_own_devices
 from pybullet_hydro.control.report import Report, make_report
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, whole_number
@@ -46,6 +47,7 @@ class _Unchanged(int):
 
 
 _AS_BEFORE = _Unchanged(MAX_TRIANGLES)
+_AS_STATED = (*DEFAULT_FORCES,)  # Likewise: equal to them, but another object.
 
 
 @named_options
@@ -63,17 +65,18 @@ def attach(
     """
     number, checked = client_id(client), checked_waters("attach", waters) if waters else None
     check_air(air)
-    if (earlier := _attached.get(number)) is not None:
-        # A controller with no hook is not told of a disconnection, after which PyBullet reuses the id. So it
-        # counts as attached only while some of its bodies still exist.
-        if earlier._is_hooked or earlier._world.registry.has_survivors():
-            raise HydroError(
-                f"Client {number} already has water. Use the controller that the first attach returned (its "
-                "waters can be set), or call its detach() first."
-            )
-        earlier.detach()
-    _attached[number] = Controller(World(number, checked, air, auto=bool(auto)), hooked=bool(hook))
-    return _attached[number]
+    with hooks.lock:
+        if (earlier := _attached.get(number)) is not None:
+            # A controller with no hook is not told of a disconnection, after which PyBullet reuses the id. So
+            # it counts as attached only while some of its bodies still exist.
+            if earlier._is_hooked or earlier._world.registry.has_survivors():
+                raise HydroError(
+                    f"Client {number} already has water. Use the controller that the first attach returned "
+                    "(its waters can be set), or call its detach() first."
+                )
+            earlier.detach()
+        _attached[number] = Controller(World(number, checked, air, auto=bool(auto)), hooked=bool(hook))
+        return _attached[number]
 
 
 class Controller:
@@ -82,6 +85,8 @@ class Controller:
     def __init__(self, world: World, *, hooked: bool) -> None:
         self._world, self._is_hooked, self._is_attached = world, hooked, True
         self._stepper = Stepper(world, hooked=hooked, on_disconnect=self.detach)
+        world.fit_out = lambda tracked: mount_own_devices(world, tracked, self._refreshed)
+        world.sync_bodies()
 
     @property
     def client(self) -> int:
@@ -95,11 +100,7 @@ class Controller:
 
     @time.setter
     def time(self, value: float) -> None:
-        world = self._live()
-        world.clock["time"] = finite("time", value)
-        world.start_afresh(
-            each for each in self._tracked_bodies() if not (each.fluid_set and each.fluid_set.has_own_clock)
-        )
+        self._live().set_time(finite("time", value))
 
     @property
     def waters(self) -> tuple[Water, ...]:
@@ -128,7 +129,7 @@ class Controller:
         link: int | None = None,
         *,
         mesh: HullLike | None = None,
-        forces: Iterable[ForceLike] = DEFAULT_FORCES,
+        forces: Iterable[ForceLike] = _AS_STATED,
         added_mass: AddedMass = "auto",
         displaced_volume: float | None = None,
         buoyancy_center: ArrayLike | None = None,
@@ -138,8 +139,10 @@ class Controller:
     ) -> None:
         """Set, or replace, how a body or one of its links feels the water.
 
-        With no link, models that work from the shape apply to every link. A mesh, a matrix, `Damping`, a
-        function, a volume or a centre then describes the whole body, and acts once, on the base.
+        With no link, models that work from the shape apply to every link. A mesh, a matrix, `Damping` or a
+        function then describes the whole body, and acts once, on the base. A volume is shared among the links
+        by their shapes, and a centre holds with all joints at zero.
+        A loaded model keeps what its tags state while the first five arguments below are left out.
 
         Args:
             mesh: A path, a `trimesh.Trimesh` or a `Hull`, in the link frame. None keeps the known shape.
@@ -158,6 +161,9 @@ class Controller:
         check_air(air)
         solid = None if mesh is None else as_hull(mesh, max_triangles=limit)._solid
         config = tracked.config.adding(tracked.links, link_index(link), settings, solid)
+        is_default = forces is _AS_STATED and settings.mesh_mass and not settings.gives_buoyancy
+        if is_default and link is None and not config.meshes:
+            config = tracked.as_stated(config)
         if max_triangles is not _AS_BEFORE:
             links = config.settings if link is None else [link + 1]
             config = replace(config, max_triangles=config.max_triangles | dict.fromkeys(links, limit))
@@ -240,17 +246,19 @@ class Controller:
         """Forget history and commands, refloat swamped boats and restart the clocks, of all or one body."""
         if body is None:
             self._live().clock["time"] = 0.0
-        saved_state.forget(
-            self._world, self._tracked_bodies() if body is None else [self._tracked(body, None)]
-        )
+        tracked = self._tracked_bodies() if body is None else [self._tracked(body, None)]
+        saved_state.forget(self._world, self._stepper.coupler, list(tracked))
 
     def save(self) -> saved_state.SavedState:
         """Return the water's state, to pair with `pybullet.saveState`."""
-        return saved_state.save(self._between_steps("save"))
+        world = self._between_steps("save")
+        self._stepper.read()
+        return saved_state.save(world, self._stepper.coupler)
 
     def restore(self, state: saved_state.SavedState) -> None:
         """Go back to a saved state, before or after `pybullet.restoreState`. Settings stay as they are."""
-        saved_state.restore(self._between_steps("restore"), saved_state.checked_state(state))
+        world = self._between_steps("restore")
+        saved_state.restore(world, self._stepper.coupler, saved_state.checked_state(state))
 
     @named_options
     def show(
@@ -272,13 +280,17 @@ class Controller:
         drawing.show(self, self._live(), body, drawing.Marks(waterline, centers, forces))
 
     def detach(self) -> None:
-        """Undo the hook and drop the water. Bodies that got wet keep their zeroed damping."""
-        if self._is_attached:
-            self._is_attached = False
-            drawing.erase(self._world)
-            hooks.stop_listening(self._world.client)
-            self._world.forget_bodies()
-            del _attached[self._world.client]
+        """Undo the hook, drop the water, and give the bodies PyBullet's damping back."""
+        with hooks.lock:
+            if self._is_attached:
+                self._is_attached = False
+                del _attached[self._world.client]
+                hooks.stop_listening(self._world.client)
+                # If it is disconnected, its id may be another thread's for a moment and then nobody's.
+                with contextlib.suppress(p.error):
+                    drawing.erase(self._world)
+                    self._stepper.joints.restore_caps()
+                    self._world.forget_bodies()
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Refuse a near miss of a settable name: `sim.water = ...` would silently do nothing."""
@@ -324,6 +336,12 @@ class Controller:
 
     def _tracked(self, body: int, link: int | None) -> TrackedBody:
         return tracked_body(self._live(), body, link)
+
+
+def notice_new_bodies(client: int) -> None:
+    """Have the client's controller, if any, mount a loaded model's devices now, before any later ones."""
+    if (sim := _attached.get(client)) is not None and (sim._is_hooked or sim._world.registry.has_survivors()):
+        sim._world.sync_bodies()
 
 
 def world_of(sim: Controller, *, check: bool = True) -> World:

@@ -49,6 +49,8 @@ class Part(Record):
     models: int
     lattice: int  # Where samples of current functions begin in the pool.
     lattice_size: int  # How many numbers each function has there.
+    sensed_set: int  # Counts from 1; 0 if no force sensor needs its load. See `engine.sensors`.
+    holder: int  # In such a set, the stepped part that holds its surface, which may be itself.
     body_mass: float
     group_mass: float  # This and the next two are of the links that are fixed together with its own.
     group_center: Vector
@@ -78,6 +80,11 @@ class Part(Record):
     fluid_twist: Vector6 = state("fluid_twist")  # World axes: the fluids' motion at its origin.
     stiffness: Vector = state("stiffness")  # Hydrostatic, of each of the `modes`.
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
+
+    # Scratch: its history in this substep. `HullState` explains the last two.
+    is_reset: bool  # The user has made it jump, by a joint.
+    has_history: bool
+    interval: float
 
     # Scratch: its pose and immersion, found anew at each evaluation.
     rotation: Matrix3  # To world axes.

@@ -11,6 +11,7 @@ import pybullet as p
 import pybullet_hydro as hydro
 from soaking import pool
 from soaking.draws import Dice
+from soaking.joins import Joins
 from soaking.world import Failure, World
 
 MOST_GROWTH = 0.1  # Of the process's peak, as caches fill and the heap fragments.
@@ -32,9 +33,9 @@ def open_clients():
             p.disconnect(sim.client)
 
 
-def run_world(seed, sims, names=pool.ALL):
+def run_world(seed, sims, names=pool.ALL, *, may_join=True):
     """Return the world, and what went wrong in it or None."""
-    world = World(seed, sims, names)
+    world = World(seed, sims, names, may_join=may_join)
     try:
         world.run()
     except (Failure, hydro.HydroError) as error:
@@ -49,7 +50,7 @@ def blocks_kept(seed, sims, names=pool.ALL, rounds=8):
     world, counts = World(seed, sims, names), []
     for _ in range(2):  # The first time fills the caches.
         for _ in range(rounds):
-            world.dice = Dice(seed)
+            world.dice, world.joins = Dice(seed), Joins(world, seed)
             world.set_step()
             world.set_fluids()
             with contextlib.suppress(Failure):

@@ -10,8 +10,10 @@ class Feature(enum.Flag):
     VARYING_CURRENT = enum.auto()  # A profile, a grid, a function or a wind.
     SAMPLED_FLUID = enum.auto()  # Any of those three, a sloping plane, or an open boat, whose rim is sampled.
     JOINTS = enum.auto()
+    SENSORS = enum.auto()  # A force sensor on a fixed joint.
     DEVICES = enum.auto()
     LINES = enum.auto()
     DRIVETRAINS = enum.auto()
     CARRIAGE = enum.auto()
+    ROWS = enum.auto()  # A contact or a constraint on a body in the water.
     BULLET_SUBSTEPS = enum.auto()  # `numSubSteps` is above 1.

@@ -9,6 +9,7 @@ from pybullet_hydro.engine.tables.records import Body, Dof
 SPEED_CAP = 100.0  # PyBullet's default limit on each dof's velocity [m/s or rad/s].
 MOST_TURN = 0.25 * math.pi  # It cuts short a greater turn of a base or a ball joint in one of its steps.
 _ROUNDING = 1e-6
+_JUST_PAST = 1.0001
 SAME_VELOCITY = 1e-7
 FAR_BEYOND = 4.0  # No contact or limit takes back a velocity of this many times PyBullet's limit.
 
@@ -38,6 +39,17 @@ def cap_of(dof: Dof) -> float:
 
 
 @inline
+def dummy_limit_of(body: Body, dof: Dof) -> float:
+    """Return the speed at which to stop a dummy's joint, which a slight torque would spin without bound.
+
+    It is just past PyBullet's limit, which shows whether the user has raised that.
+    """
+    if not body.links[dof.link].is_dummy:
+        return math.inf
+    return 2.0 * abs(dof.measured_velocity) if is_past_cap(dof) else _JUST_PAST * SPEED_CAP * dof.axis_scale
+
+
+@inline
 def reach_of(substeps: int) -> float:
     """Return the change of final velocity for a unit change of mean velocity, over PyBullet's substeps."""
     return 2.0 * substeps / (substeps + 1.0)
@@ -52,6 +64,8 @@ def has_run_away(body: Body) -> bool:
     fastest, asked = 0.0, 0.0
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
+        if body.links[dof.link].is_dummy:  # A propeller at the limit tells nothing of the body.
+            continue
         wanted = max(abs(dof.predicted_velocity), abs(dof.velocity))
         if is_at_cap(dof) and wanted > abs(dof.measured_velocity) * (1.0 + SAME_VELOCITY):
             return True

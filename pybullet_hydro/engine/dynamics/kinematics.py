@@ -38,6 +38,7 @@ from pybullet_hydro.core.vectors import (
     unrotate,
 )
 from pybullet_hydro.devices.layout import DeviceRow, MountFrame
+from pybullet_hydro.engine.dynamics.motors import is_held
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, Body, Dof, Link
 
@@ -63,6 +64,18 @@ def group_of(links: Table[Link], index: int) -> int:
     while index > 0 and links[index].dofs == 0:
         index = links[index].parent
     return index
+
+
+@inline
+def least_moment(body: Body, link: int) -> float:
+    """Return a lower bound on the moment of inertia of a link and those fixed to it; infinite if locked."""
+    group, least = group_of(body.links, link), 0.0
+    for index in range(len(body.links)):
+        if group_of(body.links, index) == group:
+            moments = body.links[index].inertia
+            least += min(moments[0], moments[1], moments[2])
+    is_held = group == 0 and body.dofs[3].is_fixed and body.dofs[4].is_fixed and body.dofs[5].is_fixed
+    return math.inf if is_held else least
 
 
 @inline
@@ -121,12 +134,22 @@ def propagate_velocities(body: Body) -> None:
 
 
 @inline
+def is_turn_resolved(body: Body, index: int) -> bool:
+    """Return whether its turn may ask for substeps: not a dummy's, nor a slight link's under a motor."""
+    link = body.links[index]
+    if not link.is_slight:
+        return True
+    return not (link.is_dummy or is_held(body.dofs[body.links[group_of(body.links, index)].first_dof]))
+
+
+@inline
 def fastest_spin(body: Body) -> float:
-    """Return the greatest angular speed of any link [rad/s]."""
+    """Return the greatest angular speed of any link whose turn is resolved [rad/s]."""
     squared = 0.0
     for index in range(len(body.links)):
-        spin = as_six(load(body.links[index].twist, 0))[1]
-        squared = max(squared, dot(spin, spin))
+        if is_turn_resolved(body, index):
+            spin = as_six(load(body.links[index].twist, 0))[1]
+            squared = max(squared, dot(spin, spin))
     return math.sqrt(squared)
 
 

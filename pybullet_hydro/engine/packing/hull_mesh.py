@@ -20,7 +20,6 @@ from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass, link_added_mass
 from pybullet_hydro.geometry.chains import Assembly, free_ends
-from pybullet_hydro.geometry.clusters import without_specks
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
@@ -57,12 +56,13 @@ class HullSurface:
     joined: int = 1  # How many hulls that lie apart it holds. Each is split as it would be alone.
     assembly: Assembly | None = None  # Its jointed body.
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "hull", without_specks(self.hull))
-
     @functools.cached_property
     def axes(self) -> Floats:
         return principal_axes(self.hull)
+
+    @functools.cached_property
+    def area(self) -> float:
+        return _area(self.solid)
 
     @functools.cached_property
     def continuation(self) -> Floats:
