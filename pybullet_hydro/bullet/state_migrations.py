@@ -73,6 +73,16 @@ def _from_version_1(old: SavedBody, forces: Forces) -> SavedBody:
     for table, (group, fields) in _V1_TABLES.items():
         history |= _renamed(old, fields, f"{table}.", f"{group}.")
     history["body.phase"] = np.where(old["row.is_owed"], 2, np.where(old["row.is_engaged"], 1, 0))
+    history["body.was_moved"] = np.zeros_like(old["row.is_fresh"])
+    history["links.preload"] = np.zeros_like(old["links.motion"])
+    for name in (
+        "has_motor_command",
+        "commanded_velocity",
+        "commanded_limit",
+        "motor_doubt",
+        "motor_preload",
+    ):
+        history[f"dofs.{name}"] = np.zeros_like(old["axes.rate"])
     # Version 1 knew no young wakes behind plates, so each motion counts as having lasted.
     history["hulls.stroke"] = 1e6 * np.sign(history["hulls.relative_twist"])
     history |= _memories(old["models.memory"], forces)

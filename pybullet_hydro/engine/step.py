@@ -16,9 +16,10 @@ from pybullet_hydro.core.vectors import (
     sub6,
     wrench_from,
 )
+from pybullet_hydro.engine.coupling.bullet_limits import dummy_limit_of
 from pybullet_hydro.engine.coupling.inverse_dynamics import inverse_dynamics
-from pybullet_hydro.engine.coupling.observer import observe
-from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.coupling.observer import observe, remember_poses
+from pybullet_hydro.engine.coupling.resets import keeps_history, take_resets
 from pybullet_hydro.engine.devices.carriage import lock_carriage, unlock_carriage
 from pybullet_hydro.engine.dynamics.kinematics import (
     center_twist,
@@ -47,20 +48,35 @@ def step_body(tables: Tables, body: Body, count: int) -> int:
 
     Return -1 if a wrench is not finite.
     """
+    has_history = begin_step(tables, body)
+    outcome = integrate(tables, body, has_history)
+    return finish_step(tables, body, outcome, count)
+
+
+@inline
+def begin_step(tables: Tables, body: Body) -> bool:
+    """The stages before the integration. Return whether the body has a history."""
     clock, row = tables.clock[0], body.row[0]
     readings = tables.readings[row.first_reading :]
-
     read_state(body, readings, clock.y_up)
-    has_history = not (row.is_reset or was_reset(body, clock))
+    has_history, row.was_moved = keeps_history(body, clock), False
+    if has_history:
+        take_resets(body)
     is_continued = observe(body, clock, readings, has_history)
+    remember_poses(body, clock.bullet_substeps)
     _start_step(body, clock, is_continued)
-
     if has_carriage(body):
-        lock_carriage(body, clock, has_history)
-    outcome = integrate(tables, body, has_history)
+        lock_carriage(body, clock, has_history and not body.links[0].was_set)
+    return has_history
+
+
+@inline
+def finish_step(tables: Tables, body: Body, outcome: Outcome, count: int) -> int:
+    """The stages after the integration."""
+    clock, row = tables.clock[0], body.row[0]
+    readings = tables.readings[row.first_reading :]
     if has_carriage(body):
         unlock_carriage(body)
-
     _end_step(body, clock, outcome)
     if row.phase == DRY:
         return count
@@ -75,13 +91,15 @@ def _start_step(body: Body, clock: Clock, is_continued: bool) -> None:
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         dof.travel = dof.assumed_motor_force = dof.withheld_force = dof.drivetrain_force = 0.0
+        dof.dummy_limit = dummy_limit_of(body, dof)
     for index in range(len(body.parts)):
         store(body.parts[index].slam, 0, splat(0.0))
     for index in range(len(body.links)):
         link = body.links[index]
         if not is_continued:
             put6(link.last_twist, center_twist(link))
-        store(link.joint_impulse, 0, splat(0.0))
+        for column in (link.joint_impulse, link.row_impulse, link.row_total, link.row_withheld):
+            store(column, 0, splat(0.0))
         in_world = wrench_from(six_in(clock.y_up, get6(link.external_sums)), scale(-1.0, get3(link.position)))
         put6(
             link.external_wrench, add6(in_world, rotate6(get33(link.rotation), get6(link.external_sums[6:])))
@@ -92,7 +110,7 @@ def _start_step(body: Body, clock: Clock, is_continued: bool) -> None:
 def _end_step(body: Body, clock: Clock, outcome: Outcome) -> None:
     """Choose the body's phase, and keep what the next step needs of this one."""
     row = body.row[0]
-    row.is_reset, is_loaded = False, outcome.is_wet or row.devices > 0
+    row.is_reset, is_loaded = False, outcome.is_loaded
     # After POSE_MATCHED PyBullet holds the mean velocity, so even a body that is now dry needs one more
     # wrench.
     if not is_loaded and row.phase != POSE_MATCHED:
@@ -101,7 +119,8 @@ def _end_step(body: Body, clock: Clock, outcome: Outcome) -> None:
         return
     row.phase = POSE_MATCHED if is_loaded and outcome.matches_pose else VELOCITY_MATCHED
     row.last_substep = outcome.last_substep
-    if outcome.is_wet and not row.has_been_wet:
+    # PyBullet's damping would pass for a load on a carriage, and make the base slip on it, even in the dry.
+    if (outcome.is_wet or has_carriage(body)) and not row.has_been_wet:
         row.has_been_wet = True
         clock.newly_wet = 1
     for index in range(len(body.links)):

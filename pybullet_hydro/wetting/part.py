@@ -49,6 +49,8 @@ class Part(Record):
     models: int
     lattice: int  # Where samples of current functions begin in the pool.
     lattice_size: int  # How many numbers each function has there.
+    sensed_set: int  # Counts from 1; 0 if no force sensor needs its load. See `engine.sensors`.
+    holder: int  # In such a set, the stepped part that holds its surface, which may be itself.
     body_mass: float
     group_mass: float  # This and the next two are of the links that are fixed together with its own.
     group_center: Vector
@@ -78,6 +80,11 @@ class Part(Record):
     fluid_twist: Vector6 = state("fluid_twist")  # World axes: the fluids' motion at its origin.
     stiffness: Vector = state("stiffness")  # Hydrostatic, of each of the `modes`.
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
+
+    # Scratch: its history in this substep. `HullState` explains the last two.
+    is_reset: bool  # The user has made it jump, by a joint.
+    has_history: bool
+    interval: float
 
     # Scratch: its pose and immersion, found anew at each evaluation.
     rotation: Matrix3  # To world axes.
@@ -148,6 +155,8 @@ class Scratch(Record):
     is_plane: bool
     depth_at_origin: float
     depth_gradient: Vector
+    is_afloat: bool  # It is a water, and the hull is partly out of it. Only then is the next one set.
+    layer_shadows: Annotated[Floats, (2, 6)]  # Its `Shadows`.
 
     # Sums over all fluids, from which their best rigid motion follows.
     fit: Matrix
@@ -156,7 +165,7 @@ class Scratch(Record):
     mean_acceleration: Vector
     is_sampled: bool  # Some fluid's flow is not uniform, or there are several.
 
-    # Sums over the waters alone. The first two are kept only for a hull that is partly wet.
+    # Sums over the waters in which it is afloat.
     wet_shape: Matrix  # The sum of S N N^T.
     shadows: Vector6  # The area seen along each axis: from both sides added, then one less the other.
     fin_shadows: Vector  # The share of those that is of fins, seen from one side.

@@ -138,6 +138,7 @@ class Member:
         dice, size = self.world.dice, self.world.size
         speed = min(math.sqrt(G * size) * dice.spread(0.03, 3), 20.0)
         velocity, spin = speed * dice.direction(), speed / size * dice.spread(0.03, 1) * dice.direction()
+        self.world.joins.release(self)
         self.note(f"launch at {velocity}, {spin}")
         self.call(p.resetBaseVelocity, velocity.tolist(), spin.tolist())
 
@@ -181,7 +182,10 @@ class Member:
                 commands = dice.uniform(-0.5, 2.5, len(handle.command))
                 commands[0] = value * is_lively
                 handle.command = commands
-            elif isinstance(device, hydro.Foil) or (is_lively and not isinstance(device, hydro.Mooring)):
+            elif isinstance(device, hydro.Mooring):
+                if is_lively:
+                    handle.length *= 1.0 + 0.1 * max(value, 0.0)
+            elif isinstance(device, hydro.Foil) or is_lively:
                 handle.command = value * getattr(device, "max_rate", 1.0)
                 if isinstance(device, hydro.Thruster) and device.max_angle:
                     handle.steering = dice.uniform(-4, 4)
@@ -199,7 +203,6 @@ class Member:
         if others and dice.chance(0.6):
             other, anchor = dice.pick(others), world.size * dice.uniform(-0.4, 0.4, 3)
             ends = {"anchor_body": other.body, "anchor_link": int(dice.pick([-1, *other.links]))}
-            ends["is_neutral"] = not world.is_lively  # Eased as it is, its weight has no exact potential.
             far, mass = other.point(ends["anchor_link"], anchor), min(self.mass, other.mass)
         else:
             far = anchor = near + world.to_world(world.size * dice.spread(0.3, 10) * dice.direction())
@@ -218,6 +221,7 @@ class Member:
             self.note("release")
             self.carriage, self.is_gimballed = self.carriage.release(), False
             return
+        world.joins.release(self)
         free = [motion for motion in _MOTIONS if dice.chance(0.5)]
         self.carriage = world.sim.hold(self.body, free=free)
         # With one angle held between two that swing, the carriage works to keep it: such a body is powered.

@@ -1,6 +1,7 @@
 """One PyBullet client and its water: keeps the engine's tables in line with it."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pybullet as p
@@ -8,9 +9,11 @@ import pybullet as p
 from pybullet_hydro.bullet.api.parameters import checked_gravity_and_step, up_axis_of
 from pybullet_hydro.bullet.world.body import BodyConfig, TrackedBody
 from pybullet_hydro.bullet.world.body_registry import BodyRegistry
+from pybullet_hydro.bullet.world.builtin_damping import BuiltinDamping
 from pybullet_hydro.bullet.world.diagnostics import Diagnostics
 from pybullet_hydro.bullet.world.exchange import Exchange
 from pybullet_hydro.bullet.world.mounts import Mounts
+from pybullet_hydro.bullet.world.water_changes import Moment, disturbed
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.core.heap import give_back
@@ -34,13 +37,20 @@ class World:
         self.diagnostics.check_real_time(client)
         self.registry = BodyRegistry(client, auto=auto)
         self.mounts = Mounts()
+        self.damping = BuiltinDamping(client, self.registry)
+        self.fit_out: Callable[[TrackedBody], None]  # The controller's: mounts a loaded model's devices.
         self.changed_masses: set[int] = set()
         # For the next step, in place of PyBullet's, which `restoreState` leaves as they last were.
         self.motor_forces: dict[TrackedBody, Floats | float] = {}
         self.members: dict[int, int] = {}  # A body's index in the tables, by its id.
         self.with_callables: list[TrackedBody] = []
+        self.jointed: list[TrackedBody] = []  # The members with a joint that moves; new at each packing.
+        self.bullet_substeps = 1  # The user's `numSubSteps`, at least 1.
+        self._is_in_substeps = self._was_packed_in_substeps = False
         self.packed: PackedWorld
         self.exchange: Exchange
+        self.may_touch = False  # It has more than one link, so can have contacts.
+        self.has_groups = False  # A contact or a constraint acts on a body that we drive.
         self.up = "z"
         self._follows_gravity = waters is None
         self._parameters: dict[str, Any] = {}
@@ -50,9 +60,16 @@ class World:
         self.set_fluids((Water(),) if waters is None else waters, air)
 
     def set_waters(self, waters: tuple[Water, ...]) -> None:
-        self._follows_gravity = False
+        old, self._follows_gravity = self._moment(), False
         self.set_fluids(waters, self.air)
-        self.start_afresh(each for each in self.registry.bodies.values() if each.config.waters is None)
+        self._take_change((each for each in self.registry.bodies.values() if each.config.waters is None), old)
+
+    def set_time(self, time: float) -> None:
+        old, bodies = self._moment(), self.registry.bodies.values()
+        self.clock["time"] = time
+        self._take_change(
+            (each for each in bodies if not (each.fluid_set and each.fluid_set.has_own_clock)), old
+        )
 
     def set_fluids(self, waters: tuple[Water, ...], air: Air | None) -> None:
         self.waters, self.air = waters, air
@@ -84,6 +101,13 @@ class World:
             tracked.tables.row["own_time"], tracked.tables.row["is_reset"] = 0.0, True
             tracked.fluid_set, self._is_ready = fluid_set, False
 
+    def admit(self, bodies: Iterable[int]) -> None:
+        """Give rows to bodies that feel no water, since they touch or hold one that does."""
+        for body in bodies:
+            self.registry.bodies[body].is_asked_for = True
+        self.repack()
+        self._pack()
+
     def fluids_of(self, tracked: TrackedBody) -> FluidSet:
         if tracked.fluid_set is None:
             tracked.fluid_set = self._fluid_set(*tracked.config.fluids)
@@ -104,7 +128,8 @@ class World:
 
     def refresh(self, only: int | None = None) -> None:
         """With `only`, the other bodies may be left out of date."""
-        if (parameters := p.getPhysicsEngineParameters(self.client)) != self._parameters:
+        parameters = p.getPhysicsEngineParameters(self.client)
+        if parameters != self._parameters and not self._is_in_substeps:
             self._configure(parameters)
         if only is not None or not self.registry.is_current():
             self.sync_bodies(only)
@@ -116,14 +141,39 @@ class World:
             self.sync_bodies()
             self._pack()
 
+    @contextlib.contextmanager
+    def in_substeps(self) -> Iterator[None]:
+        """Have the engine take each of PyBullet's substeps for a whole step."""
+        clock, step = self.clock, float(self.clock["step"][0])
+        try:
+            self._is_in_substeps = True
+            clock["step"], clock["bullet_substeps"] = step / self.bullet_substeps, 1
+            yield
+        finally:
+            clock["step"], clock["bullet_substeps"] = step, self.bullet_substeps
+            self._is_in_substeps = False
+            self._is_ready = self._is_ready and not self._was_packed_in_substeps  # It lacks their kernels.
+
     def sync_bodies(self, only: int | None = None) -> None:
         """Register new bodies and drop removed ones. With `only`, do nothing while that body is known."""
         if not (self.registry.is_current() if only is None else self.registry.knows(only)):
             self.repack()
             self.registry.update()
             self.mounts.drop_orphans(self.registry.bodies)
+        while self.registry.unfitted:
+            self.fit_out(self.registry.unfitted.pop(0))
+
+    def recover(self) -> None:
+        """Have the next `refresh` do everything, since Ctrl-C may have cut the last one short."""
+        self.repack()
+        self._parameters = {}
+        self.changed_masses.update(self.registry.bodies)
+        if p.isConnected(self.client):
+            self.registry.update()
+            self.mounts.drop_orphans(self.registry.bodies)
 
     def forget_bodies(self) -> None:
+        self.damping.give_all_back()
         self.registry.forget_all()
         self.mounts.drop_orphans({})
         self.repack()
@@ -131,8 +181,9 @@ class World:
     def reread_masses(self, body: int) -> None:
         # PyBullet crashes if asked about a link of a body whose id has gone to a smaller one.
         tracked = self.registry.bodies.get(body) if self.registry.knows(body) else None
+        had_only_dummies = tracked is not None and tracked.has_only_dummies
         if tracked is not None and tracked.reread_masses():
-            if tracked.is_wanted != (body in self.members):
+            if tracked.is_wanted != (body in self.members) or tracked.has_only_dummies != had_only_dummies:
                 self.repack()
             elif tracked.tables is not None and tracked.tables.radiates:
                 self._is_ready = False
@@ -143,6 +194,16 @@ class World:
             tracked, forces = self.motor_forces.popitem()
             if self.registry.bodies.get(tracked.body) is tracked and tracked.body in self.members:
                 self.exchange.motor_readings(tracked)[:] = forces
+
+    def _take_change(self, tracked_bodies: Iterable[TrackedBody], old: Moment) -> None:
+        """Have these start afresh if the water at them is no longer nearly that of a moment ago."""
+        present = [
+            each for each in tracked_bodies if each.tables is not None and self.registry.knows(each.body)
+        ]
+        self.start_afresh(disturbed(present, old, self._moment(), float(self.clock["gravity"][0])))
+
+    def _moment(self) -> Moment:
+        return Moment(self.waters, float(self.clock["time"][0]))
 
     def start_afresh(self, tracked_bodies: Iterable[TrackedBody]) -> None:
         for tracked in tracked_bodies:
@@ -174,15 +235,16 @@ class World:
         clock["last_step"] = clock["last_step"] or clock["step"]
         if clock["bullet_substeps"] != (substeps := max(parameters["numSubSteps"], 1)):
             clock["bullet_substeps"], self._is_ready = substeps, False  # They have kernels of their own.
-        self._parameters = parameters
+        self._parameters, self.bullet_substeps = parameters, substeps
         self.diagnostics.check_gravity(strength)
         self.diagnostics.check_real_time(self.client)
 
     def _pack(self) -> None:
         tracked_bodies = [each for each in self.registry.bodies.values() if each.is_wanted]
+        self.diagnostics.check_models(self.registry.bodies.values())
         fluid_sets = [self.fluids_of(each) for each in tracked_bodies]
         for tracked, fluid_set in zip(tracked_bodies, fluid_sets, strict=True):
-            if tracked.split_for(fluid_set.feature_length):
+            if tracked.split_for(fluid_set.feature_length) | tracked.serve_sensors():
                 self._is_packed = False
             if tracked.tables is not None and tracked.tables.radiates:
                 device_tables, gravity = (
@@ -199,7 +261,7 @@ class World:
         if not self.with_callables:
             fall = SPEED_CAP * float(self.clock["step"][0])  # A faster body meets the water a step late.
             self.exchange.reader.pass_over(self.packed.dry_heights(fall), "xyz".index(self.up))
-        self._is_ready = True
+        self._is_ready, self._was_packed_in_substeps = True, self._is_in_substeps
         unchecked, self._checked_sets = set(fluid_sets) - self._checked_sets, set(fluid_sets)
         for fluid_set in unchecked:
             self.diagnostics.check_waves(fluid_set, float(self.clock["gravity"][0]))
@@ -213,8 +275,10 @@ class World:
             for each in tracked_bodies
         ]
         self.packed = PackedWorld(self.clock, tables, device_tables, self.mounts.commands)
-        self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts)
+        self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts, self.damping)
         self.members, arrays = self.exchange.members, self.packed.tables
+        self.may_touch = sum(len(each.links) for each in self.registry.bodies.values()) > 1
         self.with_callables = [each for each in tracked_bodies if each.has_callables]
+        self.jointed = [each for each in tracked_bodies if any(link.axes for link in each.tree.links)]
         self._is_packed = True
         give_back(arrays.parts.nbytes + arrays.models.nbytes)  # The rows from which these were copied.

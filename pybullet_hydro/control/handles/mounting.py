@@ -2,15 +2,18 @@
 
 from typing import Any
 
+from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.control.arguments import tracked_body
 from pybullet_hydro.control.handles.drivetrain import MountedDrivetrain
-from pybullet_hydro.control.handles.mount import MooredLine, Mount, Refresh
+from pybullet_hydro.control.handles.line import MooredLine
+from pybullet_hydro.control.handles.mount import Mount, Refresh
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.devices.drivetrain.device import Drivetrain
 from pybullet_hydro.devices.layout import DeviceRow
 from pybullet_hydro.devices.mooring import Mooring
+from pybullet_hydro.fluids.water import Water
 
 (_READOUTS,) = DeviceRow.dtype["readouts"].shape
 
@@ -35,10 +38,25 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
             else tracked_body(world, device.anchor_body, device.anchor_link)
         )
         world.pick_up_axis()
-        mounted, kind = world.mounts.moor(tracked, index, device, name, world.up, to), MooredLine
+        waters = [each for each in world.fluids_of(tracked).fluids if isinstance(each, Water)]
+        water = waters[-1] if waters else Water(up=world.up)  # The lightest is the one at the surface.
+        mounted, kind = world.mounts.moor(tracked, index, device, name, to, water), MooredLine
     elif isinstance(device, Drivetrain):
         mounted, kind = world.mounts.power(tracked, index, device, name), MountedDrivetrain
     else:
         mounted, kind = world.mounts.mount(tracked, index, device, name), Mount
     world.repack()
     return kind(world, mounted, refresh, device)
+
+
+def mount_own_devices(world: World, tracked: TrackedBody, refresh: Refresh) -> None:
+    """Mount the devices that a loaded model's tags describe."""
+    assert tracked.loaded is not None
+    for name, link, device, _ in tracked.loaded.outfit.fittings:
+        Mount(
+            world,
+            world.mounts.mount(tracked, tracked.loaded.indices[link] + 1, device, name),
+            refresh,
+            device,
+        )
+    world.repack()

@@ -11,14 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.vectors import ZERO, Vec, get3
 from pybullet_hydro.engine.packing.hull_mesh import HullSurface
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
-from pybullet_hydro.geometry.clusters import clusters, nearest_cluster, shells, with_faces
+from pybullet_hydro.geometry.clusters import clusters, nearest_cluster, shells, with_faces, without_specks
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.transform import Transform
+
+# Of a body's area. Even where the rest is streamlined, a bluff shape so small has under 0.1% of the drag.
+TOKEN_AREA = 1e-5
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,8 @@ class PartPlan:
     surface: HullSurface
     settings: Settings
     has_surface: bool = True  # False if it only holds the values that the user gave for a whole body.
-    solidity: float = 1.0  # Of a part whose buoyancy another supplies.
+    solidity: float = 1.0  # Its share of a volume that was given for a whole body, over its own.
+    shift: Vec = ZERO  # Of its centre of buoyancy, toward one that was so given; in its link's COM frame.
 
     def is_tuning_of(self, other: "PartPlan") -> bool:
         """Whether the two differ in nothing but their models' coefficients."""
@@ -53,28 +59,77 @@ def plan_parts(
         members = tuple(
             _Member(link, shapes[link]) for link in settings if settings[link] is shared and link in shapes
         )
-        each, solidity = shared, 1.0
+        each, solidity, shifts = shared, 1.0, {}
         if members and shared.describes_whole:
             carrier = 0 if shared.is_for_body else members[0].link
-            is_rigid = all(tree.groups[member.link] == tree.groups[carrier] for member in members)
-            whole = _whole_surface(tree, members, carrier, is_rigid)
-            links = frozenset(member.link for member in members)
-            if is_rigid and (only is None or links == {carrier}):
-                if only in (None, carrier):
-                    plans.append(PartPlan(carrier, links | {carrier}, whole, shared))
-                continue
+            tokens = _jointed_tokens(tree, members, carrier)
+            solids = tuple(member for member in members if member not in tokens)
+            is_rigid = all(tree.groups[member.link] == tree.groups[carrier] for member in solids)
+            whole = _whole_surface(tree, solids, carrier, is_rigid)
+            links = frozenset(member.link for member in solids)
             each, once = shared.divided()
             solidity = (shared.displaced_volume or whole.solid.volume) / whole.solid.volume
+            if is_rigid and (only is None or links == {carrier}):
+                of_whole, members = PartPlan(carrier, links | {carrier}, whole, shared), tokens
+            else:
+                of_whole = PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False)
+                shifts = _buoyancy_shifts(tree, solids, carrier, whole.solid, shared)
             if only in (None, carrier):
-                plans.append(PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False))
+                plans.append(of_whole)
         members = tuple(member for member in members if only in (None, member.link))
         for group in dict.fromkeys(tree.groups[member.link] for member in members):
             together = tuple(member for member in members if tree.groups[member.link] == group)
             surfaces = _group_surfaces(together, any(model._joins_hulls for model in each.models))
-            plans += [
-                PartPlan(link, links, surface, each, solidity=solidity) for link, links, surface in surfaces
-            ]
+            for link, links, surface in surfaces:
+                shift = get3(shifts[link].tolist()) if link in shifts else ZERO
+                plans.append(PartPlan(link, links, surface, each, solidity=solidity, shift=shift))
     return plans
+
+
+def _jointed_tokens(tree: Tree, members: tuple[_Member, ...], carrier: int) -> tuple[_Member, ...]:
+    """Return the members on joints that are too small to keep the body from being one rigid part."""
+    areas = [np.linalg.norm(member.shape.solid.area_vectors, axis=1).sum() for member in members]
+    return tuple(
+        member
+        for member, area in zip(members, areas, strict=True)
+        if area < TOKEN_AREA * sum(areas) and tree.groups[member.link] != tree.groups[carrier]
+    )
+
+
+def _buoyancy_shifts(
+    tree: Tree, members: tuple[_Member, ...], carrier: int, whole: Solid, settings: Settings
+) -> dict[int, Floats]:
+    """Return how far each link's centre of buoyancy must move for the body's, at rest, to be the given one.
+
+    The floats that set a vehicle's trim are on its frame, so an arm keeps the centre of its own shape. But
+    the frame's centre moves no farther than the frame reaches, and all links share what is then left.
+    """
+    if settings.buoyancy_center is None:
+        return {}
+    offset = (
+        tree.links[carrier].inertial.inverse().points(np.array(settings.buoyancy_center)) - whole.centroid
+    )
+    frame = {link: shape for link, shape in members if tree.groups[link] == tree.groups[carrier]}
+    of_all, of_frame = offset, np.zeros(3)
+    if frame and offset.any():
+        solid = _joined([tree.relative(carrier, link).solid(shape.solid) for link, shape in frame.items()])
+        needed = offset * whole.volume / solid.volume
+        reach = np.linalg.norm(solid.vertices - solid.centroid, axis=1).max()
+        share = min(1.0, float(reach / np.linalg.norm(needed)))
+        of_all, of_frame = (1.0 - share) * offset, share * needed
+    return {
+        link: tree.relative(link, carrier).rotation @ (of_all + of_frame * (link in frame))
+        for link, _ in members
+    }
+
+
+def hull_sets(plans: Sequence[PartPlan]) -> list[frozenset[int]]:
+    """Return the links of these parts, in the least sets such that no part holds links of two."""
+    sets: list[frozenset[int]] = []
+    for plan in plans:
+        joined = plan.members.union(*(each for each in sets if each & plan.members))
+        sets = [*(each for each in sets if not each & joined), joined]
+    return sets
 
 
 def _whole_surface(tree: Tree, members: tuple[_Member, ...], carrier: int, is_rigid: bool) -> HullSurface:
@@ -90,6 +145,7 @@ def _joined_surface(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_
     hull = solid
     if is_rigid and first.group is not first.solid:
         hull = placed[0].after(_from_group(first)).solid(first.group)
+    hull = without_specks(hull)
     return HullSurface(
         solid,
         np.concatenate([member.shape.exposed for member in members]),
@@ -104,7 +160,7 @@ def _group_surfaces(
     members: tuple[_Member, ...], as_one: bool
 ) -> list[tuple[int, frozenset[int], HullSurface]]:
     """Return the carrying link, the links held and the surface of each cluster of one rigid group."""
-    group = members[0].shape.group
+    group = without_specks(members[0].shape.group)
     hulls = clusters(group)
     hulls, joined = ([group], len(hulls)) if as_one else (hulls, 1)
     if len(hulls) == 1 and group is members[0].shape.solid:

@@ -15,14 +15,16 @@ from pybullet_hydro.core.compiler.table_pointer import TablePointer
 from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
+from pybullet_hydro.engine.correction import correct
 from pybullet_hydro.engine.packing.body_rows import BodyTables
-from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
+from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.foil_fins import set_foil_shares
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import STEP, run
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.features import fluid_features
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
@@ -34,6 +36,17 @@ from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.sheets import SHEETS
 
 _ROLE_FEATURES = {LINE: Feature.LINES, DRIVETRAIN: Feature.DRIVETRAINS, CARRIAGE: Feature.CARRIAGE}
+
+# Until a contact or a constraint needs them.
+_NO_ROWS: dict[str, Any] = {
+    "pairs": table(0, Pair),
+    "contacts": table(0, Contact),
+    "constraints": table(0, Constraint),
+    "groups": table(0, Group),
+    "members": np.zeros(0, np.int64),
+    "rows": table(0, Row),
+    **dict.fromkeys(("anchors", "jacobians", "mobilities", "velocities"), np.zeros((0, 0))),
+}
 
 
 class PackedWorld:
@@ -52,12 +65,13 @@ class PackedWorld:
             rows[name] = [len(getattr(body, name)) for body in bodies]
             rows[first] = _starts(rows[name])
         rows["first_model"] = _starts([len(body.models) for body in bodies])
-        readings = READINGS_PER_LINK * rows["links"] + rows["dofs"] - 6
+        readings = READINGS_PER_LINK * rows["links"] + 2 * (rows["dofs"] - 6)
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
         devices, device_data = pack_devices(bodies, device_tables)
         for body, own in zip(bodies, device_tables, strict=True):
             set_foil_shares(body, own)
+        lines, nodes = pack_lines(device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)
         blocks = int(parts["faces"].max(initial=0))
@@ -73,20 +87,40 @@ class PackedWorld:
             sheets=aligned_zeros(SHEETS * width, np.dtype(np.float64)).reshape(SHEETS, width),
             patches=table(2 * blocks, Patch),
             samples=table(0, Sample),
+            lines=lines, nodes=nodes,
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
+            coupling=table(1, Coupling), **_NO_ROWS,
         )  # fmt: skip
         self._fluid_sets: list[FluidSet] = []
+        self.step: Callable[[], int] = self._first_step
         self._shares = shares_of(rows, parts)
         kernels = [models[f"{stage}_kernel"] for stage in ("patch", "added_mass", "hull")]
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
         self._slots = set(np.concatenate(kernels).tolist())
         self._features = _features_of(rows, parts, devices)
+        # Which bodies need the water in each of PyBullet's own substeps.
+        self.is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
+        self.has_jointed = bool(self.is_jointed.any())
 
     def fill(self, each_set: Sequence[FluidSet], up: str) -> None:
         """Give each body its fluids, and load or compile the kernels that the world can then call."""
         if not (self._fluid_sets and self._overwrite(each_set, up)):
             self._pack_fluids(each_set, up)
+        self._prepare()
+
+    def add_rows(self, **arrays: np.ndarray) -> None:
+        """Take on new tables for contacts and constraints, and load or compile the kernels that solve them."""
+        self.tables = self.tables._replace(**cast(Any, arrays))
+        self._pointer, self.step = TablePointer(self.tables), self._first_step
+        self._features |= Feature.ROWS
+        self._prepare()
+        prepare(correct, Feature.ROWS)
+
+    def correct(self) -> int:
+        return correct(self._pointer.handle)
+
+    def _prepare(self) -> None:
         features = self._features | fluid_features(self.tables.fluids)
         if self.tables.clock["bullet_substeps"][0] > 1:
             features |= Feature.BULLET_SUBSTEPS
@@ -128,7 +162,7 @@ class PackedWorld:
         self.tables = self.tables._replace(fluids=fluids, data=data)
         self._pointer = TablePointer(self.tables)
         self.has_heightfields, self.has_functions = bool(self._heightfields), bool(self._functions)
-        self.step: Callable[[], int] = self._first_step
+        self.step = self._first_step
 
     def _first_step(self) -> int:
         """Later steps go straight to the machine code, past numba's check of the types."""
@@ -146,6 +180,11 @@ class PackedWorld:
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""
+        rows = self.tables.bodies
+        return np.where((rows["links"] == 1) & (rows["devices"] == 0), self.clear_heights() + fall, math.inf)
+
+    def clear_heights(self) -> Floats:
+        """Return, for each body, a height above which a link's centre of mass keeps that link dry."""
         rows, parts, fluids = self.tables.bodies, self.tables.parts, self.tables.fluids
         reach, top = np.zeros(len(rows)), np.full(len(rows), -math.inf)
         np.maximum.at(reach, self._owners, parts["radius"] + np.linalg.norm(parts["mount_position"], axis=1))
@@ -153,7 +192,7 @@ class PackedWorld:
         for k in range(rows["fluids"].max(initial=0)):
             has = rows["fluids"] > k
             top[has] = np.maximum(top[has], highest[rows["first_fluid"][has] + k])
-        return np.where((rows["links"] == 1) & (rows["devices"] == 0), top + reach + fall, math.inf)
+        return top + reach
 
     def _overwrite(self, each_set: Sequence[FluidSet], up: str) -> bool:
         """Overwrite changed fluids in place, if unshared and of equal size. Return whether all could be."""
@@ -210,6 +249,8 @@ class PackedWorld:
 
 def _features_of(bodies: Table[BodyRow], parts: Table[Part], devices: Table[DeviceRow]) -> Feature:
     features = Feature.JOINTS if (bodies["links"] > 1).any() else Feature.NONE
+    if bodies["sensed_sets"].any():
+        features |= Feature.SENSORS
     if parts["rim_points"].any():
         features |= Feature.SAMPLED_FLUID
     for role in set(devices["role"].tolist()):

@@ -7,7 +7,7 @@ from pybullet_hydro.core.matrices import as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import lane, load, total
 from pybullet_hydro.core.vectors import TINY, ZERO, dot, get3, get33, norm, twist_at
 from pybullet_hydro.devices.layout import LINE, as_line
-from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, group_of
+from pybullet_hydro.engine.dynamics.kinematics import fastest_spin, is_turn_resolved, least_moment
 from pybullet_hydro.engine.tables.records import Body, Link
 from pybullet_hydro.wetting.part import Part
 
@@ -56,9 +56,25 @@ def turning_rate(body: Body) -> float:
     """Return the substeps a second that the velocity-product terms need: for spin and the Munk moment."""
     rate = fastest_spin(body) / _PHASE
     for index in range(len(body.parts)):
-        if body.parts[index].is_active and body.parts[index].is_wet:
-            rate = max(rate, _munk_rate(body.parts[index]))
+        part = body.parts[index]
+        if part.is_active and part.is_wet and is_turn_resolved(body, part.link):
+            rate = max(rate, _munk_rate(part))
     return rate
+
+
+@kernel
+def slow_unresolved_turns(part: Part, step: float) -> None:
+    """Take implicitly the rotational stiffness for which a dummy link gets no substeps.
+
+    The flow turns a hull with a stiffness of up to its water's mass times the speed squared. As an implicit
+    term that is an inertia, which slows the swing to what a step resolves and leaves its equilibrium alone.
+    """
+    velocity = as_six(load(part.relative_twist, 0))[0]
+    water = part.displaced_mass + max(part.added_mass[0, 0], part.added_mass[1, 1], part.added_mass[2, 2])
+    stiffness = water * dot(velocity, velocity) + max(abs(part.stiffness[1]), abs(part.stiffness[2]))
+    for k in range(3):
+        lack = stiffness * (step / _PHASE) ** 2 - part.group_inertia[k] - part.added_mass[3 + k, 3 + k]
+        part.damping[3 + k, 3 + k] += max(lack, 0.0) / step
 
 
 @inline
@@ -66,8 +82,9 @@ def spinning_rate(body: Body) -> float:
     """Return the substeps a second needed by the angular velocities at the end of the substep just solved."""
     squared = 0.0
     for index in range(len(body.links)):
-        spin = as_six(load(body.links[index].twist, 0) + load(body.links[index].change, 0))[1]
-        squared = max(squared, dot(spin, spin))
+        if is_turn_resolved(body, index):
+            spin = as_six(load(body.links[index].twist, 0) + load(body.links[index].change, 0))[1]
+            squared = max(squared, dot(spin, spin))
     return math.sqrt(squared) / _PHASE
 
 
@@ -86,20 +103,8 @@ def device_rate(body: Body, gravity: float) -> float:
             inertia = min(moments[0], moments[1], moments[2]) + device.point_mass * arm * arm
             squared += device.point_mass * gravity * arm / (inertia + TINY)
         elif device.role == LINE and 0.0 < as_line(device).tension < math.inf:
-            squared += as_line(device).tension * arm / (_least_moment(body, device.link) + TINY)
+            squared += as_line(device).tension * arm / (least_moment(body, device.link) + TINY)
     return math.sqrt(squared) / _PHASE
-
-
-@inline
-def _least_moment(body: Body, link: int) -> float:
-    """Return a lower bound on the moment of inertia of a link and those fixed to it; infinite if locked."""
-    group, least = group_of(body.links, link), 0.0
-    for index in range(len(body.links)):
-        if group_of(body.links, index) == group:
-            moments = body.links[index].inertia
-            least += min(moments[0], moments[1], moments[2])
-    is_held = group == 0 and body.dofs[3].is_fixed and body.dofs[4].is_fixed and body.dofs[5].is_fixed
-    return math.inf if is_held else least
 
 
 @inline

@@ -5,6 +5,7 @@ joint has those that it allows. A part is a hull that a link carries. Twists and
 the body's origin, which is its base's centre of mass. docs/glossary.md has the terms.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
 from pybullet_hydro.core.arrays import Floats, Floats2D, Ints, Matrix3, Vector, Vector4, Vector6
@@ -14,7 +15,9 @@ from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
-from pybullet_hydro.fluids.layout import Fluid
+from pybullet_hydro.devices.line.layout import Line, Node
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
+from pybullet_hydro.fluids.layout import Fluid, drop_focus
 from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
 from pybullet_hydro.wetting.part import Part, Scratch
@@ -35,6 +38,7 @@ class Clock(Record):
     bullet_substeps: int  # `numSubSteps`, at least 1.
     y_up: bool
     newly_wet: int  # Not 0 if a body got wet for the first time.
+    strained: int  # Not 0 if a body `is_strained`.
     is_confirmed: bool  # A free body moved just as this gravity and this step would have it.
     report_link: int  # The link about which a report's torques are.
     samples: int  # How many rows of `Tables.samples` a report has filled.
@@ -53,7 +57,7 @@ class BodyRow(Record):
     devices: int
     first_fluid: int  # The densest comes first.
     fluids: int
-    first_reading: int  # Its links' readings, then the motor force of each joint's dof.
+    first_reading: int  # Its links' readings, then each joint dof's motor force, then their positions.
 
     # Constant: what it is.
     mass: float
@@ -62,12 +66,19 @@ class BodyRow(Record):
     has_drives: bool
     has_lines: bool
     has_own_clock: bool
+    has_only_dummies: bool  # Each link that its joints move `is_dummy`, or they move none.
+    sensed_sets: int  # How many sets of its parts have a load that a force sensor may read.
     has_been_wet: bool  # Ever; a reset does not undo what that did to PyBullet's damping.
+
+    # PyBullet's limit on its velocities, which would cut short the load on a motor.
+    may_lift_cap: bool  # It is known, so can be lifted for a step and put back.
+    is_strained: bool  # It must be lifted for this step.
 
     # State: the last step.
     own_time: float = state("time")
     phase: int = state("phase")
     is_reset: bool = state("is_reset")  # Its history is void. Its phase still tells what PyBullet holds.
+    was_moved: bool = state("was_moved")  # The user has since set a pose or a velocity, perhaps to the same.
     last_substep: float = state("last_substep")  # [s]
     guards: int = state("guards")  # A bit for each that acted.
     final_energy: float = state("final_energy")  # Kinetic, at the end of our own substeps.
@@ -85,7 +96,14 @@ class BodyRow(Record):
 
     # Scratch, for one substep.
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
-    is_moored: bool  # A line to a fixed point is in the solve.
+    is_moored: bool  # A stiff line to a fixed point is in the solve.
+
+    # Scratch, for a step in a group.
+    is_coupled: bool  # Its group has been integrated, with the next four as the outcome.
+    has_history: bool
+    is_wet: bool
+    is_group_loaded: bool
+    matches_pose: bool
 
 
 class Link(Record):
@@ -97,6 +115,8 @@ class Link(Record):
     mass: float
     inertia: Vector  # Principal moments.
     pivot: Vector  # Its joint, in its own COM frame.
+    is_slight: bool  # Its joint moves too little inertia to matter to the body.
+    is_dummy: bool  # It is slight, and the water cannot turn it. See `packing.dummies`.
 
     # State.
     effective_inertia: Matrix = state("effective_inertia")  # Its own, added mass, and implicit damping.
@@ -104,11 +124,16 @@ class Link(Record):
     last_orientation: Vector4 = state("last_orientation")  # `local_orientation`, likewise.
     last_twist: Vector6 = state("twist")  # At its centre of mass, at the end of the last step.
     acceleration: Vector6 = state("acceleration")  # The rate at which that changed over the step.
+    preload: Vector6 = state("preload")  # See `rows.preload`. A wrench about the body's origin.
 
     # Input: the user's calls for this step, in PyBullet's axes. A wrench about the world's origin, then one
     # in link axes.
     external_sums: Annotated[Floats, (12,)]
     external_wrench: Vector6  # Their sum, at its centre of mass.
+
+    # Scratch: the user's resets.
+    was_set: bool  # The pose or the velocity of its joint.
+    has_jumped: bool  # That, or a joint that it hangs from, by much.
 
     # Scratch: kinematics.
     position: Vector
@@ -128,7 +153,11 @@ class Link(Record):
     change: Column  # Of its twist.
     unmoored_change: Column  # What that would be with no line.
     reaction: Column  # The impulse that its joint passes to it in a substep.
+    row_impulse: Column  # That of its contacts and constraints in a substep.
+    row_total: Column  # The share of those, over the step, that PyBullet is to supply.
+    row_withheld: Column  # The rest, which our wrench supplies.
     joint_impulse: Column  # The sum of those over the step.
+    sensed_wrench: Column  # The water's load on it that the solve put on another link, or left out.
     saved_inertia: Matrix  # `effective_inertia`, while a solve uses another.
 
     # Scratch: the wrench for PyBullet, at its centre of mass.
@@ -167,11 +196,22 @@ class Dof(Record):
     peak_motor_force: float = state("peak_motor_force")  # The most that the motor has given.
     is_limit_known: bool = state("is_motor_limit_known")  # The peak force is the motor's limit.
     motor_residual: float = state("motor_residual")  # Its last departure from the predicted velocity.
+    has_command: bool = state("has_motor_command")  # The next two say what the motor is to do in the step.
+    commanded_velocity: float = state("commanded_velocity")
+    commanded_limit: float = state("commanded_limit")  # On its force.
+    motor_preload: float = state("motor_preload")  # See `rows.preload`.
+    doubt: int = state("motor_doubt")  # Steps for which the readings must yet agree with the commands.
 
     # Input, for this step.
     measured_velocity: float  # PyBullet's.
-    external_force: float  # The user's, on a joint.
+    external_force: float  # On a joint: `user_force`, and what PyBullet adds by `PD_CONTROL` and damping.
+    is_told: bool  # Its motor's command is known and trusted.
+    is_saturated: bool  # That motor gave all that it has in the last step, and is still short of its goal.
+    motor_velocity: float  # At which its motor would hold it.
+    told_limit: float  # The most force with which it does so, if `is_told`.
     is_repeated: bool  # The motor's reading is just that of the step before.
+    dummy_limit: float  # The speed at which a dummy's joint passes on any more load; infinite for others.
+    is_at_dummy_limit: bool  # It is locked at that speed, in this solve.
     speed_bound: float  # On PyBullet's velocity in this step; or 0 if the motor only brakes.
 
     # Scratch: the solve.
@@ -191,6 +231,25 @@ class Dof(Record):
     shot_travel: float  # Through PyBullet's own substeps, in one trial of shooting.
     best_travel: float  # `shot_travel` in the best trial.
     saved_velocity: float  # `velocity`, while shooting uses another.
+
+    # Input: a joint's settings in PyBullet, in the units of its own axis. They last until they are changed.
+    user_force: float  # By `TORQUE_CONTROL`, for this step only.
+    is_commanded: bool  # Its motor's command is known, and is of a kind that can be followed.
+    joint_damping: float  # From here on they are written as one run of numbers, in this order.
+    lower_stop: float
+    upper_stop: float
+    goal_position: float
+    goal_velocity: float
+    goal_force: float
+    position_gain: float
+    velocity_gain: float
+    command_step: float  # PyBullet's step when it got the command; 0 if none is known.
+    most_velocity: float
+    pd_position: float
+    pd_velocity: float
+    pd_limit: float  # 0 with no `PD_CONTROL`.
+    pd_stiffness: float
+    pd_damping: float
 
 
 class Output(Record):
@@ -229,10 +288,25 @@ class Tables(NamedTuple):
     sheets: Floats2D  # See `wetting.sheets`.
     patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
     samples: Table[Sample]
+    lines: Table[Line]
+    nodes: Table[Node]
     devices: Table[DeviceRow]
     device_data: Floats  # The pool of the devices' numbers.
     commands: Floats
     drives: Table[DriveRow]
+
+    # Contacts and constraints. These have room to spare, and `coupling` holds their counts.
+    coupling: Table[Coupling]
+    pairs: Table[Pair]
+    contacts: Table[Contact]
+    constraints: Table[Constraint]
+    groups: Table[Group]
+    members: Ints  # The groups' bodies.
+    anchors: Floats2D  # A link's reading for each.
+    rows: Table[Row]  # Scratch, for one group; and so are the rest.
+    jacobians: Floats2D  # Four lines for each row: J of each end, then M^-1 J^T of each.
+    mobilities: Floats2D  # A line for each dof: that of its body's M^-1.
+    velocities: Floats2D  # Two lines: each dof's velocity, and a change of it.
 
 
 tables_at = table_accessor(Tables)
@@ -246,6 +320,18 @@ class Body(NamedTuple):
     dofs: Table[Dof]
     parts: Table[Part]
     devices: Table[DeviceRow]
+
+
+@inline
+def body_at(tables: Tables, index: int) -> Body:
+    row = tables.bodies[index]
+    return Body(
+        tables.bodies[index : index + 1],
+        tables.links[row.first_link : row.first_link + row.links],
+        tables.dofs[row.first_dof : row.first_dof + row.dofs],
+        tables.parts[row.first_part : row.first_part + row.parts],
+        tables.devices[row.first_device : row.first_device + row.devices],
+    )
 
 
 class Substep(NamedTuple):
@@ -266,3 +352,19 @@ def has_carriage(body: Body) -> bool:
 def time_of(body: Body, clock: Clock) -> float:
     """Return the time in the body's fluids."""
     return body.row[0].own_time if body.row[0].has_own_clock else clock.time
+
+
+@inline
+def is_finite(readings: Floats, row: BodyRow) -> bool:
+    size = 0.0
+    for index in range(row.first_reading, row.first_reading + READINGS_PER_LINK * row.links):
+        size += abs(readings[index])
+    return size < math.inf
+
+
+@inline
+def drop_foci(tables: Tables, body: Body) -> None:
+    """Keep a body's devices from using the waves' series about another body."""
+    row = body.row[0]
+    for k in range(row.fluids if row.devices > 0 else 0):
+        drop_focus(tables.fluids[row.first_fluid + k], tables.data)

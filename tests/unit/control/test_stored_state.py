@@ -82,6 +82,17 @@ def fleet_of_format(version):
     return pickle.loads(STORED.with_name(f"fleet_v{version}.pickle").read_bytes())
 
 
+def assert_goes_on_as_stored(sim, bodies, stored):
+    found, later = stored_fleet.go_on(sim, bodies), np.array(stored["later"])
+    slack = np.full(len(later), 1e-7)
+    if stored["water"].version == 1:
+        # Its lines had no motion of their own, and damped the tug and the barge. The forces have changed too.
+        slack[:26], slack[26:54], slack[54:-1] = 0.02, 2e-3, 0.08 * np.abs(later[54:-1]) + 2e-3
+        slack[39:52] = np.inf  # The fish's shape had no lift.
+        slack[-2] = 0.05  # The length of chain on the bed [m].
+    assert (np.abs(found - later) <= slack + 1e-6 * np.abs(later)).all(), found - later
+
+
 def arrays_in(value):
     if isinstance(value, dict | list):
         return [
@@ -98,12 +109,7 @@ def test_a_fleet_that_a_release_stored_goes_on_as_it_did_there(version):
     stored_fleet.put_back(bodies, stored["bullet"])
     sim.restore(stored["water"])
     assert stored["water"].version == version
-    found, later = stored_fleet.go_on(sim, bodies), np.array(stored["later"])
-    if version == VERSION:
-        np.testing.assert_allclose(found, later, rtol=1e-6, atol=1e-7)
-    else:  # The solver and the forces have improved since, and the fish's base feels the lift of its shape.
-        fish = np.s_[39:52]
-        np.testing.assert_allclose(np.delete(found, fish), np.delete(later, fish), rtol=0.01, atol=5e-3)
+    assert_goes_on_as_stored(sim, bodies, stored)
 
 
 def test_every_number_of_format_1_is_in_the_state_once_it_is_restored():
