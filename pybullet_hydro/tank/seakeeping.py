@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +14,7 @@ from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.handles.carriage import MOTIONS
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, named_options, positive
-from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.geometry.hull import HullLike
 from pybullet_hydro.tank.free_decay import RESTORED, let_go, usual_offset
@@ -32,6 +33,7 @@ _KEEPING_PACE = 0.05  # Waves that are met at less than this share of their freq
 _SAMPLES, _STEPS, _MOST_STEPS = 16, 128, 1600  # In a period.
 _RAMP, _FIRST = 3, 8  # Periods.
 _STEADY = 0.01  # Of a ratio, or of one if it is less.
+_OFF_COURSE = math.radians(5.0)  # A greater mean yaw is a test at another heading.
 _UNMOVED = 5e-3  # A motion whose ratios stay below this is not shown.
 
 Periods = TypeVar("Periods", float, Floats)
@@ -53,7 +55,7 @@ class Response(Findings):
         ratios: By the name of each free motion.
         phases: Likewise; positive for a lead [rad].
         resistance: The mean force along +x of the carriage, or at rest of the mooring [N].
-        steady: False where the response still changed after 64 periods.
+        steady: False where the response still changed after 64 periods, or the hull had turned away or capsized.
         turn: About z, from the mesh's axes to the hull's own, in which it was tested [rad].
     """
 
@@ -180,7 +182,13 @@ def waves(
     rig = rig._replace(resonances=tuple(resonances))
     tried = _usual_periods(model, rig) if given is None else given
     rows = each_run(functools.partial(_run, model, rig), "period", tried.tolist(), workers)
-    found = np.array([row["found"] for row in rows])
+    found, steady = np.array([row["found"] for row in rows]), np.array([row["steady"] for row in rows])
+    if not steady.all():
+        warn(
+            f"In waves of {', '.join(f'{each:.3g}' for each in tried[~steady])} s the hull did not settle on "
+            "its heading, upright, so those figures are no steady response. Try lower waves, or fewer free "
+            "motions."
+        )
     return Response(
         turn=model.turn,
         length=model.length,
@@ -191,7 +199,7 @@ def waves(
         ratios={each: np.abs(found[:, MOTIONS.index(each)]) for each in motions},
         phases={each: np.angle(found[:, MOTIONS.index(each)]) for each in motions},
         resistance=found[:, 6].real,
-        steady=np.array([row["steady"] for row in rows]),
+        steady=steady,
     )
 
 
@@ -253,8 +261,11 @@ def _run(model: Model, rig: _Rig, period: float) -> dict[str, Any]:
     with model.launched(met / _SAMPLES / stride, free=rig.free, speed=rig.speed, sea=sea) as run:
         mooring = SoftMooring(model, run, rig.free, met, _SAMPLES)
 
+        last: deque[Floats] = deque(maxlen=_SAMPLES)
+
         def sample() -> Floats:
-            return np.array([*mooring.advance(stride), run.resistance + mooring.force_along_x, run.sim.time])
+            last.append(mooring.advance(stride))
+            return np.array([*last[-1], run.resistance + mooring.force_along_x, run.sim.time])
 
         for _ in range(round(ramp / met * _SAMPLES)):
             sample()
@@ -272,4 +283,6 @@ def _run(model: Model, rig: _Rig, period: float) -> dict[str, Any]:
             return found, np.append(_STEADY * np.maximum(np.abs(found[:6]), 1.0), math.inf)
 
         found, is_steady = until_steady(sample, read, _FIRST * _SAMPLES, doublings=3)
-    return {"found": found, "steady": is_steady}
+    roll, _, yaw = np.array(last)[:, 3:].T
+    is_in_place = abs(yaw.mean()) < _OFF_COURSE and np.abs(roll).min() < 0.5 * math.pi
+    return {"found": found, "steady": is_steady and is_in_place}

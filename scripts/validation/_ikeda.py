@@ -114,6 +114,7 @@ class Swing(NamedTuple):
     frequency: float
     waves: float  # The damping by the waves that it makes.
     critical: float
+    heaving: float  # The damping by its heave, over the amplitude squared.
 
 
 @functools.cache
@@ -127,7 +128,7 @@ def _solver() -> Any:
 
 
 def free_roll(wetted: Any, ship: Ship, mass: float, inertia: float, stiffness: float) -> Swing:
-    """Return the natural roll of a hull that is free to sway, from Capytaine's own solver.
+    """Return the natural roll of a hull that is free to sway and heave, from Capytaine's own solver.
 
     `wetted` has the vertices and faces of the hull under z = 0, with its centre of mass at x = y = 0.
     """
@@ -149,4 +150,12 @@ def free_roll(wetted: Any, ship: Ship, mass: float, inertia: float, stiffness: f
     omega = brentq(lambda w: w * w * (inertia + curve(w)) - stiffness, 0.5 * tried[0], 1.1 * tried[-1])
     # Where the added inertia changes with frequency, the roll's energy is in its slope too.
     carried = inertia + curve(omega) + 0.5 * omega * curve.deriv()(omega)
-    return Swing(omega, omega * added(omega).imag, 2 * omega * carried)
+
+    # A heel lifts the centre of mass by og phi^2 / 2. The inertia of that drives heave, at twice the frequency.
+    problem = capytaine.RadiationProblem(
+        body=body, radiating_dof="Heave", omega=2 * omega, rho=ship.density, g=GRAVITY
+    )
+    force, waterplane = solver.solve(problem).forces["Heave"], ship.length * ship.beams.mean()
+    impedance = ship.density * GRAVITY * waterplane - 4 * omega**2 * mass - force
+    heaving = 2 * force.imag / omega * abs(mass * omega**2 * ship.og / impedance) ** 2
+    return Swing(omega, omega * added(omega).imag, 2 * omega * carried, heaving)

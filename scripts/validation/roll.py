@@ -125,7 +125,7 @@ def compared(case: Case, forces: tuple) -> Comparison:
 
     def expected(amplitudes: np.ndarray) -> np.ndarray:
         viscous = np.array([viscous_damping(case, swing.frequency, each) for each in amplitudes])
-        return (swing.waves + viscous) / swing.critical
+        return (swing.waves + swing.heaving * amplitudes**2 + viscous) / swing.critical
 
     degrees = np.arange(1.0, 11.0)
     return Comparison(

@@ -134,7 +134,9 @@ def _replace_estimates(
     part.wave_damping[0] += heave
     for mode in (1, 2):
         part.wave_damping[mode] += pitch + (roll - pitch) * dot(as_six(plane.modes[mode])[1], ahead) ** 2
-    waived = share * (1.0 - table[layout.TRANSOMS + (0 if dot(level, ahead) >= 0.0 else 1)])
+    velocity = as_six(load(part.relative_twist, 0))[0]
+    lengthwise = dot(velocity, ahead) ** 2 / (dot(velocity, velocity) + TINY)  # A side is no transom.
+    waived = share * (1.0 - lengthwise * table[layout.TRANSOMS + (0 if dot(level, ahead) >= 0.0 else 1)])
     estimated = scale(1.0 - share, get3(part.waived_lift))
     put3(part.waived_lift, add_scaled(estimated, waived, (up[0] ** 2, up[1] ** 2, up[2] ** 2)))
 
