@@ -55,7 +55,7 @@ class Response(Findings):
         ratios: By the name of each free motion.
         phases: Likewise; positive for a lead [rad].
         resistance: The mean force along +x of the carriage, or at rest of the mooring [N].
-        steady: False where the response still changed after 64 periods, or the hull had turned away or capsized.
+        steady: False where the response still changed after 64 periods, or the hull turned or capsized.
         turn: About z, from the mesh's axes to the hull's own, in which it was tested [rad].
     """
 

@@ -151,7 +151,7 @@ def free_roll(wetted: Any, ship: Ship, mass: float, inertia: float, stiffness: f
     # Where the added inertia changes with frequency, the roll's energy is in its slope too.
     carried = inertia + curve(omega) + 0.5 * omega * curve.deriv()(omega)
 
-    # A heel lifts the centre of mass by og phi^2 / 2. The inertia of that drives heave, at twice the frequency.
+    # A heel lifts the centre of mass by og phi^2 / 2. Its inertia drives heave, at twice the frequency.
     problem = capytaine.RadiationProblem(
         body=body, radiating_dof="Heave", omega=2 * omega, rho=ship.density, g=GRAVITY
     )

@@ -6,6 +6,7 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.matrices import Matrix, as_lanes, as_six, assign, times
 from pybullet_hydro.core.simd.lanes import load, store, total
 from pybullet_hydro.core.vectors import TINY, dot
+from pybullet_hydro.forces.planing.planform import outrunning
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import GIVEN_MASS, MESH_MASS, Part
 from pybullet_hydro.wetting.waterplane import Waterplane
@@ -39,7 +40,7 @@ def set_added_mass(part: Part, hull: HullState, plane: Waterplane, gravity: floa
     else:
         assign(part.added_mass, 1.0 if part.mass_source == MESH_MASS else 0.0, part.mesh_mass)
     duration = hull.interval
-    part.abruptness = _abruptness(part, inertia, hull, gravity)
+    part.abruptness = _abruptness(part, inertia, hull, plane, gravity)
     has_added_mass = part.mass_source == GIVEN_MASS or part.mass_source == MESH_MASS
     entry, leaving = (1.0 if has_added_mass or part.slams else 0.0), (1.0 if has_added_mass else 0.0)
     lost = part.abruptness * part.pile_up
@@ -49,7 +50,7 @@ def set_added_mass(part: Part, hull: HullState, plane: Waterplane, gravity: floa
 
 
 @kernel
-def _abruptness(part: Part, inertia: Matrix, hull: HullState, gravity: float) -> float:
+def _abruptness(part: Part, inertia: Matrix, hull: HullState, plane: Waterplane, gravity: float) -> float:
     """Return 0 where the added mass changes slowly, and 1 where it changes too fast for gravity to matter.
 
     A slow change is reversible, with the force -v/2 dA/dt both ways. A fast entry is an inelastic
@@ -57,13 +58,15 @@ def _abruptness(part: Part, inertia: Matrix, hull: HullState, gravity: float) ->
     the rate of change with the frequency sqrt(g / r) of waves of the hull's own size.
 
     A hull under way drives round it the water that it displaces, as well as its added mass. Against that
-    flow a bow that dips is a slow change, though the small added mass in surge may double. Not so in planing.
+    flow a bow that dips is a slow change, though the small added mass in surge may double. Not so at speed.
     """
     twist = load(part.relative_twist, 0)
     change = total((load(part.wetting, 0) + load(part.drying, 0)) * twist)
     velocity = as_six(twist)[0]
     headway = dot(velocity, velocity) - dot(velocity, hull.axes[2]) ** 2
-    passing = (1.0 - part.planing) * part.solidity * part.displaced_mass * headway
+    passing = (
+        (1.0 - outrunning(part, plane, hull.axes[2], gravity)) * part.solidity * part.displaced_mass * headway
+    )
     rate = change / (hull.interval * abs(total(times(inertia, twist) * twist) + passing) + 1e-100)
     froude = min(abs(rate) * math.sqrt(0.5 * part.diameter / (gravity + TINY)), 1e50)
     return froude * froude / (1.0 + froude * froude)

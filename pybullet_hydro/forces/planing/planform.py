@@ -4,10 +4,13 @@ import math
 from typing import NamedTuple
 
 from pybullet_hydro.core.compiler.jit import inline
-from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, get6, rotate, scale
+from pybullet_hydro.core.matrices import as_six
+from pybullet_hydro.core.simd.lanes import load
+from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, dot, get6, rotate, scale
 from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.layout import HullState, Layer
 from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.waterplane import Waterplane
 
 # Froude numbers on the wet length. Past the first a hull outruns its bow wave and its transom runs dry;
 # by the second that wave is four lengths long, and gravity hardly shapes the flow under the hull.
@@ -51,6 +54,18 @@ def planform_of(part: Part, layer: Layer, hull: HullState) -> Planform:
     rake = (moment - middle * draft) * speed / variance
     ahead = add_scaled(scale(x / speed, hull.axes[0]), y / speed, hull.axes[1])
     return Planform(speed_share, speed, ahead, middle / speed, deviation, draft, rake, ratio)
+
+
+@inline
+def outrunning(part: Part, plane: Waterplane, up: Vec, gravity: float) -> float:
+    """Return from 0 to 1 how far a hull outruns its own waves, whether or not its shape planes."""
+    velocity = as_six(load(part.relative_twist, 0))[0]
+    squared = dot(velocity, velocity) - dot(velocity, up) ** 2
+    if squared * squared <= 12.0 * plane.variances[0] * (_SLOW**2 * gravity) ** 2:
+        return 0.0
+    return smoothstep(
+        math.sqrt(squared / (gravity * math.sqrt(12.0 * plane.variances[0]) + TINY)), _SLOW, _FAST
+    )
 
 
 @inline

@@ -15,7 +15,7 @@ from pybullet_hydro.forces.base import Force, ForceKernels
 from pybullet_hydro.forces.layout import HullFlow, LayerFlow, ModelRow
 from pybullet_hydro.forces.wave_damping.memory import MemoryRow, memory_wrench
 from pybullet_hydro.forces.wave_damping.reflection import reflecting_areas, reflection
-from pybullet_hydro.forces.wave_damping.resonances import Resonances, resonances_of
+from pybullet_hydro.forces.wave_damping.resonances import Resonances, resonances_of, steady_damping
 from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.part import Part
 
@@ -58,7 +58,11 @@ def wave_damping(model: MemoryRow, part: Part, flow: HullFlow) -> Lanes:
         if fluid.surface == WAVES and _reaches(fluid, part, flow):
             wrench, modes = _in_a_sea(model, part, flow, fluid, found)
             break
-    return wrench + memory_wrench(model, part, flow, found, modes) + _convection(part, flow, found, modes)
+    # A hull that outruns its waves keeps meeting fresh water, which has no memory.
+    fast, slow = found.outrunning, 1.0 - found.outrunning
+    wrench = slow * (wrench + _convection(part, flow, found, modes))
+    wrench += memory_wrench(model, part, flow, found, modes, slow)
+    return wrench + steady_damping(part, plane, hull.axes[2], hull.gravity, fast) if fast > 0.0 else wrench
 
 
 @inline
@@ -95,7 +99,7 @@ def _in_a_sea(
     acceleration = load(part.fluid_acceleration, 0)
     push, compact = times(part.added_mass, acceleration), total(times(part.added_mass, ahead) * ahead)
     flatness = max(1.0 - compact / (total(times(part.added_mass, lift) * lift) + TINY), 0.0)
-    faster = -flatness * (1.0 - part.planing) * total(slowness * twist)
+    faster = -flatness * total(slowness * twist)
     met = faster * (total(push * lift) * lift + total(push * pitch) * pitch)
     return as_lanes(force_at(force, center)) + met, modes
 
@@ -104,6 +108,6 @@ def _in_a_sea(
 def _convection(part: Part, flow: HullFlow, found: Resonances, modes: tuple[Lanes, Lanes, Lanes]) -> Lanes:
     """Return the coupling of a slender hull's heave and pitch under way. It does no work."""
     twist, natural = load(part.relative_twist, 0), math.sqrt(flow.hull.gravity * found.wavenumber)
-    mass = _LEFT_BEHIND * found.slenderness * (1.0 - part.planing) * found.dampings[0] / (natural + TINY)
+    mass = _LEFT_BEHIND * found.slenderness * found.dampings[0] / (natural + TINY)
     momentum = mass * dot(as_six(twist)[0], flow.plane.directions[0])
     return momentum * (total(modes[1] * twist) * modes[0] - total(modes[0] * twist) * modes[1])

@@ -11,7 +11,7 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.records import state
 from pybullet_hydro.core.matrices import Column, add_outer
 from pybullet_hydro.core.simd.lanes import Lanes, lane, load, splat, store, total, with_lane
-from pybullet_hydro.core.vectors import TINY
+from pybullet_hydro.core.vectors import TINY, scale
 from pybullet_hydro.forces.layout import HullFlow, ModelRow
 from pybullet_hydro.forces.wave_damping.resonances import Resonances
 from pybullet_hydro.wetting.part import Part
@@ -31,9 +31,14 @@ class MemoryRow(ModelRow):
 
 @inline
 def memory_wrench(
-    model: MemoryRow, part: Part, flow: HullFlow, found: Resonances, modes: tuple[Lanes, Lanes, Lanes]
+    model: MemoryRow,
+    part: Part,
+    flow: HullFlow,
+    found: Resonances,
+    modes: tuple[Lanes, Lanes, Lanes],
+    share: float,
 ) -> Lanes:
-    """Bring the oscillators up to now, and return their wrench on these three modes.
+    """Bring the oscillators up to now, and return a `share` of their wrench on these three modes.
 
     The trapezoidal rule keeps them passive, and so do gains that are the same going in and coming out.
     """
@@ -43,16 +48,17 @@ def memory_wrench(
     # A tilt is a dipole, which makes shorter waves.
     heave, tilt = _PEAK[0] + _PEAK[1] * found.slenderness, math.sqrt(max(tunings[1], tunings[2], 1.0))
     peaks = with_lane(splat(tilt), 0, heave)
-    shares = (
+    dampings = scale(share, found.dampings)
+    passed = (
         _passed(1.0, heave, breadth),
         _passed(tunings[1], tilt, breadth),
         _passed(tunings[2], tilt, breadth),
     )
     frequency, decay = natural * peaks, 2.0 * breadth * natural * peaks
     gains = (
-        math.sqrt(lane(decay, 0) * found.dampings[0] / shares[0]),
-        math.sqrt(lane(decay, 3) * found.dampings[1] / (shares[1] + TINY)),
-        math.sqrt(lane(decay, 3) * found.dampings[2] / (shares[2] + TINY)),
+        math.sqrt(lane(decay, 0) * dampings[0] / passed[0]),
+        math.sqrt(lane(decay, 3) * dampings[1] / (passed[1] + TINY)),
+        math.sqrt(lane(decay, 3) * dampings[2] / (passed[2] + TINY)),
     )
     if hull.has_history:  # The hull's velocity is its mean over the last step, so take the water's midway.
         twist = twist + 0.5 * step * load(part.fluid_acceleration, 0)
@@ -60,7 +66,7 @@ def memory_wrench(
     push, swing = zero, zero
     for mode in range(3):
         driven = gains[mode] * total(modes[mode] * twist) * places[mode]
-        push, swing = push + driven, swing + shares[mode] * driven
+        push, swing = push + driven, swing + passed[mode] * driven
     if hull.has_history:
         before, offset = (load(model.rate, 0), load(model.offset, 0)) if part.was_wet else (zero, zero)
         loss = 0.5 * step * (decay + 0.5 * step * frequency * frequency)
@@ -74,7 +80,7 @@ def memory_wrench(
     wrench = zero
     for mode in range(3):
         wrench -= gains[mode] * total(places[mode] * rate) * modes[mode]
-        part.wave_damping[mode] += found.dampings[mode]
+        part.wave_damping[mode] += dampings[mode]
         # To quick motions an oscillator is a spring. This much damping keeps that stable at any step.
         add_outer(part.damping, 0.25 * step * gains[mode] ** 2, modes[mode])
     return wrench

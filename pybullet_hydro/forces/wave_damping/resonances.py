@@ -11,6 +11,7 @@ from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, cross, dot, get3
+from pybullet_hydro.forces.planing.planform import outrunning
 from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.waterplane import Waterplane
 
@@ -26,6 +27,7 @@ class Resonances(NamedTuple):
 
     wavenumber: float  # Of waves at the natural frequency of heave.
     slenderness: float  # From 0 for a round waterplane, toward 1 for one that is long against those waves.
+    outrunning: float  # From 0 to 1: how far the hull is faster than its own waves.
     tunings: Vec  # Each mode's squared natural frequency, over that of heave.
     dampings: Vec
 
@@ -45,9 +47,10 @@ def resonances_of(part: Part, plane: Waterplane, up: Vec, gravity: float) -> Res
     excitation = _EXCITATION + _WIDE * (1.0 - coherence)
     heave = 0.5 * math.sqrt(gravity * wavenumber) * wavenumber * plane.area * area
     heave *= part.solidity * coherence * excitation * excitation
-    long, short = _tilt(part, plane, 1, inertia), _tilt(part, plane, 2, inertia)
+    fast = outrunning(part, plane, up, gravity)
+    long, short = _tilt(part, plane, 1, inertia, fast), _tilt(part, plane, 2, inertia, fast)
     return Resonances(
-        wavenumber, across - along, (1.0, long[0], short[0]), (heave, heave * long[1], heave * short[1])
+        wavenumber, across - along, fast, (1.0, long[0], short[0]), (heave, heave * long[1], heave * short[1])
     )
 
 
@@ -74,11 +77,12 @@ def steady_damping(part: Part, plane: Waterplane, up: Vec, gravity: float, share
 
 
 @inline
-def _tilt(part: Part, plane: Waterplane, mode: int, heave_inertia: float) -> tuple[float, float]:
+def _tilt(part: Part, plane: Waterplane, mode: int, heave_inertia: float, fast: float) -> tuple[float, float]:
     """Return a tilt's tuning, and its damping over that of heave [m^2].
 
     A wave's moment on a hull that is free to sway is its slope times the hull's stiffness. So a ball or a log
-    that nothing restores makes no waves.
+    that nothing restores makes no waves. A `fast` hull is held by its lift, and tilts at least as quickly as
+    it heaves.
     """
     lever = max(part.stiffness[mode], 0.0) / (part.stiffness[0] + TINY)
     axis = as_six(plane.modes[mode])[1]
@@ -86,6 +90,8 @@ def _tilt(part: Part, plane: Waterplane, mode: int, heave_inertia: float) -> tup
     own = dot(get3(part.group_inertia), (axis[0] ** 2, axis[1] ** 2, axis[2] ** 2))
     inertia = own * part.displaced_mass / (part.group_mass + TINY) + total(times(part.mesh_mass, turn) * turn)
     tuning = min(lever * heave_inertia / (max(inertia, 0.0) + TINY), _STIFFEST)
+    tuning += fast * max(1.0 - tuning, 0.0)
+    lever += fast * max(plane.variances[mode - 1] - lever, 0.0)
     squared = (plane.area / heave_inertia) ** 2
     return tuning, tuning * squared * lever * lever / (
         _DIPOLE + _STRIPS * squared * plane.variances[mode - 1]
