@@ -169,7 +169,9 @@ class HullMesh:
     @functools.cached_property
     def _free_ends(self) -> Floats:
         surface = self._surface
-        return free_ends(surface.in_own_frame(surface.solid), surface.exposed, surface.continuation)
+        # Each link of a rigid group must find the same, so there the hull's flats alone decide.
+        exposed = surface.exposed if surface.hull is surface.solid else np.ones(len(surface.hull.faces))
+        return free_ends(surface.in_own_frame(surface.hull), exposed, surface.continuation)
 
     @functools.cached_property
     def _chain_stretch(self) -> Floats:
