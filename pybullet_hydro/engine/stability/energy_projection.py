@@ -152,9 +152,11 @@ def _reference_velocities(body: Body) -> tuple[Vec, Vec]:
         momentum = add_scaled(momentum, body.links[index].mass, center_twist(body.links[index])[0])
     kept = scale(1.0 / (body.row[0].mass + added), add_scaled(momentum, 1.0, flow))
     for k in range(3):
-        if body.dofs[k].is_fixed:  # By a carriage, so no scaling moves the base that way.
+        # No scaling moves the base where a carriage holds it still. One that tows it does work, though, and
+        # that error must not fall on the free motions alone.
+        if body.dofs[k].is_fixed and body.dofs[k].velocity == 0.0:
             along = get3(body.dofs[k].direction)
-            kept = add_scaled(kept, body.dofs[k].velocity - dot(kept, along), along)
+            kept = add_scaled(kept, -dot(kept, along), along)
     return scale(1.0 / added, flow), kept
 
 
