@@ -11,6 +11,7 @@ from rig import RHO, G
 
 import pybullet_hydro as hydro
 from pybullet_hydro.tank import model
+from pybullet_hydro.tank.model import Run
 
 BARGE = hydro.Hull(trimesh.creation.box((2, 1, 0.5)))
 QUICK = {"mass": 500, "forces": hydro.DEFAULT_FORCES}
@@ -190,3 +191,23 @@ def test_bad_input_is_named_and_leaves_no_client(test, options, cause):
     with pytest.raises(hydro.HydroError, match=cause):
         getattr(hydro.tank, test)(BARGE, **(QUICK | options))
     assert not p.isConnected(0)
+
+
+def test_the_mooring_holds_the_heading_against_a_steady_moment_or_the_run_is_not_steady(monkeypatch):
+    box, period = trimesh.creation.box((2.4, 0.8, 0.4)), 1.5
+    settings = {"mass": 384, "periods": [period], "direction": np.pi / 2, "forces": hydro.DEFAULT_FORCES}
+    plain, advance = hydro.tank.waves(box, **settings), Run.advance
+
+    def turned_by(moment):
+        def pushed(run, steps):
+            p.applyExternalTorque(run.body, -1, (0, 0, moment), p.WORLD_FRAME, run.sim.client)
+            advance(run, steps)
+
+        monkeypatch.setattr(Run, "advance", pushed)
+        return hydro.tank.waves(box, **settings)
+
+    found = turned_by(20.0)
+    assert found.steady.all() and found.ratios["roll"] == pytest.approx(plain.ratios["roll"], rel=0.02)
+    monkeypatch.setattr("pybullet_hydro.tank.mooring._CENTRING", 0.0)
+    with pytest.warns(hydro.HydroWarning, match="1.5 s the hull did not settle"):
+        assert not turned_by(40.0).steady.any()
