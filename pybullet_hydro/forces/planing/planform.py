@@ -60,7 +60,7 @@ def planform_of(part: Part, layer: Layer, hull: HullState) -> Planform:
 def outrunning(part: Part, plane: Waterplane, up: Vec, gravity: float) -> float:
     """Return from 0 to 1 how far a hull outruns its own waves, whether or not its shape planes."""
     velocity = as_six(load(part.relative_twist, 0))[0]
-    squared = dot(velocity, velocity) - dot(velocity, up) ** 2
+    squared = max(dot(velocity, velocity) - dot(velocity, up) ** 2, 0.0)
     if squared * squared <= 12.0 * plane.variances[0] * (_SLOW**2 * gravity) ** 2:
         return 0.0
     return smoothstep(
