@@ -50,6 +50,9 @@ def set_floating_mass(part: Part, plane: Waterplane, up: Vec, scratch: Scratch) 
     across, shadows, shape, mass = 3 - along - vertical, scratch.shadows, scratch.wet_shape, part.mesh_mass
     # A trim shows the bottom to one end, and a heel to one side, so the lesser silhouette is taken.
     ahead, abeam = shadows[along] - abs(shadows[3 + along]), shadows[across] - abs(shadows[3 + across])
+    # But a shallow hull's trim also hides much of one end. Its waterplane's proportions tell how much.
+    narrowness = math.sqrt(plane.variances[1] / plane.variances[0])
+    ahead = min(max(ahead, narrowness * abeam), ahead + 2.0 * abs(shadows[3 + along]))
     below = 0.5 * (shadows[vertical] + abs(shadows[3 + vertical]))
     if not min(ahead, abeam, below, mass[along, along], mass[across, across]) > 1e-12 * below:
         return

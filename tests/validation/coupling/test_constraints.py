@@ -81,6 +81,8 @@ def test_a_panel_on_a_fixed_constraint_moves_as_on_a_fixed_joint(tank, rate, den
         else:
             body = water.body(hull, 24, (0, 0, -20))
             join(water, body, water.body(panel, mass, np.add(offset, (0, 0, -20))), p.JOINT_FIXED, offset)
+        for each in range(water.call(p.getNumBodies)):  # A panel that lifts and stalls tumbles chaotically.
+            water.sim.add(each, forces=[*hydro.DEFAULT_FORCES, hydro.Lift(0.0)])
 
         def shake():
             water.push(body, 100 * np.sin(4 * water.sim.time) * np.array([0.5, 0.2, 1]))

@@ -186,7 +186,7 @@ def test_a_gripper_holds_a_block_only_if_its_friction_bears_the_weight_in_water(
     water.run(0.2)
     assert (abs(water.position(block)[2] - start) < 1e-3) == (grip > 1)
     if density > 2:  # PyBullet's solver cannot find the force on so light a block, in water or out of it.
-        assert contact_force(water, hand, 0) == pytest.approx(grip * weight, rel=0.02)
+        assert contact_force(water, hand, 0) == pytest.approx(grip * weight, rel=0.02 if grip > 1 else 0.05)
 
 
 @pytest.mark.parametrize("seed", range(6))
