@@ -15,7 +15,7 @@ _MASSLESS = 1e-13  # A pivot under this share of its diagonal is only rounding: 
 
 @unit(when=Feature.ROWS)
 def find_mobility(body: Body, matrix: Floats2D) -> None:
-    """Set the body's lines of `Tables.mobilities` to M^-1. Fixed dofs get none, and joints are taken as free."""
+    """Set the body's lines of `Tables.mobilities` to M^-1. Fixed dofs get none; motors are left out."""
     links, dofs, count = body.links, body.dofs, len(body.dofs)
     # The composite-rigid-body algorithm (Featherstone).
     for index in range(len(links)):
@@ -33,7 +33,7 @@ def find_mobility(body: Body, matrix: Floats2D) -> None:
             for j in range(links[index].first_dof, min(links[index].first_dof + links[index].dofs, i + 1)):
                 matrix[i, j] = matrix[j, i] = total(momentum * load(dofs[j].motion, 0))
             index = links[index].parent
-    # Gauss-Jordan elimination in place. A dof that cannot move is left out, by a zero for its pivot's inverse.
+    # Gauss-Jordan elimination in place. A dof that cannot move gets zero for its pivot's inverse.
     for k in range(count):
         pivot = matrix[k]
         is_mobile = not dofs[k].is_fixed and pivot[k] > _MASSLESS * dofs[k].response[0] + TINY
@@ -49,9 +49,9 @@ def find_mobility(body: Body, matrix: Floats2D) -> None:
 
 
 @unit(when=Feature.ROWS)
-def find_responses(tables: Tables, count: int) -> None:
-    """Fill the `jacobians` and the `mobility` of so many rows. Their bodies' mobilities must be known."""
-    for index in range(count):
+def find_responses(tables: Tables, first: int, end_row: int) -> None:
+    """Fill the `jacobians` and the `mobility` of these rows. Their bodies' mobilities must be known."""
+    for index in range(first, end_row):
         row, lines = tables.rows[index], tables.jacobians[4 * index :]
         row.mobility, row.dofs[0], row.dofs[1] = 0.0, 0, 0
         for end in range(2):
