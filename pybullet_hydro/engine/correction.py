@@ -1,13 +1,13 @@
 """After PyBullet's step: solves the contacts and constraints that it met again, with the true inertia.
 
-PyBullet had only the bodies' own masses, and may have met contacts that were not forecast. Its impulses are taken back
-out of the momentum that it gave, and ours are put in their place. Where its result then differs from ours, it is given
-our poses and velocities.
+PyBullet had only the bodies' own masses, and may have met contacts that were not forecast. Its impulses are
+taken back out of the momentum that it gave, and ours are put in their place. Where its result then differs
+from ours, it is given our poses and velocities.
 """
 
 import math
 
-from pybullet_hydro.core.arrays import Ints
+from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import entry, unit
@@ -22,6 +22,7 @@ from pybullet_hydro.core.vectors import (
     get3,
     get4,
     get6,
+    norm,
     put3,
     put4,
     put6,
@@ -29,6 +30,7 @@ from pybullet_hydro.core.vectors import (
     turn_by,
     twist_at,
 )
+from pybullet_hydro.engine.coupling.bullet_limits import FAR_BEYOND, SPEED_CAP, is_past_cap, share_turned
 from pybullet_hydro.engine.coupling.observer import lasting
 from pybullet_hydro.engine.coupling.resets import find_resets
 from pybullet_hydro.engine.dynamics.articulated_body import momentum_of, reaction_along, sum_reactions
@@ -37,11 +39,12 @@ from pybullet_hydro.engine.dynamics.kinematics import go_back, move, propagate_c
 from pybullet_hydro.engine.dynamics.up_axis import orientation_out, six_out, vector_out
 from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links
-from pybullet_hydro.engine.rows.groups import fill_rows, sort_into_groups
+from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, sort_into_groups
 from pybullet_hydro.engine.rows.joints import add_joint_rows, keep_joint_impulse
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import learn_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
+from pybullet_hydro.engine.tables.guards import NOTICEABLE, SPEED_LIMIT, note
 from pybullet_hydro.engine.tables.records import (
     DRY,
     Body,
@@ -50,10 +53,9 @@ from pybullet_hydro.engine.tables.records import (
     is_finite,
     tables_at,
 )
-from pybullet_hydro.engine.tables.rows import Group
 
-# PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step. Its
-# solver stops at about that error, and the next wrench makes up the velocity.
+# PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step.
+# Its solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
 
 
@@ -64,6 +66,37 @@ def correct(handle: int) -> int:
     Their bases' `readings` are the new ones, and each joint's `change` is what its velocity lacks.
     """
     return _correct(tables_at(handle))
+
+
+@entry
+def went_as_forecast(handle: int) -> bool:
+    """Return whether each body that we drove is so near its predicted velocities as to need no correction."""
+    return _went_as_forecast(tables_at(handle))
+
+
+@inline
+def _went_as_forecast(tables: Tables) -> bool:
+    clock = tables.clock[0]
+    for index in range(len(tables.bodies)):
+        body = body_at(tables, index)
+        if body.row[0].phase != DRY:
+            read_state(body, tables.readings[body.row[0].first_reading :], clock.y_up)
+            for k in range(len(body.dofs)):
+                if _misses(body, k, body.dofs[k].predicted_velocity, clock.last_step):
+                    return False
+    return True
+
+
+@inline
+def _misses(body: Body, k: int, velocity: float, step: float) -> bool:
+    """Return whether PyBullet's velocity of a dof is too far from this one."""
+    base, dof = body.links[0], body.dofs[k]
+    size = (
+        math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
+        if k < 3
+        else 1.0
+    )
+    return not (dof.is_fixed or abs(velocity - dof.measured_velocity) * step <= _NEAR * size)
 
 
 @inline
@@ -79,7 +112,7 @@ def _correct(tables: Tables) -> int:
             _rewind(tables, body_at(tables, index), step)
         rows = fill_rows(tables, group, step, True)
         _solve_again(tables, members, rows, step)
-        _forecast_contacts(tables, group, step)
+        forecast_contacts(tables, group, step, step)
         for index in members:
             if _adopt(tables, body_at(tables, index), step):
                 tables.output[count].bullet_id[0] = index
@@ -89,7 +122,7 @@ def _correct(tables: Tables) -> int:
 
 @kernel
 def _read_group(tables: Tables, members: Ints) -> bool:
-    """Read the bodies. Return whether we drove any, and all are finite and where their velocities took them."""
+    """Read the bodies. Return whether we drove any, and all are finite and have not been reset."""
     clock, is_driven = tables.clock[0], False
     for index in members:
         body = body_at(tables, index)
@@ -106,7 +139,7 @@ def _read_group(tables: Tables, members: Ints) -> bool:
 
 @unit(when=Feature.ROWS)
 def _rewind(tables: Tables, body: Body, step: float) -> None:
-    """Put the body at its pose of the step's start, and find the velocities that PyBullet's impulses give it there.
+    """Put the body at its pose of the step's start, and find its velocities by PyBullet's impulses.
 
     Each dof's `impulse` is then the momentum that PyBullet gave it beyond what we expected.
     """
@@ -160,7 +193,7 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
             free[body.row[0].first_dof + k] = velocities[body.row[0].first_dof + k]
             if k >= 6:
                 count = add_joint_rows(tables, index, k, count, step)
-    find_responses(tables, count)
+    find_responses(tables, 0, count)
     for index in range(rows):
         apply_impulse(tables, index, -tables.rows[index].impulse, free)
     for index in range(rows):
@@ -188,58 +221,60 @@ def _find_unexplained(body: Body) -> None:
         body.dofs[k].impulse += reaction_along(body, body.dofs[k])
 
 
-@inline
-def _forecast_contacts(tables: Tables, group: Group, step: float) -> None:
-    """Give each contact its true forces, and its distance at the next step's start."""
-    first, index = 0, group.first_contact
-    while index >= 0:
-        contact = tables.contacts[index]
-        for k in range(3):
-            contact.forces[k] = tables.rows[first + k].impulse / step
-        contact.distance += step * (
-            row_velocity(tables, first, tables.velocities[0]) + tables.rows[first].anchor_speed
-        )
-        first, index = first + 3, contact.next
-
-
 @unit(when=Feature.ROWS)
 def _adopt(tables: Tables, body: Body, step: float) -> bool:
     """Take on the solved velocities, and return whether PyBullet must be given them."""
     row, base, y_up = body.row[0], body.links[0], tables.clock[0].y_up
-    solved, size = tables.velocities[0][row.first_dof : row.first_dof + row.dofs], 0.0
-    for k in range(len(solved)):
-        size += abs(solved[k])
-    if not size < math.inf:
-        return False
-    size = math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
+    solved = tables.velocities[0][row.first_dof : row.first_dof + row.dofs]
+    is_cut = _keep_within_cap(body, solved)
     base_misses = joint_misses = False
     for k in range(len(body.dofs)):
-        dof = body.dofs[k]
-        misses = (
-            abs(solved[k] - dof.measured_velocity) * step > _NEAR * (size if k < 3 else 1.0)
-            and not dof.is_fixed
-        )
+        dof, misses = body.dofs[k], _misses(body, k, solved[k], step)
         base_misses, joint_misses = base_misses or (misses and k < 6), joint_misses or (misses and k >= 6)
-        dof.change = solved[k] - dof.predicted_velocity
+        dof.change = solved[k] - (dof.velocity if is_cut else dof.predicted_velocity)
     if row.phase != DRY:
-        _keep_correction(body, step)
+        _keep_correction(body, step, is_cut)
     for k in range(len(body.dofs)):
-        dof = body.dofs[k]
-        dof.predicted_velocity = (
-            solved[k] if (base_misses if k < 6 else joint_misses) else dof.measured_velocity
-        )
+        dof, misses = body.dofs[k], base_misses if k < 6 else joint_misses
+        dof.predicted_velocity = solved[k] if misses and not dof.is_fixed else dof.measured_velocity
         dof.change = dof.predicted_velocity - dof.measured_velocity
     if base_misses:
         reading, (velocity, spin) = tables.readings[row.first_reading :], get6(solved)
+        turn = scale(step * share_turned(step * norm(spin)), spin)
         put3(reading, vector_out(y_up, add_scaled(get3(base.position), step, velocity)))
-        put4(reading[3:], orientation_out(y_up, compose(turn_by(scale(step, spin)), get4(base.orientation))))
+        put4(reading[3:], orientation_out(y_up, compose(turn_by(turn), get4(base.orientation))))
         put6(reading[7:], six_out(y_up, (velocity, spin)))
     return base_misses or joint_misses
 
 
 @inline
-def _keep_correction(body: Body, step: float) -> None:
-    """Add each dof's `change` to our own state, and update the estimate of the forces that we are not told of."""
+def _keep_within_cap(body: Body, solved: Floats) -> bool:
+    """Slow the body as a whole to PyBullet's limit on velocity, which our result must not get round.
+
+    Return whether it was slowed, or whether our own velocities have run far beyond that limit.
+    """
+    share, has_run_away = 1.0, False
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        most = SPEED_CAP * dof.axis_scale
+        if is_past_cap(dof):  # The user has raised the limit; or we have, for this step.
+            most = max(most, min(abs(dof.measured_velocity), 2.0 * abs(dof.last_measured_velocity)))
+        if not abs(solved[k]) < math.inf:
+            solved[k], has_run_away = 0.0, True
+        elif body.links[dof.link].is_dummy:
+            solved[k] = min(max(solved[k], -most), most)
+        elif abs(solved[k]) > most:
+            share = min(share, most / abs(solved[k]))
+        has_run_away = has_run_away or not abs(dof.velocity) < FAR_BEYOND * most
+    for k in range(len(solved)):
+        solved[k] *= share
+    note(body, SPEED_LIMIT, share < 1.0 - NOTICEABLE)
+    return has_run_away or share < 1.0
+
+
+@inline
+def _keep_correction(body: Body, step: float, is_cut: bool) -> None:
+    """Add each dof's `change` to our own state, and update the disturbance estimate."""
     row = body.row[0]
     row.has_energy_limit, row.final_energy = False, math.inf  # Its group's bodies pass energy among them.
     propagate_changes(body)
@@ -251,7 +286,7 @@ def _keep_correction(body: Body, step: float) -> None:
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         dof.velocity += dof.change
-        measured = 0.0 if dof.is_fixed else dof.disturbance_estimate + dof.impulse / step
+        measured = 0.0 if dof.is_fixed or is_cut else dof.disturbance_estimate + dof.impulse / step
         dof.disturbance_estimate, dof.disturbance_measured = (
             lasting(measured, measured, dof.disturbance_measured),
             measured,

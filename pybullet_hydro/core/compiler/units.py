@@ -116,7 +116,7 @@ def unit(*, when: Feature) -> Callable[[Function], Function]: ...
 
 
 def unit(function: Function | None = None, /, *, when: Feature = Feature.NONE) -> object:
-    """Like `kernel`, but compiled by itself. With `when`, it is called only in worlds that have one of those."""
+    """Like `kernel`, but compiled by itself. With `when`, only worlds with one of those features call it."""
     if function is None:
         return functools.partial(_register_unit, when=when)
     return _register_unit(function, when)

@@ -1,7 +1,7 @@
 """The records of PyBullet's contacts and constraints, and of the rows into which the engine turns them.
 
-A row is one scalar condition on the bodies' velocities, J u = target, with the impulse that enforces it. Bodies that
-rows join form a group, which is solved as one. docs/contacts.md gives the method.
+A row is one scalar condition on the bodies' velocities, J u = target, with the impulse that enforces it.
+Bodies that rows join form a group, which is solved as one. docs/theory/contacts.md gives the method.
 """
 
 from typing import Annotated, TypeAlias
@@ -45,7 +45,7 @@ class Contact(Record):
     """A point as `getContactPoints` gives it. The correction turns it into a forecast for the next step."""
 
     pair: int
-    is_forecast: int  # Then vectors are in fluid axes, and the points are arms from their links' centres.
+    is_forecast: int  # Then each point is in its link's COM frame, and the directions are in the second's.
     points: Annotated[Floats, (2, 3)] = state("points")
     normal: Vector = state("normal")  # From the second link to the first.
     distance: float = state("distance")
@@ -100,6 +100,7 @@ class Row(Record):
     impulse: float
     mobility: float  # The velocity that a unit impulse gives along the row.
     is_free: bool  # It is within its bounds, so the conjugate gradients may change it.
+    first_impulse: float
     shared_impulse: float  # Of a NORMAL row: an even share of its pair's.
     residual: float
     direction: float

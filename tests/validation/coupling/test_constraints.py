@@ -81,6 +81,8 @@ def test_a_panel_on_a_fixed_constraint_moves_as_on_a_fixed_joint(tank, rate, den
         else:
             body = water.body(hull, 24, (0, 0, -20))
             join(water, body, water.body(panel, mass, np.add(offset, (0, 0, -20))), p.JOINT_FIXED, offset)
+        for each in range(water.call(p.getNumBodies)):  # A panel that lifts and stalls tumbles chaotically.
+            water.sim.add(each, forces=[*hydro.DEFAULT_FORCES, hydro.Lift(0.0)])
 
         def shake():
             water.push(body, 100 * np.sin(4 * water.sim.time) * np.array([0.5, 0.2, 1]))
@@ -128,7 +130,7 @@ def test_a_ball_on_a_slanted_rail_has_its_added_mass(tank, rate, density):
 
 @pytest.mark.parametrize("density", DENSITIES)
 def test_geared_joints_share_their_added_masses(tank, rate, density):
-    """Two balls on horizontal slides, the second at twice the speed. Lagrange gives F = (1 + 2²) (m + A) a."""
+    """Two balls on horizontal slides, the second at twice the speed. So F = (1 + 2²) (m + A) a."""
     water, x = tank(rate=rate), (1, 0, 0)
     ball = water.shape(p.GEOM_SPHERE, radius=0.1)
     links = [(density * BALL, ball, -1, p.JOINT_PRISMATIC, x, (0, side, 0), ZERO) for side in (-2, 2)]
