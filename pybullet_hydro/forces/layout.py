@@ -23,7 +23,7 @@ from pybullet_hydro.wetting.waterplane import Waterplane
 PLAIN, FRICTION, FORM_DRAG, SLAMMING, LIFT, OWN_FLOW = range(6)
 
 
-class ModelRow(Record, size=61 * CACHE_LINE):  # The size of the largest, `Radiation`, with its memory.
+class ModelRow(Record, size=63 * CACHE_LINE):  # The size of the largest, `Radiation`, with its memory.
     # Constant.
     role: int
     patch_kernel: int  # For `patch_force`, or 0.

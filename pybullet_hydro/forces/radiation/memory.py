@@ -29,10 +29,10 @@ from pybullet_hydro.core.vectors import (
     scale,
     velocity_at,
 )
-from pybullet_hydro.forces.layout import HullFlow, ModelRow
+from pybullet_hydro.forces.layout import HullFlow
 from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.forces.radiation.diffraction import wave_forces
-from pybullet_hydro.forces.wave_damping.resonances import steady_damping
+from pybullet_hydro.forces.wave_damping.memory import MemoryRow
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part
 from pybullet_hydro.wetting.waterplane import Waterplane
@@ -45,7 +45,7 @@ _BROADEST = 1.25  # A deck that meets the water is not the hull that was solved.
 _FROUDE = 0.55, 0.9  # Between these a hull begins to plane, and its wet shape is no longer that at rest.
 
 
-class RadiationRow(ModelRow):
+class RadiationRow(MemoryRow):
     memory: Annotated[Floats, (layout.STATE_ROWS, LANES)] = state("memory")
 
 
@@ -58,8 +58,7 @@ def radiation(model: RadiationRow, part: Part, flow: HullFlow) -> None:
         store(memory, layout.SLOW_TWIST, load(part.relative_twist, 0))
     level = _level_velocity(memory, hull.axes[2])
     share = _share(table, part, plane, dot(level, level) / (hull.gravity + TINY))
-    if share < 1.0:
-        accumulate(model.wrench, steady_damping(part, plane, hull.axes[2], hull.gravity, 1.0 - share))
+    model.solved = share
     if table[layout.VOLUME] > 0.0:
         density = part.displaced_mass / (part.wet_volume + TINY) if share > 0.0 else 0.0
         _correct_added_mass(part, table, share, density, spare)

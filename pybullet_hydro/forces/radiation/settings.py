@@ -13,6 +13,7 @@ from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.forces.radiation.dataset import Dataset, read_dataset
 from pybullet_hydro.forces.radiation.layout import HEADER
 from pybullet_hydro.forces.radiation.memory import RadiationRow, radiation
+from pybullet_hydro.forces.wave_damping.force import find_reflecting_areas, wave_damping
 
 NO_TABLE = np.zeros(HEADER)
 
@@ -49,7 +50,7 @@ class Radiation(Force):
             object.__setattr__(self, "_dataset", read_dataset(given))
 
     def _kernels(self) -> ForceKernels:
-        return ForceKernels(added_mass=radiation)
+        return ForceKernels(patches=find_reflecting_areas, added_mass=radiation, hull=wave_damping)
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
         return (NO_TABLE,)  # The real one depends on the water; `radiation.preparation` supplies it.

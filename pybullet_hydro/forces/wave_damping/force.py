@@ -7,7 +7,7 @@ from typing import ClassVar
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.matrices import as_lanes, as_six, times
+from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store, total
 from pybullet_hydro.core.vectors import TINY, ZERO, ZERO6, Six, add_scaled, cross, dot, force_at, get6, put6
 from pybullet_hydro.fluids.layout import WAVES, Fluid
@@ -15,7 +15,7 @@ from pybullet_hydro.forces.base import Force, ForceKernels
 from pybullet_hydro.forces.layout import HullFlow, LayerFlow, ModelRow
 from pybullet_hydro.forces.wave_damping.memory import MemoryRow, memory_wrench
 from pybullet_hydro.forces.wave_damping.reflection import reflecting_areas, reflection
-from pybullet_hydro.forces.wave_damping.resonances import Resonances, resonances_of, steady_damping
+from pybullet_hydro.forces.wave_damping.resonances import Resonances, resonances_of
 from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.part import Part
 
@@ -48,7 +48,7 @@ def find_reflecting_areas(model: MemoryRow, part: Part, flow: LayerFlow) -> tupl
 @unit
 def wave_damping(model: MemoryRow, part: Part, flow: HullFlow) -> Lanes:
     hull, plane, wrench = flow.hull, flow.plane, splat(0.0)
-    if plane.area <= 0.0 or part.wet_volume <= 0.0:
+    if plane.area <= 0.0 or part.wet_volume <= 0.0 or model.solved >= 1.0:
         store(model.rate, 0, wrench)
         store(model.offset, 0, wrench)
         return wrench
@@ -59,10 +59,22 @@ def wave_damping(model: MemoryRow, part: Part, flow: HullFlow) -> Lanes:
             wrench, modes = _in_a_sea(model, part, flow, fluid, found)
             break
     # A hull that outruns its waves keeps meeting fresh water, which has no memory.
-    fast, slow = found.outrunning, 1.0 - found.outrunning
+    fast, slow = (1.0 - model.solved) * found.outrunning, (1.0 - model.solved) * (1.0 - found.outrunning)
     wrench = slow * (wrench + _convection(part, flow, found, modes))
     wrench += memory_wrench(model, part, flow, found, modes, slow)
-    return wrench + steady_damping(part, plane, hull.axes[2], hull.gravity, fast) if fast > 0.0 else wrench
+    return wrench + _steady_damping(part, flow, found, fast) if fast > 0.0 else wrench
+
+
+@inline
+def _steady_damping(part: Part, flow: HullFlow, found: Resonances, share: float) -> Lanes:
+    """Return a share of the wrench of the damping with no memory, and add its slope to the part's."""
+    twist, wrench, modes = load(part.relative_twist, 0), splat(0.0), flow.plane.modes
+    for mode in range(3):
+        slope = share * found.dampings[mode]
+        part.wave_damping[mode] += slope
+        wrench -= slope * total(modes[mode] * twist) * modes[mode]
+        add_outer(part.damping, slope, modes[mode])
+    return wrench
 
 
 @inline

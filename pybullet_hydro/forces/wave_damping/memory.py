@@ -27,6 +27,7 @@ class MemoryRow(ModelRow):
     rate: Column = state("rate")
     offset: Column = state("offset")
     reflecting_areas: Annotated[Floats, (6,)]  # Scratch, in waves only.
+    solved: float  # Scratch: the share of the estimate that `Radiation` replaces.
 
 
 @inline

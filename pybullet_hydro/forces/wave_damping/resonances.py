@@ -7,9 +7,9 @@ The constants are fitted to panel solutions of sixteen shapes, from a spar and a
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.compiler.jit import inline, kernel
-from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six, times
-from pybullet_hydro.core.simd.lanes import Lanes, load, splat, total
+from pybullet_hydro.core.compiler.jit import inline
+from pybullet_hydro.core.matrices import as_lanes, as_six, times
+from pybullet_hydro.core.simd.lanes import total
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, cross, dot, get3
 from pybullet_hydro.forces.planing.planform import outrunning
 from pybullet_hydro.wetting.part import Part
@@ -59,21 +59,6 @@ def solid_variance(part: Part, plane: Waterplane) -> float:
     """Return the waterplane's variance across. Hulls side by side count as one of their total width."""
     area = plane.area * part.wet_volume / part.displaced_mass
     return min(plane.variances[1], area * area / (144.0 * plane.variances[0] + TINY))
-
-
-@kernel
-def steady_damping(part: Part, plane: Waterplane, up: Vec, gravity: float, share: float) -> Lanes:
-    """Return a `share` of the wrench of this damping with no memory, and add its slope to the part's."""
-    twist, wrench = load(part.relative_twist, 0), splat(0.0)
-    if plane.area <= 0.0 or part.wet_volume <= 0.0:
-        return wrench
-    dampings = resonances_of(part, plane, up, gravity).dampings
-    for mode in range(3):
-        slope = share * dampings[mode]
-        part.wave_damping[mode] += slope
-        wrench -= slope * total(plane.modes[mode] * twist) * plane.modes[mode]
-        add_outer(part.damping, slope, plane.modes[mode])
-    return wrench
 
 
 @inline
