@@ -89,6 +89,7 @@ def assert_goes_on_as_stored(sim, bodies, stored):
         # Its lines had no motion of their own, and damped the tug and the barge. The forces have changed too.
         slack[:26], slack[26:54], slack[54:-1] = 0.02, 2e-3, 0.08 * np.abs(later[54:-1]) + 2e-3
         slack[39:52] = np.inf  # The fish's shape had no lift.
+        slack[35] = 6e-3  # A float's heave had no memory [m/s].
         slack[-2] = 0.05  # The length of chain on the bed [m].
     assert (np.abs(found - later) <= slack + 1e-6 * np.abs(later)).all(), found - later
 
