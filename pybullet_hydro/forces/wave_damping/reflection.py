@@ -34,6 +34,7 @@ _WIDTH = 3.7  # Over the standard deviation: 3.5 for a rectangle, and 4 for an e
 # A thin pile of radius r has a drift of 5 pi^2 / 16 (k r)^3, and a thick one 2 / 3. They meet at this cube.
 _THIN = 32.0 / (15.0 * math.pi**2)
 _MATCHED = 5.0  # At this fourth power of its reach, heave and pitch can match half of a wave's variance.
+_UNFELT = 0.2  # A wave that is this slow and this long for the hull has under 0.2% of its push on a wall.
 _LN2 = math.log(2.0)
 
 
@@ -78,8 +79,10 @@ def reflection(part: Part, flow: HullFlow, fluid: Fluid, areas: Six, found: Reso
             energy, wavenumber = (grown * data[at + sea.AMPLITUDE]) ** 2, _LN2 * data[at + sea.HALVINGS]
             turns = along_x * east + along_y * north
             slowness, weight = slowness + energy * hertz * turns, weight + energy * hertz * hertz
-            heading = turns * (math.tau / wavenumber)
             met = 1.0 - (along_x * speed_x + along_y * speed_y) / hertz  # Over the wave's own frequency.
+            if wavenumber * max(met * met / found.wavenumber, deviation) < _UNFELT:
+                continue
+            heading = turns * (math.tau / wavenumber)
             share = _reflected(wavenumber, met, found.wavenumber, 2.0 * deviation)
             walls += energy * share * _obliquity(heading, front, back)
             reach = math.tau * deviation * (along_x * bow_x + along_y * bow_y)
