@@ -68,8 +68,10 @@ def memory_wrench(
     for mode in range(3):
         driven = gains[mode] * total(modes[mode] * twist) * places[mode]
         push, swing = push + driven, swing + passed[mode] * driven
-    if hull.has_history:
-        before, offset = (load(model.rate, 0), load(model.offset, 0)) if part.was_wet else (zero, zero)
+    if hull.has_history and not part.was_wet:  # It came through the air, which left no waves.
+        rate, offset = zero, zero
+    elif hull.has_history:
+        before, offset = load(model.rate, 0), load(model.offset, 0)
         loss = 0.5 * step * (decay + 0.5 * step * frequency * frequency)
         rate = ((1.0 - loss) * before + step * (push - frequency * offset)) / (1.0 + loss)
         offset = offset + 0.5 * step * frequency * (before + rate)
