@@ -40,6 +40,10 @@ class Shape(Hashable, Protocol):
         """Its roll damping; see `forces.roll.table`."""
 
     @property
+    def lift_table(self) -> Floats:
+        """Its fins and ends; see `forces.lift.layout`."""
+
+    @property
     def stretch(self) -> Floats:
         """On each axis, the length of the chain of links in line with it, over its own."""
 
@@ -90,5 +94,5 @@ class Force:
         """Write the settings to this model's own fields of a row."""
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        """Return up to two arrays too large for a row. Its `tables` tell where each begins in `data`."""
+        """Return up to three arrays too large for a row. Its `tables` tell where each begins in `data`."""
         return ()

@@ -23,13 +23,13 @@ from pybullet_hydro.wetting.waterplane import Waterplane
 PLAIN, FRICTION, FORM_DRAG, SLAMMING, LIFT, OWN_FLOW = range(6)
 
 
-class ModelRow(Record, size=61 * CACHE_LINE):  # The size of the largest, `Radiation`, with its memory.
+class ModelRow(Record, size=63 * CACHE_LINE):  # The size of the largest, `Radiation`, with its memory.
     # Constant.
     role: int
     patch_kernel: int  # For `patch_force`, or 0.
     added_mass_kernel: int  # For `correct_added_mass`, or 0.
     hull_kernel: int  # For `hull_force`, or 0.
-    tables: Annotated[Ints, (2,)]  # Where the arrays of `Force._tables` begin in `data`.
+    tables: Annotated[Ints, (3,)]  # Where the arrays of `Force._tables` begin in `data`.
 
     # Output.
     wrench: Column

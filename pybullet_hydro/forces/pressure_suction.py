@@ -1,24 +1,22 @@
-"""Form drag on each wet patch, and the lift of a slender hull that moves a little sideways."""
+"""Form drag on each wet patch, and the lift of the shape."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import named_options
-from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six
+from pybullet_hydro.core.matrices import accumulate
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
-    lane,
+    any_lane,
     load,
     maximum,
     minimum,
-    splat,
     total,
     where,
-    with_lane,
 )
 from pybullet_hydro.core.simd.strips import (
     STRIPS,
@@ -34,7 +32,7 @@ from pybullet_hydro.core.vectors import (
     add_force_at,
     add_scaled,
     dot,
-    force_at,
+    get6,
     scale,
     scale6,
     sub,
@@ -44,6 +42,8 @@ from pybullet_hydro.forces.form.members import (
     BACK,
     FRONT,
     ROWS,
+    STREET,
+    THIN,
     MembersRow,
     Regime,
     edge_gain,
@@ -52,6 +52,8 @@ from pybullet_hydro.forces.form.members import (
 )
 from pybullet_hydro.forces.form.wake import FAR, stroke_length, wake_growth
 from pybullet_hydro.forces.layout import FORM_DRAG, HullFlow, LayerFlow, ModelRow
+from pybullet_hydro.forces.lift.fins import fin_lift
+from pybullet_hydro.forces.lift.hull import hull_lift, waive_vertical_lift, without_nose_lift
 from pybullet_hydro.forces.planing.planform import planform_of
 from pybullet_hydro.forces.planing.pressure import find_planing
 from pybullet_hydro.forces.roll.damping import roll_damping
@@ -73,7 +75,7 @@ _SLIGHT = 1e-4  # A plate that reverses less than this is passed over.
 class PressureSuction(Force):
     """Form drag from each patch's normal velocity, as far as the shape makes the flow separate.
 
-    It also holds the lift of a slender hull in a drift, and that of a planing bottom.
+    It also holds the lift of the shape: of its fins, of a hull in a drift, and of a planing bottom.
     """
 
     _name: ClassVar[str] = "pressure_suction"
@@ -90,7 +92,7 @@ class PressureSuction(Force):
             row[name] = value
 
     def _tables(self, site: Site) -> tuple[Floats, ...]:
-        return site.shape.roll_table, site.shape.member_table.faces
+        return site.shape.roll_table, site.shape.member_table.faces, site.shape.lift_table
 
     @staticmethod
     @named_options
@@ -128,12 +130,17 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
         planform = planform_of(part, layer, hull)
         if planform.speed_share > 0.0:
             find_planing(part, flow, planform)
+    if flow.data[model.tables[2]] > 0.0:  # It has fins.
+        accumulate(model.wrench, fin_lift(flow.data[model.tables[2] :], part, flow))
     grown, travel = 1.0, FAR
     if hull.has_history:
         grown = wake_growth(part, hull.axes, hull.entry_twist)
         if model.has_plates or model.narrowest_bar < FAR:
             travel = stroke_length(part, hull.entry_twist, model.least_stroke)
-    shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
+    if flow.scratch.is_afloat:
+        shadows = Shadows(get6(flow.scratch.layer_shadows[0]), get6(flow.scratch.layer_shadows[1]))
+    else:
+        shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
     x_axis, y_axis, z_axis = (
         _separation(model, layer, shadows, 0, grown, travel),
         _separation(model, layer, shadows, 1, grown, travel),
@@ -152,12 +159,18 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
         travel,
         travel ** (-1.0 / 3.0) if has_edges else 0.0,
     )
+    if flow.is_densest:
+        waive_vertical_lift(weights, part, layer, hull)
+    weights = without_nose_lift(weights, part, layer, hull.axes[2])
     if part.planing > 0.0 and layer.is_water:  # The flow leaves its chines and transom, whatever is above.
         weights = add_scaled(weights, part.planing, sub((1.0, 1.0, 1.0), weights))
     wrench, power, drained = zeros6(), uniform(0.0), _drained_depth(part, hull, layer)
     per_drained = 1.0 / (drained + TINY)
     for index in range(layer.blocks):
         patch = patches[index]
+        rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
+        in_street = has_streets and any_lane(load(rows, STREET) > 0.0)
+        on_plate = has_edges and any_lane(load(rows, THIN) > 0.0)
         for strip in range(STRIPS):
             x, y, z = take3(patch.normal, strip)
             normal = weights[0] * x, weights[1] * y, weights[2] * z
@@ -165,15 +178,14 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
             if drained > 0.0:  # Fading in about that depth.
                 held = minimum(maximum(strip_depth(layer, patch, strip) * per_drained - 0.5, 0.0), 1.0)
             pressure = where(advance > 0.0, FRONT, -BACK * held)
-            if has_streets or has_edges:
-                rows = flow.data[model.tables[1] + ROWS * LANES * patch.block :]
+            if in_street or on_plate:
                 squares, gain = (x * x, y * y, z * z), uniform(0.0)
-                if has_streets:
+                if in_street:
                     gain = held * street_gain(rows, strip, squares, regime)
-                if has_streets and is_shallow:
+                if in_street and is_shallow:
                     depth = strip_depth(layer, patch, strip) if is_piercing else uniform(part.deepest)
                     gain = near_surface(gain, rows, strip, depth, regime)
-                if has_edges:
+                if on_plate:
                     gain += edge_gain(rows, strip, squares, regime, gain)
                 pressure *= 1.0 + gain
             push = take(patch.exposed, 0, strip) * advance * advance * pressure
@@ -223,39 +235,12 @@ def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: 
     """Return the steep share of the lee side. Where that is dry, as on a sinking float, use the front's."""
     front, lee = areas[0] + sign * areas[1], areas[0] - sign * areas[1]
     steep_front, steep_lee = steeps[0] + sign * steeps[1], steeps[0] - sign * steeps[1]
-    return (steep_lee + max(front - lee, 0.0) * steep_front / (front + TINY)) / (max(front, lee) + TINY)
+    dry = max(front - lee, 0.0) ** 2 / (front + TINY)  # Squared, as a slight trim hides none of a stern.
+    return (steep_lee + dry * steep_front / (front + TINY)) / (lee + dry + TINY)
 
 
 @unit
 def lift_and_roll(model: MembersRow, part: Part, flow: HullFlow) -> Lanes:
     table, drag = flow.data[model.tables[0] :], load(model.wrench, 0)
-    return roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag) + _hull_lift(part)
-
-
-@kernel
-def _hull_lift(part: Part) -> Lanes:
-    """Return the slender-body lift, which offsets the Munk moment, and add its slope to the damping.
-
-    Moving along axis i, the hull leaves behind the sideways momentum of (A_j - A_i) / L of water in each
-    metre. The force acts at the trailing end. It vanishes for a sphere or a cube. A planing bottom's
-    share is left out, as its pressure is counted in full.
-    """
-    twist, wrench = load(part.relative_twist, 0), splat(0.0)
-    for along in range(3):
-        speed, length = lane(twist, along), part.ends[1, along] - part.ends[0, along]
-        trailing = _on_axis(along, part.ends[0, along] if speed > 0.0 else part.ends[1, along])
-        for across in range(3):
-            excess = part.mesh_mass[across, across] - part.mesh_mass[along, along]
-            if excess > 0.0:
-                slope = abs(speed) * excess / length
-                slope *= 1.0 - part.waived_lift[across]
-                slope *= 1.0 - part.planing * part.bottom_shares[across]
-                sideways = as_lanes(force_at(_on_axis(across, 1.0), trailing))
-                wrench -= slope * total(sideways * twist) * sideways
-                add_outer(part.damping, slope, sideways)
-    return wrench
-
-
-@inline
-def _on_axis(axis: int, length: float) -> Vec:
-    return as_six(with_lane(splat(0.0), axis, length))[0]
+    lift = hull_lift(flow.data[model.tables[2] :], part, flow)
+    return lift + roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag)

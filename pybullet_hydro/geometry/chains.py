@@ -11,6 +11,8 @@ from pybullet_hydro.geometry.transform import Transform
 
 _ALIKE = 1.0 / 3.0  # Two sections are of one member if they share this much of their joint area.
 _GAP = 0.25  # Of a link's length or of its section's size, whichever is less. Little flow passes such a slot.
+_FLAT = 0.9  # The cosine within which a face looks along the chain: a fifth of a ball's silhouette does.
+_BLUNT = 0.25, 0.6  # The flat share of an end's silhouette, between which it comes to close a joint.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,21 @@ class Assembly:
                     _reach(nears - high[axis], fars - high[axis], gap),
                 )
         return added
+
+
+def free_ends(solid: Solid, exposed: Floats, continuation: Floats) -> Floats:
+    """Return how far each end of a link in its own axes is open to the water, from 0 to 1: (2, 3).
+
+    An end that another link carries on is closed as far as it is flat or buried. Between two balls or
+    capsules that only touch, the water passes.
+    """
+    if not continuation.any():
+        return np.ones((2, 3))
+    vectors = solid.area_vectors
+    is_flat = np.abs(vectors) > _FLAT * np.linalg.norm(vectors, axis=1, keepdims=True)
+    shadows = np.maximum([-vectors, vectors], 0.0)
+    blunt = (shadows * np.where(is_flat, 1.0, 1.0 - exposed[:, None])).sum(axis=1) / shadows.sum(axis=1)
+    return np.where(continuation > 0.0, np.interp(blunt, _BLUNT, (1.0, 0.0)), 1.0)
 
 
 def _reach(nears: Floats, fars: Floats, gap: float) -> float:

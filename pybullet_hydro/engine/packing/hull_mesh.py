@@ -15,11 +15,12 @@ from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.creeping import Creeping, creeping
 from pybullet_hydro.forces.form.members import MemberTable, member_table
+from pybullet_hydro.forces.lift.table import lift_table
 from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.flow.nodes import Flows
 from pybullet_hydro.forces.wave_resistance.table import wave_table
-from pybullet_hydro.geometry.bem.added_mass import added_mass
-from pybullet_hydro.geometry.chains import Assembly
+from pybullet_hydro.geometry.bem.added_mass import added_mass, link_added_mass
+from pybullet_hydro.geometry.chains import Assembly, free_ends
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
@@ -143,6 +144,7 @@ class HullMesh:
             "radius": np.linalg.norm(self.solid.vertices, axis=1).max() * (1.0 + 1e-9),
             "diameter": (6.0 / math.pi * self._surface.hull.volume) ** (1.0 / 3.0),
             "ends": (hull.vertices.min(axis=0), hull.vertices.max(axis=0)),
+            "free_ends": self._free_ends,
             "gyration": second.sum() - second,
             "patch_reach": np.sqrt(2.0 * self.faces["spread"][:, :3].sum(axis=1) / (areas + 1e-300)).max(),
         }
@@ -165,6 +167,26 @@ class HullMesh:
     @functools.cached_property
     def roll_table(self) -> Floats:
         return roll_table(self._surface.in_own_frame(self._surface.hull))
+
+    @functools.cached_property
+    def lift_table(self) -> Floats:
+        hull = self._surface.in_own_frame(self._surface.hull)
+        return lift_table(hull, self.faces, self._chain_stretch, self._free_ends)
+
+    @functools.cached_property
+    def _free_ends(self) -> Floats:
+        surface = self._surface
+        # Each link of a rigid group must find the same, so there the hull's flats alone decide.
+        exposed = surface.exposed if surface.hull is surface.solid else np.ones(len(surface.hull.faces))
+        return free_ends(surface.in_own_frame(surface.hull), exposed, surface.continuation)
+
+    @functools.cached_property
+    def _chain_stretch(self) -> Floats:
+        """As `stretch`, but only through ends that close the way to the water."""
+        added = (self._surface.continuation * (1.0 - self._free_ends)).sum(axis=0)
+        return (1.0 + added / np.ptp(self.fields["ends"], axis=0)).round(
+            3
+        )  # So that equal links share a solve.
 
     @functools.cached_property
     def stretch(self) -> Floats:
@@ -192,13 +214,19 @@ class HullMesh:
         """The map X for which X^T G X is the deep added mass, G being the whole hull's sum of S N N^T."""
         surface = self._surface
         to_link = twist_transform(surface.axes.T, np.zeros(3))
-        deep = to_link.T @ added_mass(surface.hull) @ to_link
+        is_link = self._chain_stretch.max() > 1.0
+        if is_link:
+            deep = link_added_mass(surface.in_own_frame(surface.hull), self._chain_stretch, self._free_ends)
+        else:
+            deep = to_link.T @ added_mass(surface.hull) @ to_link
         whole = (
             self.solid
             if surface.hull is surface.solid
             else self._refined(surface.hull, np.ones(len(surface.hull.faces)))[0]
         )
         shape = _normal_inertia(whole, np.ones(len(whole.faces)))
+        if is_link and surface.hull is surface.solid:  # The buried ends must not take a share.
+            shape = 1e-3 * shape + 0.999 * _normal_inertia(self.solid, self.exposed)
         # A trace of each motion keeps G definite where a motion pushes no water, as a ball's spin.
         shape += 1e-9 * _area(whole) * np.diag(np.append(np.ones(3), self.fields["gyration"]))
         root = np.linalg.cholesky(shape)

@@ -19,6 +19,7 @@ from pybullet_hydro.engine.correction import correct, went_as_forecast
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
+from pybullet_hydro.engine.packing.foil_fins import set_foil_shares
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import LACKS_FLOW, STEP, run
@@ -70,6 +71,8 @@ class PackedWorld:
         faces, points = _gather_meshes(bodies, parts)
         self._meshes = [mesh for body in bodies for mesh in body.meshes]
         devices, device_data = pack_devices(bodies, device_tables)
+        for body, own in zip(bodies, device_tables, strict=True):
+            set_foil_shares(body, own)
         lines, nodes = pack_lines(device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)

@@ -31,6 +31,18 @@ def added_mass(solid: Solid) -> Floats:
     return size**3 * np.outer(levers, levers) * stored["matrix"]
 
 
+def link_added_mass(link: Solid, stretch: Floats, free: Floats) -> Floats:
+    """Return a link's share of the added mass of its chain, which is `stretch` times as long on each axis.
+
+    The chain is taken as the link drawn out to that length, so that each metre of it carries the same water
+    however it is cut. What moves along the chain goes with the ends that are `free`, (2, 3).
+    """
+    share = 1.0 / stretch.prod()
+    linear = np.where(stretch > 1.0, free.mean(axis=0) * stretch, 1.0) * share
+    scales = np.sqrt(np.append(linear, share * (share * stretch) ** 2))
+    return np.outer(scales, scales) * added_mass(Solid(link.vertices * stretch, link.faces))
+
+
 def _solve(unit: Solid) -> Floats:
     from pybullet_hydro.geometry.bem.potential_flow import panel_added_mass
 
