@@ -18,6 +18,7 @@ from pybullet_hydro.core.simd.strips import (
 )
 from pybullet_hydro.core.vectors import (
     Six,
+    add,
     add6,
     add_cross,
     add_scaled,
@@ -33,31 +34,35 @@ from pybullet_hydro.wetting.layout import HullState, Patch
 
 
 @unit(when=Feature.SAMPLED_FLUID)
-def excess_pressure(patches: Table[Patch], hull: HullState, fluid: Fluid, closed: bool) -> tuple[Six, Six]:
-    """Return two wrenches over rho g: of all pressure less the volume's buoyancy, and of the head alone.
+def excess_pressure(
+    patches: Table[Patch], hull: HullState, fluid: Fluid, closed: bool, is_whole: bool
+) -> Six:
+    """Return the wrench, over rho g, of all pressure less the buoyancy of the volume displaced.
 
     Where a wall or an edge cuts the hull it is not `closed`: the pressure on the cut is unknown, so
-    sideways pressure is left out.
+    sideways pressure is left out. On a hull that `is_whole`, still water's pressure is just that buoyancy.
     """
     up, still_at_origin = hull.axes[2], fluid.level - hull.origin[2]
     gradient = unrotate(hull.axes, (fluid.slope[0], fluid.slope[1], -1.0))
-    still, dynamic, volume, lever = zeros6(), zeros6(), uniform(0.0), zeros3()
+    pressure, volume, lever = zeros6(), uniform(0.0), zeros3()
     for index in range(len(patches)):
         patch = patches[index]
         for strip in range(STRIPS):
             normal, center = take3(patch.normal, strip), take3(patch.center, strip)
             area, spread, upward = take(patch.area, 0, strip), take6(patch.spread, strip), dot(normal, up)
             place = center, normal if closed else scale(upward, up)
-            push, turn = area * (still_at_origin - dot(up, center)), symmetric_times(spread, up)
-            still = _add_push(still, place, push, turn)
-            turn = symmetric_times(spread, take3(patch.fluid_acceleration, strip))
-            dynamic = _add_push(dynamic, place, area * take(patch.head, 0, strip), turn)
+            head, fall = take(patch.head, 0, strip), take3(patch.fluid_acceleration, strip)
+            if not is_whole:
+                head, fall = head + (still_at_origin - dot(up, center)), add(fall, up)
+            pressure = _add_push(pressure, place, area * head, symmetric_times(spread, fall))
             column = upward * area * take(patch.depth, 0, strip)
             volume += column
             lever = add_scaled(add_scaled(lever, column, center), upward, symmetric_times(spread, gradient))
+    if is_whole:
+        return total6(pressure)
     # The columns on the patches have their buoyancy counted already.
     counted = scale(total(volume), up), cross(total3(lever), up)
-    return add6(counted, add6(total6(still), total6(dynamic))), total6(dynamic)
+    return add6(counted, total6(pressure))
 
 
 @inline

@@ -14,7 +14,6 @@ from pybullet_hydro.core.matrices import accumulate, as_lanes
 from pybullet_hydro.core.vectors import (
     ZERO,
     ZERO6,
-    Six,
     Vec,
     add_scaled,
     add_scaled6,
@@ -130,8 +129,8 @@ def _sum_cell(
         for pass_index in range(2):
             if not is_level and pass_index == (1 if has_floor else 0):
                 jump = fluid.density - _density_above(fluids, index, cell, hull.origin, part.radius)
-                pressures = excess_pressure(upper[:count], hull, fluid, closed)
-                _add_pressure(part, fluid, jump * hull.gravity, pressures, is_whole and not has_floor)
+                excess = excess_pressure(upper[:count], hull, fluid, closed, is_whole and not has_floor)
+                accumulate(part.wave_pressure, jump * hull.gravity * as_lanes(excess))
             if pass_index == 0 and has_underside:
                 under = clip(faces, sheets[LOWER], sheets[SHARES], hull, lower)
                 is_under = closed and _is_whole(lower, under)
@@ -188,15 +187,3 @@ def _density_above(fluids: Table[Fluid], index: int, cell: Cell, origin: Vec, ra
         if lies_in(fluids[lighter], cell, origin, radius) and fluids[lighter].lowest > fluids[index].lowest:
             return fluids[lighter].density
     return 0.0
-
-
-@inline
-def _add_pressure(
-    part: Part, fluid: Fluid, weight: float, pressures: tuple[Six, Six], is_whole: bool
-) -> None:
-    """Add the wrenches of `excess_pressure`. `weight` is g times the jump in density across the surface."""
-    excess, dynamic = as_lanes(pressures[1 if is_whole else 0]), as_lanes(pressures[1])
-    if fluid.surface == WAVES:
-        accumulate(part.wave_pressure, weight * dynamic)
-        excess -= dynamic
-    accumulate(part.buoyancy, weight * excess)
