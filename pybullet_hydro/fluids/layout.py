@@ -37,6 +37,9 @@ class Fluid(Record):
     # WAVES.
     depth: float  # From the still level to the bed.
     trains: int  # How many groups of components, each with its own ramp.
+    gravity: float
+    unstretched_top: float  # The z above which the unstretched flow would overstate the shortest waves.
+    stretched_layer: float  # The depth, under that or the surface, over which stretching fades.
 
     # HEIGHTS and MESH: a grid of nodes or bins.
     origin: Annotated[Floats, (2,)]  # Its low corner.
@@ -51,6 +54,7 @@ STRETCH_ALLOWANCE = 1.15  # How much a sphere may grow when it is sheared by a s
 FOCUS_TIME, FOCUS_RADIUS, FOCUS_CENTER = 0, 1, 2  # The centre's z is its stretched depth.
 FOCUS_HEIGHT_DEGREE, FOCUS_HEIGHT_COUNT, FOCUS_FLOW_DEGREE, FOCUS_FLOW_COUNT = 5, 6, 7, 8
 FOCUS_PER_REACH = 9
+FOCUS_STRETCHING, FOCUS_SMALLNESS, FOCUS_VELOCITY = 10, 11, 12  # The hull's `Sampler`.
 _MONOMIALS = (HEIGHT_DEGREE + 1) * (HEIGHT_DEGREE + 2) // 2  # A whole number of rows.
 _HARMONIC_TABLE = (FLOW_DEGREE + 1) * (FLOW_DEGREE + 2) // 2 * LANES  # Two rows of `Singles` for each.
 FOCUS_DRIFT = 2 * LANES  # The steady velocity along x and along y, by powers of depth over the reach.

@@ -9,7 +9,7 @@ from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, splat, splat3
 from pybullet_hydro.core.vectors import get3
 from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, UNIFORM, WAVES, Fluid
-from pybullet_hydro.fluids.sampling import sample_flow, surface_height
+from pybullet_hydro.fluids.sampling import sample_velocity, surface_height
 
 
 @inline
@@ -24,7 +24,7 @@ def height_at(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) -> La
 def velocity_of_fluid(
     fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
 ) -> Lanes3:
-    """The velocity of `sample_flow`."""
+    """As `sample_velocity`."""
     if fluid.flow == UNIFORM and fluid.surface != WAVES:
         return splat3(get3(fluid.current))
     return _sampled_velocity(fluid, data, time, point, height, lattice)
@@ -39,4 +39,4 @@ def _sampled_height(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes)
 def _sampled_velocity(
     fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
 ) -> Lanes3:
-    return sample_flow(fluid, data, time, point, height, lattice)[0]
+    return sample_velocity(fluid, data, time, point, height, lattice)

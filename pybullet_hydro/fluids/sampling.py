@@ -1,6 +1,6 @@
 """What the forces ask of a fluid, at eight points at once, in fluid axes. Bounds are left to the caller.
 
-In a random sea, `local_expansion.focus` first makes both several times quicker around one body.
+In a random sea, `local_expansion` first makes them several times quicker around one body.
 """
 
 import math
@@ -13,7 +13,8 @@ from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.flow_kernels import grid_velocity, profile_velocity, wind_velocity
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.surface_kernels import look_up_surface
-from pybullet_hydro.fluids.waves.direct_sum import wave_elevation, wave_flow
+from pybullet_hydro.fluids.waves.direct_sum import wave_elevation
+from pybullet_hydro.fluids.waves.flow import hull_sampler, point_sampler, wave_flow, wave_velocity
 
 
 @kernel
@@ -39,16 +40,57 @@ def sample_flow(
     `height` is the surface's, over each point. `lattice` is where a current function's samples begin in
     `data`. A point above the surface gets the surface's values.
     """
-    zero = splat(0.0)
-    velocity, head, acceleration = splat3(ZERO), zero, splat3(ZERO)
     if fluid.surface == layout.WAVES:
-        velocity, head, acceleration = wave_flow(fluid, data, time, point, height)
-    elif fluid.surface == layout.SLOPE:
+        flow = wave_flow(fluid, data, time, point, height, point_sampler(fluid, point[2], height))
+    else:
+        flow = _hydrostatic_flow(fluid, data, point, height)
+    return add(flow[0], sample_current(fluid, data, time, point, height, lattice)), flow[1], flow[2]
+
+
+@inline
+def sample_hull_flow(
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
+) -> tuple[Lanes3, Lanes, Lanes3]:
+    """As `sample_flow`, at points of the hull that `focus_flow` last saw."""
+    if fluid.surface == layout.WAVES:
+        flow = wave_flow(fluid, data, time, point, height, hull_sampler(fluid, data))
+    else:
+        flow = _hydrostatic_flow(fluid, data, point, height)
+    return add(flow[0], sample_current(fluid, data, time, point, height, lattice)), flow[1], flow[2]
+
+
+@inline
+def sample_velocity(
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
+) -> Lanes3:
+    """Return the velocity of `sample_flow` alone."""
+    current = sample_current(fluid, data, time, point, height, lattice)
+    if fluid.surface != layout.WAVES:
+        return current
+    stretching = point_sampler(fluid, point[2], height).stretching
+    return add(current, wave_velocity(fluid, data, time, point, height, stretching))
+
+
+@inline
+def _hydrostatic_flow(
+    fluid: Fluid, data: Floats, point: Lanes3, height: Lanes
+) -> tuple[Lanes3, Lanes, Lanes3]:
+    """Return the flow under a surface that has no waves, without the current."""
+    zero = splat(0.0)
+    head, acceleration = zero, splat3(ZERO)
+    if fluid.surface == layout.SLOPE:
         head, acceleration = height - fluid.level, splat3((-fluid.slope[0], -fluid.slope[1], 0.0))
     elif fluid.surface == layout.HEIGHTS or fluid.surface == layout.MESH:
         _, slope_x, slope_y = look_up_surface(fluid, data, point[0], point[1])
         head, acceleration = where(height > -math.inf, height - fluid.level, zero), (-slope_x, -slope_y, zero)
+    return splat3(ZERO), head, acceleration
 
+
+@inline
+def sample_current(
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
+) -> Lanes3:
+    """Return the velocity of `sample_flow` without the waves'."""
     if fluid.flow == layout.UNIFORM:
         current = splat3(get3(fluid.current))
     elif fluid.flow == layout.PROFILE:
@@ -57,4 +99,4 @@ def sample_flow(
         current = wind_velocity(data, fluid.flow_start, time, point[2])
     else:
         current = grid_velocity(data, fluid.flow_start if fluid.flow == layout.GRID else lattice, point)
-    return add(velocity, current), head, acceleration
+    return current

@@ -30,6 +30,7 @@ from pybullet_hydro.core.simd.lanes import (
 from pybullet_hydro.core.vectors import TINY, Vec, add, dot, rotate, scale
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.sampling import surface_height
+from pybullet_hydro.fluids.waves.stretching import cover_of
 from pybullet_hydro.wetting.layout import Face, HullState, Points
 
 _NO_WATER = -1e30  # Stands for the depth, minus infinity, of a point beyond the edge of a surface.
@@ -96,11 +97,12 @@ def farthest_along(points: Table[Points], direction: Vec) -> float:
 
 
 @unit(when=Feature.SAMPLED_FLUID)
-def point_depths(
-    points: Table[Points], hull: HullState, fluid: Fluid, data: Floats, depths: Floats
-) -> tuple[float, float]:
-    """Fill `depths` with those of `points` below any surface. Return the greatest, and the crest's height."""
-    deepest, crest = splat(_NO_WATER), splat(_NO_WATER)
+def point_depths(points: Table[Points], hull: HullState, fluid: Fluid, data: Floats, depths: Floats) -> Vec:
+    """Fill `depths` with those of `points` below any surface.
+
+    Return the greatest, the crest's height, and for waves the least `cover_of` the points.
+    """
+    deepest, crest, exposure = splat(_NO_WATER), splat(_NO_WATER), splat(_NO_WATER)
     for row in range(len(points)):
         x, y, z = add(hull.origin, rotate(hull.axes, load3(points[row].position)))
         # The fluid's walls cut the hull exactly, so the surface goes on level beyond them.
@@ -110,7 +112,8 @@ def point_depths(
         depth = maximum(height - z, _NO_WATER)
         store(depths, row, depth)
         deepest, crest = maximum(deepest, depth), maximum(crest, height)
-    return highest(deepest), highest(crest)
+        exposure = maximum(exposure, -cover_of(fluid, z, height))
+    return highest(deepest), highest(crest), -highest(exposure)
 
 
 @kernel

@@ -51,7 +51,7 @@ from pybullet_hydro.core.vectors import (
     velocity_at,
 )
 from pybullet_hydro.fluids.layout import NO_SURFACE, Fluid
-from pybullet_hydro.fluids.sampling import sample_flow, surface_height
+from pybullet_hydro.fluids.sampling import sample_hull_flow, surface_height
 from pybullet_hydro.wetting.clip import symmetric_times
 from pybullet_hydro.wetting.layout import EXPOSED_ROWS, HullState, Layer, Patch, Surface
 
@@ -104,7 +104,7 @@ def set_sampled_flow(
             height = surface_height(fluid, data, hull.time, x, y)
             store(patch.depth, 0, where(abs(height) < math.inf, height - z, 0.0))
         height = z + load(patch.depth, 0)
-        velocity, head, acceleration = sample_flow(fluid, data, hull.time, (x, y, z), height, lattice)
+        velocity, head, acceleration = sample_hull_flow(fluid, data, hull.time, (x, y, z), height, lattice)
         store3(patch.velocity, sub(velocity_at(hull.twist, center), unrotate(hull.axes, velocity)))
         store(patch.head, 0, head)
         store3(patch.fluid_acceleration, unrotate(hull.axes, acceleration))

@@ -8,7 +8,7 @@ from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.core.vectors import add, put3, rotate, unrotate
 from pybullet_hydro.engine.tables.records import Tables
 from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, SLOPE, WAVES, Fluid
-from pybullet_hydro.fluids.waves.local_expansion import focus
+from pybullet_hydro.fluids.waves.local_expansion import focus, focus_flow
 from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.depths import (
     farthest_along,
@@ -35,17 +35,12 @@ def find_surface(tables: Tables, part: Part, hull: HullState, fluid: Fluid) -> S
         if fluid.surface != SLOPE:  # More depth than the hull's size changes nothing, and costs digits.
             depth = min(depth if fluid.surface == LEVEL else math.inf, 2.0 * part.radius)
     else:
-        if fluid.surface == WAVES:  # Half wet, a hull has as many patches as vertices.
-            focus(
-                fluid,
-                tables.data,
-                hull.time,
-                hull.origin,
-                part.radius,
-                LANES * part.points,
-                scratch.focus_work,
-            )
-        deepest, crest = point_depths(vertices, hull, fluid, tables.data, tables.sheets[AT_POINTS])
+        count, work = LANES * part.points, scratch.focus_work  # Half wet, it has as many patches as vertices.
+        if fluid.surface == WAVES:
+            focus(fluid, tables.data, hull.time, hull.origin, part.radius, count, work)
+        deepest, crest, cover = point_depths(vertices, hull, fluid, tables.data, tables.sheets[AT_POINTS])
+        if fluid.surface == WAVES:
+            focus_flow(fluid, tables.data, hull.origin, cover, count, work)
         depth = crest - z
     if fluid.surface != NO_SURFACE:
         part.deepest = max(part.deepest, deepest)

@@ -3,17 +3,20 @@
 Only the first train is expanded, and only as far up its wavenumbers as pays; the rest stays a direct sum.
 """
 
+import math
+
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import kernel
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.simd.lanes import LANES, lane, splat
-from pybullet_hydro.core.vectors import Vec
+from pybullet_hydro.core.simd.lanes import LANES, lane, lane3, splat, splat3
+from pybullet_hydro.core.vectors import Vec, get3, put3
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid, FocusWork
-from pybullet_hydro.fluids.waves.direct_sum import wave_elevation
+from pybullet_hydro.fluids.waves.direct_sum import growth_rate, wave_elevation
+from pybullet_hydro.fluids.waves.flow import wave_velocity
 from pybullet_hydro.fluids.waves.series_coefficients import (
     LEAST_DEGREE,
     expand_flow,
@@ -21,7 +24,8 @@ from pybullet_hydro.fluids.waves.series_coefficients import (
     reach_of,
     wavenumber_of,
 )
-from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component, stretched
+from pybullet_hydro.fluids.waves.stretching import stretched, stretching_under
+from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component
 
 _SETUP_COST = 40.0  # Processor cycles for each component expanded; the costs below are for eight points.
 _HEIGHT_COST, _FLOW_COST = 13.0, 37.0  # For each component summed directly.
@@ -43,13 +47,11 @@ _FLOW_PLANS = _plans(range(LEAST_DEGREE, layout.FLOW_DEGREE + 1), 1e-4, 9.0)
 def focus(
     fluid: Fluid, data: Floats, time: float, center: Vec, radius: float, points: int, work: FocusWork
 ) -> None:
-    """Make `surface_height` and `sample_flow` quick for about this many points within a sphere, at this time.
+    """Make `surface_height` quick for about this many points within a sphere, at this time.
 
     It is only a hint: other points and times, and other fluids, get the direct sums. It writes into the
     fluid's own part of `data` and replaces the last focus, so call it for each body in turn.
     """
-    if fluid.surface != layout.WAVES:
-        return
     block = data[fluid.surface_start :]
     x, y = center[0] - fluid.current[0] * time, center[1] - fluid.current[1] * time
     radius *= 1.0 + 1e-6  # A vertex on the sphere must not fall outside by rounding.
@@ -58,18 +60,41 @@ def focus(
     alive, groups = int(block[layout.FOCUS_SIZE + layout.TRAIN_COUNT]), points / LANES
     degree, count = _cheapest(block, _HEIGHT_PLANS, alive, radius, groups, _HEIGHT_COST)
     block[layout.FOCUS_HEIGHT_DEGREE], block[layout.FOCUS_HEIGHT_COUNT] = degree, count
+    block[layout.FOCUS_FLOW_COUNT] = 0.0
     expand_height(block, work, time, (x, y, 0.0), radius, (degree, count))
 
-    height = fluid.level + wave_elevation(fluid, data, time, splat(center[0]), splat(center[1]))
-    zeta, reach = stretched(fluid, splat(center[2]), height)[0], layout.STRETCH_ALLOWANCE * radius
-    top = lane(zeta, 0) + reach
+
+@unit(when=Feature.WAVES)
+def focus_flow(fluid: Fluid, data: Floats, center: Vec, cover: float, points: int, work: FocusWork) -> None:
+    """After `focus`, make the flow in its sphere quick too, and set `hull_sampler` for the hull within it.
+
+    `cover` is the least `cover_of` the hull's vertices.
+    """
+    block, stretching, point = (
+        data[fluid.surface_start :],
+        stretching_under(fluid, splat(cover)),
+        splat3(center),
+    )
+    time, radius, train = block[layout.FOCUS_TIME], block[layout.FOCUS_RADIUS], block[layout.FOCUS_SIZE :]
+    height = fluid.level + wave_elevation(fluid, data, time, point[0], point[1])
+    zeta, reach = (
+        lane(stretched(fluid, point[2], height, stretching)[0], 0),
+        layout.STRETCH_ALLOWANCE * radius,
+    )
+    alive, top, unstretched = int(train[layout.TRAIN_COUNT]), zeta + reach, 1.0 - lane(stretching, 0)
     while alive > 0 and block[component(layout.FOCUS_SIZE, alive - 1) + layout.HALVINGS] * top < DIED_AWAY:
         alive -= 1
-    degree, count = _cheapest(block, _FLOW_PLANS, alive, radius, groups, _FLOW_COST)
+    degree, count = _cheapest(block, _FLOW_PLANS, alive, radius, points / LANES, _FLOW_COST)
     block[layout.FOCUS_FLOW_DEGREE], block[layout.FOCUS_FLOW_COUNT] = degree, count
-    block[layout.FOCUS_CENTER + 2] = lane(zeta, 0)
+    block[layout.FOCUS_CENTER + 2], block[layout.FOCUS_STRETCHING] = zeta, lane(stretching, 0)
     if count > 0:
-        expand_flow(block, work, time, (x, y, lane(zeta, 0)), (reach, fluid.depth), (degree, count))
+        growth = unstretched * growth_rate(train[layout.TRAIN_RAMP], time)
+        place = get3(block[layout.FOCUS_CENTER :])
+        expand_flow(block, work, time, place, (reach, fluid.depth, growth), (degree, count))
+    if unstretched > 0.0:
+        block[layout.FOCUS_SMALLNESS] = 1.0 / (1.0 + (math.tau * radius / fluid.feature_length) ** 2)
+        velocity = wave_velocity(fluid, data, time, point, height, stretching)
+        put3(block[layout.FOCUS_VELOCITY :], lane3(velocity, 0))
 
 
 @kernel

@@ -24,7 +24,7 @@ from pybullet_hydro.core.simd.lanes32 import Singles, load_singles, narrow, spla
 from pybullet_hydro.core.vectors import Vec
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.waves.series_evaluation import harmonic, monomial
-from pybullet_hydro.fluids.waves.terms import component, depth_profiles
+from pybullet_hydro.fluids.waves.terms import component, depth_profiles, pressure_phase
 
 Group: TypeAlias = tuple[int, int]  # Its first component, and its last.
 Plan: TypeAlias = tuple[int, int]  # A series' degree, and how many components it holds.
@@ -59,6 +59,7 @@ _WEIGHTS = np.array(
 # For the eight fields from AMPLITUDE on: which go as the sine of the phase, and which as sinh in depth.
 _FIELDS = np.arange(LANES) + layout.AMPLITUDE
 _IS_SINE = np.isin(_FIELDS, (layout.SPEED, layout.STEEPNESS_X, layout.STEEPNESS_Y)).astype(float)
+_IS_PRESSURE = np.isin(_FIELDS, (layout.SPEED_X, layout.SPEED_Y, layout.SPEED), invert=True).astype(float)
 _IS_SINH = np.isin(_FIELDS, (layout.SPEED, layout.STEEPNESS)).astype(float)
 
 
@@ -94,14 +95,13 @@ def expand_height(block: Floats, work: Floats, time: float, center: Vec, radius:
 
 
 @kernel
-def expand_flow(
-    block: Floats, work: Floats, time: float, center: Vec, lengths: tuple[float, float], plan: Plan
-) -> None:
+def expand_flow(block: Floats, work: Floats, time: float, center: Vec, sizes: Vec, plan: Plan) -> None:
     """Write each harmonic's coefficients, with the eight fields along the lanes.
 
-    `lengths` are the reach, which is the series' unit of length, and the water's depth.
+    `sizes` are the reach, which is the series' unit of length; the water's depth; and the relative rate at
+    which the potential flow grows [1/s].
     """
-    (degree, count), (reach, depth) = plan, lengths
+    (degree, count), (reach, depth, growth) = plan, sizes
     flow, lift = block[layout.FOCUS_FLOW :], block[layout.FOCUS_LIFT :]
     block[layout.FOCUS_PER_REACH] = 1.0 / reach
     slots, shoal = harmonic(degree + 1, 0), block[layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0
@@ -118,7 +118,7 @@ def expand_flow(
         cosh, sinh = depth_profiles(
             halvings, _across(block, group, layout.BED_SHARE), splat(center[2]), depth
         )
-        _store_waves(block, work, group, (cos, sin), (cosh, sinh))
+        _store_waves(block, work, group, (cos, sin), (cosh, sinh), growth)
         numbers = reach * kx, reach * ky, reach * _LN2 * halvings
         own = _own_degree(_FLOW_REACHES, degree, wavenumber_of(block, group[1]) * reach)
         _add_harmonics(flow, work, own, numbers, used, 0)
@@ -135,18 +135,26 @@ def expand_flow(
 
 @inline
 def _store_waves(
-    block: Floats, work: Floats, group: Group, phases: tuple[Lanes, Lanes], profiles: tuple[Lanes, Lanes]
+    block: Floats,
+    work: Floats,
+    group: Group,
+    phases: tuple[Lanes, Lanes],
+    profiles: tuple[Lanes, Lanes],
+    growth: float,
 ) -> None:
     """For each component: its fields at the centre, and their derivatives in depth, in phase and in both."""
     is_sine, is_sinh = load(_IS_SINE, 0) > 0.0, load(_IS_SINH, 0) > 0.0
     for k in range(LANES):
-        size = load(block[component(layout.FOCUS_SIZE, min(group[0] + k, group[1])) + layout.AMPLITUDE :], 0)
-        cos, sin, cosh, sinh = (
-            lane(phases[0], k),
-            lane(phases[1], k),
-            lane(profiles[0], k),
-            lane(profiles[1], k),
+        at = component(layout.FOCUS_SIZE, min(group[0] + k, group[1]))
+        size, cos, sin = (
+            load(block[at + layout.AMPLITUDE :], 0),
+            splat(lane(phases[0], k)),
+            splat(lane(phases[1], k)),
         )
+        cosh, sinh = lane(profiles[0], k), lane(profiles[1], k)
+        if growth > 0.0:
+            lead = growth / (math.tau * block[at + layout.HERTZ])
+            sin, cos = pressure_phase(sin, cos, lead * load(_IS_PRESSURE, 0))
         wave, following = narrow(size * where(is_sine, sin, cos)), narrow(size * where(is_sine, cos, -sin))
         own, other = narrow(where(is_sinh, sinh, cosh)), narrow(where(is_sinh, cosh, sinh))
         for variant, product in enumerate((wave * own, wave * other, following * own, following * other)):

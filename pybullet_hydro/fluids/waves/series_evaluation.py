@@ -1,4 +1,4 @@
-"""The longer components of a sea near one body, from the power series that `focus` wrote.
+"""The longer components of a sea near one body, from the power series that `local_expansion` wrote.
 
 The elevation is a Taylor polynomial in x and y. The flow's fields obey Laplace's equation, so each is a sum
 of the solid harmonics q_lm(z, r^2) (x + iy)^m, of which there are far fewer than monomials. Their series is
@@ -11,9 +11,9 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline
-from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, any_lane, splat
+from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, any_lane, splat, splat3
 from pybullet_hydro.core.simd.lanes32 import Singles, narrow, splat_single, widen
-from pybullet_hydro.core.vectors import add_scaled, dot, scale, sub
+from pybullet_hydro.core.vectors import ZERO, add_scaled, dot, scale, sub
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.terms import Sums, offset
@@ -79,18 +79,19 @@ def _two_rows(data: Floats, table: int, top: int, value: Lanes, x: Lanes, y: Lan
 @inline
 def near_sums(fluid: Fluid, data: Floats, time: float, point: Lanes3, steady: Lanes) -> tuple[int, Sums]:
     """Like `near_elevation`, at a stretched point. `steady` scales the steady velocity."""
-    start, zero = offset(fluid.surface_start), splat(0.0)
-    count, center = int(data[start + layout.FOCUS_FLOW_COUNT]), start + layout.FOCUS_CENTER
-    arm = sub(point, (data[center], data[center + 1], data[center + 2]))
-    reach = layout.STRETCH_ALLOWANCE * data[start + layout.FOCUS_RADIUS]
-    if count == 0 or data[start + layout.FOCUS_TIME] != time or any_lane(dot(arm, arm) > reach * reach):
+    start, zero, (count, arm) = (
+        offset(fluid.surface_start),
+        splat(0.0),
+        _within_reach(fluid, data, time, point),
+    )
+    if count == 0:
         return 0, ((zero, zero, zero), (zero, zero, zero), (zero, zero, zero), zero)
-    degree = int(data[start + layout.FOCUS_FLOW_DEGREE])
-    arm = scale(data[start + layout.FOCUS_PER_REACH], arm)
-    short = narrow(arm[0]), narrow(arm[1]), narrow(arm[2])
+    degree, short = int(data[start + layout.FOCUS_FLOW_DEGREE]), _narrow3(arm)
     first, second, seventh, eighth = _harmonic_sums(data, start + layout.FOCUS_FLOW, degree, short)
     heads, (u, v, w), push_x, push_y = _widen3(first), _widen3(second), widen(seventh), widen(eighth)
     lift, strain = heads[0], heads[1]
+    if not any_lane(steady > 0.0):  # The rest serves stretching alone.
+        return count, (heads, (u, v, w), (push_x, push_y, lift), strain)
     if data[start + layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0:
         lift, strain, _ = _widen3(_harmonic_sums(data, start + layout.FOCUS_LIFT, degree, short)[0])
     drift_x = drift_y = zero
@@ -98,6 +99,36 @@ def near_sums(fluid: Fluid, data: Floats, time: float, point: Lanes3, steady: La
         drift_x = drift_x * arm[2] + data[offset(start + layout.FOCUS_DRIFT + j)]
         drift_y = drift_y * arm[2] + data[offset(start + layout.FOCUS_DRIFT + LANES + j)]
     return count, (heads, (u + steady * drift_x, v + steady * drift_y, w), (push_x, push_y, lift), strain)
+
+
+@inline
+def near_velocity_change(
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, along: Lanes3
+) -> tuple[int, Lanes3]:
+    """Like `near_sums`, for the velocity's derivative `along` a vector."""
+    start, (count, arm) = offset(fluid.surface_start), _within_reach(fluid, data, time, point)
+    if count == 0:
+        return 0, splat3(ZERO)
+    degree = int(data[start + layout.FOCUS_FLOW_DEGREE]) - 1  # It serves a second-order term.
+    step = _narrow3(scale(data[start + layout.FOCUS_PER_REACH], along))
+    return count, _widen3(_velocity_slopes(data, start + layout.FOCUS_FLOW, degree, _narrow3(arm), step))
+
+
+@inline
+def _within_reach(fluid: Fluid, data: Floats, time: float, point: Lanes3) -> tuple[int, Lanes3]:
+    """Return how many components the series covers at these points, and their place in its unit ball."""
+    start = offset(fluid.surface_start)
+    count, center = int(data[start + layout.FOCUS_FLOW_COUNT]), start + layout.FOCUS_CENTER
+    arm = sub(point, (data[center], data[center + 1], data[center + 2]))
+    reach = layout.STRETCH_ALLOWANCE * data[start + layout.FOCUS_RADIUS]
+    if count == 0 or data[start + layout.FOCUS_TIME] != time or any_lane(dot(arm, arm) > reach * reach):
+        return 0, arm
+    return count, scale(data[start + layout.FOCUS_PER_REACH], arm)
+
+
+@inline
+def _narrow3(value: Lanes3) -> Singles3:
+    return narrow(value[0]), narrow(value[1]), narrow(value[2])
 
 
 @inline
@@ -122,6 +153,36 @@ def _harmonic_sums(data: Floats, table: int, degree: int, arm: Singles3) -> _Fie
             sums = _add_row(_add_row(sums, q * real, rows, 2 * slot), q * imaginary, rows, 2 * slot + 1)
             q, previous = z * q - splat_single(_RECURRENCE, 0, slot) * square * previous, q
             slot += n + 1
+        real, imaginary = real * x - imaginary * y, real * y + imaginary * x
+    return sums
+
+
+@inline
+def _velocity_slopes(data: Floats, table: int, degree: int, arm: Singles3, step: Singles3) -> Singles3:
+    """Return the derivative along `step` of a table's velocity: `_harmonic_sums`, by the product rule."""
+    (x, y, z), (dx, dy, dz), rows = arm, step, data[offset(table) :]
+    square, half, zero, one = dot(arm, arm), dot(arm, step), narrow(splat(0.0)), narrow(splat(1.0))
+    sums, d_square, real, imaginary, d_real, d_imaginary = (
+        (zero, zero, zero),
+        half + half,
+        one,
+        zero,
+        zero,
+        zero,
+    )
+    for m in range(degree + 1):
+        q, previous, dq, d_previous, slot = one, zero, zero, zero, harmonic(m, m)
+        for n in range(m, degree + 1):
+            sums = add_scaled(sums, dq * real + q * d_real, _three(rows, 2 * slot, 3))
+            sums = add_scaled(sums, dq * imaginary + q * d_imaginary, _three(rows, 2 * slot + 1, 3))
+            factor = splat_single(_RECURRENCE, 0, slot)
+            dq, d_previous = z * dq + dz * q - factor * (square * d_previous + d_square * previous), dq
+            q, previous = z * q - factor * square * previous, q
+            slot += n + 1
+        d_real, d_imaginary = (
+            d_real * x - d_imaginary * y + real * dx - imaginary * dy,
+            d_real * y + d_imaginary * x + real * dy + imaginary * dx,
+        )
         real, imaginary = real * x - imaginary * y, real * y + imaginary * x
     return sums
 

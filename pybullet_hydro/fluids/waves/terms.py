@@ -1,14 +1,12 @@
 """The pieces of one wave component, shared by the direct sums and their series."""
 
-import math
 from typing import TypeAlias
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.simd.elementary import rough_exp2
-from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, maximum, minimum, splat
+from pybullet_hydro.core.simd.lanes import Lanes, Lanes3
 from pybullet_hydro.fluids import layout
-from pybullet_hydro.fluids.layout import Fluid
 
 # Linear sums at the stretched depth, as three triples: the head and its first two vertical derivatives;
 # the velocity; and minus the head's derivatives along x and y, with the water's vertical displacement.
@@ -16,7 +14,6 @@ from pybullet_hydro.fluids.layout import Fluid
 Sums: TypeAlias = tuple[Lanes3, Lanes3, Lanes3, Lanes]
 
 DIED_AWAY = -18.0  # Halvings after which a component is smaller than the polynomials' error.
-_THINNEST = 0.05  # Of the depth: keeps the stretching finite should a freak trough reach the bed.
 _INDEX_BITS = 2**48 - 1
 
 
@@ -39,12 +36,12 @@ def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
 
 
 @inline
-def stretched(fluid: Fluid, z: Lanes, height: Lanes) -> tuple[Lanes, Lanes]:
-    """Return Wheeler's zeta, which runs from zero at the surface to minus the depth, and d zeta / dz."""
-    if fluid.depth == math.inf:
-        return minimum(z - height, 0.0), splat(1.0)
-    stretch = 1.0 / maximum(1.0 + (height - fluid.level) * (1.0 / fluid.depth), _THINNEST)
-    return maximum(minimum((z - height) * stretch, 0.0), -fluid.depth), stretch
+def pressure_phase(sin: Lanes, cos: Lanes, lead: Lanes) -> tuple[Lanes, Lanes]:
+    """Return what stands for the phase's sine and cosine in the pressure of a growing potential flow.
+
+    `lead` is the relative rate of growth over the angular frequency.
+    """
+    return sin + lead * cos, cos - lead * sin
 
 
 @inline

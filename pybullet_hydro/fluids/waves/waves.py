@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, whole_number
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.vectors import TINY
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.base import Surface, keep
 from pybullet_hydro.fluids.layout import Fluid
@@ -184,6 +185,10 @@ class Waves(Surface):
         variance = np.cumsum(self.amplitudes[order] ** 2)
         row["feature_length"] = lengths[np.searchsorted(variance, (1.0 - _MINOR_SHARE) * variance[-1])]
         row["surface"], row["depth"] = layout.WAVES, self.depth
+        # Over the still level an unstretched wave grows as exp kz: the shortest may reach kz = 2 at most.
+        # Stretching shifts the flow by about the surface's standard deviation, and fades over that depth.
+        row["gravity"], row["unstretched_top"] = self.gravity, self.level + lengths[-1] / math.pi
+        row["stretched_layer"] = max(math.sqrt(0.5 * variance[-1]), TINY)
         row["steepest"] = components[:, layout.STEEPNESS].sum()
         blocks = [np.zeros(layout.FOCUS_SIZE)]
         for ramp, count in Counter(ramps.tolist()).most_common():
