@@ -5,6 +5,7 @@ import pytest
 from fluid_probes import GRAVITY, focus_on, sample, sample_packed, trace
 from scipy.optimize import brentq
 
+from pybullet_hydro.fluids.layout import FOCUS_TIME
 from pybullet_hydro.fluids.tables import pack
 from pybullet_hydro.fluids.water import Water, wave_gravity
 from pybullet_hydro.fluids.waves.waves import Waves
@@ -99,13 +100,37 @@ def test_pressure_is_zero_on_the_surface_of_a_storm(depth):
     np.testing.assert_allclose(sample(water, points, 5.0).head, points[:, 2] - 2.0, rtol=0, atol=1e-5)
 
 
-@pytest.mark.parametrize("depth", [4.0, np.inf])
-def test_acceleration_is_minus_the_gradient_of_the_head(depth):
-    water, points, step = Water(Waves.regular(0.6, 5.0, direction=0.5, depth=depth)), scatter(), 0.05
-    steepness = 0.3 * wavenumber(5.0, depth)
+def gradient(field, points, step):
+    """Return a field's derivatives along x, y and z, in the last axis."""
+    return np.stack([field(points + e) - field(points - e) for e in step * np.eye(3)], axis=-1) / (2 * step)
 
-    falls = [sample(water, points - e).head - sample(water, points + e).head for e in step * np.eye(3)]
-    error = np.abs(sample(water, points).acceleration - np.transpose(falls) / (2 * step)).max(axis=0)
+
+@pytest.mark.parametrize("depth", [8.0, np.inf])
+@pytest.mark.parametrize("time", [4.0, 9.0, 40.0])
+def test_flow_at_depth_obeys_eulers_equations_while_it_grows_and_after(depth, time):
+    sea = Waves.jonswap(1.5, 6.0, spreading=2, depth=depth, ramp=12)
+    water = Water(sea + Waves.regular(0.5, 9.0, direction=2.0, depth=depth, ramp=20), current=(0.4, -0.3, 0))
+    points = scatter() - (0, 0, 2)
+    found, strain = sample(water, points, time), gradient(lambda x: water.velocity(x, time), points, 0.05)
+    local = (water.velocity(points, time + 0.01) - water.velocity(points, time - 0.01)) / 0.02
+    material = local + np.einsum("nij,nj->ni", strain, found.velocity)
+    fall = -gradient(lambda x: sample(water, x, time).head, points, 0.05)
+
+    # The convective term is about 3% of the acceleration, and that of the ramp up to a half.
+    error = 1e-3 * np.abs(material).max()
+    np.testing.assert_allclose(GRAVITY * found.acceleration, material, rtol=0, atol=error)
+    np.testing.assert_allclose(GRAVITY * fall, material, rtol=0, atol=error)
+    np.testing.assert_allclose(np.trace(strain, axis1=1, axis2=2), 0, atol=1e-3 * np.abs(strain).max())
+
+
+@pytest.mark.parametrize("depth", [4.0, np.inf])
+def test_acceleration_on_a_floating_hull_is_minus_the_gradient_of_the_head(depth):
+    packed, points = pack([Water(Waves.regular(0.6, 5.0, direction=0.5, depth=depth))], "z"), scatter()
+    steepness = 0.3 * wavenumber(5.0, depth)
+    focus_on(packed[0], 0, packed[1], 0.0, (0.0, 0.0, 0.0), 60.0)
+
+    fall = -gradient(lambda x: sample_packed(packed, x, of_hull=True).head, points, 0.05)
+    error = np.abs(sample_packed(packed, points, of_hull=True).acceleration - fall).max(axis=0)
 
     assert error[2] < 3e-4 * steepness
     assert error[:2].max() < 1.2 * steepness**2  # Second-order terms with no mean are left out.
@@ -113,32 +138,52 @@ def test_acceleration_is_minus_the_gradient_of_the_head(depth):
 
 @pytest.mark.parametrize("depth", [5.0, np.inf])
 @pytest.mark.parametrize("twice", [False, True])
-def test_mean_pressure_is_minus_the_mean_square_vertical_velocity(depth, twice):
+def test_mean_pressure_varies_as_minus_the_mean_square_vertical_velocity(depth, twice):
     # Longuet-Higgins and Stewart's balance. Two equal waves in phase must act as one of twice the height.
     half = Waves.regular(0.05, 5.0, depth=depth)
     water, k = Water(half + half if twice else Waves.regular(0.1, 5.0, depth=depth)), wavenumber(5.0, depth)
     w = 0.05 * 2 * np.pi / 5.0 * profiles(k, -DEPTHS, depth)[1] / np.tanh(k * depth)
+    set_down = 0.5 * k * 0.05**2 / np.sinh(min(2 * k * depth, 700))
 
     mean = np.mean([sample(water, STARTS, time).head for time in np.arange(50) / 10], axis=0)
 
-    np.testing.assert_allclose(mean, -0.5 * w**2 / GRAVITY, rtol=0.01, atol=2e-7)
+    np.testing.assert_allclose(mean, -0.5 * w**2 / GRAVITY - set_down, rtol=0.01, atol=2e-7)
 
 
 @pytest.mark.parametrize("depth", [5.0, np.inf])
 def test_particle_under_the_pressure_keeps_its_depth(depth):
-    # Either second-order term left out is a mean acceleration of about 2e-4 m/s^2: a metre in this time.
+    # Without Bernoulli's term there is a mean acceleration of about 2e-4 m/s^2: a metre in this time.
     path = trace(Water(Waves.regular(0.1, 5.0, depth=depth, ramp=20)), STARTS, 120, 0.125, pushed=True)
 
-    np.testing.assert_allclose(path[-40:, :, 2].mean(axis=0), -DEPTHS, rtol=0, atol=0.03)
+    np.testing.assert_allclose(path[-40:, :, 2].mean(axis=0), -DEPTHS, rtol=0, atol=0.005)
 
 
 def test_wave_groups_do_not_drive_a_particle_from_its_depth():
     # A correction that is steady in time leaves these groups to move it by decimetres.
     groups = Waves.regular(0.1, 5.0, ramp=30) + Waves.regular(0.1, 5.05, ramp=30, phase=2.0)
 
-    path = trace(Water(groups), STARTS, 120, 0.125, pushed=True)
+    path = trace(Water(groups), STARTS - (0, 0, 0.2), 120, 0.125, pushed=True)
 
-    np.testing.assert_allclose(path[-40:, :, 2].mean(axis=0), -DEPTHS, rtol=0, atol=0.05)
+    np.testing.assert_allclose(path[-40:, :, 2].mean(axis=0), path[0, :, 2], rtol=0, atol=0.005)
+
+
+def test_flow_has_no_jump_where_stretching_fades():
+    water, heights = Water(Waves.jonswap(2.0, 7.0, spreading=4)), np.arange(-4.0, 2.0, 0.002)
+
+    for time in np.arange(0.0, 60.0, 3.0):
+        found = sample(water, np.outer(heights, (0, 0, 1)), time)
+        assert np.abs(np.diff(found.velocity, axis=0)).max() < 0.005
+        assert np.abs(np.diff(found.head)).max() < 0.002
+
+
+def test_ripples_do_not_grow_under_the_crest_of_a_swell():
+    # Unstretched, these ripples would be e^30 times as strong at the crest as at the still level.
+    swell, heights = Waves.regular(4.0, 10.0), np.linspace(-2, 2, 401)
+    points = np.outer(heights, (0, 0, 1))
+
+    extra = Water(swell + Waves.regular(0.01, 0.5)).velocity(points, 0.0) - Water(swell).velocity(points, 0.0)
+
+    assert np.abs(extra).max() < 0.3  # The swell's own speed is 1.26 m/s.
 
 
 @pytest.mark.parametrize("depth", [5.0, np.inf])
@@ -207,10 +252,12 @@ def test_focus_changes_no_value_inside_its_sphere_or_outside(seed):
         / np.linalg.norm(arms, axis=1)[:, None]
     )
     packed, points = pack([Water(), water], "z"), center + radius * arms
-    direct = [sample_packed(packed, points, time, index=1) for time in (15.0, 16.0)]
+    cover = [0.0, 0.1, 5.0][seed % 3]  # Stretched, partly so, and not at all.
 
-    focus_on(packed[0], 1, packed[1], 15.0, tuple(center.tolist()), float(radius))
-    now, later = (sample_packed(packed, points, time, index=1) for time in (15.0, 16.0))
+    focus_on(packed[0], 1, packed[1], 15.0, tuple(center.tolist()), float(radius), cover=cover)
+    now, later = (sample_packed(packed, points, time, index=1, of_hull=True) for time in (15.0, 16.0))
+    packed[1][packed[0][1]["surface_start"] + FOCUS_TIME] = np.nan
+    direct = [sample_packed(packed, points, time, index=1, of_hull=True) for time in (15.0, 16.0)]
 
     assert (now.height != direct[0].height).any() and (now.head != direct[0].head).any()  # The series ran.
     for name, error in {"height": 5e-10, "head": 1e-5, "velocity": 3e-5, "acceleration": 1e-5}.items():

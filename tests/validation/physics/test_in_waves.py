@@ -3,6 +3,7 @@ import pybullet as p
 import pytest
 from reference import data_table
 from rig import RHO, G, harmonic, turned
+from scipy.integrate import solve_ivp
 from validation._wigley import wigley
 
 import pybullet_hydro as hydro
@@ -37,7 +38,70 @@ def test_neutral_sphere_traces_the_orbit_and_keeps_its_depth(tank, ramp):
     radius = 0.1 * np.exp(-2 * (np.pi / 2) ** 2 / G)
     surge, heave = (harmonic(water.times(path), path[:, axis], 4) for axis in (0, 2))
     assert abs(surge) == pytest.approx(radius, rel=0.05) and abs(heave) == pytest.approx(radius, rel=0.05)
-    assert path[-960:, 2].mean() == pytest.approx(-2, abs=0.05)
+    # A ramp of one period leaves the water itself half a radius off, and one of three periods leaves it none.
+    assert abs(path[-960:, 2].mean() + 2) == pytest.approx(radius / 2 if ramp == 4 else 0, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("height", "period", "options"),
+    [(1, 6, {"seed": 0}), (2, 7, {"seed": 1}), (2, 7, {"seed": 2, "depth": 12})],
+)
+def test_neutral_ball_keeps_its_depth_for_five_minutes_under_a_sea(tank, height, period, options):
+    water = tank(Water(Waves.jonswap(height, period, spreading=8, ramp=20, **options)), rate=60)
+    ball = water.sphere(0.2, RHO, (0, 0, -3))
+    heights = water.run(300, lambda: water.position(ball)[2])
+    np.testing.assert_allclose(heights.reshape(10, -1).mean(axis=1), -3, atol=0.3)
+
+
+def test_neutral_ball_goes_where_the_water_goes(tank):
+    sea = Water(Waves.jonswap(2, 7, spreading=4, ramp=10), current=(0.3, 0, 0))
+    water = tank(sea, rate=120)
+    ball = water.sphere(0.1, RHO, (0, 0, -2.5))
+    water.launch(ball, (0.3, 0, 0))
+    water.run(60)
+    particle = solve_ivp(lambda t, x: sea.velocity(x, t), (0, 60), (0, 0, -2.5), rtol=1e-7, atol=1e-7).y[
+        :, -1
+    ]
+    np.testing.assert_allclose(water.position(ball), particle, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "surface",
+    [Waves.regular(1.0, 6.0), hydro.Plane((0, 0, 0), (0.1, 0, 1))],
+    ids=["waves", "slope"],
+)
+@pytest.mark.parametrize("height", [0.0, -3.0])
+def test_buoyancy_is_the_weight_of_the_water_displaced_and_upright(tank, surface, height):
+    water = tank(Water(surface))
+    box = water.box((2, 1, 1.5), 0, (0, 0, height), turned(10, 20, 30))
+    for water.sim.time in np.arange(6.0):
+        report = water.sim.report(box)
+        force, torque = report.components["buoyancy"]
+        np.testing.assert_allclose(force, (0, 0, RHO * G * report.volume), atol=1e-6)
+        np.testing.assert_allclose(
+            torque, np.cross(report.center_of_buoyancy - (0, 0, height), force), atol=1e-6
+        )
+
+
+@pytest.mark.parametrize("height", [0.0, -1.0])
+def test_wave_pressure_is_the_displaced_mass_times_the_waters_acceleration(tank, height):
+    omega, amplitude = 2 * np.pi / 6, 0.01
+    water = tank(Water(Waves.regular(2 * amplitude, 6.0)))
+    box = water.box((0.2, 0.2, 0.2), 0, (0, 0, height))
+    for water.sim.time in np.arange(6.0):
+        report, angle = water.sim.report(box), omega * water.sim.time
+        peak = RHO * report.volume * amplitude * omega**2 * np.exp(omega**2 / G * height)
+        expected = -peak * np.array([np.sin(angle), 0, np.cos(angle)])
+        np.testing.assert_allclose(report.components["wave_pressure"][0], expected, atol=0.02 * peak)
+
+
+def test_long_hull_is_drawn_up_by_bernoullis_mean_suction(tank):
+    # The mean of u . grad u is k (a omega)^2 exp 2kz, upward. The hull is one wavelength long.
+    k, amplitude, period = 2 * np.pi / 10, 0.1, period_for(10)
+    water = tank(Water(Waves.regular(2 * amplitude, period)))
+    hull = water.box((10, 0.2, 0.2), 0, (0, 0, -1))
+    lifts = [water.force(hull, "wave_pressure")[2] for water.sim.time in np.arange(8) / 8 * period]
+    assert np.mean(lifts) == pytest.approx(RHO * 0.4 * G * (k * amplitude) ** 2 * np.exp(-2 * k), rel=0.1)
 
 
 @pytest.mark.parametrize(("direction", "span"), [(np.pi, 2.0), (np.pi / 2, 1.0)])
