@@ -54,10 +54,11 @@ STRETCH_ALLOWANCE = 1.15  # How much a sphere may grow when it is sheared by a s
 FOCUS_TIME, FOCUS_RADIUS, FOCUS_CENTER = 0, 1, 2  # The centre's z is its stretched depth.
 FOCUS_HEIGHT_DEGREE, FOCUS_HEIGHT_COUNT, FOCUS_FLOW_DEGREE, FOCUS_FLOW_COUNT = 5, 6, 7, 8
 FOCUS_PER_REACH = 9
-FOCUS_STRETCHING, FOCUS_SMALLNESS, FOCUS_VELOCITY = 10, 11, 12  # The hull's `Sampler`.
+# Of the hull: its stretching; from 1 for a speck in the waves to 0; and two vectors, means over its volume.
+FOCUS_STRETCHING, FOCUS_SMALLNESS, FOCUS_VELOCITY, FOCUS_CONVECTION = 10, 11, 12, 15
 _MONOMIALS = (HEIGHT_DEGREE + 1) * (HEIGHT_DEGREE + 2) // 2  # A whole number of rows.
 _HARMONIC_TABLE = (FLOW_DEGREE + 1) * (FLOW_DEGREE + 2) // 2 * LANES  # Two rows of `Singles` for each.
-FOCUS_DRIFT = 2 * LANES  # The steady velocity along x and along y, by powers of depth over the reach.
+FOCUS_DRIFT = 3 * LANES  # The steady velocity along x and along y, by powers of depth over the reach.
 FOCUS_HEIGHTS = FOCUS_DRIFT + 2 * LANES
 FOCUS_FLOW = FOCUS_HEIGHTS + _MONOMIALS
 FOCUS_LIFT = FOCUS_FLOW + _HARMONIC_TABLE  # The vertical displacement and strain, where the bed is felt.

@@ -14,7 +14,8 @@ from pybullet_hydro.fluids.flow_kernels import grid_velocity, profile_velocity, 
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.surface_kernels import look_up_surface
 from pybullet_hydro.fluids.waves.direct_sum import wave_elevation
-from pybullet_hydro.fluids.waves.flow import hull_sampler, point_sampler, wave_flow, wave_velocity
+from pybullet_hydro.fluids.waves.flow import Flow, hull_flow, point_flow, wave_velocity
+from pybullet_hydro.fluids.waves.stretching import cover_of, stretching_under
 
 
 @kernel
@@ -32,16 +33,14 @@ def surface_height(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) 
 
 
 @inline
-def sample_flow(
-    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
-) -> tuple[Lanes3, Lanes, Lanes3]:
+def sample_flow(fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int) -> Flow:
     """Return the velocity, the pressure head in excess of still water's [m], and minus its gradient [g].
 
     `height` is the surface's, over each point. `lattice` is where a current function's samples begin in
     `data`. A point above the surface gets the surface's values.
     """
     if fluid.surface == layout.WAVES:
-        flow = wave_flow(fluid, data, time, point, height, point_sampler(fluid, point[2], height))
+        flow = point_flow(fluid, data, time, point, height)
     else:
         flow = _hydrostatic_flow(fluid, data, point, height)
     return add(flow[0], sample_current(fluid, data, time, point, height, lattice)), flow[1], flow[2]
@@ -50,10 +49,10 @@ def sample_flow(
 @inline
 def sample_hull_flow(
     fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, lattice: int
-) -> tuple[Lanes3, Lanes, Lanes3]:
+) -> Flow:
     """As `sample_flow`, at points of the hull that `focus_flow` last saw."""
     if fluid.surface == layout.WAVES:
-        flow = wave_flow(fluid, data, time, point, height, hull_sampler(fluid, data))
+        flow = hull_flow(fluid, data, time, point, height)
     else:
         flow = _hydrostatic_flow(fluid, data, point, height)
     return add(flow[0], sample_current(fluid, data, time, point, height, lattice)), flow[1], flow[2]
@@ -67,14 +66,12 @@ def sample_velocity(
     current = sample_current(fluid, data, time, point, height, lattice)
     if fluid.surface != layout.WAVES:
         return current
-    stretching = point_sampler(fluid, point[2], height).stretching
+    stretching = stretching_under(fluid, cover_of(fluid, point[2], height))
     return add(current, wave_velocity(fluid, data, time, point, height, stretching))
 
 
 @inline
-def _hydrostatic_flow(
-    fluid: Fluid, data: Floats, point: Lanes3, height: Lanes
-) -> tuple[Lanes3, Lanes, Lanes3]:
+def _hydrostatic_flow(fluid: Fluid, data: Floats, point: Lanes3, height: Lanes) -> Flow:
     """Return the flow under a surface that has no waves, without the current."""
     zero = splat(0.0)
     head, acceleration = zero, splat3(ZERO)

@@ -54,10 +54,12 @@ def excess_pressure(
             head, fall = take(patch.head, 0, strip), take3(patch.fluid_acceleration, strip)
             if not is_whole:
                 head, fall = head + (still_at_origin - dot(up, center)), add(fall, up)
+                column = upward * area * take(patch.depth, 0, strip)
+                volume += column
+                lever = add_scaled(
+                    add_scaled(lever, column, center), upward, symmetric_times(spread, gradient)
+                )
             pressure = _add_push(pressure, place, area * head, symmetric_times(spread, fall))
-            column = upward * area * take(patch.depth, 0, strip)
-            volume += column
-            lever = add_scaled(add_scaled(lever, column, center), upward, symmetric_times(spread, gradient))
     if is_whole:
         return total6(pressure)
     # The columns on the patches have their buoyancy counted already.

@@ -9,7 +9,7 @@ from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import LANES, load3, store, store3
 from pybullet_hydro.fluids.sampling import sample_flow, sample_hull_flow, surface_height
 from pybullet_hydro.fluids.tables import pack
-from pybullet_hydro.fluids.waves.local_expansion import focus, focus_flow
+from pybullet_hydro.fluids.waves.local_expansion import Box, focus, focus_flow
 from pybullet_hydro.wetting.part import Scratch
 
 GRAVITY = 9.81
@@ -40,7 +40,10 @@ def _sample_hull_block(rows, index, data, time, points, lattice, out):
 @entry
 def _focus(rows, index, data, time, center, radius, cover, scratch):
     focus(rows[index], data, time, center, radius, 640, scratch[0].focus_work)
-    focus_flow(rows[index], data, center, cover, 640, scratch[0].focus_work)
+    box = Box(
+        center, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)), (0.0, 0.0, 0.0), (radius, radius, radius)
+    )
+    focus_flow(rows[index], data, box, cover, 640, scratch[0].focus_work)
 
 
 def focus_on(*arguments, cover=0.0):

@@ -5,10 +5,10 @@ import math
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import LANES
-from pybullet_hydro.core.vectors import add, put3, rotate, unrotate
+from pybullet_hydro.core.vectors import add, get3, put3, rotate, sub, unrotate
 from pybullet_hydro.engine.tables.records import Tables
 from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, SLOPE, WAVES, Fluid
-from pybullet_hydro.fluids.waves.local_expansion import focus, focus_flow
+from pybullet_hydro.fluids.waves.local_expansion import Box, focus, focus_flow
 from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.depths import (
     farthest_along,
@@ -40,7 +40,10 @@ def find_surface(tables: Tables, part: Part, hull: HullState, fluid: Fluid) -> S
             focus(fluid, tables.data, hull.time, hull.origin, part.radius, count, work)
         deepest, crest, cover = point_depths(vertices, hull, fluid, tables.data, tables.sheets[AT_POINTS])
         if fluid.surface == WAVES:
-            focus_flow(fluid, tables.data, hull.origin, cover, count, work)
+            box = Box(
+                hull.origin, hull.axes, get3(part.centroid), sub(get3(part.ends[1]), get3(part.ends[0]))
+            )
+            focus_flow(fluid, tables.data, box, cover, count, work)
         depth = crest - z
     if fluid.surface != NO_SURFACE:
         part.deepest = max(part.deepest, deepest)

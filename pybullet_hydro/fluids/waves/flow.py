@@ -5,61 +5,95 @@ water. Toward the surface it is stretched, so that the pressure there is zero.
 """
 
 import math
-from typing import NamedTuple
+from typing import TypeAlias
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.elementary import rough_sin_cos_turns
-from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, any_lane, highest, splat, splat3
-from pybullet_hydro.core.vectors import ZERO, Vec, add_scaled, dot, get3, sub
+from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, any_lane, highest, splat, splat3, total3
+from pybullet_hydro.core.vectors import ZERO, add_scaled, dot, get3, put3, scale, sub
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.direct_sum import grown_share, linear_sums
 from pybullet_hydro.fluids.waves.series_evaluation import near_velocity_change
 from pybullet_hydro.fluids.waves.stretching import cover_of, stretched, stretching_under
-from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component, depth_profiles, phase
+from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component, depth_profiles, offset, phase
 
 _LN2 = math.log(2.0)
 
-
-class Sampler(NamedTuple):
-    """What the flow depends on of the hull, or the lone points, at which it is taken."""
-
-    stretching: Lanes  # From 0 to 1. One hull has one value, so its fading adds no force.
-    smallness: float  # 1 for a hull that is a speck in the waves, and 0 for one that spans them.
-    velocity: Vec  # The waves', at the hull's centre.
+Flow: TypeAlias = tuple[Lanes3, Lanes, Lanes3]  # The velocity, the pressure head, and minus its gradient.
 
 
 @inline
-def point_sampler(fluid: Fluid, z: Lanes, height: Lanes) -> Sampler:
-    return Sampler(stretching_under(fluid, cover_of(fluid, z, height)), 0.0, ZERO)
+def point_flow(fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes) -> Flow:
+    """Return the flow at lone points, each stretched by its own depth."""
+    stretching = stretching_under(fluid, cover_of(fluid, point[2], height))
+    velocity, head, acceleration = _linear_flow(fluid, data, time, point, height, stretching)
+    if any_lane(stretching < 1.0):
+        weight = (1.0 - stretching) * (1.0 / fluid.gravity)
+        place = _drifting(fluid, time, point, stretched(fluid, point[2], height, stretching)[0])
+        head = head - 0.5 * weight * dot(velocity, velocity)
+        acceleration = add_scaled(acceleration, weight, _velocity_change(fluid, data, time, place, velocity))
+    return velocity, head, acceleration
 
 
 @inline
-def hull_sampler(fluid: Fluid, data: Floats) -> Sampler:
-    """Return the sampler of the hull that `focus_flow` last saw."""
-    block = data[fluid.surface_start :]
-    stretching, smallness = block[layout.FOCUS_STRETCHING], block[layout.FOCUS_SMALLNESS]
-    return Sampler(splat(stretching), smallness, get3(block[layout.FOCUS_VELOCITY :]))
+def hull_flow(fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes) -> Flow:
+    """Return the flow on the hull that `focus_flow` last saw.
+
+    All its points are stretched alike, so that the fading of the stretching adds no force.
+    """
+    block = data[offset(fluid.surface_start) :]
+    stretching = block[layout.FOCUS_STRETCHING]
+    velocity, head, acceleration = _linear_flow(fluid, data, time, point, height, splat(stretching))
+    if stretching < 1.0:
+        weight, spread = (
+            (1.0 - stretching) / fluid.gravity,
+            sub(velocity, get3(block[layout.FOCUS_VELOCITY :])),
+        )
+        head = head - 0.5 * weight * (
+            dot(velocity, velocity) - block[layout.FOCUS_SMALLNESS] * dot(spread, spread)
+        )
+        acceleration = add_scaled(acceleration, weight, splat3(get3(block[layout.FOCUS_CONVECTION :])))
+    return velocity, head, acceleration
+
+
+@inline
+def set_hull_means(fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes) -> None:
+    """Store what `hull_flow` needs for Bernoulli's term, from points that stand for the hull's volume.
+
+    A hull that is small in the waves is to move as the water at its centre does. So it is spared the part of
+    the term that comes from the velocity's spread over it.
+    """
+    block = data[offset(fluid.surface_start) :]
+    stretching = splat(block[layout.FOCUS_STRETCHING])
+    smallness = 1.0 / (1.0 + (math.tau * block[layout.FOCUS_RADIUS] / fluid.feature_length) ** 2)
+    velocity = wave_velocity(fluid, data, time, point, height, stretching)
+    mean = scale(1.0 / LANES, total3(velocity))
+    place = _drifting(fluid, time, point, stretched(fluid, point[2], height, stretching)[0])
+    change = _velocity_change(fluid, data, time, place, add_scaled(velocity, -smallness, sub(velocity, mean)))
+    block[layout.FOCUS_SMALLNESS] = smallness
+    put3(block[layout.FOCUS_VELOCITY :], mean)
+    put3(block[layout.FOCUS_CONVECTION :], scale(1.0 / LANES, total3(change)))
 
 
 @unit(when=Feature.WAVES)
 def wave_velocity(
     fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, stretching: Lanes
 ) -> Lanes3:
-    """Return the velocity of `wave_flow` alone."""
+    """Return the velocity alone."""
     place = _drifting(fluid, time, point, stretched(fluid, point[2], height, stretching)[0])
     return linear_sums(fluid, data, time, place, stretching)[1]
 
 
 @inline
-def wave_flow(
-    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, sampler: Sampler
-) -> tuple[Lanes3, Lanes, Lanes3]:
-    """Return the waves' velocity, their pressure head, and minus its gradient."""
-    stretching, elevation, per_depth = sampler.stretching, height - fluid.level, 1.0 / fluid.depth
+def _linear_flow(
+    fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, stretching: Lanes
+) -> Flow:
+    """Return the flow with the terms that stretching brings, and without Bernoulli's."""
+    elevation, per_depth = height - fluid.level, 1.0 / fluid.depth
     zeta, stretch = stretched(fluid, point[2], height, stretching)
     place = _drifting(fluid, time, point, zeta)
     heads, velocity, (push_x, push_y, lift), strain = linear_sums(fluid, data, time, place, stretching)
@@ -67,15 +101,7 @@ def wave_flow(
     # true second-order pressure at the frequency of wave groups and below.
     (head, rise, bend), excess = heads, stretching * (elevation * (1.0 + zeta * per_depth) - lift)
     upward = -stretch * (rise + excess * bend + stretching * (elevation * per_depth - strain) * rise)
-    head, acceleration = head + excess * rise, (push_x, push_y, upward)
-    if any_lane(stretching < 1.0):
-        # Bernoulli's term. A small hull moves as the water at its centre does, so it is spared the part
-        # that comes from the velocity's spread over it.
-        weight, spread = (1.0 - stretching) * (1.0 / fluid.gravity), sub(velocity, splat3(sampler.velocity))
-        head = head - 0.5 * weight * (dot(velocity, velocity) - sampler.smallness * dot(spread, spread))
-        change = _velocity_change(fluid, data, time, place, add_scaled(velocity, -sampler.smallness, spread))
-        acceleration = add_scaled(acceleration, weight, change)
-    return velocity, head, acceleration
+    return velocity, head + excess * rise, (push_x, push_y, upward)
 
 
 @inline

@@ -3,7 +3,9 @@
 Only the first train is expanded, and only as far up its wavenumbers as pays; the rest stays a direct sum.
 """
 
+import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +13,12 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import kernel
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.simd.lanes import LANES, lane, lane3, splat, splat3
-from pybullet_hydro.core.vectors import Vec, get3, put3
+from pybullet_hydro.core.simd.lanes import LANES, lane, load, minimum, splat, splat3
+from pybullet_hydro.core.vectors import Rotation, Vec, add, get3, rotate
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid, FocusWork
 from pybullet_hydro.fluids.waves.direct_sum import growth_rate, wave_elevation
-from pybullet_hydro.fluids.waves.flow import wave_velocity
+from pybullet_hydro.fluids.waves.flow import set_hull_means
 from pybullet_hydro.fluids.waves.series_coefficients import (
     LEAST_DEGREE,
     expand_flow,
@@ -29,6 +31,17 @@ from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component
 
 _SETUP_COST = 40.0  # Processor cycles for each component expanded; the costs below are for eight points.
 _HEIGHT_COST, _FLOW_COST = 13.0, 37.0  # For each component summed directly.
+# A unit cube's eight Gauss points: a row of lanes for each axis.
+_GAUSS = np.array(list(itertools.product((-0.5, 0.5), repeat=3))).T.ravel() / math.sqrt(3.0)
+
+
+class Box(NamedTuple):
+    """Roughly where a hull's volume lies."""
+
+    origin: Vec  # Of its frame, and the centre of the focus.
+    axes: Rotation
+    centroid: Vec  # In that frame.
+    sides: Vec
 
 
 def _plans(degrees: range, tolerance: float, cycles_per_term: float) -> Floats:
@@ -65,20 +78,20 @@ def focus(
 
 
 @unit(when=Feature.WAVES)
-def focus_flow(fluid: Fluid, data: Floats, center: Vec, cover: float, points: int, work: FocusWork) -> None:
-    """After `focus`, make the flow in its sphere quick too, and set `hull_sampler` for the hull within it.
+def focus_flow(fluid: Fluid, data: Floats, box: Box, cover: float, points: int, work: FocusWork) -> None:
+    """After `focus`, make the flow in its sphere quick too, and prepare `hull_flow` for the hull within it.
 
     `cover` is the least `cover_of` the hull's vertices.
     """
-    block, stretching, point = (
+    block, stretching, center = (
         data[fluid.surface_start :],
         stretching_under(fluid, splat(cover)),
-        splat3(center),
+        splat3(box.origin),
     )
     time, radius, train = block[layout.FOCUS_TIME], block[layout.FOCUS_RADIUS], block[layout.FOCUS_SIZE :]
-    height = fluid.level + wave_elevation(fluid, data, time, point[0], point[1])
+    height = fluid.level + wave_elevation(fluid, data, time, center[0], center[1])
     zeta, reach = (
-        lane(stretched(fluid, point[2], height, stretching)[0], 0),
+        lane(stretched(fluid, center[2], height, stretching)[0], 0),
         layout.STRETCH_ALLOWANCE * radius,
     )
     alive, top, unstretched = int(train[layout.TRAIN_COUNT]), zeta + reach, 1.0 - lane(stretching, 0)
@@ -92,9 +105,10 @@ def focus_flow(fluid: Fluid, data: Floats, center: Vec, cover: float, points: in
         place = get3(block[layout.FOCUS_CENTER :])
         expand_flow(block, work, time, place, (reach, fluid.depth, growth), (degree, count))
     if unstretched > 0.0:
-        block[layout.FOCUS_SMALLNESS] = 1.0 / (1.0 + (math.tau * radius / fluid.feature_length) ** 2)
-        velocity = wave_velocity(fluid, data, time, point, height, stretching)
-        put3(block[layout.FOCUS_VELOCITY :], lane3(velocity, 0))
+        arm = box.sides[0] * load(_GAUSS, 0), box.sides[1] * load(_GAUSS, 1), box.sides[2] * load(_GAUSS, 2)
+        x, y, z = add(box.origin, rotate(box.axes, add(box.centroid, arm)))
+        height = fluid.level + wave_elevation(fluid, data, time, x, y)
+        set_hull_means(fluid, data, time, (x, y, minimum(z, fluid.unstretched_top)), height)
 
 
 @kernel

@@ -104,7 +104,11 @@ def expand_flow(block: Floats, work: Floats, time: float, center: Vec, sizes: Ve
     (degree, count), (reach, depth, growth) = plan, sizes
     flow, lift = block[layout.FOCUS_FLOW :], block[layout.FOCUS_LIFT :]
     block[layout.FOCUS_PER_REACH] = 1.0 / reach
-    slots, shoal = harmonic(degree + 1, 0), block[layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0
+    is_stretched = block[layout.FOCUS_STRETCHING] > 0.0  # Or else the lift and the drift go unused.
+    slots, shoal = (
+        harmonic(degree + 1, 0),
+        is_stretched and block[layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0,
+    )
     for slot in range(slots):
         store(flow, slot, splat(0.0))
         if shoal:
@@ -124,7 +128,8 @@ def expand_flow(block: Floats, work: Floats, time: float, center: Vec, sizes: Ve
         _add_harmonics(flow, work, own, numbers, used, 0)
         if shoal:  # Displacement and strain are the first two fields with their profiles exchanged.
             _add_harmonics(lift, work, own, numbers, used * _across(block, group, layout.COTH), 1)
-        _add_drift(block, work, group, numbers[2], (used * sinh, used * cosh))
+        if is_stretched:
+            _add_drift(block, work, group, numbers[2], (used * sinh, used * cosh))
     for j in range(2 * LANES):
         block[layout.FOCUS_DRIFT + j] = _PER_FACTORIAL[j % LANES] * total(load(work, j))
     for row in range(2 * slots):

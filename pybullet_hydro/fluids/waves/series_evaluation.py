@@ -84,13 +84,14 @@ def near_sums(fluid: Fluid, data: Floats, time: float, point: Lanes3, steady: La
         splat(0.0),
         _within_reach(fluid, data, time, point),
     )
-    if count == 0:
+    is_stretched = any_lane(steady > 0.0)
+    if count == 0 or (is_stretched and data[start + layout.FOCUS_STRETCHING] == 0.0):
         return 0, ((zero, zero, zero), (zero, zero, zero), (zero, zero, zero), zero)
     degree, short = int(data[start + layout.FOCUS_FLOW_DEGREE]), _narrow3(arm)
     first, second, seventh, eighth = _harmonic_sums(data, start + layout.FOCUS_FLOW, degree, short)
     heads, (u, v, w), push_x, push_y = _widen3(first), _widen3(second), widen(seventh), widen(eighth)
     lift, strain = heads[0], heads[1]
-    if not any_lane(steady > 0.0):  # The rest serves stretching alone.
+    if not is_stretched:  # The rest serves stretching alone.
         return count, (heads, (u, v, w), (push_x, push_y, lift), strain)
     if data[start + layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0:
         lift, strain, _ = _widen3(_harmonic_sums(data, start + layout.FOCUS_LIFT, degree, short)[0])

@@ -265,6 +265,23 @@ def test_focus_changes_no_value_inside_its_sphere_or_outside(seed):
         np.testing.assert_array_equal(getattr(later, name), getattr(direct[1], name))
 
 
+@pytest.mark.parametrize("depth", [12.0, np.inf])
+@pytest.mark.parametrize("cover", [0.0, 3.0])
+def test_focus_changes_no_value_at_lone_points_whatever_the_hulls_stretching(depth, cover):
+    packed = pack([Water(Waves.jonswap(2.0, 7.0, depth=depth, spreading=2))], "z")
+    points = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 3)) + np.repeat(
+        [(0, 0, -3), (0, 0, -0.5)], 32, axis=0
+    )
+    direct = sample_packed(packed, points, 5.0)
+
+    for center in (-3.0, -0.5):
+        focus_on(packed[0], 0, packed[1], 5.0, (0.0, 0.0, center), 1.5, cover=cover)
+        found = sample_packed(packed, points, 5.0)
+
+        for name in ("head", "velocity", "acceleration"):
+            np.testing.assert_allclose(getattr(found, name), getattr(direct, name), rtol=0, atol=5e-5)
+
+
 def test_focus_leaves_no_history():
     water, points = Water(Waves.jonswap(1.0, 6.0, depth=20.0)), scatter() / 200
     fresh, used = pack([water], "z"), pack([water], "z")
