@@ -22,8 +22,9 @@ from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.forces.radiation.settings import Radiation
 from pybullet_hydro.geometry.hull import Hull, HullLike, as_hull
 from pybullet_hydro.geometry.transform import Transform, quaternion_of
+from pybullet_hydro.statics.own_axes import chosen_turn
 from pybullet_hydro.tank import fitting, gazebo
-from pybullet_hydro.tank.model import GRAVITY, MAX_TRIANGLES, Model, basin, require_possible
+from pybullet_hydro.tank.model import GRAVITY, MAX_TRIANGLES, Model, basin, in_own_axes, require_possible
 from pybullet_hydro.tank.results import Column, Findings, Panes, as_matrix
 
 _DRIFT = 0.35  # The default amplitude over the speed: 20 degrees, as in a ship's hardest turn.
@@ -62,6 +63,7 @@ class Derivatives(Findings):
     velocities: Floats
     resistances: Floats
     errors: Floats
+    turn: float = 0.0
 
     def gazebo_plugin(self, link_name: str = "base_link") -> str:
         """Return the plugin's element for an SDF model, whose link of that name has the mesh's frame."""
@@ -113,6 +115,7 @@ def derivatives(
     depth: float | None = None,
     amplitude: float | None = None,
     inertia: ArrayLike | None = None,
+    turn: float | None = None,
     forces: Iterable[ForceLike] | None = None,
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
@@ -126,6 +129,7 @@ def derivatives(
         amplitude: The greatest speed of the other motions, at the hull's ends for a rotation [m/s]. By
             default 0.35 of `speed`, or with none a Froude number of 0.1.
         forces: By default `DEFAULT_FORCES`.
+        turn: As for `hydrostatics`. The result is in the hull's own axes.
     """
     mass, speed = positive("mass", mass), at_least("speed", speed, 0.0)
     water = Water(density=density, kinematic_viscosity=kinematic_viscosity)
@@ -134,6 +138,9 @@ def derivatives(
     if isinstance(forces, Iterable) and any(isinstance(each, Radiation) for each in forces):
         raise InputError("Radiation depends on the frequency, which a matrix cannot. Use DEFAULT_FORCES.")
     hull = as_hull(hull, max_triangles=MAX_TRIANGLES)
+    turn = chosen_turn(hull._solid, turn)
+    if turn:
+        hull, center_of_mass, inertia = in_own_axes(hull, center_of_mass, inertia, turn)
     solid = hull._solid
     center = solid.centroid if center_of_mass is None else np.array(vector("center_of_mass", center_of_mass))
     pose = _pose(hull, mass, center, depth, water)
@@ -153,6 +160,7 @@ def derivatives(
     added_mass = fitting.passive(to_tank.T @ (0.5 * (added_mass + added_mass.T)) @ to_tank)
     linear = fitting.passive(to_tank.T @ linear @ to_tank)
     return Derivatives(
+        turn=turn,
         speed=speed,
         depth=depth,
         center_of_mass=center,

@@ -10,12 +10,14 @@ import pybullet_hydro as hydro
 from pybullet_hydro.engine.tables.records import DRY
 from soaking import draws, pool
 from soaking.draws import G
+from soaking.joins import Joins
 from soaking.ledger import Ledger
 from soaking.member import Member
 
 SPELLS, LOOKS, STRIDE = 4, 4, 16  # Undisturbed spells in a world, looks in a spell, and steps to a look.
 _RATES = (30, 30, 60, 120, 240, 240, 1000)
 _MOST_BODIES = 3
+_DEEP = 2e-3  # Of the size. PyBullet pushes such an overlap apart with energy from nowhere.
 _FASTEST = 99.0  # PyBullet's own limit of 100 m/s would otherwise hide a blow-up.
 
 
@@ -24,9 +26,14 @@ class Failure(Exception):
 
 
 class World:
-    """Half of all worlds are still: level water, and nothing that gives energy. The rest are lively."""
+    """Half of all worlds are still: level water, and nothing that gives energy. The rest are lively.
 
-    def __init__(self, seed, sims, names=pool.ALL):
+    In half of each kind, `Joins` brings the bodies together.
+    """
+
+    def __init__(self, seed, sims, names=pool.ALL, *, may_join=True):
+        self.joins = Joins(self, seed)
+        self.is_joining = may_join and self.joins.dice.chance(0.5)
         self.names, self.log, self.steps = names, [], 0
         self.dice = dice = draws.Dice(seed)
         self.size, self.is_lively = pool.SIZES[seed % len(pool.SIZES)], dice.chance(0.5)
@@ -48,7 +55,11 @@ class World:
     def run(self, spells=SPELLS):
         for _ in range(self.dice.pick([1, 1, 2])):
             self.add_body()
+        if self.is_joining and self.joins.dice.chance(0.7):
+            self.add_body()
         for _ in range(spells):
+            if self.is_joining:
+                self.joins.disturb()
             self.run_spell()
             for _ in range(self.dice.pick([1, 1, 2])):
                 self.disturb()
@@ -99,6 +110,7 @@ class World:
     def remove_body(self):
         member = self.members.pop(self.dice.rng.integers(len(self.members)))
         member.note("remove")
+        self.joins.release(member)
         p.removeBody(member.body, physicsClientId=self.client)
         for other in self.members:
             other.handles = [each for each in other.handles if _anchor_body(each) != member.body]
@@ -118,6 +130,10 @@ class World:
         return any(isinstance(each.device, hydro.Mooring) for each in member.handles) or self._lines(member)
 
     def cast_off(self, member):
+        self.joins.release(member)
+        self._unmoor(member)
+
+    def _unmoor(self, member):
         for owner, handle in self._lines(member):
             owner.handles.remove(handle)
             self.sim.unmount(handle)
@@ -139,7 +155,7 @@ class World:
         self.note("restore")
         for member in self.members:
             if any(handle not in mounts for _, handle in self._lines(member)):
-                self.cast_off(member)
+                self._unmoor(member)
         p.restoreState(theirs, physicsClientId=self.client)
         try:
             self.sim.restore(pickle.loads(ours))
@@ -166,6 +182,8 @@ class World:
         )()
 
     def _groups(self):
+        if self.is_joining:
+            return [self.members]
         groups = {each.body: [each] for each in self.members}
         for member in self.members:
             for other in filter(lambda body: body is not None, map(_anchor_body, member.handles)):
@@ -199,7 +217,7 @@ class World:
                 raise Failure(f"body {member.body}'s report or read-outs are not finite")
 
     def _advance(self, steps, touched, dry):
-        """Add the bodies that touch something, and those that PyBullet moves by itself."""
+        """Add the bodies that a contact may have given energy, and those that PyBullet moves by itself."""
         client, pushed = self.client, [each for each in self.members if each.push]
         for _ in range(steps):
             for member in pushed:
@@ -211,7 +229,8 @@ class World:
             self.steps += 1
             if not self.is_lively:
                 for contact in p.getContactPoints(physicsClientId=client):
-                    touched.update(contact[1:3])
+                    if not self.is_joining or contact[8] < -_DEEP * self.size:
+                        touched.update(contact[1:3])
                 dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
 
     def _check_finite(self):

@@ -8,6 +8,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.world.body import TrackedBody
+from pybullet_hydro.bullet.world.urdf_defaults import UrdfDefaults
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.fluids.tables import pack
@@ -15,6 +16,7 @@ from pybullet_hydro.fluids.water import Water, wave_gravity
 from pybullet_hydro.statics.plausibility import mass_problem
 
 _MOST_BODIES = 3  # A warning names at most this many bodies, since a scene may hold many alike.
+_MOST_LINKS = 12
 _FLOOR_WIDTH = 10.0  # A fixed body this wide [m] is a floor; a narrower one may be a pier.
 _COLLISION_MARGIN = 0.002  # PyBullet's collision margin [m].
 _GRAVITY_MISMATCH = 0.05
@@ -26,6 +28,7 @@ class Diagnostics:
 
     def __init__(self) -> None:
         self._given: defaultdict[str, set[str]] = defaultdict(set)
+        self._urdf_defaults = UrdfDefaults()
 
     def _once(self, kind: str, message: str, most: int = 1) -> None:
         if message not in self._given[kind] and len(self._given[kind]) < most:
@@ -58,6 +61,31 @@ class Diagnostics:
                     f"Build them with gravity={gravity:g}.",
                 )
 
+    def check_models(self, tracked_bodies: Collection[TrackedBody]) -> None:
+        """Warn of what `loadURDF` made of each new body that the water is meant to act on."""
+        for tracked in tracked_bodies:
+            if tracked.is_model_checked or not tracked.config.settings:
+                continue
+            tracked.is_model_checked = True
+            if root := self._urdf_defaults.pinned_root(tracked):
+                self._once(
+                    "pinned",
+                    f'Body {tracked.body} cannot float: its root link "{root}" has no mass, so PyBullet '
+                    "holds it still, with all that is fixed to it. Load it with hydro.load, which lets it "
+                    'move. If it should stay, name that link "world".',
+                    _MOST_BODIES,
+                )
+            elif tracked.is_wanted and (names := self._urdf_defaults.unweighed_links(tracked)):
+                listed = ", ".join(f'"{name}"' for name in names[:_MOST_LINKS])
+                more = f" and {len(names) - _MOST_LINKS} more" * (len(names) > _MOST_LINKS)
+                self._once(
+                    "default mass",
+                    f"Body {tracked.body} carries {len(names)} kg that its URDF does not give it: PyBullet "
+                    f"makes each link with no <inertial> weigh 1 kg, here {listed}{more}. Load it with "
+                    "hydro.load, for which such a link has no mass; or give each an <inertial>.",
+                    _MOST_BODIES,
+                )
+
     def check_body(self, tracked: TrackedBody, fluid_set: FluidSet) -> None:
         tables, name, tracked.is_checked = tracked.tables, f"Body {tracked.body}", True
         if tables is None or not tables.plans or not tracked.floats_free:
@@ -69,7 +97,7 @@ class Diagnostics:
                 f"hydro.spawn, or call p.changeDynamics({tracked.body}, -1, localInertiaDiagonal=...).",
                 _MOST_BODIES,
             )
-        is_all_wet = len(tracked.config.settings) == len(tracked.links)
+        is_all_wet = len(tracked.config.settings) == len(tracked.links) or tracked.config.stated
         if is_all_wet and fluid_set.fluids and isinstance(fluid_set.fluids[0], Water):
             parts = tables.parts[: tables.stepped]
             volume = float(parts["volume"] * parts["solidities"][:, 0] @ parts["lifts"])

@@ -108,8 +108,6 @@ def set_own_inertia(link: Link) -> None:
 def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> None:
     """Set each link's effective inertia and impulse, from its own mass and the loads on its parts."""
     share, gravity, duration = body.row[0].bias_share, clock.gravity, substep.duration
-    # PyBullet's own substeps delay a restoring force by this time [s].
-    lag = 0.0 if substep.matches_pose else 0.5 * duration * (1.0 - 1.0 / clock.bullet_substeps)
     find_bias_accelerations(body)
     for index in range(len(body.links)):
         link = body.links[index]
@@ -120,11 +118,7 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
         part = body.parts[index]
         if part.is_active and part.is_wet:
             link, inertia = body.links[part.link], scratch.matrix
-            bias = share * added_mass_bias_wrench(part, link, get6(link.bias_acceleration))
-            force = load(part.force, 0) + bias + times(part.added_mass, load(part.fluid_acceleration, 0))
-            assign(inertia, duration, part.damping)
-            impulse = duration * (force + _damp_stiffness(part, inertia, duration, lag))
-            impulse += _add_added_mass(part, inertia, substep)
+            impulse, bias = part_equation(body, part, inertia, clock, substep)
             accumulate(link.impulse, to_body(part, impulse))
             accumulate(link.bias_wrench, to_body(part, bias))
             axes = get33(part.rotation)
@@ -135,20 +129,38 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
             add_transformed(link.effective_inertia, 1.0, scratch.transform, inertia)
 
 
+@inline
+def part_equation(
+    body: Body, part: Part, inertia: Matrix, clock: Clock, substep: Substep
+) -> tuple[Lanes, Lanes]:
+    """Set a wet part's effective `inertia`, and return its impulse and bias wrench, in the hull's frame."""
+    link, share, duration = body.links[part.link], body.row[0].bias_share, substep.duration
+    # PyBullet's own substeps delay a restoring force by this time [s].
+    lag = 0.0 if substep.matches_pose else 0.5 * duration * (1.0 - 1.0 / clock.bullet_substeps)
+    bias = share * added_mass_bias_wrench(part, link, get6(link.bias_acceleration))
+    force = load(part.force, 0) + bias + times(part.added_mass, load(part.fluid_acceleration, 0))
+    assign(inertia, duration, part.damping)
+    impulse = duration * (force + _damp_stiffness(part, inertia, duration, lag))
+    impulse += _add_added_mass(part, inertia, substep)
+    return impulse, bias
+
+
 @kernel
-def update_bias_at_midpoint(body: Body, duration: float) -> None:
+def update_bias_at_midpoint(body: Body, duration: float, is_abrupt: bool) -> None:
     """Evaluate the velocity-product terms again, at the midpoint of the velocity change just solved for.
 
     Evaluated at the substep's start, they would let a tumbling body's momentum drift by tens of percent in
-    seconds.
+    seconds. Each velocity lasts for a whole substep, so where the change is abrupt, the mean of the terms at
+    its two ends is taken instead. Otherwise a paddle that moves in jerks would swim in an ideal fluid.
     """
-    share = body.row[0].bias_share
+    reach, weight = (1.0, 0.5) if is_abrupt else (0.5, 1.0)
+    share = weight * body.row[0].bias_share
     for index in range(len(body.links)):
-        accumulate(body.links[index].twist, 0.5 * load(body.links[index].change, 0))
+        accumulate(body.links[index].twist, reach * load(body.links[index].change, 0))
     find_bias_accelerations(body)
     for index in range(len(body.links)):
         link = body.links[index]
-        bias = share * rigid_bias_wrench(link)
+        bias = share * rigid_bias_wrench(link) + (1.0 - weight) * load(link.bias_wrench, 0)
         accumulate(link.impulse, duration * (bias - load(link.bias_wrench, 0)))
         store(link.bias_wrench, 0, bias)
     for index in range(len(body.parts)):
@@ -159,12 +171,12 @@ def update_bias_at_midpoint(body: Body, duration: float) -> None:
             accumulate(link.impulse, duration * bias)
             accumulate(link.bias_wrench, bias)
     if len(body.devices) > 0:
-        add_point_mass_bias(body, duration)
+        add_point_mass_bias(body, duration, share)
     propagate_velocities(body)
 
 
 @kernel
-def add_point_mass_bias(body: Body, duration: float) -> None:
+def add_point_mass_bias(body: Body, duration: float, share: float) -> None:
     """Add the velocity-product terms of the devices' point masses, such as the water in ballast tanks."""
     for index in range(len(body.devices)):
         device = body.devices[index]
@@ -172,7 +184,7 @@ def add_point_mass_bias(body: Body, duration: float) -> None:
             link = body.links[device.link]
             lever, spin = rotate(get33(link.rotation), get3(device.position)), as_six(load(link.twist, 0))[1]
             force = scale(
-                -body.row[0].bias_share * device.point_mass,
+                -share * device.point_mass,
                 point_acceleration(get6(link.bias_acceleration), spin, lever),
             )
             bias = as_lanes(force_at(force, add(get3(link.arm), lever)))
@@ -203,9 +215,9 @@ def _add_added_mass(part: Part, inertia: Matrix, substep: Substep) -> Lanes:
     Half of the change, applied at the new velocity, conserves energy. The other half is the loss in an abrupt
     entry or exit.
     """
-    if not substep.has_history or part.mass_source == NO_MASS:  # Only its rate of change is known.
+    if not part.has_history or part.mass_source == NO_MASS:  # Only its rate of change is known.
         add_matrix(inertia, 1.0, part.added_mass)
-        lasting = _change_time(substep)
+        lasting = _change_time(part, substep)
         loss, impulse = -lasting * load(part.entry_wrench, 0), lasting * load(part.exit_wrench, 0)
     else:
         add_matrix(inertia, 0.5, part.added_mass)
@@ -229,19 +241,19 @@ def keep_part_history(body: Body, substep: Substep, step: float) -> None:
             entry, entry_twist = load(part.entry_wrench, 0), load(part.entry_twist, 0)
             after = total(entry * (entry_twist + to_part(part, load(body.links[part.link].change, 0))))
             eased = min(max(after / (total(entry * entry_twist) - TINY), 0.0), 1.0)
-            accumulate(part.slam, eased * _change_time(substep) / step * entry)
+            accumulate(part.slam, eased * _change_time(part, substep) / step * entry)
             assign(part.previous_added_mass, 1.0, part.added_mass)
             store(part.previous_relative_twist, 0, load(part.relative_twist, 0))
-            grow_wake(part, get33(part.rotation), substep.duration if substep.has_history else math.inf)
+            grow_wake(part, get33(part.rotation), substep.duration if part.has_history else math.inf)
             part.previous_share, part.was_wet = part.share, True
         elif part.is_active:
             clear_part_history(part)
 
 
 @inline
-def _change_time(substep: Substep) -> float:
+def _change_time(part: Part, substep: Substep) -> float:
     """Return how long the force of a changing added mass acts [s].
 
     The change was measured over the previous substep, if there was one.
     """
-    return substep.interval if substep.has_history else substep.duration
+    return part.interval if part.has_history else substep.duration

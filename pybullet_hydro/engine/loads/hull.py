@@ -46,7 +46,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
 from pybullet_hydro.engine.loads.layers import sum_layers
-from pybullet_hydro.engine.stability.step_size import substep_rate
+from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
 from pybullet_hydro.forces.layout import HullFlow, ModelRow, correct_added_mass, hull_force
 from pybullet_hydro.forces.planing.pressure import add_planing
@@ -72,8 +72,13 @@ def evaluate_loads(
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active:
-            _evaluate_hull(tables, body, part, time, interval, has_history)
-            rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
+            part.has_history, part.is_reset = has_history and not part.is_reset, False
+            part.interval = interval if part.has_history else remaining
+            _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
+            if not body.links[part.link].is_dummy:
+                rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
+            elif part.is_wet:
+                slow_unresolved_turns(part, tables.clock[0].step)
             is_wet = is_wet or part.is_wet
     return rate, is_wet
 

@@ -9,6 +9,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import Record, Table, concatenated, stored_columns, table
 from pybullet_hydro.core.compiler.units import slot_of
 from pybullet_hydro.core.matrices import padded, twist_transform
+from pybullet_hydro.engine.packing.dummies import find_dummies, find_tokens
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
 from pybullet_hydro.engine.packing.tree import Tree
@@ -118,6 +119,7 @@ class BodyTables:
             )
             part["deep_mass"] = settings.given_mass.diagonal()[:3].max() / 1000.0
         part["solidities"] = (settings.displaced_volume or plan.solidity * part["volume"]) / part["volume"]
+        part["shifts"] = surface.axes.T @ plan.shift
         if settings.buoyancy_center is not None:
             part["shifts"] = link_frame.points(np.array(settings.buoyancy_center)) - part["centroid"]
         if mesh.opening is not None:
@@ -143,17 +145,27 @@ class BodyTables:
     def set_masses(self, tree: Tree) -> None:
         self.tree = tree
         tree.write_masses(self.links, self.dofs)
-        for index, (part, plan) in enumerate(zip(self.parts, self.plans, strict=True)):
-            mass, center, tensor = tree.group_inertia(plan.link)
+        self._leave_out_dummies()
+        is_dummy = self.links["is_dummy"]
+        carrying = tree.with_fixed(np.flatnonzero(is_dummy).tolist())  # A hull bears its dummies' weight.
+        for part, plan in zip(self.parts, self.plans, strict=True):
+            mass, center, tensor = (tree if is_dummy[plan.link] else carrying).group_inertia(plan.link)
             axes = plan.surface.axes
             if tree.cannot_turn:
                 tensor = np.full((3, 3), 1e30) * np.eye(3)
             part["body_mass"] = tree.mass if tree.floats_free or tree.groups[plan.link] else 0.0
             part["group_mass"], part["group_center"] = mass, axes.T @ (center - plan.surface.hull.centroid)
             part["group_inertia"] = np.einsum("ik,ij,jk->k", axes, tensor, axes)
-            part["is_active"] = index < self.stepped and tree.can_move(plan.link)
         self.row["mass"], self.row["floats_free"] = tree.mass, tree.floats_free
         self.row["moves"] = self.parts["is_active"].any()
+
+    def _leave_out_dummies(self) -> None:
+        """Choose the parts that the step evaluates, and the links that may ask for substeps."""
+        tree, plans, parts = self.tree, self.plans[: self.stepped], self.parts[: self.stepped]
+        can_move = np.array([tree.can_move(plan.link) for plan in plans], bool)
+        parts["is_active"] = can_move & ~find_tokens(tree, plans, parts)
+        self.links["is_slight"], self.links["is_dummy"] = find_dummies(tree, parts[parts["is_active"]])
+        self.row["has_only_dummies"] = self.links["is_dummy"][np.flatnonzero(tree.groups)].all()
 
     def state(self) -> dict[str, np.ndarray]:
         """Return views of all that the next step depends on, by their names in a `SavedState`."""

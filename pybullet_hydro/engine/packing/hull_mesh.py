@@ -60,6 +60,10 @@ class HullSurface:
         return principal_axes(self.hull)
 
     @functools.cached_property
+    def area(self) -> float:
+        return _area(self.solid)
+
+    @functools.cached_property
     def continuation(self) -> Floats:
         """The length that links in line with it add before and beyond it, on each of its axes: (2, 3)."""
         return np.zeros((2, 3)) if self.assembly is None else self.assembly.continuation(self.hull, self.axes)

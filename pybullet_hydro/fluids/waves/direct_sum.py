@@ -21,8 +21,8 @@ from pybullet_hydro.fluids.waves.terms import (
 )
 
 Span: TypeAlias = tuple[int, int, int]  # A train, and the first and the end of some of its components.
-# A train's factor on the steady velocity; the share of potential flow; and its relative rate of growth [1/s].
-Weights: TypeAlias = tuple[Lanes, Lanes, float]
+# A train's factor on the steady velocity; the `lead` of `pressure_phase` at 1 Hz; and whether there is any.
+Weights: TypeAlias = tuple[Lanes, Lanes, bool]
 
 _LEAST_SHARE = 1e-12  # Below this, the ramp's share is rounding error.
 
@@ -70,14 +70,13 @@ def _direct_sums(
             grown_share(ramp, time),
             growth_rate(ramp, time) if any_lane(stretching < 1.0) else 0.0,
         )
-        weights = 0.5 * grown * share, 1.0 - stretching, growth
-        if done < shoal:
+        steady, end = 0.5 * grown * share, count if growth > 0.0 else shoal
+        if done < end:
+            weights = steady, (1.0 - stretching) * (growth / math.tau), growth > 0.0
             sums = _add_sums(
-                sums, grown, _shoal_sums(data, (train, done, shoal), time, place, weights, fluid)
+                sums, grown, _general_sums(data, (train, done, end), time, place, weights, fluid)
             )
-        sums = _add_sums(
-            sums, grown, _deep_sums(data, (train, max(done, shoal), count), time, place, weights)
-        )
+        sums = _add_sums(sums, grown, _deep_sums(data, (train, max(done, end), count), time, place, steady))
         train, done = component(train, count), 0
     return sums
 
@@ -88,10 +87,9 @@ def _add_sums(a: Sums, s: float, b: Sums) -> Sums:
 
 
 @inline
-def _deep_sums(data: Floats, span: Span, time: float, place: Lanes3, weights: Weights) -> Sums:
-    """Sum components that do not feel the bed."""
+def _deep_sums(data: Floats, span: Span, time: float, place: Lanes3, steady: Lanes) -> Sums:
+    """Sum components that feel no bed and no growth. `steady` scales the steady velocity."""
     (train, first, end), (x, y, zeta), top = span, place, highest(place[2])
-    steady, unstretched, growth = weights
     # No += below: with the compiler off these are one array.
     head = rise = bend = u = v = w = push_x = push_y = splat(0.0)
     for i in range(first, end):
@@ -101,25 +99,23 @@ def _deep_sums(data: Floats, span: Span, time: float, place: Lanes3, weights: We
         sin, cos = rough_sin_cos_turns(phase(data, at, time, x, y))
         decay = rough_exp2(data[at + layout.HALVINGS] * zeta)
         even, odd, along = decay * cos, decay * sin, decay * (cos + data[at + layout.STEEPNESS] * steady)
-        u = u + data[at + layout.SPEED_X] * along
-        v = v + data[at + layout.SPEED_Y] * along
-        w = w + data[at + layout.SPEED] * odd
-        if growth > 0.0:
-            odd, even = pressure_phase(
-                odd, even, unstretched * (growth / (math.tau * data[at + layout.HERTZ]))
-            )
         head = head + data[at + layout.AMPLITUDE] * even
         rise = rise + data[at + layout.STEEPNESS] * even
         bend = bend + data[at + layout.CURVATURE] * even
+        u = u + data[at + layout.SPEED_X] * along
+        v = v + data[at + layout.SPEED_Y] * along
+        w = w + data[at + layout.SPEED] * odd
         push_x = push_x + data[at + layout.STEEPNESS_X] * odd
         push_y = push_y + data[at + layout.STEEPNESS_Y] * odd
     return (head, rise, bend), (u, v, w), (push_x, push_y, head), rise
 
 
 @inline
-def _shoal_sums(data: Floats, span: Span, time: float, place: Lanes3, weights: Weights, fluid: Fluid) -> Sums:
+def _general_sums(
+    data: Floats, span: Span, time: float, place: Lanes3, weights: Weights, fluid: Fluid
+) -> Sums:
     (train, first, end), (x, y, zeta), top = span, place, highest(place[2])
-    steady, unstretched, growth = weights
+    steady, lead, grows = weights
     head = rise = bend = u = v = w = push_x = push_y = lift = strain = splat(0.0)
     for i in range(first, end):
         at = component(train, i)
@@ -133,8 +129,8 @@ def _shoal_sums(data: Floats, span: Span, time: float, place: Lanes3, weights: W
         u = u + data[at + layout.SPEED_X] * along
         v = v + data[at + layout.SPEED_Y] * along
         w = w + data[at + layout.SPEED] * (sinh * sin)
-        if growth > 0.0:
-            sin, cos = pressure_phase(sin, cos, unstretched * (growth / (math.tau * data[at + layout.HERTZ])))
+        if grows:
+            sin, cos = pressure_phase(sin, cos, lead * (1.0 / data[at + layout.HERTZ]))
         head = head + data[at + layout.AMPLITUDE] * (cosh * cos)
         rise = rise + data[at + layout.STEEPNESS] * (sinh * cos)
         bend = bend + data[at + layout.CURVATURE] * (cosh * cos)

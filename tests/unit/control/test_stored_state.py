@@ -82,6 +82,16 @@ def fleet_of_format(version):
     return pickle.loads(STORED.with_name(f"fleet_v{version}.pickle").read_bytes())
 
 
+def assert_goes_on_as_stored(sim, bodies, stored):
+    found, later = stored_fleet.go_on(sim, bodies), np.array(stored["later"])
+    slack = np.full(len(later), 1e-7)
+    if stored["water"].version == 1:
+        # Its lines had no motion of their own, and damped the tug and the barge. The forces have changed too.
+        slack[:26], slack[26:54], slack[54:-1] = 0.02, 2e-3, 0.08 * np.abs(later[54:-1]) + 2e-3
+        slack[-2] = 0.05  # The length of chain on the bed [m].
+    assert (np.abs(found - later) <= slack + 1e-6 * np.abs(later)).all(), found - later
+
+
 def arrays_in(value):
     if isinstance(value, dict | list):
         return [
@@ -98,8 +108,7 @@ def test_a_fleet_that_a_release_stored_goes_on_as_it_did_there(version):
     stored_fleet.put_back(bodies, stored["bullet"])
     sim.restore(stored["water"])
     assert stored["water"].version == version
-    slack = 1e-7 if version == VERSION else 2e-3  # The solver and the forces have improved since.
-    np.testing.assert_allclose(stored_fleet.go_on(sim, bodies), stored["later"], rtol=1e-6, atol=slack)
+    assert_goes_on_as_stored(sim, bodies, stored)
 
 
 def test_every_number_of_format_1_is_in_the_state_once_it_is_restored():

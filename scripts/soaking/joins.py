@@ -1,0 +1,106 @@
+"""What brings a world's bodies together: constraints, cargo and collisions."""
+
+import math
+
+import numpy as np
+import pybullet as p
+
+from soaking.draws import Dice, G
+
+_KINDS = (p.JOINT_POINT2POINT, p.JOINT_FIXED, p.JOINT_PRISMATIC)
+_UNBREAKABLE = 1e30
+
+
+class Joins:
+    """It has dice of its own, so that a world with none of this draws all else as it would with it."""
+
+    def __init__(self, world, seed):
+        self.world, self.dice = world, Dice([seed, 1])
+        self.constraints = {}  # The bodies of each, by its id.
+
+    def disturb(self):
+        member = self.dice.pick(self.world.members)
+        others = [each for each in self.world.members if each is not member]
+        other = self.dice.pick(others) if others else None
+        actions = [self.constrain, self.constrain, self.gear, self.release]
+        self.dice.pick(actions + [self.constrain, self.load, self.load, self.ram, self.ram] * bool(others))(
+            member, other
+        )
+
+    def release(self, member, _=None):
+        for constraint, bodies in list(self.constraints.items()):
+            if member.body in bodies:
+                member.note(f"remove constraint {constraint}")
+                p.removeConstraint(constraint, self.world.client)
+                del self.constraints[constraint]
+                self.world.forget_saved()
+
+    def constrain(self, member, other):
+        """It joins them as they are, since PyBullet would do work to take back an error."""
+        dice, other = self.dice, other if self.dice.chance(0.7) else None
+        if not self._is_free(member, other):
+            return
+        links = [int(dice.pick([-1, *each.links])) if each else -1 for each in (member, other)]
+        poses = [
+            each.poses()[link + 1][:2] if each else ((0, 0, 0), (0, 0, 0, 1))
+            for each, link in zip((member, other), links, strict=True)
+        ]
+        point = np.add(poses[0][0], self.world.size * dice.uniform(-0.6, 0.6, 3))
+        kind, axis = dice.pick(_KINDS), dice.direction().tolist()
+        frames = [p.multiplyTransforms(*p.invertTransform(*pose), point, (0, 0, 0, 1)) for pose in poses]
+        member.note(
+            f"constraint of kind {kind} from link {links[0]} to {other and other.body}, link {links[1]}"
+        )
+        ends = member.body, links[0], other.body if other else -1, links[1]
+        made = p.createConstraint(
+            *ends, kind, axis, frames[0][0], frames[1][0], frames[0][1], frames[1][1], self.world.client
+        )
+        self._keep(made, member, other)
+
+    def gear(self, member, _):
+        if len(member.hinges) > 1 and self._is_free(member, None):
+            member.note("gear")
+            ends = member.body, member.hinges[0], member.body, member.hinges[1]
+            made = p.createConstraint(
+                *ends, p.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0), physicsClientId=self.world.client
+            )
+            self._keep(made, member, None, gearRatio=self.dice.pick([-1, 1]) * self.dice.spread(0.3, 3))
+
+    def load(self, member, other):
+        """Lower the one until it is just over the other."""
+        self.world.cast_off(member)
+        up, (position, orientation) = "xyz".index(self.world.up), member.poses()[0]
+        over = np.array(other.poses()[0][0])
+        over[up] = self._extent(other, 1, up) + position[up] - self._extent(member, 0, up)
+        member.note(f"put on body {other.body}")
+        member.call(p.resetBasePositionAndOrientation, over, orientation)
+
+    def ram(self, member, other):
+        if self._is_free(member, None):
+            reach = np.subtract(other.poses()[0][0], member.poses()[0][0])
+            speed = min(math.sqrt(G * self.world.size) * self.dice.spread(0.1, 2), 20.0)
+            member.note(f"ram body {other.body} at {speed:.3g} m/s")
+            for each in (member, other):
+                each.call(
+                    p.changeDynamics,
+                    -1,
+                    restitution=self.dice.uniform(0, 0.9),
+                    lateralFriction=self.dice.uniform(0, 1),
+                )
+            member.call(p.resetBaseVelocity, speed * reach / (np.linalg.norm(reach) + 1e-12))
+
+    def _is_free(self, *members):
+        """One constraint or carriage to a body: two may contradict each other, and then do work."""
+        held = {body for bodies in self.constraints.values() for body in bodies}
+        return not any(each.body in held or each.carriage for each in members if each)
+
+    def _keep(self, constraint, member, other, **settings):
+        """One that gives way stores energy in its error, so only a lively world has such."""
+        limit = member.mass * G * self.dice.spread(0.1, 100) if self.world.is_lively else _UNBREAKABLE
+        p.changeConstraint(constraint, maxForce=limit, physicsClientId=self.world.client, **settings)
+        self.constraints[constraint] = {each.body for each in (member, other) if each}
+        self.world.forget_saved()
+
+    def _extent(self, member, side, up):
+        ends = [member.call(p.getAABB, link)[side][up] for link in (-1, *member.links)]
+        return max(ends) if side else min(ends)
