@@ -1,4 +1,4 @@
-"""Check that the boat and the moored buoy stay finite and afloat in a storm (Hs 4 m, Tp 7 s) at 60 Hz.
+"""Check that the boat and the moored buoy stay afloat, with no growth, in Hs 4 m and Tp 7 s at 60 Hz.
 
 python scripts/endurance.py [--minutes 60] [--seed 0] [--only buoy]
 """
@@ -17,6 +17,7 @@ from pybullet_hydro.cli.scenes import load_scene
 RATE = 60
 STORM = {"wave_height": 4.0, "wave_period": 7.0}
 MOST_STRETCH = 0.01  # Of the chain: what would stop the buoy and its water from 5 m/s.
+MOST_GROWTH = 1.2  # A quarter of an hour holds 130 waves, so its RMS scatters by about 6%.
 
 
 def sail(name, seconds, seed):
@@ -60,6 +61,13 @@ def stays_afloat(path):
     return bool(np.isfinite(path).all() and near and upright.mean() > 0.7)
 
 
+def growth(path):
+    """Return the last quarter's RMS over that of the rest: of the height over the surface, and of tilt."""
+    squares = np.column_stack([(path[:, 7] - path[:, 7].mean()) ** 2, path[:, 3] ** 2 + path[:, 4] ** 2])
+    earlier, last = np.split(squares, [3 * len(path) // 4])
+    return np.sqrt(last.mean(axis=0) / earlier.mean(axis=0))
+
+
 def stays_moored(pulls):
     """The line goes from lying on the seabed to bar-taut, only ever pulls, and is never overreached."""
     tension, grounded, reach = pulls.T
@@ -86,7 +94,9 @@ def main():
             f"{path[:, 7].min():.2f} to {path[:, 7].max():.2f} m over the surface, "
             f"tilt up to {tilt:.0f} degrees; {took:.0f} s of CPU"
         )
-        passed = passed and repeats and stays_afloat(path)
+        print("  last quarter over the rest: RMS heave {:.2f}, RMS tilt {:.2f}".format(*growth(path)))
+        is_steady = options.minutes < 60 or growth(path).max() < MOST_GROWTH  # Shorter runs scatter more.
+        passed = passed and repeats and stays_afloat(path) and is_steady
         if len(pulls):
             tension, _, reach = pulls.T
             print(

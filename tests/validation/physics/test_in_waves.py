@@ -26,7 +26,7 @@ def test_small_float_follows_the_surface_and_drifts_with_stokes(tank, shape, hei
     stokes = (2 * np.pi / period) ** 3 / G * (height / 2) ** 2
     drift = (path[-1, 0] - path[0, 0]) / (5 * period)
     assert np.abs(path[:, 2] - surface).max() < 0.03 * height / 2
-    assert stokes / 3 < drift < 2 * stokes
+    assert drift == pytest.approx(stokes, rel=0.1)
 
 
 @pytest.mark.parametrize("ramp", [4, 12])

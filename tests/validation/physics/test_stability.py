@@ -49,6 +49,15 @@ def test_dropped_body_never_rises_above_its_release_and_a_floater_settles(tank, 
         assert error < max(0.02 * wanted, 0.002 * volume)
 
 
+@pytest.mark.parametrize("density", [950, 990])
+def test_flat_cone_with_only_its_tip_in_the_air_settles(tank, density):
+    water, mesh = tank(rate=60), trimesh.creation.cone(0.5, 0.05, sections=12)
+    cone = water.hull(mesh, density * mesh.volume, (0, 0, 0.8))
+    water.run(475 / np.sqrt(G))
+    volumes = water.run(25 / np.sqrt(G), lambda: water.sim.report(cone).volume)
+    np.testing.assert_allclose(volumes, mesh.volume * density / RHO, rtol=0.01)
+
+
 @pytest.mark.parametrize("seed", range(1000, 1000 + CASES))
 def test_all_stays_finite_with_pybullets_own_substeps(tank, seed):
     water, body, size, _, density = random_drop(seed, tank, substeps=(2, 4, 10)[seed % 3])
