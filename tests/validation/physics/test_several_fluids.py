@@ -45,7 +45,7 @@ def test_sloping_surfaces_give_the_sliced_volume_and_push_downhill(tank, surface
     turn[:3, 3] = report.position
     wet = trimesh.creation.box((2, 1, 0.5), turn).slice_plane((0, 0, 0.2), (0.05, -0.02, -1), cap=True)
     assert report.volume == pytest.approx(wet.volume, rel=1e-9)
-    force, torque = report.components["buoyancy"]
+    force, torque = np.add(report.components["buoyancy"], report.components["wave_pressure"])
     np.testing.assert_allclose(force, RHO * G * wet.volume * np.array([-0.05, 0.02, 1]), rtol=1e-9)
     np.testing.assert_allclose(torque, np.cross(wet.center_mass - report.position, force), atol=1e-6)
 
