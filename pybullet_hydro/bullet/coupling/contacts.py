@@ -1,4 +1,4 @@
-"""The table of contacts: PyBullet's points after a step, which the correction makes a forecast for the next."""
+"""The table of contacts: PyBullet's points after a step, which then become the forecast for the next."""
 
 import struct
 from collections.abc import Mapping, Sequence
