@@ -7,9 +7,9 @@ import numpy as np
 
 from pybullet_hydro.cli.options import FRESH_WATER, check_center_of_mass
 from pybullet_hydro.core.errors import InputError, warn
-from pybullet_hydro.geometry.booleans import union
 from pybullet_hydro.geometry.formats.load import turn_to_z
 from pybullet_hydro.geometry.hull import Hull
+from pybullet_hydro.geometry.repair.enclosures import assembled
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.models import rigid
 from pybullet_hydro.models.description import Inertial
@@ -49,7 +49,7 @@ def read_rigid_model(arguments: argparse.Namespace, *, needs_mass: bool = True) 
             ", or give --hydrodynamics visual" * any(k.visuals for k in model.links)
         )
         raise InputError(f'"{arguments.file}" has no collision shape that could float. {cure}.')
-    solid, own = union(solids) if solids else None, model.inertial()
+    solid, own = assembled(solids) if solids else None, model.inertial()
     if not own.mass and arguments.mass is None and needs_mass:
         raise InputError(
             f'"{arguments.file}" has no mass: no link has an <inertial> with one. Give --mass KG.'

@@ -17,11 +17,11 @@ _NOTHING = 1e-9  # Of the volume that went in: what is left of a difference belo
 
 def union(solids: Iterable[Solid]) -> Solid:
     """Return the space that any of the solids holds. A lone solid is returned as it is."""
+    parts = list(solids)
+    if len(parts) == 1:  # A lone primitive must not load manifold3d.
+        return parts[0]
     import manifold3d
 
-    parts = list(solids)
-    if len(parts) == 1:
-        return parts[0]
     return from_manifold(
         manifold3d.Manifold.batch_boolean([to_manifold(part) for part in parts], manifold3d.OpType.Add)
     )

@@ -23,10 +23,11 @@ from pybullet_hydro.bullet.shapes.probing import MAX_TRIANGLES
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import MeshError
-from pybullet_hydro.geometry.booleans import convex_hull, union
+from pybullet_hydro.geometry.booleans import convex_hull
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.prepare import prepare
+from pybullet_hydro.geometry.repair.enclosures import assembled
 from pybullet_hydro.geometry.solid import Solid
 
 _NO_VOLUME = "its collider is flat, empty or not finite"
@@ -48,10 +49,6 @@ _by_content: Memo[Solid] = Memo(lambda solid: len(solid.faces))
 
 def link_solid(collider: Collider, max_triangles: int | None) -> LinkSolid:
     return _solids.get((collider.key, max_triangles), lambda: _Assembly(collider, max_triangles).build())
-
-
-def united(solids: list[Solid]) -> Solid:
-    return solids[0] if len(solids) == 1 else union(solids)  # A lone primitive must not load manifold3d.
 
 
 def shared(solid: Solid) -> Solid:
@@ -77,7 +74,7 @@ class _Assembly:
         if self.pieces:  # A flat or empty part beside real ones takes nothing away from them.
             self.problems = [problem for problem in self.problems if problem != _NO_VOLUME]
         solids = [piece.solid for piece in self.pieces]
-        solid = shared(reduce(united(solids), self.max_triangles)) if solids else None
+        solid = shared(reduce(assembled(solids), self.max_triangles)) if solids else None
         return LinkSolid(solid, tuple(dict.fromkeys(self.problems)), tuple(self.pieces))
 
     def _add_primitive(self, part: Part) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import pybullet as p
 
-from pybullet_hydro.bullet.shapes.link_solids import LinkSolid, shared, united
+from pybullet_hydro.bullet.shapes.link_solids import LinkSolid, shared
 from pybullet_hydro.bullet.shapes.model_urdf import principal_axes
 from pybullet_hydro.bullet.shapes.spawn_registry import token_of
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.collision_shapes import EACH_AXIS, ROUND, ROUND_ABOUT_Z, Source
 from pybullet_hydro.geometry.decimate.reduce import reduce
+from pybullet_hydro.geometry.repair.enclosures import assembled
 from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.models.description import Link
 from pybullet_hydro.models.meshes import solid_of
@@ -48,7 +49,7 @@ class LoadedModel:
         if not sources:
             return LinkSolid(None)
         return LinkSolid(
-            shared(reduce(united([each.solid for each in sources]), max_triangles)), (), tuple(sources)
+            shared(reduce(assembled([each.solid for each in sources]), max_triangles)), (), tuple(sources)
         )
 
 

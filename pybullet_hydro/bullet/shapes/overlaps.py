@@ -7,15 +7,16 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.shapes.link_poses import Joint, rest_placements
-from pybullet_hydro.bullet.shapes.link_solids import shared, united
+from pybullet_hydro.bullet.shapes.link_solids import shared
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.geometry.booleans import contains, difference
+from pybullet_hydro.geometry.booleans import contains, difference, union
 from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.link_shape import LinkShape
+from pybullet_hydro.geometry.repair.enclosures import fillings
 from pybullet_hydro.geometry.sampling import face_samples
-from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.subdivide import subdivide
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
@@ -43,17 +44,21 @@ def resolve_overlaps(
     A link that lies wholly inside its rigid group is left out.
     """
     rest = rest_placements(joints)
-    shapes, groups = {}, []
-    for members in _rigid_groups(solids, joints):
+    shapes, groups, rigid_groups = {}, [], _rigid_groups(solids, joints)
+    solids = {k: solid for members in rigid_groups for k, solid in _with_rooms(members, solids, rest).items()}
+    for members in rigid_groups:
         placed = {link: _relative(rest, members[0], link) for link in members}
-        group = shared(united([placed[link].solid(solids[link]) for link in members]))
+        group = shared(union([placed[link].solid(solids[link]) for link in members]))
         groups.append(rest[members[0]].solid(group))
         # An open boat keeps all of its volume, since a cut would lose track of its rim.
         order = sorted(members, key=lambda link: solids[link].opening is None)
         for rank, link in enumerate(order):
             others = _neighbours(link, solids, rest)
             earlier = [others[other] for other in order[:rank] if other in others]
-            solid = difference(solids[link], earlier) if solids[link].opening is None else solids[link]
+            if solids[link].opening is None:
+                solid = difference(solids[link], earlier)
+            else:
+                solid = _with_cargo(solids[link], [others[other] for other in members if other in others])
             if solid is None or solid.volume < _SLIVER * solids[link].volume:
                 continue
             solid = solid if link in kept_whole else reduce(solid, max_triangles)
@@ -67,6 +72,36 @@ def resolve_overlaps(
         for link, shape in shapes.items():
             shapes[link] = replace(shape, assembly=replace(whole, placement=rest[link]))
     return dict(sorted(shapes.items()))
+
+
+def _with_rooms(
+    members: list[int], solids: Mapping[int, Solid], rest: Mapping[int, Transform]
+) -> dict[int, Solid]:
+    """Return a rigid group's solids. The space that they enclose together goes to its largest wall."""
+    own = {link: solids[link] for link in members}
+    closed = [link for link in members if solids[link].opening is None]
+    placed = {link: _relative(rest, closed[0], link).solid(solids[link]) for link in closed}
+    for filling in fillings(list(placed.values())):
+        walls = [link for link in closed if difference(filling, [placed[link]]) is not filling]
+        link = max(walls or closed, key=lambda each: solids[each].volume)
+        own[link] = union([own[link], _relative(rest, link, closed[0]).solid(filling)])
+    return own
+
+
+def _with_cargo(boat: Solid, fixed: list[Solid]) -> Solid:
+    """Return an open boat that, once swamped, also floats on what is fixed inside it."""
+    closed = [each for each in fixed if each.opening is None]
+    if boat.opening is None or not closed:
+        return boat
+    cargo = union(closed)
+    volume, moment = cargo.volume, cargo.volume * cargo.centroid
+    if (outside := difference(cargo, [boat])) is not None:
+        volume, moment = volume - outside.volume, moment - outside.volume * outside.centroid
+    rim, material, center = vars(boat.opening).values()
+    if volume <= _SLIVER * boat.volume:
+        return boat
+    center = (material * center + moment) / (material + volume)
+    return replace(boat, opening=Opening(rim, min(material + volume, boat.volume), center))
 
 
 def _rigid_groups(links: Collection[int], joints: Sequence[Joint]) -> list[list[int]]:

@@ -9,6 +9,7 @@ from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.booleans import contains, filled_union
 from pybullet_hydro.geometry.polygons import unit_vectors
 from pybullet_hydro.geometry.repair.caps import Capped, cap_sheets
+from pybullet_hydro.geometry.repair.enclosures import seams
 from pybullet_hydro.geometry.repair.grid import (
     Grid,
     escaping_rays,
@@ -144,6 +145,10 @@ def _unite(result: Repair, mesh: Solid | None) -> Solid | None:
     two_to_an_edge = (edges_of(together.faces).sharing == 2).all()
     if two_to_an_edge and len(parts) == 1:
         return together
+    if joints := seams(parts):
+        result.changes.append("sealed the clearances between parts that enclose a space")
+        result.united = True
+        return filled_union(parts + joints)
     united = filled_union(parts)
     if united is None:
         return None

@@ -92,7 +92,7 @@ def test_an_open_boat_is_never_cut(tmp_path):
     shapes = read_shapes(0, pair(tmp_path, "fixed", CUBE, (0.5, 0, 0)), given={0: boat})
 
     assert [shape.solid.volume for shape in shapes.values()] == pytest.approx([0.5, 1.0])
-    assert shapes[0].solid.opening.swamped_volume == pytest.approx(0.05)
+    assert shapes[0].solid.opening.swamped_volume == pytest.approx(0.05 + 0.5)  # With the half cube in it.
 
 
 @pytest.mark.parametrize("seed", range(4))
