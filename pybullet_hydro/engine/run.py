@@ -7,6 +7,7 @@ from pybullet_hydro.core.compiler.gil import acquire_gil, release_gil
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.engine.devices.dispatch import command_devices
+from pybullet_hydro.engine.loads.overlaps import find_overlaps
 from pybullet_hydro.engine.report import report_body
 from pybullet_hydro.engine.sensors import load_fixed_links
 from pybullet_hydro.engine.step import step_body
@@ -40,6 +41,8 @@ def _run(task: int, tables: Tables) -> int:
     for index in range(first, last):
         if not _is_finite(tables.readings, tables.bodies[index]):
             return -1 - index
+    if len(tables.inner_hulls) > 0:
+        find_overlaps(tables, first, last)
     if len(tables.devices) > 0:
         for slot in range(len(tables.commands)):
             if math.isnan(tables.commands[slot]):

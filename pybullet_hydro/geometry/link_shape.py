@@ -15,6 +15,7 @@ class LinkShape:
     Attributes:
         solid: In the link's COM frame, less what an earlier link of its rigid group already fills.
         exposed: For each face, the share that is neither buried in a neighbour at rest nor flush with one.
+            A link that is stowed in a larger one, and may come out, is not buried in that.
         group: The union of the links that are fixed together with this one, in the COM frame of the first.
         group_rotation, group_offset: `x_link = group_rotation @ x_group + group_offset`.
         sources: Its collision shapes, in its COM frame.

@@ -51,6 +51,11 @@ class Solid:
         return self._moments[0]
 
     @property
+    def rounded_volume(self) -> float:
+        """To nine digits, so that copies compare equal however they are placed."""
+        return float(f"{self.volume:.9g}")
+
+    @property
     def centroid(self) -> Floats:
         return self._moments[1]
 

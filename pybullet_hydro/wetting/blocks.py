@@ -14,9 +14,7 @@ _PAIRS = [0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]  # Of axes, in a symmetric tenso
 
 def face_blocks(solid: Solid, exposed: Floats) -> Table:
     """Return the `Face` table. Neighbours share a block, so most blocks are wholly wet or wholly dry."""
-    order = _by_locality(solid.triangles.mean(axis=1))
-    used = np.arange(-(-len(order) // LANES) * LANES) < len(order)
-    order = _filled(order)
+    order, used = in_blocks(solid.triangles.mean(axis=1))
     corners, area_vectors = solid.triangles[order], solid.area_vectors[order]
     areas = np.linalg.norm(area_vectors, axis=1)
     centers = corners.mean(axis=1)
@@ -73,6 +71,12 @@ def point_blocks(points: Floats) -> Table:
     if len(points):
         blocks["position"] = points[_filled(np.arange(len(points)))].reshape(-1, LANES, 3).swapaxes(1, 2)
     return blocks
+
+
+def in_blocks(points: Floats) -> tuple[Ints, np.ndarray]:
+    """Return the point for each lane, with neighbours in one block, and which lanes are not mere filling."""
+    order = _filled(_by_locality(points))
+    return order, np.arange(len(order)) < len(points)
 
 
 def _filled(order: Ints) -> Ints:

@@ -112,13 +112,19 @@ def set_sampled_flow(
 
 @kernel
 def describe_layer(
-    patches: Table[Patch], whole: Floats, fluid: Fluid, surface: Surface, is_uniform: bool, twist: Six
+    patches: Table[Patch],
+    whole: Floats,
+    fluid: Fluid,
+    density: float,
+    surface: Surface,
+    is_uniform: bool,
+    twist: Six,
 ) -> Layer:
     """Return the wet area in one fluid, and the mean and RMS relative velocity over it, as a `Layer`.
 
     `twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`.
     """
-    is_water, density, viscosity = fluid.surface != NO_SURFACE, fluid.density, fluid.viscosity
+    is_water, viscosity = fluid.surface != NO_SURFACE, fluid.viscosity
     bare = Layer(len(patches), is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface)
     areas, squares, velocities = uniform(0.0), uniform(0.0), zeros3()
     for index in range(len(patches)):

@@ -78,6 +78,14 @@ class Part(Record):
     fluid_twist: Vector6 = state("fluid_twist")  # World axes: the fluids' motion at its origin.
     stiffness: Vector = state("stiffness")  # Hydrostatic, of each of the `modes`.
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
+    counted_cover: Vector4 = state("counted_cover")  # The cover in the energy limit. See `energy.cover_work`.
+
+    # Scratch, for a step: the shares of it that lie in other hulls. See `engine.loads.overlaps`.
+    covered_volume: float  # This and the next are of its wet part.
+    covered_area: float
+    covered_in_air: float
+    volume_shift: Vector  # Of the centre of the wet volume that is left, from that of the whole.
+    flow_shift: Vector  # Likewise of the wet area. Its `arm` includes this, so the flow's loads act there.
 
     # Scratch: its pose and immersion, found anew at each evaluation.
     rotation: Matrix3  # To world axes.

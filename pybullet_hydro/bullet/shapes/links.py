@@ -22,7 +22,8 @@ def read_tree(client: int, body: int, masses: Masses) -> Tree:
     links = [TreeLink(-1, (), rest[-1], Transform.of(*inertial_frame(client, body, -1)))]
     for index, joint in enumerate(joints):
         inertial = Transform.of(joint.inertial_position, joint.inertial_orientation)
-        links.append(TreeLink(joint.parent + 1, _axes(joint), rest[index], inertial))
+        limits = p.getJointInfo(body, index, client)[8:10]
+        links.append(TreeLink(joint.parent + 1, _axes(joint), rest[index], inertial, limits))
     return Tree(links, masses)
 
 

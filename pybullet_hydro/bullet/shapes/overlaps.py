@@ -27,6 +27,9 @@ _TOUCHING = 1e-7  # A second, smaller gap, for a neighbour so thin that `_FLUSH`
 _SLIVER = 1e-6  # Of a link's volume: what single-precision files leave of a link that is wholly buried.
 _SAMPLES = 3000  # Points on the faces near a neighbour. The buried area is good to about 1% of their area.
 _LARGE_FACE = 0.02  # Of the link's area: a partly buried face over this would misplace the drag.
+# Of a link's volume, the least in larger links for it to be stowed: on a slide, and on a hinge. The end of
+# a hinged link that is buried less deeply, as at an elbow, stays buried as it turns.
+_SLID_IN, _TURNED_IN = 0.01, 1.0 / 3.0
 _PIECES_ACROSS = 6
 _SPLIT_TRIANGLES = 400
 
@@ -46,9 +49,12 @@ def resolve_overlaps(
     rest = rest_placements(joints)
     shapes, groups, rigid_groups = {}, [], _rigid_groups(solids, joints)
     solids = {k: solid for members in rigid_groups for k, solid in _with_rooms(members, solids, rest).items()}
-    for members in rigid_groups:
+    unions = [shared(union(_relative(rest, ks[0], k).solid(solids[k]) for k in ks)) for ks in rigid_groups]
+    ranks = {
+        k: (whole.rounded_volume, -ks[0]) for ks, whole in zip(rigid_groups, unions, strict=True) for k in ks
+    }
+    for members, group in zip(rigid_groups, unions, strict=True):
         placed = {link: _relative(rest, members[0], link) for link in members}
-        group = shared(union([placed[link].solid(solids[link]) for link in members]))
         groups.append(rest[members[0]].solid(group))
         # An open boat keeps all of its volume, since a cut would lose track of its rim.
         order = sorted(members, key=lambda link: solids[link].opening is None)
@@ -62,6 +68,9 @@ def resolve_overlaps(
             if solid is None or solid.volume < _SLIVER * solids[link].volume:
                 continue
             solid = solid if link in kept_whole else reduce(solid, max_triangles)
+            larger = {k: each for k, each in others.items() if ranks[k] > ranks[link]}
+            if _is_stowed(solid, larger, [k for k in larger if _slides(joints, link, k)]):
+                others = {k: each for k, each in others.items() if k not in larger}
             solid, exposed = _expose(solid, list(others.values()), max_triangles)
             rotation, offset = placed[link].inverse()
             shapes[link] = LinkShape(
@@ -102,6 +111,26 @@ def _with_cargo(boat: Solid, fixed: list[Solid]) -> Solid:
         return boat
     center = (material * center + moment) / (material + volume)
     return replace(boat, opening=Opening(rim, min(material + volume, boat.volume), center))
+
+
+def _is_stowed(solid: Solid, larger: Mapping[int, Solid], sliding: list[int]) -> bool:
+    """Return whether a link lies in larger ones but may come out. Each step then finds what is covered."""
+
+    def is_covered(others: list[Solid], share: float) -> bool:
+        left = difference(solid, others)
+        return left is None or left.volume < (1.0 - share) * solid.volume
+
+    return is_covered([larger[k] for k in sliding], _SLID_IN) or is_covered(list(larger.values()), _TURNED_IN)
+
+
+def _slides(joints: Sequence[Joint], first: int, second: int) -> bool:
+    """Return whether a sliding joint lies between two links."""
+    while first != second:
+        first, second = max(first, second), min(first, second)
+        if joints[first].kind in (p.JOINT_PRISMATIC, p.JOINT_PLANAR):
+            return True
+        first = joints[first].parent
+    return False
 
 
 def _rigid_groups(links: Collection[int], joints: Sequence[Joint]) -> list[list[int]]:

@@ -34,18 +34,25 @@ def link_reading(world: World, tracked: TrackedBody, link: int) -> Floats:
 
 
 def refresh_far_ends(world: World, tracked: TrackedBody) -> None:
-    """Bring the bodies at the other ends of its lines up to date, which may pack the world anew."""
+    """Bring its boats and the bodies at the far ends of its lines up to date, which may pack the world anew."""
+    for boat in _boats(world, tracked):
+        world.refresh(boat)
     for each in world.mounts.on(tracked):
         if each.other_end is not None:
             world.refresh(each.other_end.tracked.body)
 
 
 def read_present(world: World, tracked: TrackedBody) -> None:
-    """Read a body, and those at the far ends of its lines. A refresh has dropped lines to removed bodies."""
+    """Read a body, its boats and those at the far ends of its lines. A refresh has dropped removed bodies."""
     ends = [each.other_end.tracked for each in world.mounts.on(tracked) if each.other_end is not None]
-    for body in dict.fromkeys([tracked, *ends]):
+    for body in dict.fromkeys([tracked, *ends, *(world.registry.bodies[k] for k in _boats(world, tracked))]):
         world.exchange.read_alone(body)
     world.packed.sample_currents(world.members[tracked.body])
+
+
+def _boats(world: World, tracked: TrackedBody) -> list[int]:
+    """Return the open boats whose cargo the body may be."""
+    return world.packed.boats_for(world.members[tracked.body]) if len(world.packed.tables.inner_hulls) else []
 
 
 def evaluate_devices(world: World, tracked: TrackedBody) -> None:

@@ -11,6 +11,7 @@ class Feature(enum.Flag):
     SAMPLED_FLUID = enum.auto()  # Any of those three, a sloping plane, or an open boat, whose rim is sampled.
     JOINTS = enum.auto()
     SENSORS = enum.auto()  # A force sensor on a fixed joint.
+    OVERLAPS = enum.auto()  # A hull that may lie in another.
     DEVICES = enum.auto()
     LINES = enum.auto()
     DRIVETRAINS = enum.auto()

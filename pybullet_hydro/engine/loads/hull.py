@@ -38,6 +38,7 @@ from pybullet_hydro.core.vectors import (
     rotate6,
     rotation_of,
     scale,
+    sub,
     sub6,
     twist_at,
     unrotate,
@@ -45,6 +46,7 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
+from pybullet_hydro.engine.loads.covering import is_wholly_covered, scale_flow_loads
 from pybullet_hydro.engine.loads.layers import sum_layers
 from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
@@ -94,9 +96,9 @@ def _evaluate_hull(
     models = tables.models[first : first + part.models]
     axes = rotation_of(compose(get4(link.orientation), get4(part.mount_orientation)))
     arm = add(get3(link.arm), rotate(get33(link.rotation), get3(part.mount_position)))
+    origin, arm = add(get3(body.links[0].position), arm), add(arm, rotate(axes, get3(part.flow_shift)))
     put33(part.rotation, axes)
     put3(part.arm, arm)
-    origin = add(get3(body.links[0].position), arm)
     twist = unrotate6(axes, twist_at(as_six(load(link.twist, 0)), arm))
 
     # The area about to get wet depends on the water's motion. A part that was dry needs a first pass for
@@ -109,7 +111,8 @@ def _evaluate_hull(
         if len(tables.samples) > 0:
             clock.samples = first_sample
         _clear(part, models, scratch)
-        sum_layers(tables, fluids, part, models, hull)
+        if not is_wholly_covered(part):
+            sum_layers(tables, fluids, part, models, hull)
         part.is_wet = part.displaced_mass > 0.0 or part.flow_weight > 0.0
         if not part.is_wet:
             put6(part.fluid_twist, ZERO6)
@@ -120,6 +123,8 @@ def _evaluate_hull(
         is_known = True
     plane = waterplane_of(part, axes, _surface_normal(part, axes[2], clock.gravity))
     _add_hull_loads(part, models, HullFlow(hull, plane, fluids, scratch, tables.data))
+    if part.covered_area > 0.0:
+        scale_flow_loads(part, models)
 
 
 @inline
@@ -213,7 +218,8 @@ def _surface_normal(part: Part, up: Vec, gravity: float) -> Vec:
 def _set_buoyancy(part: Part, hull: HullState, plane: Waterplane, gravity: float) -> None:
     """Set the buoyancy wrench, and the hydrostatic stiffness of the waterplane's three modes."""
     state = 1 if part.is_swamped else 0
-    part.solidity, shift, up = part.solidities[state], get3(part.shifts[state]), hull.axes[2]
+    part.solidity, up = part.solidities[state] * (1.0 - part.covered_volume), hull.axes[2]
+    shift = add(get3(part.shifts[state]), sub(get3(part.volume_shift), get3(part.flow_shift)))
     lifts = part.lifts * part.solidity
     center = scale(1.0 / (part.displaced_mass + TINY), unrotate(hull.axes, get3(part.displaced_moment)))
     upthrust = as_lanes(force_at(scale(gravity * part.displaced_mass, up), center))

@@ -27,6 +27,7 @@ from pybullet_hydro.core.vectors import (
     sub6,
     unrotate,
 )
+from pybullet_hydro.engine.loads.covering import air_gain
 from pybullet_hydro.engine.loads.flow import add_flow
 from pybullet_hydro.engine.loads.free_surface import find_surface
 from pybullet_hydro.engine.tables.records import Tables
@@ -140,7 +141,8 @@ def _sum_cell(
                 subtract(upper, count, lower, under, hull)
                 sum_whole_blocks(faces, upper[:count], scratch.whole)
         relative = sub6(hull.twist, (unrotate(hull.axes, get3(fluid.current)), ZERO))
-        layer = describe_layer(upper[:count], scratch.whole, fluid, surface, is_uniform, relative)
+        density = fluid.density * (air_gain(part) if fluid.surface == NO_SURFACE else 1.0)
+        layer = describe_layer(upper[:count], scratch.whole, fluid, density, surface, is_uniform, relative)
         add_flow(tables, part, models, hull, layer, get3(fluid.current))
 
 

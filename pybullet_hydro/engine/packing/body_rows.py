@@ -12,6 +12,7 @@ from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.engine.packing.dummies import find_dummies, find_tokens
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
+from pybullet_hydro.engine.packing.nesting import outer_hulls
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.engine.tables.records import BodyRow, Dof, Link
 from pybullet_hydro.forces.base import Force, Site
@@ -59,6 +60,7 @@ class BodyTables:
             first += count
         self.parts, self.models = concatenated([self.parts, parts]), concatenated([self.models, models])
         self.plans += plans
+        self.outer_hulls = outer_hulls(self.tree, self.plans, self.stepped)  # For each part.
         self.set_masses(self.tree)
         return range(len(self.plans) - len(plans), len(self.plans))
 

@@ -35,6 +35,8 @@ class PartPlan:
     has_surface: bool = True  # False if it only holds the values that the user gave for a whole body.
     solidity: float = 1.0  # Its share of a volume that was given for a whole body, over its own.
     shift: Vec = ZERO  # Of its centre of buoyancy, toward one that was so given; in its link's COM frame.
+    overlaps: bool = False  # It may lie in other hulls of its body, and they in it.
+    has_given_buoyancy: bool = False  # The user's volume or centre holds, however its links overlap.
 
     def is_tuning_of(self, other: "PartPlan") -> bool:
         """Whether the two differ in nothing but their models' coefficients."""
@@ -60,6 +62,9 @@ def plan_parts(
             _Member(link, shapes[link]) for link in settings if settings[link] is shared and link in shapes
         )
         each, solidity, shifts = shared, 1.0, {}
+        overlaps = all(member.shape.assembly is not None for member in members)
+        is_given = shared.displaced_volume is not None or shared.buoyancy_center is not None
+        plan = functools.partial(PartPlan, overlaps=overlaps, has_given_buoyancy=is_given)
         if members and shared.describes_whole:
             carrier = 0 if shared.is_for_body else members[0].link
             tokens = _jointed_tokens(tree, members, carrier)
@@ -70,7 +75,7 @@ def plan_parts(
             each, once = shared.divided()
             solidity = (shared.displaced_volume or whole.solid.volume) / whole.solid.volume
             if is_rigid and (only is None or links == {carrier}):
-                of_whole, members = PartPlan(carrier, links | {carrier}, whole, shared), tokens
+                of_whole, members = plan(carrier, links | {carrier}, whole, shared), tokens
             else:
                 of_whole = PartPlan(carrier, frozenset({carrier}), whole, once, has_surface=False)
                 shifts = _buoyancy_shifts(tree, solids, carrier, whole.solid, shared)
@@ -82,7 +87,7 @@ def plan_parts(
             surfaces = _group_surfaces(together, any(model._joins_hulls for model in each.models))
             for link, links, surface in surfaces:
                 shift = get3(shifts[link].tolist()) if link in shifts else ZERO
-                plans.append(PartPlan(link, links, surface, each, solidity=solidity, shift=shift))
+                plans.append(plan(link, links, surface, each, solidity=solidity, shift=shift))
     return plans
 
 

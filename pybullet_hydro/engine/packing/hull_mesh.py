@@ -10,9 +10,10 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo, digest
-from pybullet_hydro.core.compiler.records import Table
+from pybullet_hydro.core.compiler.records import Table, table
 from pybullet_hydro.core.matrices import padded, twist_transform
 from pybullet_hydro.core.simd.lanes import LANES
+from pybullet_hydro.engine.tables.overlaps import VoxelBlock
 from pybullet_hydro.forces.creeping import Creeping, creeping
 from pybullet_hydro.forces.form.members import MemberTable, member_table
 from pybullet_hydro.forces.roll.table import roll_table
@@ -20,11 +21,13 @@ from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass
 from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
+from pybullet_hydro.geometry.interior.distance_grid import DistanceGrid, distance_grid
+from pybullet_hydro.geometry.interior.voxels import Voxels, voxels_of
 from pybullet_hydro.geometry.principal import principal_axes
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
 from pybullet_hydro.geometry.transform import Transform
-from pybullet_hydro.wetting.blocks import face_blocks, point_blocks
+from pybullet_hydro.wetting.blocks import face_blocks, in_blocks, point_blocks
 from pybullet_hydro.wetting.layout import Face
 
 # Drag takes one velocity for each triangle, so none may span more than this share of the surface's area,
@@ -67,6 +70,14 @@ class HullSurface:
     def continuation(self) -> Floats:
         """The length that links in line with it add before and beyond it, on each of its axes: (2, 3)."""
         return np.zeros((2, 3)) if self.assembly is None else self.assembly.continuation(self.hull, self.axes)
+
+    @functools.cached_property
+    def distances(self) -> DistanceGrid:
+        return distance_grid(self.in_own_frame(self.hull))
+
+    @functools.cached_property
+    def voxel_blocks(self) -> Table[VoxelBlock]:
+        return _voxel_blocks(voxels_of(self.in_own_frame(self.solid), self.exposed))
 
     @functools.cached_property
     def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
@@ -205,6 +216,21 @@ class HullMesh:
             "mass_cap": max(_DISC, cap * (1.0 + 1e-9)),
             "deep_mass": own.diagonal().max(),
         }
+
+
+def _voxel_blocks(voxels: Voxels) -> Table[VoxelBlock]:
+    order, used = in_blocks(voxels.centers)
+    centers, sides = (each[order].reshape(-1, LANES, 3) for each in (voxels.centers, voxels.sides))
+    blocks = table(len(centers), VoxelBlock)
+    blocks["center"], blocks["sides"] = centers.swapaxes(1, 2), sides.swapaxes(1, 2)
+    blocks["volume"], blocks["area"] = (
+        (k[order] * used).reshape(-1, LANES) for k in (voxels.volumes, voxels.areas)
+    )
+    blocks["middle"] = middles = 0.5 * (centers.min(axis=1) + centers.max(axis=1))
+    blocks["radius"] = (np.linalg.norm(centers - middles[:, None], axis=2) + 0.5 * sides.max(axis=2)).max(
+        axis=1
+    )
+    return blocks
 
 
 def _area(solid: Solid) -> float:

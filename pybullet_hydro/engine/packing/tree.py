@@ -35,6 +35,7 @@ class TreeLink(NamedTuple):
     axes: tuple[JointAxis, ...]  # Of its joint; none if that is fixed.
     rest: Transform  # Its COM frame in the base's, with all joints at zero.
     inertial: Transform  # Its COM frame in its link frame, whose origin is its joint.
+    limits: tuple[float, float] = (0.0, -1.0)  # Of its joint. It has none unless the first is the lesser.
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
+from pybullet_hydro.engine.packing.overlap_rows import pack_overlaps
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import STEP, run
@@ -68,6 +69,7 @@ class PackedWorld:
             output=table(max(len(links), report_rows), Output),
             scratch=table(1, Scratch),
             sheets=aligned_zeros(SHEETS * width, np.dtype(np.float64)).reshape(SHEETS, width),
+            **pack_overlaps(bodies, parts),
             patches=table(2 * blocks, Patch),
             samples=table(0, Sample),
             devices=devices, device_data=device_data, commands=commands,
@@ -79,6 +81,8 @@ class PackedWorld:
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
         self._slots = set(np.concatenate(kernels).tolist())
         self._features = _features_of(rows, parts, devices)
+        if len(self.tables.inner_hulls):
+            self._features |= Feature.OVERLAPS
         # Which bodies need the water in each of PyBullet's own substeps.
         self.is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
         self.has_jointed = bool(self.is_jointed.any())
@@ -143,6 +147,15 @@ class PackedWorld:
         """Write the report of the body with this index to `output`, and its wet patches to `samples`."""
         pointer = self._pointer if samples is None else TablePointer(self.tables._replace(samples=samples))
         return run(body, pointer.handle)
+
+    def boats_for(self, body: int) -> list[int]:
+        """Return the ids of the open boats in which the body with this index may lie."""
+        tables, boats = self.tables, set[int]()
+        for row in tables.inner_hulls[np.flatnonzero(tables.inner_hulls["body"] == body)]:
+            boats.update(
+                tables.outer_hulls["body"][tables.outer_lists[row["first_outer"] :][: row["outers"]]]
+            )
+        return [int(tables.links["bullet_id"][tables.bodies["first_link"][k], 0]) for k in boats - {body}]
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""

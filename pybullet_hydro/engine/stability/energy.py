@@ -13,6 +13,8 @@ from pybullet_hydro.core.vectors import (
     get3,
     get6,
     get33,
+    put3,
+    scale,
     sub,
     twist_at,
     unrotate6,
@@ -109,9 +111,8 @@ def jacobi_integral(body: Body, frame: Vec, pivot: Vec) -> tuple[float, float]:
 def _in_hull_frame(part: Part, link: Link, twist: Lanes, as_evaluated: bool) -> Lanes:
     if as_evaluated:
         return to_part(part, twist)
-    return times(
-        part.from_link, as_lanes(unrotate6(get33(link.rotation), twist_at(as_six(twist), get3(link.arm))))
-    )
+    in_link = as_lanes(unrotate6(get33(link.rotation), twist_at(as_six(twist), get3(link.arm))))
+    return as_lanes(twist_at(as_six(times(part.from_link, in_link)), get3(part.flow_shift)))
 
 
 @inline
@@ -142,7 +143,8 @@ def potential_energy(body: Body, level: float, gravity: float) -> tuple[float, f
         part = body.parts[index]
         size = max(size, part.radius if part.is_active else 0.0)
         if part.is_active and part.is_wet:
-            moment = part.displaced_mass * (depth - part.arm[2]) - part.displaced_moment[2]
+            shift = dot(get33(part.rotation)[2], get3(part.volume_shift))
+            moment = _depth_moment(part, depth) - part.displaced_mass * shift
             lifted += gravity * part.lifts * part.solidity * moment
             power += total(to_body(part, load(part.buoyancy, 0)) * load(body.links[part.link].twist, 0))
     for index in range(len(body.devices)):
@@ -152,6 +154,34 @@ def potential_energy(body: Body, level: float, gravity: float) -> tuple[float, f
             potential += gravity * device.point_mass * (mount.arm[2] - depth)
             power -= gravity * device.point_mass * mount.twist[0][2]
     return potential + lifted, power, _TOLERANCE * (gravity * body.row[0].mass * size + 0.1 * abs(lifted))
+
+
+@inline
+def _depth_moment(part: Part, depth: float) -> float:
+    """Return the mass that the whole hull displaces times its depth, given that of the body's origin."""
+    height = part.arm[2] - dot(get33(part.rotation)[2], get3(part.flow_shift))
+    return part.displaced_mass * (depth - height) - part.displaced_moment[2]
+
+
+@inline
+def cover_work(body: Body, level: float, gravity: float) -> float:
+    """Return the potential energy [J] added since the last call by hulls that came out of others.
+
+    Their joints do not bear the water's pressure, so this is no work that the body has done.
+    """
+    depth, work = level - body.links[0].position[2], 0.0
+    for index in range(len(body.parts)):
+        part = body.parts[index]
+        moment = scale(1.0 - part.covered_volume, get3(part.volume_shift))
+        if part.is_active and part.is_wet:
+            gained = (part.counted_cover[3] - part.covered_volume) * _depth_moment(part, depth)
+            gained -= part.displaced_mass * dot(
+                get33(part.rotation)[2], sub(moment, get3(part.counted_cover))
+            )
+            work += gravity * part.lifts * part.solidities[1 if part.is_swamped else 0] * gained
+        put3(part.counted_cover, moment)
+        part.counted_cover[3] = part.covered_volume
+    return work
 
 
 @inline

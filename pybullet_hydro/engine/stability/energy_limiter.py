@@ -32,6 +32,7 @@ from pybullet_hydro.engine.stability.energy import (
     BEFORE,
     UNMOORED,
     blend_energy,
+    cover_work,
     energy_of_flow,
     line_potentials,
     potential_energy,
@@ -90,6 +91,8 @@ def limit_energy(tables: Tables, body: Body, duration: float) -> None:
     given = _WORK_MARGIN * work_given(body, duration)
     hanging, elastic, released = line_potentials(body)
     potential, power, energy_tolerance = potential_energy(body, fluids[0].level if is_still else 0.0, gravity)
+    uncovered = cover_work(body, fluids[0].level if is_still else 0.0, gravity)
+    row.energy_limit, row.potential_energy = row.energy_limit + uncovered, row.potential_energy + uncovered
     is_unchanged = _is_unchanged(body, fluids, gravity)
     # Stretch beyond the work done on the lines comes from PyBullet missing our pose, and counts as no energy.
     elastic = min(elastic, row.line_energy) if is_unchanged else elastic

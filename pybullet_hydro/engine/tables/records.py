@@ -7,13 +7,14 @@ the body's origin, which is its base's centre of mass. docs/glossary.md has the 
 
 from typing import Annotated, NamedTuple
 
-from pybullet_hydro.core.arrays import Floats, Floats2D, Ints, Matrix3, Vector, Vector4, Vector6
+from pybullet_hydro.core.arrays import Floats, Floats2D, Floats32, Ints, Matrix3, Vector, Vector4, Vector6
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.records import Record, Table, state
 from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
+from pybullet_hydro.engine.tables.overlaps import InnerHull, OuterHull, VoxelBlock
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
@@ -266,6 +267,11 @@ class Tables(NamedTuple):
     output: Table[Output]
     scratch: Table[Scratch]
     sheets: Floats2D  # See `wetting.sheets`.
+    inner_hulls: Table[InnerHull]
+    outer_hulls: Table[OuterHull]
+    outer_lists: Ints  # For each inner hull, the outer ones in which it may lie.
+    voxels: Table[VoxelBlock]
+    distances: Floats32  # The pool of the outer hulls' grids.
     patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
     samples: Table[Sample]
     devices: Table[DeviceRow]
