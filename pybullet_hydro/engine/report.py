@@ -17,7 +17,7 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.coupling.bullet_limits import was_cut_short
-from pybullet_hydro.engine.coupling.resets import was_reset
+from pybullet_hydro.engine.coupling.resets import keeps_history
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.dynamics.equations import added_mass_bias_wrench, to_body
 from pybullet_hydro.engine.dynamics.kinematics import center_twist, find_bias_accelerations, read_state
@@ -38,18 +38,18 @@ def report_body(tables: Tables, body: Body) -> int:
     """Evaluate the body where it is now, write its report to `output`, and return the number of rows."""
     clock, row = tables.clock[0], body.row[0]
     read_state(body, tables.readings[row.first_reading :], clock.y_up)
-    has_history, time = not (row.is_reset or was_reset(body, clock)), time_of(body, clock)
+    has_history, time = keeps_history(body, clock), time_of(body, clock)
     evaluate_loads(
         tables, body, time, row.last_substep if has_history else clock.step, has_history, clock.step
     )
     find_bias_accelerations(body)
     if row.devices > 0:
         apply_devices(tables, body, time, 0.0)
-    return _write_report(tables, body, has_history)
+    return _write_report(tables, body)
 
 
 @inline
-def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
+def _write_report(tables: Tables, body: Body) -> int:
     """Write the report's rows to `output`, and return their number.
 
     The first row holds volume, wetted area, displaced mass and the guards' bits. The second holds the centre
@@ -62,11 +62,11 @@ def _write_report(tables: Tables, body: Body, has_history: bool) -> int:
         part = body.parts[index]
         if not part.is_active:
             continue
-        slam = load(part.slam, 0) if has_history else load(part.entry_wrench, 0)
+        slam = load(part.slam, 0) if part.has_history else load(part.entry_wrench, 0)
         inertial = splat(0.0)
         if part.is_wet:
             link = body.links[part.link]
-            if has_history:
+            if part.has_history:
                 inertial = added_mass_bias_wrench(part, link, get6(link.acceleration))
                 inertial += _reshaping_wrench(part, body.row[0].last_substep)
             else:

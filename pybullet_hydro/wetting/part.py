@@ -87,6 +87,11 @@ class Part(Record):
     volume_shift: Vector  # Of the centre of the wet volume that is left, from that of the whole.
     flow_shift: Vector  # Likewise of the wet area. Its `arm` includes this, so the flow's loads act there.
 
+    # Scratch: its history in this substep. `HullState` explains the last two.
+    is_reset: bool  # The user has made it jump, by a joint.
+    has_history: bool
+    interval: float
+
     # Scratch: its pose and immersion, found anew at each evaluation.
     rotation: Matrix3  # To world axes.
     arm: Vector  # World axes, from the body's origin.

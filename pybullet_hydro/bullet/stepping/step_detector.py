@@ -21,7 +21,7 @@ class StepDetector:
 
     def __init__(self, world: World) -> None:
         self._world, self._members, self._arrays = world, world.members, world.packed.tables
-        self._readings = self._arrays.readings.copy()
+        self._readings, self._loads = self._arrays.readings.copy(), _loads(world)
 
     def make_visible(self) -> None:
         """If the coming step would move nothing, have it change one velocity's last digits."""
@@ -39,6 +39,8 @@ class StepDetector:
     def follows_step(self, before: "StepDetector", *, sees_steps: bool | None) -> bool:
         """Return whether a step lies between the two. `sees_steps` is whether the last one was seen."""
         changes = self._changes(before)
+        if changes == [] and self._loads != before._loads:
+            return True
         if not changes:  # With no free body in the water, a step need not show.
             return changes is None or (sees_steps is False and not self._afloat())
         if not sees_steps:
@@ -61,8 +63,24 @@ class StepDetector:
         return own.reshape(-1, READINGS_PER_LINK)
 
     def _afloat(self) -> list[int]:
+        """Return the wet bodies that no fixed base, contact or constraint can hold still."""
+        held = self._world.exchange.reader.never_pass_over
         flags = (self._arrays.bodies["phase"] != DRY) & self._arrays.bodies["floats_free"]
-        return [body for body, is_afloat in zip(self._members, flags.tolist(), strict=True) if is_afloat]
+        return [
+            body
+            for body, is_afloat in zip(self._members, flags.tolist(), strict=True)
+            if is_afloat and body not in held
+        ]
+
+
+def _loads(world: World) -> list[object]:
+    """Return the forces of constraints and contacts, which may be all that a step changes."""
+    client = world.client
+    if not world.has_groups:
+        return []
+    ids = [p.getConstraintUniqueId(index, client) for index in range(p.getNumConstraints(client))]
+    forces = [point[9] for point in p.getContactPoints(-1, -1, -2, -2, client)]
+    return [*forces, *(p.getConstraintState(each, client) for each in ids)]
 
 
 def _travelled(old: Floats, new: Floats, step: float) -> bool:

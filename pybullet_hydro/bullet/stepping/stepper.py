@@ -8,6 +8,7 @@ import pybullet as p
 from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.bullet.api.listener import StepTaker
 from pybullet_hydro.bullet.api.signals import HeldSignals
+from pybullet_hydro.bullet.coupling.coupler import Coupler
 from pybullet_hydro.bullet.stepping.sensor_watch import SensorWatch
 from pybullet_hydro.bullet.stepping.step_detector import StepDetector
 from pybullet_hydro.bullet.stepping.substeps import must_split, read_as_next_step, take_substeps
@@ -26,6 +27,7 @@ class Stepper:
         self.disconnected = on_disconnect
         self.pushed, self.twisted = self._external.add_force, self._external.add_torque
         self.joints = JointSettings(world, self._external, hooked=hooked)
+        self.coupler = Coupler(world, self.joints)
         self.commanded, self.stabilised = self.joints.command, self._external.add_stable_pd
         self.commanded_multi_dof = self.joints.command_multi_dof
         self._sensors = SensorWatch(world, hooked=hooked)
@@ -40,6 +42,7 @@ class Stepper:
     def refresh(self, only: int | None = None) -> None:
         if not self._hooked:
             self._world.changed_masses.update(self._world.registry.bodies if only is None else [only])
+            self.coupler.forget_materials()
         self._world.refresh(only)
 
     def read(self) -> None:
@@ -75,11 +78,21 @@ class Stepper:
             return take_substeps(world, self._external, take_one)
 
     def after_step(self) -> None:
+        if self._is_applied and (self._world.may_touch or self.coupler.is_watching):
+            self._correct()
         self._is_applied, self._sees_steps = False, True
         if self._external.pending:
             self._external.clear()
         if self.joints.lifted:
             self.joints.restore_caps()
+
+    def _correct(self) -> None:
+        """Have the contacts and constraints of the step just taken solved with the true inertia."""
+        points = p.getContactPoints(-1, -1, -2, -2, self._world.client)
+        if points or self.coupler.is_watching:
+            with HeldSignals():
+                self._is_applied = False
+                self.coupler.after_step(points)
 
     def interrupted(self, error: BaseException) -> bool:
         if not (self._is_applied or isinstance(error, HydroError)):
@@ -149,8 +162,12 @@ class Stepper:
                     self._sees_steps = None
                 self._detector = now
                 return True
-            self._is_applied = self._sees_steps = False
+            self._sees_steps = False
             self._external.clear()  # Some may belong to the step that no wrapper saw.
+            if self._world.may_touch or self.coupler.is_watching:
+                self._correct()
+                self._world.exchange.reader.read()
+            self._is_applied = False
         return False
 
     def _apply(self) -> None:
@@ -160,10 +177,12 @@ class Stepper:
         if world.with_callables or world.packed.has_functions:
             self._apply_with_user_code()
             return
+        if self.coupler.is_watching or p.getNumConstraints(world.client):
+            self.coupler.before_step()
         exchange = world.exchange
         exchange.computed = None
         try:
-            if world.jointed or world.motor_forces:
+            if world.jointed or world.motor_forces or self.coupler.is_watching:
                 self._apply_with_joints(self._external)
             else:
                 exchange.apply(self._external)
@@ -208,6 +227,7 @@ class Stepper:
                 external.add_torque(body, link, wrench[3:], p.WORLD_FRAME)
                 calls.append((body, link, wrench, point))
         with HeldSignals():
+            self.coupler.before_step()
             world.exchange.computed = None
             self._apply_with_joints(external)
             for body, link, wrench, point in calls:
@@ -217,20 +237,22 @@ class Stepper:
 
     def moved(self, body: int) -> None:
         self._world.damping.moved(body)
-        if (tracked := self._world.registry.bodies.get(body)) is not None:
-            self._world.start_afresh([tracked])
+        if (tracked := self._world.registry.bodies.get(body)) is not None and tracked.tables is not None:
+            tracked.tables.row["was_moved"] = True
 
     def changed(self, body: int, call: dict[str, Any]) -> None:
         self._world.changed_masses.add(body)
         self._world.damping.told(body, call)
         self.joints.tune(body, call)
+        self.coupler.forget_materials()
 
     def removed(self, body: int) -> None:
         self._external.forget(body)
         self._world.damping.forget(body)
         self.joints.forget(body)
 
-    def configured(self) -> None:
+    def configured(self, call: dict[str, Any]) -> None:
+        self.coupler.configure(call)
         self._world.clock["is_confirmed"] = self.joints.is_step_known = False
 
     def set_real_time(self) -> None:
@@ -241,3 +263,4 @@ class Stepper:
         self._world.clock["time"], self._is_applied = 0.0, False
         self._external.clear()
         self.joints.forget_all()
+        self.coupler.reset_settings()

@@ -86,7 +86,7 @@ class TrackedBody:
         self.radiation = RadiationTables(client, body)
         self.has_callables = False
         self.is_model_checked = False  # For defaults of PyBullet's.
-        self.is_asked_for = False  # By `add` or `report`, so it gets rows even if it cannot move.
+        self.is_asked_for = False  # By `add`, `report` or a contact, so it gets rows even if it cannot move.
         self.sensed: frozenset[int] = frozenset()  # The links whose fixed joint has a force sensor.
         self.is_checked = False  # For a mass that does not fit its shape.
         self.has_been_wet = False
@@ -119,6 +119,14 @@ class TrackedBody:
     @property
     def floats_free(self) -> bool:
         return self._masses[0][0] > 0.0
+
+    @cached_property
+    def joint_types(self) -> set[int]:
+        return {p.getJointInfo(self.body, link - 1, self.client)[2] for link in self.links[1:]}
+
+    @property
+    def can_move(self) -> bool:
+        return self.floats_free or not self.joint_types <= {p.JOINT_FIXED}
 
     @property
     def has_only_dummies(self) -> bool:

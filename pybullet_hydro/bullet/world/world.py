@@ -13,6 +13,7 @@ from pybullet_hydro.bullet.world.builtin_damping import BuiltinDamping
 from pybullet_hydro.bullet.world.diagnostics import Diagnostics
 from pybullet_hydro.bullet.world.exchange import Exchange
 from pybullet_hydro.bullet.world.mounts import Mounts
+from pybullet_hydro.bullet.world.water_changes import Moment, disturbed
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import table
 from pybullet_hydro.core.heap import give_back
@@ -48,6 +49,8 @@ class World:
         self._is_in_substeps = self._was_packed_in_substeps = False
         self.packed: PackedWorld
         self.exchange: Exchange
+        self.may_touch = False  # It has more than one link, so can have contacts.
+        self.has_groups = False  # A contact or a constraint acts on a body that we drive.
         self.up = "z"
         self._follows_gravity = waters is None
         self._parameters: dict[str, Any] = {}
@@ -57,9 +60,16 @@ class World:
         self.set_fluids((Water(),) if waters is None else waters, air)
 
     def set_waters(self, waters: tuple[Water, ...]) -> None:
-        self._follows_gravity = False
+        old, self._follows_gravity = self._moment(), False
         self.set_fluids(waters, self.air)
-        self.start_afresh(each for each in self.registry.bodies.values() if each.config.waters is None)
+        self._take_change((each for each in self.registry.bodies.values() if each.config.waters is None), old)
+
+    def set_time(self, time: float) -> None:
+        old, bodies = self._moment(), self.registry.bodies.values()
+        self.clock["time"] = time
+        self._take_change(
+            (each for each in bodies if not (each.fluid_set and each.fluid_set.has_own_clock)), old
+        )
 
     def set_fluids(self, waters: tuple[Water, ...], air: Air | None) -> None:
         self.waters, self.air = waters, air
@@ -90,6 +100,13 @@ class World:
             assert tracked.tables is not None
             tracked.tables.row["own_time"], tracked.tables.row["is_reset"] = 0.0, True
             tracked.fluid_set, self._is_ready = fluid_set, False
+
+    def admit(self, bodies: Iterable[int]) -> None:
+        """Give rows to bodies that feel no water, since they touch or hold one that does."""
+        for body in bodies:
+            self.registry.bodies[body].is_asked_for = True
+        self.repack()
+        self._pack()
 
     def fluids_of(self, tracked: TrackedBody) -> FluidSet:
         if tracked.fluid_set is None:
@@ -178,6 +195,16 @@ class World:
             if self.registry.bodies.get(tracked.body) is tracked and tracked.body in self.members:
                 self.exchange.motor_readings(tracked)[:] = forces
 
+    def _take_change(self, tracked_bodies: Iterable[TrackedBody], old: Moment) -> None:
+        """Have these start afresh if the water at them is no longer nearly that of a moment ago."""
+        present = [
+            each for each in tracked_bodies if each.tables is not None and self.registry.knows(each.body)
+        ]
+        self.start_afresh(disturbed(present, old, self._moment(), float(self.clock["gravity"][0])))
+
+    def _moment(self) -> Moment:
+        return Moment(self.waters, float(self.clock["time"][0]))
+
     def start_afresh(self, tracked_bodies: Iterable[TrackedBody]) -> None:
         for tracked in tracked_bodies:
             if tracked.tables is not None:
@@ -250,6 +277,7 @@ class World:
         self.packed = PackedWorld(self.clock, tables, device_tables, self.mounts.commands)
         self.exchange = Exchange(self.client, self.packed, tracked_bodies, self.mounts, self.damping)
         self.members, arrays = self.exchange.members, self.packed.tables
+        self.may_touch = sum(len(each.links) for each in self.registry.bodies.values()) > 1
         self.with_callables = [each for each in tracked_bodies if each.has_callables]
         self.jointed = [each for each in tracked_bodies if any(link.axes for link in each.tree.links)]
         self._is_packed = True

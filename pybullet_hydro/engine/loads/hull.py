@@ -74,7 +74,9 @@ def evaluate_loads(
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active:
-            _evaluate_hull(tables, body, part, time, interval, has_history)
+            part.has_history, part.is_reset = has_history and not part.is_reset, False
+            part.interval = interval if part.has_history else remaining
+            _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
             if not body.links[part.link].is_dummy:
                 rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
             elif part.is_wet:

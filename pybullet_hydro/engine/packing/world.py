@@ -15,14 +15,16 @@ from pybullet_hydro.core.compiler.table_pointer import TablePointer
 from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
+from pybullet_hydro.engine.correction import correct
 from pybullet_hydro.engine.packing.body_rows import BodyTables
-from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives
+from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.overlap_rows import pack_overlaps
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import STEP, run
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.features import fluid_features
 from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
@@ -34,6 +36,17 @@ from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.sheets import SHEETS
 
 _ROLE_FEATURES = {LINE: Feature.LINES, DRIVETRAIN: Feature.DRIVETRAINS, CARRIAGE: Feature.CARRIAGE}
+
+# Until a contact or a constraint needs them.
+_NO_ROWS: dict[str, Any] = {
+    "pairs": table(0, Pair),
+    "contacts": table(0, Contact),
+    "constraints": table(0, Constraint),
+    "groups": table(0, Group),
+    "members": np.zeros(0, np.int64),
+    "rows": table(0, Row),
+    **dict.fromkeys(("anchors", "jacobians", "mobilities", "velocities"), np.zeros((0, 0))),
+}
 
 
 class PackedWorld:
@@ -56,6 +69,7 @@ class PackedWorld:
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
         devices, device_data = pack_devices(bodies, device_tables)
+        lines, nodes = pack_lines(device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
         self._model_tables, self._table_starts = _gather_model_tables(bodies, models)
         blocks = int(parts["faces"].max(initial=0))
@@ -72,10 +86,13 @@ class PackedWorld:
             **pack_overlaps(bodies, parts),
             patches=table(2 * blocks, Patch),
             samples=table(0, Sample),
+            lines=lines, nodes=nodes,
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
+            coupling=table(1, Coupling), **_NO_ROWS,
         )  # fmt: skip
         self._fluid_sets: list[FluidSet] = []
+        self.step: Callable[[], int] = self._first_step
         self._shares = shares_of(rows, parts)
         kernels = [models[f"{stage}_kernel"] for stage in ("patch", "added_mass", "hull")]
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
@@ -91,6 +108,20 @@ class PackedWorld:
         """Give each body its fluids, and load or compile the kernels that the world can then call."""
         if not (self._fluid_sets and self._overwrite(each_set, up)):
             self._pack_fluids(each_set, up)
+        self._prepare()
+
+    def add_rows(self, **arrays: np.ndarray) -> None:
+        """Take on new tables for contacts and constraints, and load or compile the kernels that solve them."""
+        self.tables = self.tables._replace(**cast(Any, arrays))
+        self._pointer, self.step = TablePointer(self.tables), self._first_step
+        self._features |= Feature.ROWS
+        self._prepare()
+        prepare(correct, Feature.ROWS)
+
+    def correct(self) -> int:
+        return correct(self._pointer.handle)
+
+    def _prepare(self) -> None:
         features = self._features | fluid_features(self.tables.fluids)
         if self.tables.clock["bullet_substeps"][0] > 1:
             features |= Feature.BULLET_SUBSTEPS
@@ -132,7 +163,7 @@ class PackedWorld:
         self.tables = self.tables._replace(fluids=fluids, data=data)
         self._pointer = TablePointer(self.tables)
         self.has_heightfields, self.has_functions = bool(self._heightfields), bool(self._functions)
-        self.step: Callable[[], int] = self._first_step
+        self.step = self._first_step
 
     def _first_step(self) -> int:
         """Later steps go straight to the machine code, past numba's check of the types."""

@@ -5,6 +5,7 @@ joint has those that it allows. A part is a hull that a link carries. Twists and
 the body's origin, which is its base's centre of mass. docs/glossary.md has the terms.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
 from pybullet_hydro.core.arrays import Floats, Floats2D, Floats32, Ints, Matrix3, Vector, Vector4, Vector6
@@ -14,8 +15,10 @@ from pybullet_hydro.core.compiler.table_pointer import table_accessor
 from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
+from pybullet_hydro.devices.line.layout import Line, Node
 from pybullet_hydro.engine.tables.overlaps import InnerHull, OuterHull, VoxelBlock
-from pybullet_hydro.fluids.layout import Fluid
+from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
+from pybullet_hydro.fluids.layout import Fluid, drop_focus
 from pybullet_hydro.forces.layout import ModelRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
 from pybullet_hydro.wetting.part import Part, Scratch
@@ -76,6 +79,7 @@ class BodyRow(Record):
     own_time: float = state("time")
     phase: int = state("phase")
     is_reset: bool = state("is_reset")  # Its history is void. Its phase still tells what PyBullet holds.
+    was_moved: bool = state("was_moved")  # The user has since set a pose or a velocity, perhaps to the same.
     last_substep: float = state("last_substep")  # [s]
     guards: int = state("guards")  # A bit for each that acted.
     final_energy: float = state("final_energy")  # Kinetic, at the end of our own substeps.
@@ -93,7 +97,14 @@ class BodyRow(Record):
 
     # Scratch, for one substep.
     bias_share: float  # Of the velocity-product terms, which are scaled down where a substep is too long.
-    is_moored: bool  # A line to a fixed point is in the solve.
+    is_moored: bool  # A stiff line to a fixed point is in the solve.
+
+    # Scratch, for a step in a group.
+    is_coupled: bool  # Its group has been integrated, with the next four as the outcome.
+    has_history: bool
+    is_wet: bool
+    is_group_loaded: bool
+    matches_pose: bool
 
 
 class Link(Record):
@@ -114,11 +125,16 @@ class Link(Record):
     last_orientation: Vector4 = state("last_orientation")  # `local_orientation`, likewise.
     last_twist: Vector6 = state("twist")  # At its centre of mass, at the end of the last step.
     acceleration: Vector6 = state("acceleration")  # The rate at which that changed over the step.
+    preload: Vector6 = state("preload")  # See `rows.preload`. A wrench about the body's origin.
 
     # Input: the user's calls for this step, in PyBullet's axes. A wrench about the world's origin, then one
     # in link axes.
     external_sums: Annotated[Floats, (12,)]
     external_wrench: Vector6  # Their sum, at its centre of mass.
+
+    # Scratch: the user's resets.
+    was_set: bool  # The pose or the velocity of its joint.
+    has_jumped: bool  # That, or a joint that it hangs from, by much.
 
     # Scratch: kinematics.
     position: Vector
@@ -138,6 +154,9 @@ class Link(Record):
     change: Column  # Of its twist.
     unmoored_change: Column  # What that would be with no line.
     reaction: Column  # The impulse that its joint passes to it in a substep.
+    row_impulse: Column  # That of its contacts and constraints in a substep.
+    row_total: Column  # The share of those, over the step, that PyBullet is to supply.
+    row_withheld: Column  # The rest, which our wrench supplies.
     joint_impulse: Column  # The sum of those over the step.
     sensed_wrench: Column  # The water's load on it that the solve put on another link, or left out.
     saved_inertia: Matrix  # `effective_inertia`, while a solve uses another.
@@ -181,6 +200,7 @@ class Dof(Record):
     has_command: bool = state("has_motor_command")  # The next two say what the motor is to do in the step.
     commanded_velocity: float = state("commanded_velocity")
     commanded_limit: float = state("commanded_limit")  # On its force.
+    motor_preload: float = state("motor_preload")  # See `rows.preload`.
     doubt: int = state("motor_doubt")  # Steps for which the readings must yet agree with the commands.
 
     # Input, for this step.
@@ -274,10 +294,25 @@ class Tables(NamedTuple):
     distances: Floats32  # The pool of the outer hulls' grids.
     patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
     samples: Table[Sample]
+    lines: Table[Line]
+    nodes: Table[Node]
     devices: Table[DeviceRow]
     device_data: Floats  # The pool of the devices' numbers.
     commands: Floats
     drives: Table[DriveRow]
+
+    # Contacts and constraints. These have room to spare, and `coupling` holds their counts.
+    coupling: Table[Coupling]
+    pairs: Table[Pair]
+    contacts: Table[Contact]
+    constraints: Table[Constraint]
+    groups: Table[Group]
+    members: Ints  # The groups' bodies.
+    anchors: Floats2D  # A link's reading for each.
+    rows: Table[Row]  # Scratch, for one group; and so are the rest.
+    jacobians: Floats2D  # Four lines for each row: J of each end, then M^-1 J^T of each.
+    mobilities: Floats2D  # A line for each dof: that of its body's M^-1.
+    velocities: Floats2D  # Two lines: each dof's velocity, and a change of it.
 
 
 tables_at = table_accessor(Tables)
@@ -291,6 +326,18 @@ class Body(NamedTuple):
     dofs: Table[Dof]
     parts: Table[Part]
     devices: Table[DeviceRow]
+
+
+@inline
+def body_at(tables: Tables, index: int) -> Body:
+    row = tables.bodies[index]
+    return Body(
+        tables.bodies[index : index + 1],
+        tables.links[row.first_link : row.first_link + row.links],
+        tables.dofs[row.first_dof : row.first_dof + row.dofs],
+        tables.parts[row.first_part : row.first_part + row.parts],
+        tables.devices[row.first_device : row.first_device + row.devices],
+    )
 
 
 class Substep(NamedTuple):
@@ -311,3 +358,19 @@ def has_carriage(body: Body) -> bool:
 def time_of(body: Body, clock: Clock) -> float:
     """Return the time in the body's fluids."""
     return body.row[0].own_time if body.row[0].has_own_clock else clock.time
+
+
+@inline
+def is_finite(readings: Floats, row: BodyRow) -> bool:
+    size = 0.0
+    for index in range(row.first_reading, row.first_reading + READINGS_PER_LINK * row.links):
+        size += abs(readings[index])
+    return size < math.inf
+
+
+@inline
+def drop_foci(tables: Tables, body: Body) -> None:
+    """Keep a body's devices from using the waves' series about another body."""
+    row = body.row[0]
+    for k in range(row.fluids if row.devices > 0 else 0):
+        drop_focus(tables.fluids[row.first_fluid + k], tables.data)
