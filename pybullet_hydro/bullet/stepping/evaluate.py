@@ -34,7 +34,7 @@ def link_reading(world: World, tracked: TrackedBody, link: int) -> Floats:
 
 
 def refresh_far_ends(world: World, tracked: TrackedBody) -> None:
-    """Bring its boats and the bodies at the far ends of its lines up to date, which may pack the world anew."""
+    """Bring its boats and the bodies at its lines' far ends up to date. That may pack the world anew."""
     for boat in _boats(world, tracked):
         world.refresh(boat)
     for each in world.mounts.on(tracked):

@@ -18,6 +18,7 @@ from pybullet_hydro.core.simd.lanes import (
     Lanes3,
     highest,
     lane,
+    lane3,
     load,
     load3,
     maximum,
@@ -41,7 +42,6 @@ from pybullet_hydro.core.vectors import (
     get3,
     get4,
     get33,
-    norm,
     put3,
     put33,
     rotate,
@@ -56,7 +56,6 @@ from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Tab
 from pybullet_hydro.fluids.layout import NO_SURFACE, drop_focus
 from pybullet_hydro.fluids.sampling import surface_height
 from pybullet_hydro.wetting.cells import is_near
-from pybullet_hydro.wetting.layout import one_of
 from pybullet_hydro.wetting.part import Part
 
 _MARGIN = 3e-3  # A share this close to all or nothing is the grids' error, as where two hulls only touch.
@@ -67,6 +66,16 @@ class _Moments(NamedTuple):
 
     weight: Lanes
     moment: Lanes3
+
+
+class _Spot(NamedTuple):
+    """A point's place in a distance grid."""
+
+    first: int  # Where the least of the eight nodes around it begins.
+    layer: int  # The strides of the first two axes.
+    row: int
+    shares: Vec  # Of the way to the opposite node.
+    beyond: float  # Its squared distance from the grid's box.
 
 
 @unit(when=Feature.OVERLAPS)
@@ -222,43 +231,59 @@ def _water_level(
 def _covered(block: VoxelBlock, outer: OuterHull, grid: Floats32) -> Lanes:
     """Return the share of each cell that lies in the outer hull."""
     place, turn = get3(outer.inner_origin), get33(outer.inner_rotation)
-    distance = _look_up(outer, grid, add(place, rotate(turn, get3(block.middle))))[0]
-    shares = splat(1.0 if distance < 0.0 else 0.0)
-    for k in range(LANES if abs(distance) < block.radius else 0):
-        distance, normal = _look_up(outer, grid, add(place, rotate(turn, one_of(block.center, k))))
-        (x, y, z), sides = unrotate(turn, normal), one_of(block.sides, k)
-        width = norm((x * sides[0], y * sides[1], z * sides[2]))  # Of the cell, across the surface.
-        shares = with_lane(shares, k, min(max(0.5 - distance / (width + TINY), 0.0), 1.0))
-    return shares
+    distance = _distance(grid, _locate(outer, add(place, rotate(turn, get3(block.middle)))))
+    if abs(distance) >= block.radius:
+        return splat(1.0 if distance < 0.0 else 0.0)
+    centers, sides = add(place, rotate(turn, load3(block.center))), load3(block.sides)
+    distances, (x, y, z) = splat(0.0), splat3(ZERO)
+    reach = 0.5 * highest(maximum(maximum(sides[0], sides[1]), sides[2]))
+    for k in range(LANES):
+        spot = _locate(outer, lane3(centers, k))
+        distance = _distance(grid, spot)
+        distances = with_lane(distances, k, distance)
+        if abs(distance) < reach:
+            x = with_lane(x, k, _interpolated(grid, spot, 0))
+            y = with_lane(y, k, _interpolated(grid, spot, 1))
+            z = with_lane(z, k, _interpolated(grid, spot, 2))
+    x, y, z = unrotate(turn, (x, y, z))
+    across = x * sides[0], y * sides[1], z * sides[2]  # Its length is the cell's width across the surface.
+    return minimum(maximum(0.5 - distances / (sqrt(dot(across, across)) + TINY), 0.0), 1.0)
 
 
-@kernel
-def _look_up(outer: OuterHull, grid: Floats32, point: Vec) -> tuple[float, Vec]:
-    """Return the signed distance to the outer hull's surface, and the normal there."""
-    (i, u, off_x), (j, v, off_y), (k, w, off_z) = (
-        _along(outer, 0, point[0]),
-        _along(outer, 1, point[1]),
-        _along(outer, 2, point[2]),
-    )
-    distance, normal = 0.0, ZERO
-    for corner in range(8):
-        a, b, c = corner >> 2, (corner >> 1) & 1, corner & 1
-        weight = (u if a else 1.0 - u) * (v if b else 1.0 - v) * (w if c else 1.0 - w)
-        at = NODE * (((i + a) * outer.nodes[1] + j + b) * outer.nodes[2] + k + c)
-        normal = (
-            normal[0] + weight * grid[at],
-            normal[1] + weight * grid[at + 1],
-            normal[2] + weight * grid[at + 2],
-        )
-        distance += weight * grid[at + 3]
-    beyond = off_x * off_x + off_y * off_y + off_z * off_z
-    return (math.sqrt(distance * distance + beyond) if beyond > 0.0 else distance), normal
+@inline
+def _locate(outer: OuterHull, point: Vec) -> _Spot:
+    i, u, off_x = _along(outer, 0, point[0])
+    j, v, off_y = _along(outer, 1, point[1])
+    k, w, off_z = _along(outer, 2, point[2])
+    row = NODE * outer.nodes[2]
+    layer = row * outer.nodes[1]
+    return _Spot(i * layer + j * row + k * NODE, layer, row, (u, v, w), off_x**2 + off_y**2 + off_z**2)
 
 
 @inline
 def _along(outer: OuterHull, axis: int, coordinate: float) -> tuple[int, float, float]:
-    """Return the node before a coordinate, the share of the way to the next, and its distance off the grid."""
+    """Return the node before a coordinate, the share of the way to the next, and how far it is outside."""
     held = min(max(coordinate, outer.low[axis]), outer.high[axis])
     place = (held - outer.low[axis]) * outer.per_spacing[axis]
     node = min(max(int(place), 0), outer.nodes[axis] - 2)
     return node, place - node, coordinate - held
+
+
+@inline
+def _distance(grid: Floats32, spot: _Spot) -> float:
+    distance = _interpolated(grid, spot, 3)
+    return math.sqrt(distance * distance + spot.beyond) if spot.beyond > 0.0 else distance
+
+
+@inline
+def _interpolated(grid: Floats32, spot: _Spot, number: int) -> float:
+    first, (u, v, w) = spot.first + number, spot.shares
+    a, b = _between(grid, first, w), _between(grid, first + spot.row, w)
+    c, d = _between(grid, first + spot.layer, w), _between(grid, first + spot.layer + spot.row, w)
+    near, far = a + v * (b - a), c + v * (d - c)
+    return near + u * (far - near)
+
+
+@inline
+def _between(grid: Floats32, at: int, share: float) -> float:
+    return float(grid[at] + share * (grid[at + NODE] - grid[at]))

@@ -83,13 +83,12 @@ class PackedWorld:
             output=table(max(len(links), report_rows), Output),
             scratch=table(1, Scratch),
             sheets=aligned_zeros(SHEETS * width, np.dtype(np.float64)).reshape(SHEETS, width),
-            **pack_overlaps(bodies, parts),
             patches=table(2 * blocks, Patch),
             samples=table(0, Sample),
             lines=lines, nodes=nodes,
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
-            coupling=table(1, Coupling), **_NO_ROWS,
+            coupling=table(1, Coupling), **(_NO_ROWS | pack_overlaps(bodies, parts)),
         )  # fmt: skip
         self._fluid_sets: list[FluidSet] = []
         self.step: Callable[[], int] = self._first_step
