@@ -85,7 +85,8 @@ def _from_version_1(old: SavedBody, forces: Forces) -> SavedBody:
         history[f"dofs.{name}"] = np.zeros_like(old["axes.rate"])
     # Version 1 knew no young wakes behind plates, so each motion counts as having lasted.
     history["hulls.stroke"] = 1e6 * np.sign(history["hulls.relative_twist"])
-    history["hulls.counted_cover"] = np.zeros((len(history["hulls.stroke"]), 4))
+    for name, shape in (("has_seal", ()), ("seal_depth", ()), ("counted_cover", (4,))):
+        history[f"hulls.{name}"] = np.zeros((len(history["hulls.stroke"]), *shape))
     history |= _memories(old["models.memory"], forces)
     devices = []
     for device in old["devices"]:

@@ -78,6 +78,8 @@ class Part(Record):
     fluid_twist: Vector6 = state("fluid_twist")  # World axes: the fluids' motion at its origin.
     stiffness: Vector = state("stiffness")  # Hydrostatic, of each of the `modes`.
     slam: Column = state("slam")  # The mean of `entry_wrench` over the last step.
+    has_seal: bool = state("has_seal")  # The next is known.
+    seal_depth: float = state("seal_depth")  # The head behind it, where it enters another hull [m].
     counted_cover: Vector4 = state("counted_cover")  # The cover in the energy limit. See `energy.cover_work`.
 
     # Scratch, for a step: the shares of it that lie in other hulls. See `engine.loads.overlaps`.

@@ -114,6 +114,8 @@ def assemble(body: Body, scratch: Scratch, clock: Clock, substep: Substep) -> No
         set_own_inertia(link)
         store(link.bias_wrench, 0, share * rigid_bias_wrench(link))
         store(link.impulse, 0, duration * (load(link.bias_wrench, 0) + known_wrench(link, gravity)))
+        if len(body.links) > 1:
+            accumulate(link.impulse, duration * at_origin(link, get6(link.seal_wrench)))
     for index in range(len(body.parts)):
         part = body.parts[index]
         if part.is_active and part.is_wet:

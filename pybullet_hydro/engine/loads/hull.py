@@ -76,6 +76,8 @@ def evaluate_loads(
         if part.is_active:
             part.has_history, part.is_reset = has_history and not part.is_reset, False
             part.interval = interval if part.has_history else remaining
+            if part.has_seal and not part.has_history:
+                _forget_seal(body, part)
             _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
             if not body.links[part.link].is_dummy:
                 rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
@@ -83,6 +85,14 @@ def evaluate_loads(
                 slow_unresolved_turns(part, tables.clock[0].step)
             is_wet = is_wet or part.is_wet
     return rate, is_wet
+
+
+@inline
+def _forget_seal(body: Body, part: Part) -> None:
+    """This step's seal wrenches were found before it was known that the part had been moved."""
+    part.has_seal, part.seal_depth = False, 0.0
+    for index in range(len(body.links)):
+        put6(body.links[index].seal_wrench, ZERO6)
 
 
 @kernel

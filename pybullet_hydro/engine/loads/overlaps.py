@@ -7,18 +7,15 @@ surface passes through it, so the shares change smoothly. They hold for a step.
 import math
 from typing import NamedTuple
 
-from pybullet_hydro.core.arrays import Floats32
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import (
-    LANES,
     Lanes,
     Lanes3,
     highest,
     lane,
-    lane3,
     load,
     load3,
     maximum,
@@ -28,11 +25,11 @@ from pybullet_hydro.core.simd.lanes import (
     sqrt,
     total,
     total3,
-    with_lane,
 )
 from pybullet_hydro.core.vectors import (
     TINY,
     ZERO,
+    ZERO6,
     Rotation,
     Vec,
     add,
@@ -43,6 +40,7 @@ from pybullet_hydro.core.vectors import (
     get4,
     get33,
     put3,
+    put6,
     put33,
     rotate,
     rotation_of,
@@ -51,7 +49,9 @@ from pybullet_hydro.core.vectors import (
     unrotate,
 )
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, vector_in
-from pybullet_hydro.engine.tables.overlaps import NODE, InnerHull, OuterHull, VoxelBlock
+from pybullet_hydro.engine.loads.cell_cover import covered_cells
+from pybullet_hydro.engine.loads.seals import Cuts, add_cuts, load_seals
+from pybullet_hydro.engine.tables.overlaps import InnerHull, OuterHull, VoxelBlock
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Tables
 from pybullet_hydro.fluids.layout import NO_SURFACE, drop_focus
 from pybullet_hydro.fluids.sampling import surface_height
@@ -68,16 +68,6 @@ class _Moments(NamedTuple):
     moment: Lanes3
 
 
-class _Spot(NamedTuple):
-    """A point's place in a distance grid."""
-
-    first: int  # Where the least of the eight nodes around it begins.
-    layer: int  # The strides of the first two axes.
-    row: int
-    shares: Vec  # Of the way to the opposite node.
-    beyond: float  # Its squared distance from the grid's box.
-
-
 @unit(when=Feature.OVERLAPS)
 def find_overlaps(tables: Tables, first: int, last: int) -> None:
     """Set the covered shares of the parts of the bodies from `first` to before `last`, from the readings."""
@@ -86,6 +76,9 @@ def find_overlaps(tables: Tables, first: int, last: int) -> None:
         origin, axes = _pose(tables, tables.bodies[outer.body], tables.parts[outer.part])
         put3(outer.origin, origin)
         put33(outer.rotation, axes)
+        _clear_seal(tables, outer.body, outer.part)
+    for index in range(len(tables.inner_hulls)):
+        _clear_seal(tables, tables.inner_hulls[index].body, tables.inner_hulls[index].part)
     for index in range(len(tables.inner_hulls)):
         inner = tables.inner_hulls[index]
         part = tables.parts[inner.part]
@@ -96,7 +89,12 @@ def find_overlaps(tables: Tables, first: int, last: int) -> None:
             origin, axes = _pose(tables, tables.bodies[inner.body], part)
             near = _find_near(tables, inner, origin, axes)
             if near >= 0:
-                _set_shares(tables, inner, near, origin, axes[2])
+                _set_shares(tables, inner, near, origin, axes)
+
+
+@inline
+def _clear_seal(tables: Tables, body: int, part: int) -> None:
+    put6(tables.links[tables.bodies[body].first_link + tables.parts[part].link].seal_wrench, ZERO6)
 
 
 @kernel
@@ -129,6 +127,7 @@ def _find_near(tables: Tables, inner: InnerHull, origin: Vec, axes: Rotation) ->
             put3(outer.inner_origin, place)
             put33(outer.inner_rotation, (x, y, z))
             outer.takes_volume = outer.body != inner.body or not inner.keeps_volume
+            put6(outer.seal_wrench, ZERO6)
             outer.next_near, near = near, tables.outer_lists[k]
     return near
 
@@ -146,10 +145,12 @@ def _may_reach(part: Part, outer: OuterHull, place: Vec, turn: Rotation) -> bool
 
 
 @inline
-def _set_shares(tables: Tables, inner: InnerHull, near: int, origin: Vec, up: Vec) -> None:
+def _set_shares(tables: Tables, inner: InnerHull, near: int, origin: Vec, axes: Rotation) -> None:
     """Set the part's covered shares, and how far the centres of what is left lie from those of the whole."""
     part, blocks = tables.parts[inner.part], tables.voxels[inner.first_block :][: inner.blocks]
-    level, has_air = _water_level(tables, tables.bodies[inner.body], blocks, origin, up, part.radius)
+    surface, density, has_air = _water_at(tables, tables.bodies[inner.body], origin, part.radius)
+    up, cuts = axes[2], Cuts(0.0, 0.0)
+    level = _wet_level(blocks, up, surface, part.radius)
     volume = free_volume = area = free_area = _Moments(splat(0.0), splat3(ZERO))
     dry_area, free_dry_area = splat(0.0), splat(0.0)
     for index in range(len(blocks)):
@@ -157,11 +158,13 @@ def _set_shares(tables: Tables, inner: InnerHull, near: int, origin: Vec, up: Ve
         from_flow, from_volume = splat(0.0), splat(0.0)
         while k >= 0:
             outer = tables.outer_hulls[k]
-            covered = _covered(block, outer, tables.distances[outer.first_node :])
+            covered = covered_cells(block, outer, tables.distances[outer.first_node :])
             from_flow, k = from_flow + covered, outer.next_near
             if outer.takes_volume:
                 from_volume = from_volume + covered
         center, wet, free = load3(block.center), splat(1.0), maximum(1.0 - from_flow, 0.0)
+        depths = maximum(surface - dot(up, center), 0.0)
+        cuts = add_cuts(tables, inner, near, center, depths, from_volume, cuts)
         if level < math.inf:
             x, y, z = load3(block.sides)
             height = sqrt((up[0] * x) * (up[0] * x) + (up[1] * y) * (up[1] * y) + (up[2] * z) * (up[2] * z))
@@ -174,6 +177,8 @@ def _set_shares(tables: Tables, inner: InnerHull, near: int, origin: Vec, up: Ve
         dry_area, free_dry_area = dry_area + dry, free_dry_area + free * dry
     part.covered_volume = _covered_share(total(free_volume.weight), total(volume.weight))
     part.covered_area = part.covered_in_air = _covered_share(total(free_area.weight), total(area.weight))
+    if part.is_active and 0.0 < part.covered_volume < 1.0:
+        load_seals(tables, inner, near, axes, density, cuts)
     put3(part.volume_shift, _shift(free_volume, volume, part.covered_volume))
     put3(part.flow_shift, _shift(free_area, area, part.covered_area))
     if has_air and total(dry_area) > 0.0:  # The wind's load must stay where it is, and there is one shift.
@@ -201,14 +206,10 @@ def _shift(free: _Moments, whole: _Moments, covered: float) -> Vec:
 
 
 @inline
-def _water_level(
-    tables: Tables, row: BodyRow, blocks: Table[VoxelBlock], origin: Vec, up: Vec, radius: float
-) -> tuple[float, bool]:
-    """Return the height above the hull's origin up to which its cells count as wet, and whether it has air.
-
-    Of a hull that is about to get wet, the lowest cells count. Far from the surface all do.
-    """
-    level, has_air, time = -math.inf, False, row.own_time if row.has_own_clock else tables.clock[0].time
+def _water_at(tables: Tables, row: BodyRow, origin: Vec, radius: float) -> tuple[float, float, bool]:
+    """Return the top surface's height above the hull's origin, that water's density, and whether it has air."""
+    level, density, has_air = -math.inf, 0.0, False
+    time = row.own_time if row.has_own_clock else tables.clock[0].time
     for index in range(row.first_fluid, row.first_fluid + row.fluids):
         fluid = tables.fluids[index]
         if fluid.surface == NO_SURFACE:
@@ -218,72 +219,18 @@ def _water_level(
             if height < origin[2] + radius:
                 drop_focus(fluid, tables.data)
                 height = lane(surface_height(fluid, tables.data, time, splat(origin[0]), splat(origin[1])), 0)
-            level = max(level, min(height, fluid.high[2]) - origin[2])
-    if not abs(level) < radius:
-        return math.inf, has_air
+            height = min(height, fluid.high[2]) - origin[2]
+            if height > level:
+                level, density = height, fluid.density
+    return level, density, has_air
+
+
+@inline
+def _wet_level(blocks: Table[VoxelBlock], up: Vec, surface: float, radius: float) -> float:
+    """Return the height up to which cells count as wet: at least the lowest. Far from the surface all do."""
+    if not abs(surface) < radius:
+        return math.inf
     deepest = splat(-math.inf)
     for index in range(len(blocks)):
         deepest = maximum(deepest, -dot(up, load3(blocks[index].center)))
-    return max(level, -highest(deepest)), has_air
-
-
-@inline
-def _covered(block: VoxelBlock, outer: OuterHull, grid: Floats32) -> Lanes:
-    """Return the share of each cell that lies in the outer hull."""
-    place, turn = get3(outer.inner_origin), get33(outer.inner_rotation)
-    distance = _distance(grid, _locate(outer, add(place, rotate(turn, get3(block.middle)))))
-    if abs(distance) >= block.radius:
-        return splat(1.0 if distance < 0.0 else 0.0)
-    centers, sides = add(place, rotate(turn, load3(block.center))), load3(block.sides)
-    distances, (x, y, z) = splat(0.0), splat3(ZERO)
-    reach = 0.5 * highest(maximum(maximum(sides[0], sides[1]), sides[2]))
-    for k in range(LANES):
-        spot = _locate(outer, lane3(centers, k))
-        distance = _distance(grid, spot)
-        distances = with_lane(distances, k, distance)
-        if abs(distance) < reach:
-            x = with_lane(x, k, _interpolated(grid, spot, 0))
-            y = with_lane(y, k, _interpolated(grid, spot, 1))
-            z = with_lane(z, k, _interpolated(grid, spot, 2))
-    x, y, z = unrotate(turn, (x, y, z))
-    across = x * sides[0], y * sides[1], z * sides[2]  # Its length is the cell's width across the surface.
-    return minimum(maximum(0.5 - distances / (sqrt(dot(across, across)) + TINY), 0.0), 1.0)
-
-
-@inline
-def _locate(outer: OuterHull, point: Vec) -> _Spot:
-    i, u, off_x = _along(outer, 0, point[0])
-    j, v, off_y = _along(outer, 1, point[1])
-    k, w, off_z = _along(outer, 2, point[2])
-    row = NODE * outer.nodes[2]
-    layer = row * outer.nodes[1]
-    return _Spot(i * layer + j * row + k * NODE, layer, row, (u, v, w), off_x**2 + off_y**2 + off_z**2)
-
-
-@inline
-def _along(outer: OuterHull, axis: int, coordinate: float) -> tuple[int, float, float]:
-    """Return the node before a coordinate, the share of the way to the next, and how far it is outside."""
-    held = min(max(coordinate, outer.low[axis]), outer.high[axis])
-    place = (held - outer.low[axis]) * outer.per_spacing[axis]
-    node = min(max(int(place), 0), outer.nodes[axis] - 2)
-    return node, place - node, coordinate - held
-
-
-@inline
-def _distance(grid: Floats32, spot: _Spot) -> float:
-    distance = _interpolated(grid, spot, 3)
-    return math.sqrt(distance * distance + spot.beyond) if spot.beyond > 0.0 else distance
-
-
-@inline
-def _interpolated(grid: Floats32, spot: _Spot, number: int) -> float:
-    first, (u, v, w) = spot.first + number, spot.shares
-    a, b = _between(grid, first, w), _between(grid, first + spot.row, w)
-    c, d = _between(grid, first + spot.layer, w), _between(grid, first + spot.layer + spot.row, w)
-    near, far = a + v * (b - a), c + v * (d - c)
-    return near + u * (far - near)
-
-
-@inline
-def _between(grid: Floats32, at: int, share: float) -> float:
-    return float(grid[at] + share * (grid[at + NODE] - grid[at]))
+    return max(surface, -highest(deepest))

@@ -167,7 +167,7 @@ def _depth_moment(part: Part, depth: float) -> float:
 def cover_work(body: Body, level: float, gravity: float) -> float:
     """Return the potential energy [J] added since the last call by hulls that came out of others.
 
-    Their joints do not bear the water's pressure, so this is no work that the body has done.
+    What the body pays for that is the work of its seals, which `work_given` counts.
     """
     depth, work = level - body.links[0].position[2], 0.0
     for index in range(len(body.parts)):
@@ -202,12 +202,14 @@ def _most_power(link: Link, wrench: Lanes) -> float:
 
 @inline
 def work_given(body: Body, duration: float) -> float:
-    """Return the positive work [J] of the user's forces, disturbances, motors and devices in the substep."""
-    work = 0.0
+    """Return the positive work [J] of the user's forces, disturbances, motors, seals and devices."""
+    work, of_seals = 0.0, 0.0
     for index in range(len(body.links)):
         link = body.links[index]
+        of_seals += duration * total(at_origin(link, get6(link.seal_wrench)) * load(link.twist, 0))
         work += duration * _most_power(link, at_origin(link, get6(link.external_wrench)))
         work += _most_power(link, load(link.row_impulse, 0))
+    work += max(of_seals, 0.0)
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         force, before = (

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pybullet_hydro.core.arrays import Floats, Ints, Matrix3, Vector
+from pybullet_hydro.core.arrays import Floats, Ints, Matrix3, Vector, Vector6
 from pybullet_hydro.core.compiler.records import Record
 from pybullet_hydro.core.simd.lanes import LANES
 
@@ -53,4 +53,7 @@ class OuterHull(Record):
     inner_origin: Vector  # That hull's pose.
     inner_rotation: Matrix3
     takes_volume: bool
+    seal_wrench: Vector6  # On the inner hull, in its frame, over rho g. See `engine.loads.seals`.
+    is_cut: bool  # This hull's surface may pass through the block of cells at hand.
+    cut: Annotated[Floats, (3, LANES)]  # If so, its area in each cell, as an outward vector in their frame.
     next_near: int  # The next outer hull that is near it, or -1.

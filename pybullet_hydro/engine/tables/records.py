@@ -136,6 +136,9 @@ class Link(Record):
     was_set: bool  # The pose or the velocity of its joint.
     has_jumped: bool  # That, or a joint that it hangs from, by much.
 
+    # Scratch, for a step.
+    seal_wrench: Vector6  # At its centre of mass. See `engine.loads.seals`.
+
     # Scratch: kinematics.
     position: Vector
     orientation: Vector4
