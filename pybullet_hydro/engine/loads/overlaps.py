@@ -207,7 +207,7 @@ def _shift(free: _Moments, whole: _Moments, covered: float) -> Vec:
 
 @inline
 def _water_at(tables: Tables, row: BodyRow, origin: Vec, radius: float) -> tuple[float, float, bool]:
-    """Return the top surface's height above the hull's origin, that water's density, and whether it has air."""
+    """Return the top surface's height above the hull's origin, its density, and whether there is air."""
     level, density, has_air = -math.inf, 0.0, False
     time = row.own_time if row.has_own_clock else tables.clock[0].time
     for index in range(row.first_fluid, row.first_fluid + row.fluids):

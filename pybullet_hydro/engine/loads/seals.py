@@ -11,15 +11,21 @@ from typing import NamedTuple
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, load3, sqrt, total, total3, where
 from pybullet_hydro.core.vectors import (
+    TINY,
     Rotation,
     Six,
+    Vec,
+    add,
     add6,
+    add_scaled6,
     cross,
     dot,
+    dot6,
     get3,
     get4,
     get6,
     get33,
+    norm,
     put6,
     rotate,
     rotate6,
@@ -28,13 +34,18 @@ from pybullet_hydro.core.vectors import (
     unrotate,
     wrench_from,
 )
-from pybullet_hydro.engine.tables.overlaps import InnerHull
-from pybullet_hydro.engine.tables.records import Link, Tables
+from pybullet_hydro.engine.dynamics.up_axis import six_in
+from pybullet_hydro.engine.tables.overlaps import InnerHull, OuterHull
+from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Tables
 from pybullet_hydro.wetting.part import Part
 
 # The leak's time constant, in units of sqrt(radius / g). A floating hull's periods are about 5 of these, so
 # over a swing the seal is tight to 1%.
 _LEAK_TIME = 100.0
+# The cells give the pressure's work to within 6% where a cut runs along an edge. So that the error is never a
+# gain, the wrench is less by this share when it drives the motion, and more when it resists.
+_FRICTION = 0.15
+_CREEP = 0.01  # The Froude number below which that friction fades.
 _ALL = 0.999  # A cell so far covered stays covered, if it only passes from one outer hull to the next.
 
 
@@ -68,20 +79,15 @@ def load_seals(
     tables: Tables, inner: InnerHull, near: int, axes: Rotation, density: float, cuts: Cuts
 ) -> None:
     """Put the wrenches on the links at both sides of each cut, and let the seal leak for a step."""
-    part, clock, first = tables.parts[inner.part], tables.clock[0], tables.bodies[inner.body].first_link
+    part, clock = tables.parts[inner.part], tables.clock[0]
     if not cuts.area > 0.0:
         return
     depth = cuts.depth_area / cuts.area
     lag = depth - part.seal_depth if part.has_seal else 0.0
     while near >= 0 and part.has_seal and abs(lag) < 2.0 * _most_lag(part):  # Or else it has jumped.
-        outer, weight = tables.outer_hulls[near], density * clock.gravity
+        outer = tables.outer_hulls[near]
         if outer.body == inner.body:
-            other, (force, torque) = tables.parts[outer.part], get6(outer.seal_wrench)
-            wrench = rotate6(axes, (scale(weight, force), scale(weight, torque)))
-            _add_to_link(tables.links[first + part.link], part, axes, wrench)
-            apart = rotate(get33(outer.rotation), get3(outer.inner_origin))
-            reaction = wrench_from((scale(-1.0, wrench[0]), scale(-1.0, wrench[1])), apart)
-            _add_to_link(tables.links[first + other.link], other, get33(outer.rotation), reaction)
+            _load_links(tables, part, outer, axes, density * clock.gravity)
         near = outer.next_near
     lag *= math.exp(-clock.step * math.sqrt(clock.gravity / part.radius) / _LEAK_TIME)
     part.seal_depth, part.has_seal = depth - min(max(lag, -_most_lag(part)), _most_lag(part)), True
@@ -94,7 +100,29 @@ def _most_lag(part: Part) -> float:
 
 
 @inline
-def _add_to_link(link: Link, part: Part, axes: Rotation, wrench: Six) -> None:
-    """`wrench` is in world axes, about the origin of the part, whose `axes` these are."""
-    mount = unrotate(rotation_of(get4(part.mount_orientation)), get3(part.mount_position))
-    put6(link.seal_wrench, add6(get6(link.seal_wrench), wrench_from(wrench, rotate(axes, mount))))
+def _load_links(tables: Tables, part: Part, outer: OuterHull, axes: Rotation, weight: float) -> None:
+    """Add a seal's wrench, with its friction, to the inner hull's link and against the outer one's."""
+    row, other, clock = tables.bodies[outer.body], tables.parts[outer.part], tables.clock[0]
+    wrench, turn = rotate6(axes, get6(outer.seal_wrench)), get33(outer.rotation)
+    on_inner = wrench_from(wrench, _mount(part, axes))
+    on_outer = wrench_from(wrench, add(_mount(other, turn), rotate(turn, get3(outer.inner_origin))))
+    power = dot6(on_inner, _twist(tables, row, part)) - dot6(on_outer, _twist(tables, row, other))
+    creeping = (
+        _CREEP * math.sqrt(clock.gravity * part.radius) * (norm(wrench[0]) + norm(wrench[1]) / part.radius)
+    )
+    weight *= 1.0 - _FRICTION * power / (abs(power) + creeping + TINY)
+    own, holder = tables.links[row.first_link + part.link], tables.links[row.first_link + other.link]
+    put6(own.seal_wrench, add_scaled6(get6(own.seal_wrench), weight, on_inner))
+    put6(holder.seal_wrench, add_scaled6(get6(holder.seal_wrench), -weight, on_outer))
+
+
+@inline
+def _mount(part: Part, axes: Rotation) -> Vec:
+    """Return the part's origin from its link's centre of mass, in world axes. `axes` are the part's."""
+    return rotate(axes, unrotate(rotation_of(get4(part.mount_orientation)), get3(part.mount_position)))
+
+
+@inline
+def _twist(tables: Tables, row: BodyRow, part: Part) -> Six:
+    reading = tables.readings[row.first_reading + READINGS_PER_LINK * part.link :]
+    return six_in(tables.clock[0].y_up, get6(reading[7:]))

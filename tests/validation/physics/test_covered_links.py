@@ -147,22 +147,48 @@ def test_the_wind_reaches_a_mast_whose_foot_is_stepped_below_the_waterline(sim):
     assert stepped.force[0] == pytest.approx(1.75 / 2 * sim.report(boat, 0).force[0], rel=0.05)
 
 
-@pytest.mark.parametrize("rate", [60, 240])
-@pytest.mark.parametrize("kind", [p.JOINT_PRISMATIC, p.JOINT_REVOLUTE])
-def test_a_loose_link_that_passes_in_and_out_of_a_floating_hull_comes_to_rest(sim, kind, rate):
-    """Half as dense as water, the slider floats half out of the bottom; the hinged one swings across it."""
-    p.setTimeStep(1 / rate)
-    axis, place = ((0, 0, 1), (0, 0, 0)) if kind == p.JOINT_PRISMATIC else ((0, 1, 0), (0.1, 0, -0.15))
-    boat = robot(block(1, 1, 0.3), 100, 0.15, (block(0.3, 0.1, 0.2), 3, kind, axis, place, (0.02, 0, -0.03)))
+@pytest.mark.parametrize("seed", [1, 2, 4, 11])
+def test_a_loose_link_that_passes_in_and_out_of_a_floating_hull_comes_to_rest(sim, seed):
+    """With buoyancy alone, and no pressure on the cut, each of these goes on swinging at 0.06 to 0.25 m/s."""
+    p.setTimeStep(1 / 60)
+    random, kind = np.random.default_rng(seed), (p.JOINT_PRISMATIC, p.JOINT_REVOLUTE)[seed % 2]
+    axis, center = random.normal(size=3), (0.15, 0, 0)
+    shape = p.createCollisionShape(p.GEOM_BOX, halfExtents=(0.2, 0.1, 0.1), collisionFramePosition=center)
+    mass, link_mass, place = random.uniform(10, 110), random.uniform(1, 20), random.uniform(-0.15, 0.15, 3)
+    boat = robot(
+        block(0.8, 0.6, 0.3), mass, 0.1, (shape, link_mass, kind, axis / np.linalg.norm(axis), place, center)
+    )
+    if kind == p.JOINT_PRISMATIC:
+        p.changeDynamics(boat, 0, jointLowerLimit=-0.4, jointUpperLimit=0.4)
     p.setJointMotorControl2(boat, 0, p.VELOCITY_CONTROL, force=0)
-    peaks = []
-    for _ in range(3):
-        speeds = []
-        for _ in range(5 * rate):
-            p.stepSimulation()
-            speeds.append(np.linalg.norm(p.getLinkState(boat, 0, 1)[6]))
-        peaks.append(max(speeds))
-    assert peaks[2] < peaks[1] < peaks[0] and peaks[2] < 0.3 * peaks[0]
+    run(40, 1 / 60)
+    for _ in range(300):
+        p.stepSimulation()
+        assert np.linalg.norm(p.getLinkState(boat, 0, 1)[6]) < 0.04
+
+
+@pytest.mark.parametrize("z", [-50.0, -0.2, 0.0])
+@pytest.mark.parametrize("height", [0.3, 0.6])
+def test_buoyancy_does_not_turn_a_wheel_that_is_half_in_a_hull(sim, z, height):
+    """The pressure on its rim passes through its axle. The buoyancy of its free half alone has 2 N m."""
+    p.setTimeStep(1 / 60)
+    wheel = p.createCollisionShape(
+        p.GEOM_CYLINDER, radius=0.15, height=0.1, collisionFrameOrientation=(0.5**0.5, 0, 0, 0.5**0.5)
+    )
+    body = robot(
+        block(0.8, 0.6, height), 0, z, (wheel, 5, p.JOINT_REVOLUTE, (0, 1, 0), (0.4, 0, 0), (0, 0, 0))
+    )
+    p.setJointMotorControl2(body, 0, p.VELOCITY_CONTROL, force=0)
+    run(10, 1 / 60)
+    assert abs(p.getJointState(body, 0)[0]) < 1.0
+
+
+def test_the_depth_does_not_jam_a_keel(sim):
+    """At 100 m the whole pressure on its end would be 8,000 N."""
+    boat = keel_boat(z=-100, mass=53)
+    p.setJointMotorControl2(boat, 0, p.POSITION_CONTROL, targetPosition=0.3, force=20, maxVelocity=0.3)
+    run(2)
+    assert p.getJointState(boat, 0)[0] == pytest.approx(0.3, abs=1e-3)
 
 
 def open_boat():
