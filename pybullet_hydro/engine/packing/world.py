@@ -15,14 +15,14 @@ from pybullet_hydro.core.compiler.table_pointer import TablePointer
 from pybullet_hydro.core.compiler.units import prepare
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.devices.layout import CARRIAGE, DRIVETRAIN, LINE, DeviceRow
-from pybullet_hydro.engine.correction import correct
+from pybullet_hydro.engine.correction import correct, went_as_forecast
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.overlap_rows import pack_overlaps
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
-from pybullet_hydro.engine.run import STEP, run
+from pybullet_hydro.engine.run import LACKS_FLOW, STEP, run
 from pybullet_hydro.engine.tables.records import READINGS_PER_LINK, BodyRow, Clock, Output, Sample, Tables
 from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.features import fluid_features
@@ -30,7 +30,8 @@ from pybullet_hydro.fluids.lattice import LATTICE_SIZE, fill_lattices
 from pybullet_hydro.fluids.layout import FUNCTION, HEIGHTS
 from pybullet_hydro.fluids.tables import pack, refresh, revision
 from pybullet_hydro.fluids.water import Water
-from pybullet_hydro.forces.layout import ModelRow
+from pybullet_hydro.forces.layout import OWN_FLOW, ModelRow
+from pybullet_hydro.forces.wave_resistance.flow.layout import FlowRow
 from pybullet_hydro.wetting.layout import Face, Patch, Points
 from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.sheets import SHEETS
@@ -68,6 +69,7 @@ class PackedWorld:
         readings = READINGS_PER_LINK * rows["links"] + 2 * (rows["dofs"] - 6)
         rows["first_reading"] = _starts(readings)
         faces, points = _gather_meshes(bodies, parts)
+        self._meshes = [mesh for body in bodies for mesh in body.meshes]
         devices, device_data = pack_devices(bodies, device_tables)
         lines, nodes = pack_lines(device_tables)
         self._owners = np.repeat(np.arange(len(rows)), rows["parts"])
@@ -110,12 +112,15 @@ class PackedWorld:
         self._prepare()
 
     def add_rows(self, **arrays: np.ndarray) -> None:
-        """Take on new tables for contacts and constraints, and load or compile the kernels that solve them."""
+        """Take on new tables for contacts and constraints, and load or compile their kernels."""
         self.tables = self.tables._replace(**cast(Any, arrays))
         self._pointer, self.step = TablePointer(self.tables), self._first_step
         self._features |= Feature.ROWS
         self._prepare()
         prepare(correct, Feature.ROWS)
+
+    def went_as_forecast(self) -> bool:
+        return went_as_forecast(self._pointer.handle)
 
     def correct(self) -> int:
         return correct(self._pointer.handle)
@@ -176,7 +181,16 @@ class PackedWorld:
     def evaluate(self, body: int, samples: Table[Sample] | None = None) -> int:
         """Write the report of the body with this index to `output`, and its wet patches to `samples`."""
         pointer = self._pointer if samples is None else TablePointer(self.tables._replace(samples=samples))
-        return run(body, pointer.handle)
+        while (count := run(body, pointer.handle)) == LACKS_FLOW:
+            self.supply_flows()
+        return count
+
+    def supply_flows(self) -> None:
+        """Give each hull that is under way the solved flows that it asks for."""
+        rows = self.tables.models.view(FlowRow.dtype)
+        firsts = self.tables.bodies["first_model"][self._owners] + self.tables.parts["first_model"]
+        for index in np.flatnonzero((rows["role"] == OWN_FLOW) & rows["is_lacking"]).tolist():
+            self._meshes[firsts.searchsorted(index, "right") - 1].flows.supply(rows[index])
 
     def boats_for(self, body: int) -> list[int]:
         """Return the ids of the open boats in which the body with this index may lie."""

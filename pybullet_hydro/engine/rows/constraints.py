@@ -33,7 +33,7 @@ _PARALLEL = 1e-6  # PyBullet's least cross product of a prismatic axis with an a
 
 @kernel
 def add_constraint(tables: Tables, constraint: Constraint, first: int, step: float, is_stepped: bool) -> int:
-    """Fill rows from `first` on, and return their end. If PyBullet `is_stepped`, they start at its impulses."""
+    """Fill rows from `first`, and return their end. If `is_stepped`, they start at PyBullet's impulses."""
     pair, kind, most = tables.pairs[constraint.pair], constraint.kind, constraint.max_impulse / step
     count = 1 if kind == GEAR else 3 if kind == POINT else 5 if kind == PRISMATIC else 6
     rows = tables.rows[first : first + count]

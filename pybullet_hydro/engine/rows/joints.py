@@ -15,7 +15,7 @@ _SAME_FORCE = 1e-9  # A motor at its limit repeats its force to rounding.
 def add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float) -> int:
     """Add a row if the dof's motor was on, and one if it was at a stop. Return the new count.
 
-    The dof's `impulse` must be what the contacts and constraints do not explain. The motor's is taken out of it.
+    The dof's `impulse` must be what contacts and constraints do not explain. The motor's is taken from it.
     """
     body = body_at(tables, index)
     row, dof = body.row[0], body.dofs[k]

@@ -128,7 +128,7 @@ def test_a_ball_on_a_slanted_rail_has_its_added_mass(tank, rate, density):
 
 @pytest.mark.parametrize("density", DENSITIES)
 def test_geared_joints_share_their_added_masses(tank, rate, density):
-    """Two balls on horizontal slides, the second at twice the speed. Lagrange gives F = (1 + 2²) (m + A) a."""
+    """Two balls on horizontal slides, the second at twice the speed. So F = (1 + 2²) (m + A) a."""
     water, x = tank(rate=rate), (1, 0, 0)
     ball = water.shape(p.GEOM_SPHERE, radius=0.1)
     links = [(density * BALL, ball, -1, p.JOINT_PRISMATIC, x, (0, side, 0), ZERO) for side in (-2, 2)]
