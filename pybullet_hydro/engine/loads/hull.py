@@ -38,6 +38,7 @@ from pybullet_hydro.core.vectors import (
     rotate6,
     rotation_of,
     scale,
+    sub,
     sub6,
     twist_at,
     unrotate,
@@ -45,6 +46,7 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
+from pybullet_hydro.engine.loads.covering import is_wholly_covered, scale_flow_loads
 from pybullet_hydro.engine.loads.layers import sum_layers
 from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
@@ -75,6 +77,8 @@ def evaluate_loads(
         if part.is_active:
             part.has_history, part.is_reset = has_history and not part.is_reset, False
             part.interval = interval if part.has_history else remaining
+            if part.has_seal and not part.has_history:
+                _forget_seal(body, part)
             _evaluate_hull(tables, body, part, time, part.interval, part.has_history)
             if not body.links[part.link].is_dummy:
                 rate = max(rate, substep_rate(part, body.links[part.link], density, gravity, remaining))
@@ -82,6 +86,14 @@ def evaluate_loads(
                 slow_unresolved_turns(part, tables.clock[0].step)
             is_wet = is_wet or part.is_wet
     return rate, is_wet
+
+
+@inline
+def _forget_seal(body: Body, part: Part) -> None:
+    """This step's seal wrenches were found before it was known that the part had been moved."""
+    part.has_seal, part.seal_depth = False, 0.0
+    for index in range(len(body.links)):
+        put6(body.links[index].seal_wrench, ZERO6)
 
 
 @kernel
@@ -97,9 +109,9 @@ def _evaluate_hull(
     models = tables.models[first : first + part.models]
     axes = rotation_of(compose(get4(link.orientation), get4(part.mount_orientation)))
     arm = add(get3(link.arm), rotate(get33(link.rotation), get3(part.mount_position)))
+    origin, arm = add(get3(body.links[0].position), arm), add(arm, rotate(axes, get3(part.flow_shift)))
     put33(part.rotation, axes)
     put3(part.arm, arm)
-    origin = add(get3(body.links[0].position), arm)
     twist = unrotate6(axes, twist_at(as_six(load(link.twist, 0)), arm))
 
     # The area about to get wet depends on the water's motion. A part that was dry needs a first pass for
@@ -112,7 +124,8 @@ def _evaluate_hull(
         if len(tables.samples) > 0:
             clock.samples = first_sample
         _clear(part, models, scratch)
-        sum_layers(tables, fluids, part, models, hull)
+        if not is_wholly_covered(part):
+            sum_layers(tables, fluids, part, models, hull)
         part.is_wet = part.displaced_mass > 0.0 or part.flow_weight > 0.0
         if not part.is_wet:
             put6(part.fluid_twist, ZERO6)
@@ -123,6 +136,8 @@ def _evaluate_hull(
         is_known = True
     plane = waterplane_of(part, axes, _surface_normal(part, axes[2], clock.gravity))
     _add_hull_loads(part, models, HullFlow(hull, plane, fluids, scratch, tables.data))
+    if part.covered_area > 0.0:
+        scale_flow_loads(part, models)
 
 
 @inline
@@ -222,7 +237,8 @@ def _surface_normal(part: Part, up: Vec, gravity: float) -> Vec:
 def _set_buoyancy(part: Part, hull: HullState, plane: Waterplane, gravity: float) -> None:
     """Set the buoyancy wrench, and the hydrostatic stiffness of the waterplane's three modes."""
     state = 1 if part.is_swamped else 0
-    part.solidity, shift, up = part.solidities[state], get3(part.shifts[state]), hull.axes[2]
+    part.solidity, up = part.solidities[state] * (1.0 - part.covered_volume), hull.axes[2]
+    shift = add(get3(part.shifts[state]), sub(get3(part.volume_shift), get3(part.flow_shift)))
     lifts = part.lifts * part.solidity
     center = scale(1.0 / (part.displaced_mass + TINY), unrotate(hull.axes, get3(part.displaced_moment)))
     upthrust = as_lanes(force_at(scale(gravity * part.displaced_mass, up), center))

@@ -19,7 +19,11 @@ from pybullet_hydro.engine.correction import correct, went_as_forecast
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
+<<<<<<< HEAD
 from pybullet_hydro.engine.packing.foil_fins import set_foil_shares
+=======
+from pybullet_hydro.engine.packing.overlap_rows import pack_overlaps
+>>>>>>> dry
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import LACKS_FLOW, STEP, run
@@ -92,7 +96,7 @@ class PackedWorld:
             lines=lines, nodes=nodes,
             devices=devices, device_data=device_data, commands=commands,
             drives=pack_drives(bodies, device_tables),
-            coupling=table(1, Coupling), **_NO_ROWS,
+            coupling=table(1, Coupling), **(_NO_ROWS | pack_overlaps(bodies, parts)),
         )  # fmt: skip
         self._fluid_sets: list[FluidSet] = []
         self.step: Callable[[], int] = self._first_step
@@ -101,6 +105,8 @@ class PackedWorld:
         kernels += [devices[f"{stage}_kernel"] for stage in ("command", "apply")]
         self._slots = set(np.concatenate(kernels).tolist())
         self._features = _features_of(rows, parts, devices)
+        if len(self.tables.inner_hulls):
+            self._features |= Feature.OVERLAPS
         # Which bodies need the water in each of PyBullet's own substeps.
         self.is_jointed = (rows["sensed_sets"] > 0) | ~rows["has_only_dummies"]
         self.has_jointed = bool(self.is_jointed.any())
@@ -191,6 +197,15 @@ class PackedWorld:
         firsts = self.tables.bodies["first_model"][self._owners] + self.tables.parts["first_model"]
         for index in np.flatnonzero((rows["role"] == OWN_FLOW) & rows["is_lacking"]).tolist():
             self._meshes[firsts.searchsorted(index, "right") - 1].flows.supply(rows[index])
+
+    def boats_for(self, body: int) -> list[int]:
+        """Return the ids of the open boats in which the body with this index may lie."""
+        tables, boats = self.tables, set[int]()
+        for row in tables.inner_hulls[np.flatnonzero(tables.inner_hulls["body"] == body)]:
+            boats.update(
+                tables.outer_hulls["body"][tables.outer_lists[row["first_outer"] :][: row["outers"]]]
+            )
+        return [int(tables.links["bullet_id"][tables.bodies["first_link"][k], 0]) for k in boats - {body}]
 
     def dry_heights(self, fall: float) -> Floats:
         """Return, for each body, a height above which it stays dry even if it falls this far; or infinity."""

@@ -31,6 +31,7 @@ from pybullet_hydro.engine.stability.energy import (
     BEFORE,
     UNMOORED,
     blend_energy,
+    cover_work,
     elastic_energy,
     energy_of_flow,
     potential_energy,
@@ -89,6 +90,8 @@ def limit_energy(tables: Tables, body: Body, duration: float) -> None:
     given = _WORK_MARGIN * work_given(body, duration)
     elastic = elastic_energy(body)
     potential, power, energy_tolerance = potential_energy(body, fluids[0].level if is_still else 0.0, gravity)
+    uncovered = cover_work(body, fluids[0].level if is_still else 0.0, gravity)
+    row.energy_limit, row.potential_energy = row.energy_limit + uncovered, row.potential_energy + uncovered
     is_unchanged = _is_unchanged(body, fluids, gravity)
     # Stretch beyond the work done on the lines comes from PyBullet missing our pose, and counts as no energy.
     elastic = min(elastic, row.line_energy) if is_unchanged else elastic

@@ -8,7 +8,7 @@ the body's origin, which is its base's centre of mass. docs/glossary.md has the 
 import math
 from typing import Annotated, NamedTuple
 
-from pybullet_hydro.core.arrays import Floats, Floats2D, Ints, Matrix3, Vector, Vector4, Vector6
+from pybullet_hydro.core.arrays import Floats, Floats2D, Floats32, Ints, Matrix3, Vector, Vector4, Vector6
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.records import Record, Table, state
 from pybullet_hydro.core.compiler.table_pointer import table_accessor
@@ -16,6 +16,7 @@ from pybullet_hydro.core.matrices import Column, Matrix
 from pybullet_hydro.devices.drivetrain.layout import DriveRow
 from pybullet_hydro.devices.layout import CARRIAGE, DeviceRow
 from pybullet_hydro.devices.line.layout import Line, Node
+from pybullet_hydro.engine.tables.overlaps import InnerHull, OuterHull, VoxelBlock
 from pybullet_hydro.engine.tables.rows import Constraint, Contact, Coupling, Group, Pair, Row
 from pybullet_hydro.fluids.layout import Fluid, drop_focus
 from pybullet_hydro.forces.layout import ModelRow
@@ -134,6 +135,9 @@ class Link(Record):
     # Scratch: the user's resets.
     was_set: bool  # The pose or the velocity of its joint.
     has_jumped: bool  # That, or a joint that it hangs from, by much.
+
+    # Scratch, for a step.
+    seal_wrench: Vector6  # At its centre of mass. See `engine.loads.seals`.
 
     # Scratch: kinematics.
     position: Vector
@@ -286,6 +290,11 @@ class Tables(NamedTuple):
     output: Table[Output]
     scratch: Table[Scratch]
     sheets: Floats2D  # See `wetting.sheets`.
+    inner_hulls: Table[InnerHull]
+    outer_hulls: Table[OuterHull]
+    outer_lists: Ints  # For each inner hull, the outer ones in which it may lie.
+    voxels: Table[VoxelBlock]
+    distances: Floats32  # The pool of the outer hulls' grids.
     patches: Table[Patch]  # Two halves: for a fluid's upper surface and for its lower one.
     samples: Table[Sample]
     lines: Table[Line]
