@@ -155,7 +155,7 @@ def _evaluate(tables: Tables, members: Ints, remaining: float, substeps: int) ->
 
     Return the substeps still needed, whether any body is loaded, and whether any is POSE_MATCHED.
     """
-    clock, pieces, is_loaded, is_owed = tables.clock[0], 1, False, False
+    clock, pieces, is_loaded, is_owed, is_any_wet = tables.clock[0], 1, False, False, False
     for index in members:
         body = body_at(tables, index)
         row, substep = body.row[0], _substep(body, clock, clock.step - remaining, remaining)
@@ -164,15 +164,18 @@ def _evaluate(tables: Tables, members: Ints, remaining: float, substeps: int) ->
             tables, body, substep.time, substep.interval, row.has_history, remaining
         )
         row.is_wet = row.is_wet or is_wet
+        is_any_wet = is_any_wet or row.is_wet
         is_loaded, is_owed = is_loaded or row.is_wet or row.devices > 0, is_owed or row.phase == POSE_MATCHED
         rate = max(
             rate,
             device_rate(body, clock.gravity),
-            turning_rate(body) if row.is_wet or row.devices > 0 else 0.0,
+            turning_rate(body) if is_wet or row.devices > 0 else 0.0,
         )
         most = MOST_SUBSTEPS if is_wet or substeps >= MOST_SUBSTEPS else MOST_SUBSTEPS**2
         note(body, SUBSTEPS, is_wet and rate * clock.step > most)
         pieces = max(pieces, count_pieces(remaining, rate, most / clock.step))
+    for index in members:  # PyBullet's damping of a dry cargo would brake its boat, so it is taken away too.
+        tables.bodies[index].is_wet = is_any_wet
     return pieces, is_loaded, is_owed
 
 

@@ -108,7 +108,7 @@ def _write_report(tables: Tables, body: Body) -> int:
 @inline
 def _reshaping_wrench(part: Part, interval: float) -> Lanes:
     """Return what the step applies for a change of added mass, beyond the entry and exit of its area."""
-    if part.mass_source == NO_MASS:
+    if part.mass_source == NO_MASS or not part.was_wet:  # A link's own part is not stepped, so never was.
         return splat(0.0)
     twist = load(part.relative_twist, 0)
     change = times(part.added_mass, twist) - times(part.previous_added_mass, twist)

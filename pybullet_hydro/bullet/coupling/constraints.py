@@ -49,6 +49,10 @@ class Constraints:
             (k, each[:5]) for k, each in before.items()
         ]
 
+    def forget_all(self) -> None:
+        """After `resetSimulation`, which gives the ids out again."""
+        self._limited.clear()
+
     def bodies_with_unknown_rows(self) -> set[int]:
         return {body for info in self.infos.values() if not self._is_known(info) for body in key_of(info)[:2]}
 

@@ -14,7 +14,7 @@ from pybullet_hydro.engine.tables.rows import Contact
 # From `getContactPoints`.
 Point: TypeAlias = tuple[int, int, int, int, int, Vec, Vec, Vec, float, float, float, Vec, float, Vec]
 
-_CONTACT = struct.Struct("2q19d8x")  # A `Contact`.
+_CONTACT = struct.Struct("2q19d16x")  # A `Contact`.
 
 
 class Contacts:

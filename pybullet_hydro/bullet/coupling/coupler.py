@@ -117,6 +117,7 @@ class Coupler:
                 self._settings[name], self._is_stale = float(call[argument]), True
 
     def reset_settings(self) -> None:
+        self._constraints.forget_all()
         self._settings = dict(_SOLVER_SETTINGS.values())
 
     def forget_materials(self) -> None:

@@ -105,6 +105,9 @@ def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
     is_held_back = len(body.dofs) > 6 or body.row[0].is_coupled
     if is_held_back and _may_strain(body, step / substeps) and not lift_cap(body, clock):
         _withhold_load(body, step / substeps)
+    is_jointed_in_group = body.row[0].is_coupled and len(body.links) > 1
+    if is_jointed_in_group:
+        _spread_preload(body, step)
     for k in range(len(body.dofs)):
         body.dofs[k].change = body.dofs[k].predicted_velocity - body.dofs[k].measured_velocity
     propagate_changes(body)
@@ -113,6 +116,8 @@ def _find_wrenches(body: Body, clock: Clock, bias_share: float) -> None:
         link = body.links[index]
         needed = momentum_of(link, load(link.change, 0)) * (1.0 / step) - bias_share * rigid_bias_wrench(link)
         needed -= load(link.row_total, 0) * (1.0 / step)
+        if is_jointed_in_group:
+            needed += as_lanes(get6(link.correction))
         joint = _joint_wrench(body, link, step, substeps)
         store(link.impulse, 0, needed - known_wrench(link, clock.gravity) - joint)
         if index > 0:
@@ -219,6 +224,28 @@ def _withhold_load(body: Body, step: float) -> None:
         store(link.row_total, 0, share * load(link.row_total, 0))
 
 
+@unit(when=Feature.ROWS)
+def _spread_preload(body: Body, step: float) -> None:
+    """Set each link's `correction` to what turns the preload into the links' own inertial forces.
+
+    That gives PyBullet's solver the same velocities, but passes through no joint, so no force sensor reads it.
+    """
+    for index in range(len(body.links)):
+        link = body.links[index]
+        assign(link.saved_inertia, 1.0, link.effective_inertia)
+        set_own_inertia(link)
+        store(link.impulse, 0, step * as_lanes(get6(link.preload)))
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        dof.impulse, dof.is_locked, dof.change = step * dof.motor_preload, dof.is_fixed, 0.0
+    solve(body)
+    for index in range(len(body.links)):
+        link = body.links[index]
+        assign(link.effective_inertia, 1.0, link.saved_inertia)
+        inertial = momentum_of(link, load(link.change, 0)) * (1.0 / step)
+        put6(link.correction, as_six(as_lanes(get6(link.preload)) - inertial))
+
+
 @inline
 def _joint_wrench(body: Body, link: Link, step: float, bullet_substeps: int) -> Lanes:
     """Return what the link's joint bears: as solved, but along its dofs just what PyBullet will supply."""
@@ -236,6 +263,7 @@ def _joint_wrench(body: Body, link: Link, step: float, bullet_substeps: int) -> 
             + dof.external_force / dof.axis_scale
             + dof.assumed_motor_force
             - dof.withheld_force
+            - (dof.motor_preload if body.row[0].is_coupled else 0.0)
         )
         wrench += (supplied - total(load(dof.motion, 0) * wrench)) * along
     return wrench

@@ -19,11 +19,8 @@ from pybullet_hydro.engine.correction import correct, went_as_forecast
 from pybullet_hydro.engine.packing.body_rows import BodyTables
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, pack_devices, pack_drives, pack_lines
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
-<<<<<<< HEAD
 from pybullet_hydro.engine.packing.foil_fins import set_foil_shares
-=======
 from pybullet_hydro.engine.packing.overlap_rows import pack_overlaps
->>>>>>> dry
 from pybullet_hydro.engine.parallel import SharedStep, shares_of
 from pybullet_hydro.engine.report import PART_COMPONENTS, TOTALS
 from pybullet_hydro.engine.run import LACKS_FLOW, STEP, run

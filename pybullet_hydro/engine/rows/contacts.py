@@ -3,11 +3,28 @@
 import math
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
-from pybullet_hydro.core.vectors import force_at, get3, put3, rotate, sub, unrotate
+from pybullet_hydro.core.vectors import (
+    Rotation,
+    cross,
+    dot,
+    force_at,
+    get3,
+    norm,
+    put3,
+    rotate,
+    sub,
+    unrotate,
+)
+from pybullet_hydro.engine.dynamics.kinematics import center_twist
 from pybullet_hydro.engine.dynamics.up_axis import vector_in
 from pybullet_hydro.engine.rows.ends import frame_of, set_link_end, start_row
 from pybullet_hydro.engine.tables.records import Tables
 from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Contact, Coupling, Row
+
+_ROUND = (
+    0.02  # The most slope of a contact point's path about its link's centre, for that to count as rolling.
+)
+_STILL = 1e-2  # A slower point [m/s] has too little centripetal acceleration to matter.
 
 
 @kernel
@@ -34,7 +51,7 @@ def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> No
         pair.friction,
         pair.restitution,
     )
-    first_axes, second_axes = frame_of(tables, pair, 0).rotation, frame_of(tables, pair, 1).rotation
+    first_axes, second_axes = _axes_of(tables, contact, 0), _axes_of(tables, contact, 1)
     arms = rotate(first_axes, get3(contact.points[0])), rotate(second_axes, get3(contact.points[1]))
     for k in range(3):
         if k > 0:
@@ -48,13 +65,28 @@ def add_contact(tables: Tables, contact: Contact, first: int, step: float) -> No
 def take_in_contact(tables: Tables, contact: Contact) -> None:
     """Turn a point as PyBullet gave it into a forecast. Its links must be posed as at that step's start."""
     y_up, pair = tables.clock[0].y_up, tables.pairs[contact.pair]
-    frames = frame_of(tables, pair, 0), frame_of(tables, pair, 1)
-    put3(contact.normal, unrotate(frames[1].rotation, vector_in(y_up, get3(contact.normal))))
+    normal, contact.is_rolling = vector_in(y_up, get3(contact.normal)), 0
+    for end in range(2):
+        arm = sub(vector_in(y_up, get3(contact.points[end])), frame_of(tables, pair, end).position)
+        put3(contact.points[end], arm)
+        if pair.body[end] >= 0:
+            spin = center_twist(tables.links[tables.bodies[pair.body[end]].first_link + pair.link[end]])[1]
+            across = cross(spin, arm)  # On a ball or a wheel, the point moves along the surface.
+            if norm(across) > _STILL and abs(dot(across, normal)) < _ROUND * norm(across):
+                contact.is_rolling = 1
+    axes = _axes_of(tables, contact, 0), _axes_of(tables, contact, 1)
+    put3(contact.normal, unrotate(axes[1], normal))
     for k in range(2):
-        put3(contact.tangents[k], unrotate(frames[1].rotation, vector_in(y_up, get3(contact.tangents[k]))))
-        arm = sub(vector_in(y_up, get3(contact.points[k])), frames[k].position)
-        put3(contact.points[k], unrotate(frames[k].rotation, arm))
+        put3(contact.tangents[k], unrotate(axes[1], vector_in(y_up, get3(contact.tangents[k]))))
+        put3(contact.points[k], unrotate(axes[k], get3(contact.points[k])))
     contact.is_forecast = 1
+
+
+@kernel
+def _axes_of(tables: Tables, contact: Contact, end: int) -> Rotation:
+    if contact.is_rolling != 0:
+        return (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+    return frame_of(tables, tables.pairs[contact.pair], end).rotation
 
 
 @inline

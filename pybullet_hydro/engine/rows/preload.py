@@ -19,8 +19,8 @@ from pybullet_hydro.engine.tables.records import DRY, Body, Tables, body_at
 
 _STEADY = 0.2  # A load that differs from its forecast by a greater share is a blow, which will not last.
 _CLOSE = 1e-3  # A reading within this share needs no mending.
-_KEPT = 0.998  # In each step, so that the preload of a load that has gone fades.
-_MOST = 50.0  # Times the load: enough where PyBullet finds 2% of it, as at a mass ratio of 2,500.
+_KEPT = 0.9999  # In each step, so that a part of the preload which no row bears fades.
+_MOST = 500.0  # Times the load: enough where PyBullet finds 0.2% of it, as at a mass ratio of 25,000.
 
 
 @unit(when=Feature.ROWS)

@@ -167,7 +167,7 @@ class Link(Record):
     # Scratch: the wrench for PyBullet, at its centre of mass.
     applied_wrench: Vector6
     best_wrench: Vector6  # The best that shooting has found.
-    correction: Vector6  # What that still lacks.
+    correction: Vector6  # What that still lacks; or in a group, what spreads the preload.
 
 
 class Dof(Record):

@@ -51,6 +51,7 @@ class Contact(Record):
     distance: float = state("distance")
     forces: Vector = state("forces")  # On the first link: along the normal, and along each tangent.
     tangents: Annotated[Floats, (2, 3)] = state("tangents")
+    is_rolling: int = state("is_rolling")  # Then they keep their directions in the world, as on a wheel.
     next: int  # Scratch: the next contact of its group, or -1.
 
 

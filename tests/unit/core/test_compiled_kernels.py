@@ -93,7 +93,7 @@ def test_a_world_loads_beforehand_every_unit_that_it_calls(monkeypatch):
     """Otherwise that one would be compiled alone, in the middle of a step, where Ctrl-C cannot be handled."""
     build.fill_cache()
     every = [each for each in build.all_targets() if isinstance(each, units.Unit)]
-    missed = set()
+    missed, prepared = set(), {}
 
     def spy(unit):
         def call(frame):
@@ -108,9 +108,10 @@ def test_a_world_loads_beforehand_every_unit_that_it_calls(monkeypatch):
                 unit._compiled.address if unit in wanted else ctypes.cast(spies[unit], ctypes.c_void_p).value
             )
 
-    def prepare(function, features, slots):
+    def prepare(function, features, slots=()):
         roots = [targets.TARGETS[function], *(units._by_slot[slot] for slot in slots if slot)]
-        load_only(build.needed_by(frozenset(roots), features))
+        prepared[function] = set(build.needed_by(frozenset(roots), features))
+        load_only(set().union(*prepared.values()))
 
     spies = {unit: spy(unit) for unit in every}
     monkeypatch.setattr("pybullet_hydro.engine.packing.world.prepare", prepare)

@@ -206,3 +206,19 @@ def test_it_holds_with_y_up(tank):
         0.15 * G * 998 / 502 * np.array([0, 0.6, 0.8]), rel=0.03, abs=1e-3
     )
     assert np.linalg.norm(force_of(water, constraint)) == pytest.approx(0.8 * 998 * BALL * G, rel=0.02)
+
+
+@pytest.mark.parametrize(("link_mass", "density"), [(5, 50), (5, 2800), (1, 8000)])
+def test_a_light_arm_that_holds_a_panel_reads_its_load_everywhere(tank, link_mass, density):
+    water, volume = tank(), 0.6 * 0.6 * 0.04
+    bar = water.shape(p.GEOM_BOX, halfExtents=(0.2, 0.02, 0.02))
+    arm = water.jointed((0, -1), [(link_mass, bar, -1, p.JOINT_REVOLUTE, Y, ZERO, ZERO)], (0, 0, -3))
+    water.call(p.enableJointForceTorqueSensor, arm, 0)
+    water.call(p.setJointMotorControl2, arm, 0, p.POSITION_CONTROL, 0, force=5000)
+    panel = water.box((0.6, 0.6, 0.04), density * volume, (0.6, 0, -3))
+    grip = join(water, arm, panel, p.JOINT_FIXED, (0.6, 0, 0), links=(0, -1))
+    water.run(3)
+    load, (_, _, sensor, motor) = (density - RHO) * volume * G, p.getJointState(arm, 0, water.client)
+    assert abs(force_of(water, grip)[2]) == pytest.approx(abs(load), rel=0.02)
+    assert abs(motor) == pytest.approx(0.6 * abs(load), rel=0.02)
+    assert sensor[2] == pytest.approx(load + (link_mass - 0.64) * G, rel=0.02)

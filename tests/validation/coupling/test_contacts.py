@@ -198,6 +198,30 @@ def test_a_heap_of_light_and_heavy_things_comes_to_rest_on_its_weight_in_water(t
         place = *random.uniform(-0.1, 0.1, 2), -2.7 + 0.4 * level
         bodies.append(water.box(size, density * size.prod(), place, turned(*random.uniform(-15, 15, 3))))
         weight += (density - RHO) * size.prod() * G
+    set_all(water, [floor, *bodies], lateralFriction=1.0)  # Else one may slide slowly off for a long time.
     water.run(8)
     assert max(np.linalg.norm(water.velocity(body)) for body in bodies) < 2e-3
     assert water.run(0.2, lambda: contact_force(water, floor)).mean() == pytest.approx(weight, rel=0.02)
+
+
+@pytest.mark.parametrize("density", [10, 2000])
+def test_a_rolling_ball_presses_with_its_weight_in_water(tank, rate, density):
+    water, side = tank(rate=rate), 1 if density < RHO else -1
+    slab(water, -3, side)
+    ball = water.sphere(0.2, density, (0, 0, -3 - side * 0.19999), forces=())
+    water.launch(ball, (1, 0, 0), (0, -5 * side, 0))
+    water.run(0.5)
+    assert contact_force(water, ball) == pytest.approx(
+        abs(density - RHO) * 4 / 3 * np.pi * 0.008 * G, rel=0.02
+    )
+
+
+def test_a_dry_cargo_does_not_brake_its_raft_by_pybullets_damping(tank):
+    water = tank(rate=60)
+    raft, crate = loaded_raft(water)
+    water.sim.add(raft, forces=())
+    set_all(water, [crate], linearDamping=0.04)
+    for body in (raft, crate):
+        water.launch(body, (1, 0, 0))
+    water.run(3)
+    assert water.velocity(raft)[0] == pytest.approx(1, rel=0.01)
