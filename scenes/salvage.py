@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 
 import numpy as np
 import pybullet as p
@@ -15,7 +16,7 @@ PANEL = (
     0.3,
     0.3,
     0.005,
-)  # Half its sides [m]. It weighs 2 N in water, but its added mass is 30 times its own.
+)  # Half its sides [m]. It weighs 6 N in water, but its added mass is 30 times its own.
 REACH = 0.15  # From the ROV's origin down to the gripper [m].
 GRIP, LET_GO = 8.0, 36.0  # s
 # The gripper's course: a time, then x and a height above the seabed.
@@ -45,8 +46,8 @@ def build():
     sim = hydro.attach(hydro.Water(density=1025))
     add_box(0, (15, 15, 0.1), (0, 0, SEABED - 0.1), (0.76, 0.7, 0.5, 1))
     add_box(0, (0.15, 0.15, STAND / 2), (0, 0, SEABED + STAND / 2), (0.4, 0.4, 0.42, 1))
-    panel = add_box(1075 * 8 * np.prod(PANEL), PANEL, (0, 0, SEABED + STAND + PANEL[2]), (0.95, 0.45, 0.1, 1))
-    sim.add(panel, displaced_volume=8 * np.prod(PANEL))  # So it is known to sink on purpose.
+    panel = add_box(1200 * 8 * np.prod(PANEL), PANEL, (0, 0, SEABED + STAND + PANEL[2]), (0.95, 0.45, 0.1, 1))
+    warnings.filterwarnings("ignore", ".* will sink", hydro.HydroWarning)  # The panel is meant to.
     crew.update(rov=hydro.vehicles.bluerov2(sim, position=(0, 0, SEABED + 1 + REACH)), grip=None)
     return sim, {"rov": crew["rov"].body, "panel": panel}
 

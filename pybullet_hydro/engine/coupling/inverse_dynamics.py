@@ -228,7 +228,7 @@ def _withhold_load(body: Body, step: float) -> None:
 def _spread_preload(body: Body, step: float) -> None:
     """Set each link's `correction` to what turns the preload into the links' own inertial forces.
 
-    That gives PyBullet's solver the same velocities, but passes through no joint, so no force sensor reads it.
+    That gives PyBullet's solver the same velocities, but passes through no joint or force sensor.
     """
     for index in range(len(body.links)):
         link = body.links[index]

@@ -50,10 +50,12 @@ def _check_command(dof: Dof, reading: float) -> None:
     """Judge the motor by PyBullet's own result, before we change that.
 
     PyBullet's solver ends with the contacts, so may leave a motor that pushes toward its goal short of it.
+    Through a light link, little of a load may even reach the motor.
     """
     if dof.has_command and dof.commanded_limit > 0.0:
         is_trying = reading * (dof.commanded_velocity - dof.measured_velocity) > 0.0
-        if has_obeyed(dof, reading) or (is_trying and abs(reading) < dof.commanded_limit):
+        is_unreached = abs(reading) < 0.5 * abs(dof.assumed_motor_force)
+        if has_obeyed(dof, reading) or ((is_trying or is_unreached) and abs(reading) < dof.commanded_limit):
             dof.doubt, dof.has_command = max(dof.doubt - 1, 0), False
         else:
             dof.is_told = False

@@ -18,6 +18,7 @@ from pybullet_hydro.engine.tables.rows import FRICTION, NORMAL, Row
 _CLOSE = 1e-6  # A velocity error that needs no mending [m/s or rad/s].
 _TOUCHING, _SLIPPING = 1e-3, 1e-5  # The greatest speed of parting, and the least of sliding [m/s].
 _RUNAWAY = 3e3  # Times the first sweep's change. Rows that agree need less, up to a mass ratio of that size.
+_FURTHER = 30.0  # That much more is allowed where the rows are thereby solved, as on a long lever.
 _COMPLIANCE, _COMPLIANT_ROUNDS = 1e-2, 3  # Of a row's mobility. Together they act like 300 sweeps.
 _LONGEST = 1e8  # Of a gradient step, in sweeps. A longer one could not be taken back to rounding.
 _ROUNDS = 24  # Each settles at least one bound. Fifty sweeps in all are also PyBullet's default.
@@ -46,9 +47,9 @@ def _iterate(tables: Tables, count: int, duration: float) -> None:
     while rounds > 0 and most > _RUNAWAY * _CLOSE:
         if not _sweep(tables, count, duration) > _CLOSE:
             return
-        _solve_free_rows(tables, count, duration, compliance)
+        is_solved = _solve_free_rows(tables, count, duration, compliance)
         rounds -= 1
-        if compliance == 0.0 and _has_run_away(tables, count, most):
+        if compliance == 0.0 and _has_run_away(tables, count, most * (_FURTHER if is_solved else 1.0)):
             for index in range(count):
                 _set_impulse(tables, index, tables.rows[index].first_impulse)
             compliance, rounds = _COMPLIANCE, _COMPLIANT_ROUNDS
@@ -155,8 +156,8 @@ def _update_friction(tables: Tables, index: int, most: float, duration: float) -
 
 
 @kernel
-def _solve_free_rows(tables: Tables, count: int, duration: float, compliance: float) -> None:
-    """Conjugate gradients on the free rows, scaled by their diagonal, until one of them meets a bound."""
+def _solve_free_rows(tables: Tables, count: int, duration: float, compliance: float) -> bool:
+    """Conjugate gradients on the free rows, until one meets a bound. Return whether they were solved."""
     rows, squared = tables.rows, 0.0
     for index in range(count):
         row = rows[index]
@@ -169,7 +170,7 @@ def _solve_free_rows(tables: Tables, count: int, duration: float, compliance: fl
         length = min(squared / (curvature + TINY), room) if curvature > 0.0 else room
         length = min(length, _LONGEST)
         if not 0.0 < length < math.inf:
-            return
+            return False
         before, squared, worst = squared, 0.0, 0.0
         for index in range(count):
             row = rows[index]
@@ -179,12 +180,13 @@ def _solve_free_rows(tables: Tables, count: int, duration: float, compliance: fl
                 squared += row.residual**2 / (row.mobility + _softness(tables, row, duration))
                 worst = max(worst, abs(row.residual))
         if length == room or worst < 0.1 * _CLOSE:
-            return
+            return length < room
         for index in range(count):
             row = rows[index]
             if row.is_free:
                 row.direction *= squared / before
                 row.direction += row.residual / (row.mobility + _softness(tables, row, duration))
+    return False
 
 
 @inline

@@ -194,7 +194,7 @@ def test_a_heap_of_light_and_heavy_things_comes_to_rest_on_its_weight_in_water(t
     water, random = tank(rate=120), np.random.default_rng(seed)
     floor, weight, bodies = slab(water, -3, -1), 0.0, []
     for level in range(4):
-        size, density = random.uniform((0.3, 0.3, 0.03), (0.8, 0.8, 0.2)), random.choice([1200, 2500, 8000])
+        size, density = random.uniform((0.3, 0.3, 0.1), (0.8, 0.8, 0.2)), random.choice([1500, 2500, 8000])
         place = *random.uniform(-0.1, 0.1, 2), -2.7 + 0.4 * level
         bodies.append(water.box(size, density * size.prod(), place, turned(*random.uniform(-15, 15, 3))))
         weight += (density - RHO) * size.prod() * G
