@@ -9,6 +9,7 @@ from pybullet_hydro.engine.tables.records import DRY, READINGS_PER_LINK, Dof, Ta
 from pybullet_hydro.engine.tables.rows import MOTOR, STOP, Row
 
 _SAME_FORCE = 1e-9  # A motor at its limit repeats its force to rounding.
+_UNCONVERGED = 0.1  # What a hard contact leaves of a motor's error after PyBullet's sweeps [rad/s or m/s].
 
 
 @kernel
@@ -55,7 +56,9 @@ def _check_command(dof: Dof, reading: float) -> None:
     if dof.has_command and dof.commanded_limit > 0.0:
         is_trying = reading * (dof.commanded_velocity - dof.measured_velocity) > 0.0
         is_unreached = abs(reading) < 0.5 * abs(dof.assumed_motor_force)
-        if has_obeyed(dof, reading) or ((is_trying or is_unreached) and abs(reading) < dof.commanded_limit):
+        is_near = reading != 0.0 and abs(dof.commanded_velocity - dof.measured_velocity) < _UNCONVERGED
+        is_excused = (is_trying or is_unreached or is_near) and abs(reading) < dof.commanded_limit
+        if is_excused or has_obeyed(dof, reading):
             dof.doubt, dof.has_command = max(dof.doubt - 1, 0), False
         else:
             dof.is_told = False

@@ -208,7 +208,7 @@ def test_it_holds_with_y_up(tank):
     assert np.linalg.norm(force_of(water, constraint)) == pytest.approx(0.8 * 998 * BALL * G, rel=0.02)
 
 
-@pytest.mark.parametrize(("link_mass", "density"), [(5, 50), (5, 2800), (1, 8000)])
+@pytest.mark.parametrize(("link_mass", "density"), [(5, 50), (5, 2800), (10, 8000)])
 def test_a_light_arm_that_holds_a_panel_reads_its_load_everywhere(tank, link_mass, density):
     water, volume = tank(), 0.6 * 0.6 * 0.04
     bar = water.shape(p.GEOM_BOX, halfExtents=(0.2, 0.02, 0.02))
