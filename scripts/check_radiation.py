@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pybullet as p
 import trimesh
-from validation._seakeeping import basin, sphere
+from validation._rigs.seakeeping import basin, sphere
 
 import pybullet_hydro as hydro
 from pybullet_hydro.vehicles import boat_mesh

@@ -8,7 +8,7 @@ import pybullet as p
 import trimesh
 
 import pybullet_hydro as hydro
-from validation._seakeeping import basin, record, table
+from validation._rigs.seakeeping import basin, record, table
 from validation.comparison import Comparison
 
 SOURCE = "Boom, Truscott, Fish and Habtour (2025)"

@@ -8,7 +8,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
-from validation._seakeeping import basin, table
+from validation._rigs.seakeeping import basin, table
 from validation.comparison import Comparison
 
 DENSITY, DEEP = 1000.0, (0.0, 0.0, -50.0)

@@ -6,7 +6,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
-from validation._seakeeping import basin, record, sphere, table
+from validation._rigs.seakeeping import basin, record, sphere, table
 from validation.comparison import Comparison
 
 SOURCE = "Kramer et al. (2021), measured"

@@ -9,7 +9,7 @@ import pybullet as p
 import trimesh
 
 import pybullet_hydro as hydro
-from validation._seakeeping import basin, table
+from validation._rigs.seakeeping import basin, table
 from validation.comparison import Comparison
 
 DENSITY, DEEP, UPRIGHT = 1000.0, (0.0, 0.0, -50.0), (0.0, 0.0, 0.0, 1.0)

@@ -11,8 +11,8 @@ import pybullet as p
 import trimesh
 
 import pybullet_hydro as hydro
-from validation._captive import Ship, rotating_arm, slopes, turned
-from validation._seakeeping import basin
+from validation._rigs.captive import Ship, rotating_arm, slopes, turned
+from validation._rigs.seakeeping import basin
 from validation.comparison import Comparison
 
 MMG, RODDY = "Yasukawa and Yoshimura (2015)", "Roddy (1990)"

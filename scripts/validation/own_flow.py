@@ -7,7 +7,7 @@ import numpy as np
 import trimesh
 
 import pybullet_hydro as hydro
-from validation._seakeeping import table
+from validation._rigs.seakeeping import table
 from validation.comparison import Comparison
 
 GRAVITY = 9.81

@@ -16,8 +16,8 @@ import trimesh
 
 import pybullet_hydro as hydro
 from pybullet_hydro.vehicles.lofting import mirrored_loft
-from validation._seakeeping import basin, record, table
-from validation._towing import Running, tow
+from validation._rigs.seakeeping import basin, record, table
+from validation._rigs.towing import Running, tow
 from validation.comparison import Comparison
 
 DENSITY, GRAVITY = 1000.0, 9.81

@@ -8,8 +8,8 @@ import trimesh
 
 import pybullet_hydro as hydro
 from pybullet_hydro.vehicles.lofting import mirrored_loft
-from validation._seakeeping import basin, table
-from validation._towing import tow
+from validation._rigs.seakeeping import basin, table
+from validation._rigs.towing import tow
 from validation.comparison import Comparison
 
 SEMI_PLANING = 0.61  # The Froude number past which the target is wider.

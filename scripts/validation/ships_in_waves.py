@@ -7,7 +7,7 @@ import trimesh
 
 import pybullet_hydro as hydro
 from validation import wigley_waves as wigley
-from validation._seakeeping import table
+from validation._rigs.seakeeping import table
 from validation.comparison import Comparison
 
 DENSITY, GRAVITY = 1000.0, 9.81

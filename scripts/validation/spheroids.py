@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import pybullet_hydro as hydro
-from validation._seakeeping import sphere
+from validation._rigs.seakeeping import sphere
 from validation.comparison import Comparison
 
 DIAMETER, DENSITY = 0.4, 1000.0

@@ -7,8 +7,8 @@ import pybullet as p
 import trimesh
 
 import pybullet_hydro as hydro
-from validation._seakeeping import basin, harmonic, record, table
-from validation._wigley import wigley
+from validation._rigs.seakeeping import basin, harmonic, record, table
+from validation._rigs.wigley import wigley
 from validation.comparison import Comparison
 
 SOURCE = "Journee (1992), measured"

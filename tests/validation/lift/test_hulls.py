@@ -7,7 +7,7 @@ import trimesh
 from reference import data_file
 from rig import RHO, spheroid
 from validation import manoeuvring
-from validation._captive import Ship, rotating_arm, slopes
+from validation._rigs.captive import Ship, rotating_arm, slopes
 from validation.resistance import wigley
 
 import pybullet_hydro as hydro

@@ -5,7 +5,7 @@ import trimesh
 from reference import data_file, data_table
 from rig import RHO, G, turned
 from scipy.spatial.transform import Rotation
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 
 import pybullet_hydro as hydro
 

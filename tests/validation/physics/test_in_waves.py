@@ -4,7 +4,7 @@ import pytest
 from reference import data_table
 from rig import RHO, G, harmonic, turned
 from scipy.integrate import solve_ivp
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 
 import pybullet_hydro as hydro
 from pybullet_hydro import Water, Waves

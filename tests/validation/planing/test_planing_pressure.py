@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from rig import RHO, G, spheroid, turned
 from scipy.spatial.transform import Rotation
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 from validation.planing import Prism
 
 import pybullet_hydro as hydro

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from rig import G
 from scipy.spatial.transform import Rotation
-from validation._towing import tow
+from validation._rigs.towing import tow
 from validation.planing import SAVITSKY, A, B, Prism, running
 
 import pybullet_hydro as hydro

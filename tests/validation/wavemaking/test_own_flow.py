@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from rig import RHO, G, turned
 from towing import afloat, lofted
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 
 import pybullet_hydro as hydro
 from pybullet_hydro.core.cache import disk

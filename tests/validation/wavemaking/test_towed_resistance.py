@@ -7,7 +7,7 @@ from reference import data_file, data_table
 from rig import RHO, G
 from towing import abreast, afloat, towed
 from validation import own_flow
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 
 import pybullet_hydro as hydro
 

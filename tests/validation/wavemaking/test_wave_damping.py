@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from rig import RHO, G
 from validation import hulme, planing, ships_in_waves, wigley_waves
-from validation._seakeeping import basin, record
+from validation._rigs.seakeeping import basin, record
 
 import pybullet_hydro as hydro
 

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from rig import RHO, G, spheroid, turned
 from towing import abreast, afloat, lofted
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 
 import pybullet_hydro as hydro
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 from reference import data_table
-from validation._wigley import wigley
+from validation._rigs.wigley import wigley
 
 from pybullet_hydro.forces.wave_resistance import michell
 from pybullet_hydro.forces.wave_resistance.profiles import CELLS, Profiles

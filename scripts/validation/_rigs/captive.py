@@ -10,7 +10,7 @@ import pybullet as p
 import trimesh
 
 import pybullet_hydro as hydro
-from validation._seakeeping import basin
+from validation._rigs.seakeeping import basin
 
 DENSITY, GRAVITY = 1000.0, 9.81
 Arm = Callable[[float, float], np.ndarray]

@@ -6,7 +6,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
-from validation._seakeeping import record
+from validation._rigs.seakeeping import record
 
 
 class Running(NamedTuple):

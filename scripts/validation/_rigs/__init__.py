@@ -1,0 +1,1 @@
+"""The basins, rigs and hulls that several cases share."""
