@@ -18,6 +18,7 @@ To add, drop or reshape a stored field, raise `VERSION` and add a migration.
 """
 
 import math
+import re
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -39,6 +40,7 @@ from pybullet_hydro.engine.tables.rows import Contact
 
 VERSION = 2
 _CLOCK = ("time", "last_step")
+_FADING = re.compile(r"forces\.\d+\.(wave_resistance|wave_damping)\.")
 _LARGEST = sys.float_info.max
 # The least and the greatest value of a field. Any that is not named here must be finite.
 _RANGES: dict[str, tuple[float, float]] = {
@@ -208,10 +210,8 @@ def _body_writes(world: World, body: int, saved: Mapping[str, Any]) -> _Writes:
         for name, each in tracked.tables.state().items()
         if name in history or not name.startswith("forces.")
     }
-    # A hull's mean draft only picks its flow, so nothing is lost if `WaveResistance` has gone since.
-    history = {
-        name: each for name, each in history.items() if name in columns or ".wave_resistance." not in name
-    }
+    # Those of the default forces fade within seconds, so may go with their force.
+    history = {name: each for name, each in history.items() if name in columns or not _FADING.match(name)}
     writes = _matched(columns, history, subject)
     _matched({"motors": world.exchange.motor_readings(tracked)}, {"motors": saved["motors"]}, subject)
     unmatched = [each.tables for each in world.mounts.on(tracked)]

@@ -92,4 +92,5 @@ def test_it_holds_a_jointed_body_by_its_base(tank):
     carriage = water.sim.hold(body)
     water.run(12)
     np.testing.assert_allclose(water.position(body), (0, 0, -9), atol=1e-6)
-    assert carriage.force[2] == pytest.approx(G * (5 - 2 * 1000 * 4 / 3 * np.pi * 0.05**3), rel=0.02)
+    # The two balls are in one place, so displace its water once.
+    assert carriage.force[2] == pytest.approx(G * (5 - 1000 * 4 / 3 * np.pi * 0.05**3), rel=0.02)

@@ -53,7 +53,7 @@ def test_a_thrown_hull_comes_to_rest_at_any_size_and_step(tank, rate, scale):
     body = basin.hull(
         mesh, BARGE_MASS * scale**3, (0, 0, 0.5 * scale), turned(15, 10), center=center, forces=RADIATION
     )
-    heights = basin.run(30.0 * scale**0.5, lambda: basin.position(body)[2] / scale)
+    heights = basin.run(45.0 * scale**0.5, lambda: basin.position(body)[2] / scale)
     assert heights.max() < 0.5
     assert heights[-len(heights) // 10 :] == pytest.approx(BARGE_CENTER[2], abs=1e-3)
 

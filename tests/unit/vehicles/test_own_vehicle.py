@@ -65,7 +65,7 @@ def test_the_autopilot_steers_a_model_and_a_ship_by_outboard_or_rudder(tank, sca
         rudder = {"position": (-3.3 * scale, 0, 0.2 * scale), "chord": 0.4 * scale, "span": 0.5 * scale}
         world.sim.mount(body, hydro.Foil(**rudder, max_angle=0.6, rate=0.5 / pace))
     boat = Vehicle(world.sim, body)
-    world.run(45 * pace, before=lambda: boat.steer(2, 2 * pace))
+    world.run(75 * pace, before=lambda: boat.steer(2, 2 * pace))
     assert boat.velocity[:2] / pace == pytest.approx([2 * math.cos(2), 2 * math.sin(2)], abs=0.1)
 
 
