@@ -81,8 +81,7 @@ def test_a_hull_sinks_as_the_square_of_its_speed_and_trims_by_the_stern_past_the
 
 
 def test_a_hull_that_bobs_drifts_or_tumbles_asks_for_no_flow(tank, asked):
-    """The waves are low: steep ones drive a light hull along, and it is then under way."""
-    water = tank(hydro.Water(hydro.Waves.regular(0.1, 2.0, ramp=2.0), current=(0.5, 0, 0)), rate=60)
+    water = tank(hydro.Water(hydro.Waves.regular(0.3, 2.0, ramp=2.0), current=(0.5, 0, 0)), rate=60)
     water.launch(afloat(water, hull())[0], (0.5, 0, 0))
     water.launch(water.hull(hull(), 20, (0, 5, 1)), (2, 0, 0), (3, 5, 2))
     water.launch(water.sphere(0.3, 500, (0, 10, 0)), (3, 0, 0))
