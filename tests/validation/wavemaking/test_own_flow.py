@@ -86,7 +86,7 @@ def test_a_hull_that_bobs_drifts_or_tumbles_asks_for_no_flow(tank, asked):
     water.launch(water.hull(hull(), 20, (0, 5, 1)), (2, 0, 0), (3, 5, 2))
     water.launch(water.sphere(0.3, 500, (0, 10, 0)), (3, 0, 0))
     water.launch(water.hull(hull(), 60, (0, 15, -1)), (3, 0, 0))
-    water.run(15.0)
+    water.run(8.0)  # Later the waves drive the light hull along end on, and it is under way.
     assert asked == []
 
 
