@@ -8,6 +8,7 @@ import pybullet as p
 from soaking.draws import Dice, G
 
 _KINDS = (p.JOINT_POINT2POINT, p.JOINT_FIXED, p.JOINT_PRISMATIC)
+_ORIGIN = (0, 0, 0), (0, 0, 0, 1)
 _UNBREAKABLE = 1e30
 
 
@@ -42,7 +43,7 @@ class Joins:
             return
         links = [int(dice.pick([-1, *each.links])) if each else -1 for each in (member, other)]
         poses = [
-            each.poses()[link + 1][:2] if each else ((0, 0, 0), (0, 0, 0, 1))
+            each.poses()[link + 1][:2] if each else _ORIGIN
             for each, link in zip((member, other), links, strict=True)
         ]
         point = np.add(poses[0][0], self.world.size * dice.uniform(-0.6, 0.6, 3))
@@ -92,6 +93,29 @@ class Joins:
                     lateralFriction=self.dice.uniform(0, 1),
                 )
             member.call(p.resetBaseVelocity, speed * reach / (np.linalg.norm(reach) + 1e-12))
+
+    def stored_energy(self):
+        """Return the work that the constraints can do as PyBullet takes their errors back."""
+        client, work, bodies = self.world.client, 0.0, {each.body: each for each in self.world.members}
+        for constraint in self.constraints:
+            info, forces = p.getConstraintInfo(constraint, client), p.getConstraintState(constraint, client)
+            if info[4] != p.JOINT_GEAR:
+                poses = [
+                    bodies[b].poses()[k + 1][:2] if b >= 0 else _ORIGIN for b, k in (info[:2], info[2:4])
+                ]
+                (a, turn_a), (b, turn_b) = (
+                    p.multiplyTransforms(*poses[k], info[6 + k], info[8 + k]) for k in (0, 1)
+                )
+                slides = 2 if info[4] == p.JOINT_PRISMATIC else 3
+                apart = np.subtract(a, b)
+                if slides == 2:
+                    apart = np.cross(apart, p.rotateVector(poses[0][1], info[5]))
+                turned = 2 * np.linalg.norm(p.getDifferenceQuaternion(turn_a, turn_b)[:3])
+                work += (
+                    np.linalg.norm(forces[:slides]) * np.linalg.norm(apart)
+                    + np.linalg.norm(forces[slides:]) * turned
+                )
+        return work
 
     def _is_free(self, *members):
         """One constraint or carriage to a body: two may contradict each other, and then do work."""

@@ -65,6 +65,10 @@ class Ledger:
             self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
+            # A link that comes out of another is pushed by the pressure behind its cut.
+            parts = member.tables.parts[: member.tables.stepped]
+            covered = parts["covered_volume"] * parts["wet_volume"] * parts["has_seal"]
+            total += water.density * G * float(covered @ parts["seal_depth"])
             poses = member.poses()
             total += G * sum(mass * pose[0][up] for mass, pose in zip(member.masses, poses, strict=True))
             for handle in member.handles:
@@ -74,7 +78,7 @@ class Ledger:
                     hanging, stretched = line_potentials(handle)
                     total, elastic = total + hanging, elastic + stretched
         # A line too stiff for the step gives more than its own stiffness would let it.
-        return Potential(total, total + elastic)
+        return Potential(total, total + elastic + world.joins.stored_energy())
 
     def _flood(self, tank):
         return (
