@@ -65,10 +65,10 @@ class Ledger:
             self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
-            # A link that comes out of another is pushed by the pressure behind its cut.
+            # A link that comes out of another may be pushed by the pressure behind its cut.
             parts = member.tables.parts[: member.tables.stepped]
             covered = parts["covered_volume"] * parts["wet_volume"] * parts["has_seal"]
-            total += water.density * G * float(covered @ parts["seal_depth"])
+            elastic += water.density * G * float(covered @ np.abs(parts["seal_depth"]))
             poses = member.poses()
             total += G * sum(mass * pose[0][up] for mass, pose in zip(member.masses, poses, strict=True))
             for handle in member.handles:
