@@ -39,7 +39,7 @@ from pybullet_hydro.engine.dynamics.kinematics import go_back, move, propagate_c
 from pybullet_hydro.engine.dynamics.up_axis import orientation_out, six_out, vector_out
 from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links
-from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, sort_into_groups
+from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, is_whirling, sort_into_groups
 from pybullet_hydro.engine.rows.joints import add_joint_rows, keep_joint_impulse
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import learn_preloads
@@ -106,7 +106,7 @@ def _correct(tables: Tables) -> int:
     for place in range(tables.coupling[0].groups):
         group = tables.groups[place]
         members = tables.members[group.first_member : group.first_member + group.members]
-        if not _read_group(tables, members):
+        if not _read_group(tables, members) or is_whirling(tables, members, step):
             continue
         for index in members:
             _rewind(tables, body_at(tables, index), step)

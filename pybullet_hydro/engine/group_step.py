@@ -20,7 +20,7 @@ from pybullet_hydro.engine.integrate import (
 from pybullet_hydro.engine.loads.hull import evaluate_loads
 from pybullet_hydro.engine.rows.contacts import add_bounce
 from pybullet_hydro.engine.rows.ends import add_to_links, set_joint_end, start_row
-from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, sort_into_groups
+from pybullet_hydro.engine.rows.groups import fill_rows, forecast_contacts, is_whirling, sort_into_groups
 from pybullet_hydro.engine.rows.mobility import apply_impulse, find_mobility, find_responses, row_velocity
 from pybullet_hydro.engine.rows.preload import apply_preloads, clear_preloads
 from pybullet_hydro.engine.rows.solver import solve_rows
@@ -55,7 +55,7 @@ def integrate_groups(tables: Tables) -> None:
             members = tables.members[group.first_member : group.first_member + group.members]
             for index in members:
                 _begin(tables, body_at(tables, index))
-            rows = fill_rows(tables, group, step, False)
+            rows = 0 if is_whirling(tables, members, step) else fill_rows(tables, group, step, False)
             if rows > 0:
                 forecast_contacts(tables, group, _integrate(tables, members, rows), step)
             else:

@@ -1,9 +1,11 @@
 """Sorts the contacts and constraints by group, fills the rows of one group, and keeps its forecast."""
 
+from pybullet_hydro.core.arrays import Ints
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.vectors import norm
+from pybullet_hydro.engine.coupling.bullet_limits import MOST_TURN
 from pybullet_hydro.engine.dynamics.kinematics import center_twist
 from pybullet_hydro.engine.rows.constraints import add_constraint
 from pybullet_hydro.engine.rows.contacts import add_contact, take_in_contact
@@ -81,3 +83,17 @@ def forecast_contacts(tables: Tables, group: Group, duration: float, step: float
             parting = row_velocity(tables, first, tables.velocities[0]) + tables.rows[first].anchor_speed
             contact.distance, first = contact.distance + step * parting, first + 3
         index = contact.next
+
+
+@kernel
+def is_whirling(tables: Tables, members: Ints, step: float) -> bool:
+    """Return whether a base began the step turning too fast for rows that keep their directions through it.
+
+    Such a group is left to PyBullet and the observer.
+    """
+    for index in members:
+        dofs = tables.dofs[tables.bodies[index].first_dof :]
+        spin = dofs[3].last_measured_velocity, dofs[4].last_measured_velocity, dofs[5].last_measured_velocity
+        if step * norm(spin) > MOST_TURN:
+            return True
+    return False
