@@ -19,6 +19,10 @@ _UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 _DEFAULT_LIMIT = 500.0
 
 
+def constraint_ids(client: int) -> list[int]:
+    return [p.getConstraintUniqueId(index, client) for index in range(p.getNumConstraints(client))]
+
+
 def key_of(info: Info) -> Key:
     return info[0], max(info[2], WORLD), info[1], info[3] if info[2] >= 0 else -1
 
@@ -28,23 +32,18 @@ class Constraints:
         self._client, self._registry = client, registry
         self.infos: dict[int, Info] = {}  # By id.
         self._limited: set[int] = set()  # Those whose limit of 500 has shown itself to be a force.
-        self._rigid: set[int] = set()  # Those whose first body has maximal coordinates.
 
     def read(self) -> bool:
         """Return whether they now join other links."""
         client, before = self._client, self.infos
-        ids = [p.getConstraintUniqueId(index, client) for index in range(p.getNumConstraints(client))]
-        bodies, infos = (
-            self._registry.bodies,
-            ((each, p.getConstraintInfo(each, client)) for each in sorted(ids)),
-        )
+        bodies = self._registry.bodies
+        infos = ((each, p.getConstraintInfo(each, client)) for each in sorted(constraint_ids(client)))
         self.infos = {
             each: info for each, info in infos if info[0] in bodies and (info[2] < 0 or info[2] in bodies)
         }
         if self.infos == before:
             return False
         self._limited &= self.infos.keys()
-        self._rigid = {each for each, info in self.infos.items() if self._is_rigid(info[0])}
         return [(k, each[:5]) for k, each in self.infos.items()] != [
             (k, each[:5]) for k, each in before.items()
         ]
@@ -76,7 +75,7 @@ class Constraints:
         """Fill in all but each row's pair and forces."""
         for row, each in zip(rows, ids, strict=False):
             info = self.infos[each]
-            is_rigid = each in self._rigid  # Such a constraint ignores its frames and its limit.
+            is_rigid = self._is_rigid(info[0])  # Such a constraint ignores its frames and its limit.
             row["kind"], row["axis"], row["pivots"] = _KINDS[info[4]], info[5], info[6:8]
             row["frames"] = (_UPRIGHT, _UPRIGHT) if is_rigid else [_unit(frame) for frame in info[8:10]]
             is_impulse = info[10] == _DEFAULT_LIMIT and each not in self._limited
@@ -87,9 +86,10 @@ class Constraints:
     def read_forces(self, ids: Sequence[int], rows: Table[Constraint], step: float) -> None:
         for row, each in zip(rows, ids, strict=False):
             # PyBullet cannot report those of a maximal-coordinate body. Having no limit, they are not needed.
-            forces = () if each in self._rigid else p.getConstraintState(each, self._client) or ()
+            info = self.infos[each]
+            forces = () if self._is_rigid(info[0]) else p.getConstraintState(each, self._client) or ()
             row["forces"] = (*forces, *(0.0,) * (6 - len(forces)))
-            if self.infos[each][10] == _DEFAULT_LIMIT and math.isclose(
+            if info[10] == _DEFAULT_LIMIT and math.isclose(
                 max(map(abs, forces), default=0.0), _DEFAULT_LIMIT, rel_tol=1e-12
             ):
                 self._limited.add(each)

@@ -7,6 +7,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.api.hook import original
+from pybullet_hydro.bullet.coupling.constraints import constraint_ids
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.engine.tables.records import DRY, READINGS_PER_LINK
@@ -78,9 +79,8 @@ def _loads(world: World) -> list[object]:
     client = world.client
     if not world.has_groups:
         return []
-    ids = [p.getConstraintUniqueId(index, client) for index in range(p.getNumConstraints(client))]
     forces = [point[9] for point in p.getContactPoints(-1, -1, -2, -2, client)]
-    return [*forces, *(p.getConstraintState(each, client) for each in ids)]
+    return [*forces, *(p.getConstraintState(each, client) for each in constraint_ids(client))]
 
 
 def _travelled(old: Floats, new: Floats, step: float) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.api.hook import original
+from pybullet_hydro.bullet.coupling.constraints import constraint_ids
 from pybullet_hydro.bullet.world.external_forces import ExternalForces
 from pybullet_hydro.bullet.world.held_forces import HeldForces
 from pybullet_hydro.bullet.world.world import World
@@ -75,10 +76,9 @@ def _has_wet_joints(world: World) -> bool:
 def _may_meet_rows(world: World) -> bool:
     """Return whether a body that may be wet has a constraint, or is near enough to another to hit it."""
     client, tables = world.client, world.packed.tables
-    count = p.getNumConstraints(client)
-    if not (count or world.may_touch):
+    infos = [p.getConstraintInfo(each, client) for each in constraint_ids(client)]
+    if not (infos or world.may_touch):
         return False
-    infos = [p.getConstraintInfo(p.getConstraintUniqueId(index, client), client) for index in range(count)]
     joined = {body for info in infos for body in (info[0], info[2])}
     world.exchange.reader.read()
     rows, step, up = tables.bodies, float(world.clock["step"][0]), "xyz".index(world.up)
