@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from pybullet_hydro.statics.hydrostatics import hydrostatics as hydrostatics
     from pybullet_hydro.statics.righting import gz_curve as gz_curve
     from pybullet_hydro.sweeps.sweep import sweep as sweep
+    from pybullet_hydro.viewer.viewer import Viewer as Viewer
 
 # Each name is imported at its first use, so that geometry and statics need not load PyBullet.
 _HOMES = {
@@ -57,6 +58,7 @@ _HOMES = {
     "Report": "control.report",
     "SavedState": "bullet.saved_state",
     "Camera": "pictures.camera",
+    "Viewer": "viewer.viewer",
     "Recorder": "recorder.recorder",
     "spawn": "bullet.shapes.spawn",
     "load": "control.loading",

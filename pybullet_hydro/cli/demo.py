@@ -14,7 +14,7 @@ from pybullet_hydro.cli.session import connection
 from pybullet_hydro.core.errors import InputError
 
 NAME = "demo"
-SUMMARY = "Run a scene, headless or in a window."
+SUMMARY = "Run a scene, headless, in a window or in a browser."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pybullet_hydro.core.errors import HydroError, InputError, warn
+from pybullet_hydro.core.extras import require
 from pybullet_hydro.core.files import PLOT_FORMATS, writable_path
 from pybullet_hydro.geometry.hull import Hull
 from pybullet_hydro.geometry.solid import Solid
@@ -196,6 +197,7 @@ def add_watching(parser: argparse.ArgumentParser) -> None:
     add_plot(parser, "plot them")
     group = parser.add_argument_group("watching")
     group.add_argument("--gui", action="store_true", help="watch it in a window")
+    add_web(group)
     group.add_argument(
         "--video",
         type=_checked_by(_film_path),
@@ -207,25 +209,44 @@ def add_watching(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--fps", type=positive_number, help="the film's frames a second (default: 25)")
     group.add_argument(
-        "--speed", type=positive_number, metavar="X", help="of the window and the film; real time is 1"
+        "--speed",
+        type=positive_number,
+        metavar="X",
+        help="of the window, the browser and the film; real time is 1",
     )
     group.add_argument(
         "--marks", action="store_true", help="draw the waterline, the centres and an arrow for each force"
     )
 
 
+def add_web(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--web", action="store_true", help="watch it in a browser, at the address printed")
+    group.add_argument("--host", help="for --web to listen on (default: 127.0.0.1, this machine alone)")
+    group.add_argument("--port", type=int, help="for --web (default: 8080, or the next that is free)")
+
+
+def wants_web(arguments: argparse.Namespace) -> bool:
+    """Return whether `--web` is given. What would keep it from working is refused now, before the run."""
+    if arguments.web:
+        require("viser", "--web", "web")
+    elif given := [name for name in ("host", "port") if getattr(arguments, name) is not None]:
+        raise InputError(f"--{given[0]} does nothing without --web. Add that, or leave it out.")
+    return arguments.web
+
+
 def is_watched(arguments: argparse.Namespace) -> bool:
     """Return whether anything is to be shown or recorded. An option that would do nothing is refused."""
     for names, has_use, needs in (
         (("fps",), arguments.video, "--video"),
-        (("size", "speed", "marks"), arguments.video or arguments.gui, "--video or --gui"),
+        (("size",), arguments.video or arguments.gui, "--video or --gui"),
+        (("speed", "marks"), arguments.video or arguments.gui or arguments.web, "--video or --gui or --web"),
     ):
         for name in names:
             if getattr(arguments, name) and not has_use:
                 raise InputError(f"--{name} does nothing without {needs}. Add that, or leave it out.")
     if arguments.fps:
         _film_path(str(arguments.video), arguments.fps)
-    return bool(arguments.gui or arguments.video or arguments.csv or arguments.plot)
+    return bool(wants_web(arguments) or arguments.gui or arguments.video or arguments.csv or arguments.plot)
 
 
 def written(arguments: argparse.Namespace) -> list[str]:

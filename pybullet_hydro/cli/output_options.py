@@ -1,4 +1,4 @@
-"""Serves `--gui`, `--video`, `--csv` and `--plot`, for any command that steps a simulation."""
+"""Serves `--gui`, `--web`, `--video`, `--csv` and `--plot`, for any command that steps a simulation."""
 
 import argparse
 import contextlib
@@ -14,6 +14,7 @@ from pybullet_hydro.bullet.api.display import SKY
 from pybullet_hydro.bullet.drawing.subject import Subject
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.bullet.stepping.timer import Timer
+from pybullet_hydro.cli.web import open_viewer
 from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
 from pybullet_hydro.recorder.recorder import Recorder
@@ -51,6 +52,8 @@ def watched(
             stack.enter_context(camera.record(arguments.video, fps=arguments.fps or 25.0, speed=speed))
         if arguments.gui:
             stack.callback(_open_view(sim, body, view, marks, speed).stop)
+        if arguments.web:
+            stack.enter_context(open_viewer(arguments, sim, body, view))
         try:
             yield
         except Exception:

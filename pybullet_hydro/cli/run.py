@@ -31,20 +31,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_waves(parser, "it travels toward +x")
     options.add_density(parser)
+    options.add_web(parser)
     # As one argument, so that argparse leaves all that follows the script alone, even a "--".
     parser.add_argument(
         "line", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS]", help="all after the script is the script's"
     )
-    parser.usage = "%(prog)s [-h] [--level Z] [--waves HS TP] [--density RHO] [--json] SCRIPT [ARGS]"
+    parser.usage = "%(prog)s [-h] [--level Z] [--waves HS TP] [--density RHO] [--web] [--json] SCRIPT [ARGS]"
 
 
 def run(arguments: argparse.Namespace) -> Result:
     line = arguments.line[1:] if arguments.line[:1] == ["--"] else arguments.line
     script = _checked_script(line)
+    web = arguments if options.wants_web(arguments) else None
     import_pybullet()
     from pybullet_hydro.cli.script_hook import Flood
 
-    flood = Flood(arguments.level, arguments.waves, arguments.density)
+    flood = Flood(arguments.level, arguments.waves, arguments.density, web)
     with flood.in_force(), contextlib.ExitStack() as stack:
         if arguments.json:  # What the script prints goes to stderr, from C and from Python.
             stack.enter_context(diverted(STDOUT, sys.stderr))
@@ -65,7 +67,7 @@ def _checked_script(line: list[str]) -> Path:
     if not script.is_file():
         raise InputError(f'There is no file "{line[0]}". Check the path.')
     source = script.read_bytes()
-    for option in ("--level", "--waves"):
+    for option in ("--level", "--waves", "--web"):
         if option in [word.partition("=")[0] for word in line[1:]] and option.encode() not in source:
             warn(f"{option} comes after the script, so it goes to the script. For the water, put it before.")
     return script

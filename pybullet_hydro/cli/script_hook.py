@@ -1,5 +1,6 @@
 """Gives water to each client of someone else's script, and steps those that it sets to real time."""
 
+import argparse
 import contextlib
 import math
 import threading
@@ -12,11 +13,13 @@ import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.cli.output import say
+from pybullet_hydro.cli.web import open_viewer
 from pybullet_hydro.cli.workers import FirstCall, flood_worker
 from pybullet_hydro.control import controller
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
+from pybullet_hydro.viewer.viewer import Viewer
 
 # Where the client's id stands among a call's arguments.
 _ID_PLACES = {"stepSimulation": 0, "disconnect": 0, "setRealTimeSimulation": 1, "resetSimulation": 1}
@@ -33,13 +36,23 @@ class _Client:
     steps: int = 0
     seconds: float = 0.0
     wet_bodies: int = 0
+    viewer: Viewer | None = None
 
 
 class Flood:
-    """A client gets its water at its first step or picture under gravity, which tells which way is up."""
+    """A client gets its water at its first step or picture under gravity, which tells which way is up.
 
-    def __init__(self, level: float, waves: tuple[float, float] | None, density: float) -> None:
-        self._level, self._waves, self._density = level, waves, density
+    With `web`, the options of `--web`, one client at a time is shown in a browser.
+    """
+
+    def __init__(
+        self,
+        level: float,
+        waves: tuple[float, float] | None,
+        density: float,
+        web: argparse.Namespace | None = None,
+    ) -> None:
+        self._level, self._waves, self._density, self._web = level, waves, density, web
         self._water("z", 9.81)  # So that a sea that cannot be is refused before the script starts.
         self._clients: dict[int, _Client] = {}
         self._served: list[_Client] = []
@@ -58,6 +71,9 @@ class Flood:
                 yield
             finally:
                 self._has_ended.set()
+                for client in list(self._clients.values()):  # A pause would hold the thread below.
+                    if client.viewer is not None:
+                        client.viewer.close()
                 if self._ticker is not None:
                     self._ticker.join()
                 for number in list(self._clients):
@@ -110,6 +126,8 @@ class Flood:
                 client.sim, client.is_ours = controller.attach(water, client=number), True
                 client.sim.show()
             self._served.append(client)
+            if self._web is not None and not any(each.viewer for each in self._clients.values()):
+                client.viewer = open_viewer(self._web, client.sim, waits=len(self._served) == 1)
         if is_step:
             client.steps += 1
             client.seconds += parameters["fixedTimeStep"]
@@ -127,6 +145,8 @@ class Flood:
     def _release(self, number: int) -> None:
         if (client := self._clients.pop(number, None)) is not None:
             _count_wet(client)
+            if client.viewer is not None:
+                client.viewer.close()
             if client.sim is not None and client.is_ours:
                 client.sim.detach()
 

@@ -85,7 +85,7 @@ def _surface(water: Water, time: float, frame: Frame) -> Mesh | None:
     if not is_plane:  # Waves that the grid cannot follow would shimmer, so far water is shaded as flat.
         cell = np.linalg.norm(np.gradient(plan, axis=0), axis=-1, keepdims=True)
         normals[..., :2] /= 1.0 + (cell / row["feature_length"]) ** 2
-    return Mesh(points.reshape(-1, 3), normals.reshape(-1, 3), _grid_faces(*plan.shape[:2]), low, high)
+    return Mesh(points.reshape(-1, 3), normals.reshape(-1, 3), grid_faces(*plan.shape[:2]), low, high)
 
 
 def _between_levels(corners: Floats, lowest: float, highest: float) -> Floats:
@@ -149,7 +149,7 @@ def _walls(water: Water, time: float, frame: Frame) -> list[Mesh | None]:
         Mesh(
             grid.reshape(-1, 3),
             np.zeros((grid.size // 3, 3)),
-            _grid_faces(*grid.shape[:2]),
+            grid_faces(*grid.shape[:2]),
             -anywhere,
             anywhere,
         )
@@ -157,7 +157,7 @@ def _walls(water: Water, time: float, frame: Frame) -> list[Mesh | None]:
     ]
 
 
-def _grid_faces(rows: int, columns: int) -> Ints:
+def grid_faces(rows: int, columns: int) -> Ints:
     firsts = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
     return (firsts + np.array([0, columns, columns + 1, 0, columns + 1, 1])).reshape(-1, 3)
 

@@ -11,6 +11,10 @@ _TAG = "pybullet_hydro.drawn"
 _NO_SHAPE = 2**30
 
 
+def is_prop(client: int, body: int) -> bool:
+    return p.getUserDataId(body, _TAG, -1, -1, client) >= 0
+
+
 class Prop:
     """A body that is only drawn: it has no collisions, and rays miss it.
 

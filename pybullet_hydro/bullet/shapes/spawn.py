@@ -73,7 +73,7 @@ def spawn(
     look = "" if painting is None else painting.key
     if (mould := find_mould(number, solid, look)) is None:
         shape, texture = (_visual(number, solid), -1) if painting is None else painting.load(number)
-        mould = Mould(solid, number, _collider(number, solid), shape, look, texture)
+        mould = Mould(solid, number, _collider(number, solid), shape, look, texture, painting)
     body: int = p.createMultiBody(
         mass,
         mould.collision_shape,

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import pybullet as p
 
+from pybullet_hydro.bullet.shapes.visual_mesh import Painting
 from pybullet_hydro.geometry.solid import Solid
 
 _TOKEN_KEY = "pybullet_hydro.hull.v1"
@@ -26,6 +27,7 @@ class Mould:
     visual_shape: int
     look: str = ""  # Tells apart the visuals that one solid is given.
     texture: int = -1
+    painting: Painting | None = None  # PyBullet does not give a mesh back, so it is kept for the viewer.
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     bodies: list[int] = field(default_factory=list)
 
@@ -68,9 +70,13 @@ def record_body(mould: Mould, body: int) -> None:
             _moulds.sweep_at = _FIRST_SWEEP + 2 * len(_moulds.by_token)
 
 
+def spawned_mould(client: int, body: int) -> Mould | None:
+    return _moulds.by_token.get(token_of(client, body) or "")
+
+
 def spawned_solid(client: int, body: int) -> Solid | None:
     """Return the body's true solid in its link frame, if `spawn` made it in this process."""
-    mould = _moulds.by_token.get(token_of(client, body) or "")
+    mould = spawned_mould(client, body)
     return None if mould is None else mould.solid
 
 

@@ -54,7 +54,7 @@ class Painting:
         palette, patch_of_face = _palette(self.colors)
         row, column = np.divmod(np.repeat(patch_of_face, 3), _PATCHES)
         uvs = np.column_stack([column + 0.5, _PATCHES - row - 0.5]) / _PATCHES
-        corners = np.hstack([self.vertices[self.faces.ravel()], self._corner_normals().round(3), uvs])
+        corners = np.hstack([self.vertices[self.faces.ravel()], self.corner_normals().round(3), uvs])
         corners, indices = np.unique(corners, axis=0, return_inverse=True)
         if len(corners) > _MAX_CORNERS or len(self.faces) > _MAX_TRIANGLES:
             raise InputError(
@@ -73,7 +73,7 @@ class Painting:
         )
         return shape, _texture(client, palette)
 
-    def _corner_normals(self) -> Floats:
+    def corner_normals(self) -> Floats:
         """Return, for each corner, the mean normal of the faces there that meet its face without a crease."""
         from scipy import sparse
 

@@ -174,6 +174,8 @@ class Stepper:
 
     def _apply(self) -> None:
         world = self._world
+        if world.mounts.overrides:
+            world.mounts.impose_overrides()
         if self._sensors.is_looking:
             self._sensors.count_step()
         if world.with_callables or world.packed.has_functions:

@@ -48,6 +48,8 @@ class Mounts:
     def __init__(self) -> None:
         self.all: list[Mounted] = []  # In the order of mounting.
         self.commands: Floats = np.zeros(0)
+        # Commands that replace the program's own before each step, by device and slot: the viewer's sliders.
+        self.overrides: dict[tuple[Mounted, int], float] = {}
         self._by_body: dict[TrackedBody, list[Mounted]] = {}
 
     def on(self, tracked: TrackedBody) -> list[Mounted]:
@@ -127,6 +129,13 @@ class Mounts:
         lost = [tracked for tracked in self._by_body if tracked_bodies.get(tracked.body) is not tracked]
         if lost:
             self.drop([each for tracked in lost for each in self.on(tracked)])
+
+    def impose_overrides(self) -> None:
+        for (mounted, slot), value in list(self.overrides.items()):
+            if mounted.is_mounted:
+                self.commands[mounted.tables.first_slot + slot] = value
+            else:
+                del self.overrides[mounted, slot]
 
     def owner_of(self, slot: int) -> Mounted:
         return next(each for each in self.all if slot < each.tables.commands.stop and each.tables.slots)

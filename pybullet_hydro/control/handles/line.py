@@ -64,6 +64,10 @@ class MooredLine(Mount):
         ends = (self._mounted, self._mounted.other_end)
         return next(each.tables for each in ends if each is not None and isinstance(each.tables, LineTables))
 
+    @property
+    def _has_seabed(self) -> bool:
+        return bool(self._tables.line["has_seabed"][0])
+
     def _distance(self) -> float:
         self._refresh(self.body)
         self._require_mounted()
