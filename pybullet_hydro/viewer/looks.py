@@ -25,7 +25,7 @@ from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.viewer.terrain import heightfield_triangles, plane_triangles
 
 _ROUGHNESS = 0.55
-_GAMMA = 2.2  # PyBullet's colours are as a screen shows them, and glTF's are linear.
+GAMMA = 2.2  # PyBullet's colours are as a screen shows them, and the browser wants them linear.
 _WHITE = (255, 255, 255)
 
 
@@ -143,7 +143,7 @@ def _mesh(
     _, first, shared = np.unique(snapped, axis=0, return_index=True, return_inverse=True)
     colors = np.broadcast_to(face_colors, (len(triangles), 3))
     painting = Painting(triangles.reshape(-1, 3)[first], shared.reshape(-1, 3), colors)
-    linear = 255.0 * (np.repeat(colors, 3, axis=0) / 255.0) ** _GAMMA
+    linear = 255.0 * (np.repeat(colors, 3, axis=0) / 255.0) ** GAMMA
     corners = np.column_stack([shared.ravel(), painting.corner_normals().round(1) + 0.0, linear.round()])
     corners, faces = np.unique(corners, axis=0, return_inverse=True)
     look = TextureVisuals(material=_material(color))
@@ -153,7 +153,7 @@ def _mesh(
 
 
 def _material(color: tuple[float, ...], **texture: object) -> PBRMaterial:
-    factor = np.clip(color, 0.0, 1.0) ** (_GAMMA, _GAMMA, _GAMMA, 1.0)
+    factor = np.clip(color, 0.0, 1.0) ** (GAMMA, GAMMA, GAMMA, 1.0)
     return PBRMaterial(
         baseColorFactor=np.round(255.0 * factor).astype(np.uint8),
         alphaMode="BLEND" if color[3] < 1.0 else "OPAQUE",

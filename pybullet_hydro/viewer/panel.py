@@ -15,6 +15,7 @@ import viser
 
 from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.render.strokes import Color
 from pybullet_hydro.viewer.controls import on_change, on_click, show
 from pybullet_hydro.viewer.device_sliders import DeviceSliders
 from pybullet_hydro.viewer.pacing import Pacer
@@ -36,12 +37,11 @@ class Panel:
         self._scene, self._pacer, self._draws = scene, pacer, 0
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(20, 110, 160))
         gui.set_panel_label("pybullet-hydro")
+        gui.main_panel.dock_right()
         self._time = gui.add_text("Time [s]", "", disabled=True)
         self._pause = gui.add_button("Pause")
         on_click(pacer, self._pause, lambda: setattr(pacer, "is_paused", not pacer.is_paused))
         on_click(pacer, gui.add_button("Step"), pacer.allow_step)
-        self._record = gui.add_button("Record")
-        on_click(pacer, self._record, record)
         self._speeds = {_speed_label(each): each for each in _SPEEDS}
         self._speed = gui.add_dropdown("Speed", list(self._speeds))
         on_change(pacer, self._speed, lambda label: setattr(pacer, "speed", self._speeds.get(label, 1.0)))
@@ -55,6 +55,8 @@ class Panel:
         self._legend = gui.add_html("")
         self._devices = DeviceSliders(gui, pacer, scene.subject.world.mounts)
         self._sea, self._plots = SeaSliders(gui, pacer, sim), Plots(gui, sim)
+        self._record = gui.add_button("Record")
+        on_click(pacer, self._record, record)
 
     def draw(self, *, is_recording: bool) -> None:
         scene, pacer, subject = self._scene, self._pacer, self._scene.subject
@@ -68,11 +70,7 @@ class Panel:
         self._list_bodies()
         for name, box in self._marks.items():
             show(box, getattr(scene.marks, name))
-        self._legend.content = "".join(
-            f'<div style="padding:0 1em;font-size:0.8em"><span style="color:rgb({r:.0%},{g:.0%},{b:.0%})">'
-            f"&#9632;</span> {html.escape(name)}</div>"
-            for name, (r, g, b) in sorted(scene.legend.items())
-        )
+        self._legend.content = _legend(scene.legend)
         self._devices.draw(subject.tracked)
         self._sea.draw(subject)
         self._plots.sample(subject)
@@ -98,6 +96,14 @@ class Panel:
 
     def _mark(self, name: str, is_on: bool) -> None:
         self._scene.marks = replace(self._scene.marks, **{name: is_on})
+
+
+def _legend(colors: dict[str, Color]) -> str:
+    entries = "".join(
+        f'<span><span style="color:rgb({r:.0%},{g:.0%},{b:.0%})">&#9632;</span> {html.escape(name)}</span>'
+        for name, (r, g, b) in sorted(colors.items())
+    )
+    return f'<div style="display:flex;flex-wrap:wrap;gap:0 1em;margin:0 1em 1em;font-size:0.75em">{entries}</div>'
 
 
 def _speed_label(speed: float) -> str:

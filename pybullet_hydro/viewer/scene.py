@@ -26,9 +26,10 @@ from pybullet_hydro.render.specks import drift
 from pybullet_hydro.render.strokes import Color, Stroke
 from pybullet_hydro.render.surface import heights
 from pybullet_hydro.viewer.bodies import Bodies
+from pybullet_hydro.viewer.looks import GAMMA
 from pybullet_hydro.viewer.sea import Sea
 
-_FIELD_OF_VIEW = math.radians(45.0)
+_FIELD_OF_VIEW = math.radians(40.0)
 _TO_FLUID = {"z": (1.0, 0.0, 0.0, 0.0), "y": (0.5, 0.5, 0.5, 0.5)}  # Quaternions, with w first.
 _ENDLESS = 1e6  # [m] Stands for an open side of the water.
 _SAND, _BED_REACH = (194, 178, 128), 2000.0
@@ -40,7 +41,7 @@ class Scene:
     """Attributes:
     subject: The chosen body, in whose waters the scene lies.
     follows: Whether the camera keeps to it.
-    legend: The colour of each mark in the last frame, by its name.
+    legend: The colour of each mark by its name. One that has gone stays, so that the list keeps still.
     """
 
     def __init__(self, server: viser.ViserServer, sim: Controller, world: World, body: int | None) -> None:
@@ -50,7 +51,7 @@ class Scene:
         scene.configure_environment_map(None)
         scene.configure_default_lights(False, False)
         scene.add_light_hemisphere(
-            "/daylight", ground_color=(120, 150, 165), intensity=1.7, position=(0, 0, 1)
+            "/daylight", ground_color=(175, 195, 205), intensity=1.9, position=(0, 0, 1)
         )
         scene.add_light_directional("/sun", color=(255, 248, 232), intensity=2.0, position=SUN)
         scene.add_box("/sky", color=(204, 224, 242), dimensions=(1e-6,) * 3)
@@ -77,7 +78,7 @@ class Scene:
         self.aim({})
 
     def choose(self, body: int) -> None:
-        self.subject = Subject(self._world, body)
+        self.subject, self.legend = Subject(self._world, body), {}
         self.aim({})
 
     def aim(self, view: Mapping[str, float | tuple[float, ...]]) -> None:
@@ -113,7 +114,8 @@ class Scene:
         self._describe_water(waters, time)
         self._draw_bed(waters)
         lines = strokes(self._sim, subject, self.marks)
-        self.legend = {each.label: each.color for each in lines if each.label}
+        labels = {each.label: each.color for each in lines if each.label}
+        self.legend = self.legend | labels if labels else {}
         for on_top, node in self._lines.items():
             _draw_lines(node, [each for each in lines if each.on_top == on_top])
 
@@ -152,4 +154,4 @@ def _draw_lines(node: viser.LineSegmentsHandle, lines: list[Stroke]) -> None:
     node.visible = is_shown = any(len(each.segments) for each in lines)
     if is_shown:
         node.points = np.nan_to_num(np.vstack([each.segments for each in lines])).astype(np.float32)
-        node.colors = np.vstack([np.broadcast_to(each.color, each.segments.shape) for each in lines])
+        node.colors = np.vstack([np.full(each.segments.shape, np.power(each.color, GAMMA)) for each in lines])

@@ -48,7 +48,10 @@
       float way = distance(point, eye);
       float path = min(min(last.x, last.y), min(last.z, way)) - max(max(first.x, first.y), max(first.z, 0.0));
       if (uUnder > 0.5 && last.z < way && ray.z > 0.0) path = min(way, min(last.x, last.y));
-      return mix(murk(ray), color, exp(-max(path, 0.0) / uVisibility * vec3(2.0, 1.25, 1.0)));
+      path = max(path, 0.0);
+      // From above, even shallow water is given some colour, so that a pool does not look empty.
+      color *= 1.0 - (1.0 - uUnder) * path / (path + 2.0 * uScale) * vec3(0.6, 0.15, 0.0);
+      return mix(murk(ray), color, exp(-path / uVisibility * vec3(2.0, 1.25, 1.0)));
     }`;
 
   const SKY = {
@@ -66,7 +69,7 @@
     fragmentShader: `${LIGHT}
       varying vec3 vView;
       void main() {
-        vec3 ray = normalize(mat3(uToWater) * vView), color = clearSky(abs(ray.z) * step(0.0, ray.z));
+        vec3 ray = normalize(mat3(uToWater) * vView), color = clearSky(max(ray.z, 0.0));
         if (ray.z > 0.0 && uUnder < 0.5) {
           vec2 at = 1.6 * ray.xy / (ray.z + 0.12);
           float cloud = 0.55 * noised(at).x + 0.3 * noised(2.3 * at).x + 0.15 * noised(5.9 * at).x;
