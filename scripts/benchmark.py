@@ -11,7 +11,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import against, compiling, contacts, crowd, peers, scaling, start, steps, vectors
+from benchmarking import against, compiling, contacts, crowd, peers, scaling, start, steps, vectors, viewer
 
 from pybullet_hydro.core.simd.strips import STRIPS
 from pybullet_hydro.core.threads import thread_count
@@ -24,6 +24,7 @@ SECTIONS = {
     "start": start,
     "peers": peers,
     "vectors": vectors,
+    "viewer": viewer,
     "compile": compiling,  # It takes minutes, so it runs only by name.
 }
 

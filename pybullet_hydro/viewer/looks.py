@@ -19,6 +19,7 @@ from pybullet_hydro.bullet.shapes.probing import Prober
 from pybullet_hydro.bullet.shapes.spawn_registry import spawned_mould
 from pybullet_hydro.bullet.shapes.visual_mesh import Painting
 from pybullet_hydro.core.arrays import Floats, Ints
+from pybullet_hydro.core.cache.memory import Memo, digest
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.booleans import convex_hull
 from pybullet_hydro.geometry.transform import Transform
@@ -27,6 +28,8 @@ from pybullet_hydro.viewer.terrain import heightfield_triangles, plane_triangles
 _ROUGHNESS = 0.55
 GAMMA = 2.2  # PyBullet's colours are as a screen shows them, and the browser wants them linear.
 _WHITE = (255, 255, 255)
+
+_meshes: Memo[trimesh.Trimesh] = Memo(lambda mesh: len(mesh.faces))
 
 
 class Visual(NamedTuple):
@@ -53,7 +56,7 @@ def link_models(client: int, body: int, visuals: list[Visual], up: str) -> dict[
         for link in {-1, *(each.link for each in visuals)}:
             own = [each for each in visuals if each.link == link]
             if meshes := [each for each in _link_meshes(prober, link, own, up) if each is not None]:
-                models[link] = trimesh.Scene(meshes).export(file_type="glb")
+                models[link] = trimesh.Scene(meshes).export(file_type="glb", include_normals=True)
     return models
 
 
@@ -136,9 +139,16 @@ def _painted_meshes(file: MeshFile, color: tuple[float, ...]) -> list[trimesh.Tr
 def _mesh(
     triangles: Floats, color: tuple[float, ...], face_colors: Ints | tuple[int, ...] = _WHITE
 ) -> trimesh.Trimesh | None:
-    """The browser averages normals at each vertex, so faces share one only if they meet without a crease."""
     if not len(triangles) or color[3] <= 0.0 or not np.isfinite(triangles).all():
         return None
+    key = digest(triangles.tobytes(), np.array(color).tobytes(), np.array(face_colors).tobytes())
+    return _meshes.get(key, lambda: _smoothed(triangles, color, face_colors))
+
+
+def _smoothed(
+    triangles: Floats, color: tuple[float, ...], face_colors: Ints | tuple[int, ...]
+) -> trimesh.Trimesh:
+    """The browser averages normals at each vertex, so faces share one only if they meet without a crease."""
     snapped = (triangles.reshape(-1, 3) / (np.ptp(triangles) or 1.0)).round(7) + 0.0
     _, first, shared = np.unique(snapped, axis=0, return_index=True, return_inverse=True)
     colors = np.broadcast_to(face_colors, (len(triangles), 3))

@@ -109,7 +109,8 @@
       void main() {
         vec3 ray = normalize(vPoint - uToWater[3].xyz), normal = normalize(vNormal + vec3(0, 0, 1e-6));
         float pixel = sqrt(length(dFdx(vPoint)) * length(dFdy(vPoint)));
-        if (abs(normal.z) < 0.1) { // The side of a pool.
+        if (abs(normal.z) < 0.1) { // The side of a pool. Only the near ones are drawn.
+          if (dot(normal, ray) > 0.0) discard;
           gl_FragColor = vec4(SHALLOW, 0.15);
           return;
         }
