@@ -53,7 +53,7 @@ def watched(
         if arguments.gui:
             stack.callback(_open_view(sim, body, view, marks, speed).stop)
         if arguments.web:
-            stack.enter_context(open_viewer(arguments, sim, body, view))
+            stack.enter_context(open_viewer(arguments, sim, bodies, view))
         try:
             yield
         except Exception:

@@ -127,7 +127,7 @@ class Flood:
                 client.sim.show()
             self._served.append(client)
             if self._web is not None and not any(each.viewer for each in self._clients.values()):
-                client.viewer = open_viewer(self._web, client.sim, waits=len(self._served) == 1)
+                client.viewer = open_viewer(self._web, client.sim, {}, waits=len(self._served) == 1)
         if is_step:
             client.steps += 1
             client.seconds += parameters["fixedTimeStep"]

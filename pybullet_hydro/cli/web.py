@@ -14,19 +14,23 @@ _PATIENCE = 30.0  # Seconds to wait for a browser, so that a short run is not ov
 def open_viewer(
     arguments: argparse.Namespace,
     sim: Controller,
-    body: int | None = None,
+    bodies: dict[str, int],
     view: dict[str, Any] | None = None,
     *,
     waits: bool = True,
 ) -> Viewer:
-    """Serve a world, and print its address. It keeps to real time even with no browser, as a window does."""
+    """Serve a world, and print its address. It keeps to real time even with no browser, as a window does.
+
+    The camera follows the first of `bodies`, with the options that `view` has for a `Camera`.
+    """
     address = {name: value for name in ("host", "port") if (value := getattr(arguments, name)) is not None}
-    viewer = Viewer(sim, follow=body, **address)
+    viewer = Viewer(sim, follow=next(iter(bodies.values()), None), **address)
     try:
         session, has_marks = viewer._session, getattr(arguments, "marks", False)
         viewer.speed = getattr(arguments, "speed", None) or 1.0
         session.scene.marks = Marks(has_marks, has_marks, has_marks)
         session.scene.aim(view or {})
+        session.panel.name_bodies(bodies)
         session.pace_always()
         viewer.update()
         say("viewer", viewer.url)

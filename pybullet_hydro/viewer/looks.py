@@ -10,6 +10,7 @@ import trimesh
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
+from pybullet_hydro.bullet.api import origins
 from pybullet_hydro.bullet.shapes.colliders import Collider
 from pybullet_hydro.bullet.shapes.inertial_frames import inertial_frame
 from pybullet_hydro.bullet.shapes.link_poses import read_joints
@@ -79,9 +80,14 @@ def _link_meshes(
             yield _mesh(plane_triangles((collider.listed or (part,))[0]), color)
         elif part.names_file and (meshes := _file_meshes(MeshFile.of(part, to_com), color)) is not None:
             yield from meshes
+        elif part.kind == p.GEOM_MESH and (made := origins.link_visual(client, body, link)) is not None:
+            scale, _, position, turn = made.placed
+            yield _mesh(
+                to_com.after(Transform.of(position, turn)).points(made.vertices * scale)[made.faces], color
+            )
         else:
             unknown = color
-    # PyBullet does not give back a mesh that was made in memory, so the collider stands in for it.
+    # PyBullet does not give back a mesh that was made in memory. If we missed its making, the collider stands in.
     if unknown is not None or not visuals:
         if any(part.kind == p.GEOM_HEIGHTFIELD for part in (*collider.visuals, *(collider.listed or ()))):
             yield _mesh(heightfield_triangles(client, body, link, up), unknown or (1.0,) * 4)

@@ -7,7 +7,7 @@ escaped into the legend. Nothing here uses viser's Markdown.
 import functools
 import html
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import pybullet as p
@@ -46,6 +46,7 @@ class Panel:
         self._speed = gui.add_dropdown("Speed", list(self._speeds))
         on_change(pacer, self._speed, lambda label: setattr(pacer, "speed", self._speeds.get(label, 1.0)))
         self._bodies: dict[str, TrackedBody] = {}
+        self._names: dict[int, str] = {}
         self._body = gui.add_dropdown("Body", [_NOTHING])
         on_change(pacer, self._body, self._choose)
         on_change(pacer, gui.add_checkbox("Follow", True), functools.partial(setattr, scene, "follows"))
@@ -78,6 +79,10 @@ class Panel:
         if pacer.is_paused or self._draws % 2:  # A chart costs the browser as much as a frame.
             self._plots.draw()
 
+    def name_bodies(self, bodies: Mapping[str, int]) -> None:
+        """List these under other names than PyBullet has for them."""
+        self._names, self._bodies = {body: name for name, body in bodies.items()}, {}
+
     def _list_bodies(self) -> None:
         subject = self._scene.subject
         movers = [
@@ -86,7 +91,7 @@ class Panel:
             if each.is_wanted or each is subject.tracked
         ]
         if movers != list(self._bodies.values()):
-            self._bodies = {_body_label(each): each for each in movers}
+            self._bodies = {_body_label(each, self._names.get(each.body)): each for each in movers}
             self._body.options = (*self._bodies, _NOTHING)
         show(self._body, next((k for k, each in self._bodies.items() if each is subject.tracked), _NOTHING))
 
@@ -110,9 +115,9 @@ def _speed_label(speed: float) -> str:
     return {1.0: "real time", math.inf: "unlimited"}.get(speed, f"{speed:g} x")
 
 
-def _body_label(tracked: TrackedBody) -> str:
+def _body_label(tracked: TrackedBody, name: str | None) -> str:
     try:
-        name = p.getBodyInfo(tracked.body, tracked.client)[1].decode(errors="replace")
-    except p.error:
+        name = name or p.getBodyInfo(tracked.body, tracked.client)[1].decode(errors="replace")
+    except p.error:  # One in maximal coordinates has no name.
         name = ""
     return f"{tracked.body}: {name[:_LONGEST_NAME] or 'body'}"

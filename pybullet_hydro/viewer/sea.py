@@ -1,5 +1,6 @@
 """The waters as meshes around the subject, sampled from the very surfaces that the bodies feel."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -37,9 +38,10 @@ class Sea:
     def draw(self, waters: tuple[Water, ...], time: float, focus: Floats, size: float) -> None:
         """`focus` is the subject's centre in fluid axes, and `size` its length [m]."""
         if [(id(each.water), each.size) for each in self._sheets] != [(id(each), size) for each in waters]:
-            for sheet in self._sheets[len(waters) :]:
-                sheet.remove()
+            old = self._sheets
             self._sheets = [_Sheet(self._scene, f"/world/sea/{k}", w, size) for k, w in enumerate(waters)]
+            for sheet, heir in itertools.zip_longest(old, self._sheets[: len(old)]):
+                sheet.give_way(heir)
         for sheet in self._sheets:
             sheet.draw(focus, time)
 
@@ -50,15 +52,19 @@ class _Sheet:
         self._node: viser.MeshHandle | None = None
         length, (low, high) = _wavelength(water) or size, water._box()
         reach = _REACH * max(length, size)
+        self._is_mesh = isinstance(water.surface, MeshSurface)
         self._is_pool = bool(((high - low)[:2] < 4.0 * reach).all())
         self._grid = _pool_grid(low, high) if self._is_pool else _ring_grid(0.2 * min(size, length), reach)
 
-    def remove(self) -> None:
-        if self._node is not None:
+    def give_way(self, heir: "_Sheet | None") -> None:
+        """Hand the node on if its faces fit, so that a sea that changes at every step costs little."""
+        if heir is not None and heir._is_pool == self._is_pool and not (self._is_mesh or heir._is_mesh):
+            heir._node = self._node
+        elif self._node is not None:
             self._node.remove()
 
     def draw(self, focus: Floats, time: float) -> None:
-        if not isinstance(self.water.surface, MeshSurface):
+        if not self._is_mesh:
             self._send(*self._sample(focus, time), self._grid.faces)
         elif self._node is None:
             points, faces = np.unique(

@@ -21,6 +21,8 @@ from pybullet_hydro.viewer.pacing import Pacer
 _SPREADING = 10  # Usual for a wind sea.
 _FIRST_PERIOD = 4.0  # [s] For water that had no waves.
 
+_Spans = tuple[tuple[float, float], ...]  # The ends of each slider.
+
 
 class _State(NamedTuple):
     """Directions are those travelled toward, in degrees from +x."""
@@ -49,6 +51,7 @@ class SeaSliders:
                 "Refused", "", multiline=True, disabled=True, visible=False, order=math.inf
             )
         self._sliders: list[Slider] = []
+        self._spans: _Spans = ()
         self._water: Water | None = None  # As we last saw or set it.
         self._waves: Waves  # What the sliders scale; never flat.
         self._state: _State
@@ -62,22 +65,20 @@ class SeaSliders:
             if waters[0] is not self._water:
                 self._start_from(waters[0], subject)
             if self._wanted:
-                self._change(waters)
+                self._change(waters, float(subject.world.clock["gravity"][0]))
             for slider, value in zip(self._sliders, self._state, strict=True):
                 slider.show(value)
         self._wanted.clear()
 
     def _start_from(self, water: Water, subject: Subject) -> None:
-        surface, gravity = water.surface, float(subject.world.clock["gravity"][0]) or 9.81
+        surface = water.surface
         is_wavy = isinstance(surface, Waves) and surface.amplitudes.any()
         if is_wavy:
             self._waves = surface
         else:
             level = surface if isinstance(surface, float) else getattr(surface, "level", 0.0)
             depth = getattr(surface, "depth", math.inf)
-            self._waves = Waves.jonswap(
-                1e-6, _FIRST_PERIOD, spreading=_SPREADING, level=level, depth=depth, gravity=gravity
-            )
+            self._waves = Waves.jonswap(1e-6, _FIRST_PERIOD, spreading=_SPREADING, level=level, depth=depth)
         flow = complex(*to_fluid(water.current, water.up)[:2]) if isinstance(water.current, tuple) else 0j
         height, period, direction = _describe(self._waves)
         self._water = water
@@ -89,6 +90,14 @@ class SeaSliders:
             (0.0, max(2.0 * abs(flow), 2.0)),
             (-180.0, 180.0),
         )
+        if spans != self._spans:
+            self._make_sliders(spans)
+        usable = [isinstance(surface, Waves | float)] * 3 + [isinstance(water.current, tuple)] * 2
+        for slider, is_usable in zip(self._sliders, usable, strict=True):
+            slider.handle.visible = is_usable
+
+    def _make_sliders(self, spans: _Spans) -> None:
+        self._spans = spans
         for slider in self._sliders:
             slider.handle.remove()
         with self._folder:
@@ -96,11 +105,8 @@ class SeaSliders:
                 Slider(self._gui, self._pacer, label, span, functools.partial(self._wanted.__setitem__, name))
                 for name, label, span in zip(*_LABELS, spans, strict=True)
             ]
-        usable = [isinstance(surface, Waves | float)] * 3 + [isinstance(water.current, tuple)] * 2
-        for slider, is_usable in zip(self._sliders, usable, strict=True):
-            slider.handle.visible = is_usable
 
-    def _change(self, waters: tuple[Water, ...]) -> None:
+    def _change(self, waters: tuple[Water, ...], gravity: float) -> None:
         water, state, waves = waters[0], self._state._replace(**self._wanted), self._waves
         try:
             if state[:3] != self._state[:3] and isinstance(water.surface, Waves | float):
@@ -110,6 +116,7 @@ class SeaSliders:
                     amplitudes=waves.amplitudes * state.height / height,
                     periods=waves.periods * state.period / period,
                     directions=waves.directions + math.radians(state.direction - direction),
+                    gravity=gravity or waves.gravity,
                 )
                 water = replace(water, surface=surface)
             if state[3:] != self._state[3:] and isinstance(water.current, tuple):

@@ -16,6 +16,7 @@ from typing import Any
 import rich
 import viser
 import websockets.asyncio.server as websocket_server
+from viser import _messages
 from websockets.asyncio.server import ServerConnection
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
@@ -44,6 +45,10 @@ class Server(viser.ViserServer):
         self._is_guarded = False
         with _starting, _silence(), self._serving_on(listener):
             super().__init__("127.0.0.1", 0, verbose=False)
+        for request in (_messages.ShareUrlRequest, _messages.ShareUrlDisconnect):
+            self._websock_server.unregister_handler(
+                request
+            )  # Each would start a thread that outlives a script.
         if not self._is_guarded:
             self.stop()
             listener.close()
@@ -51,9 +56,6 @@ class Server(viser.ViserServer):
 
     def request_share_url(self, verbose: bool = True) -> None:
         """Never open a tunnel."""
-
-    def disconnect_share_url(self) -> None:
-        """There is none."""
 
     def stop(self) -> None:
         with _starting, _silence():

@@ -44,7 +44,7 @@ class Session:
         self.server = Server(host, port)
         try:
             self.scene = Scene(self.server, sim, self._world, body)
-            self._panel = Panel(self.server.gui, sim, self.scene, self.pacer, self._record_for_browser)
+            self.panel = Panel(self.server.gui, sim, self.scene, self.pacer, self._record_for_browser)
             self.update()
         except BaseException:
             self.server.stop()
@@ -160,7 +160,7 @@ class Session:
                 self.scene.subject.update()
                 if with_panel:  # First, since its sliders may change the sea.
                     self._next_panel = now + _PANEL_INTERVAL - 0.5 * FRAME
-                    self._panel.draw(is_recording=self._is_browsers_recording)
+                    self.panel.draw(is_recording=self._is_browsers_recording)
                 if with_scene:
                     self.scene.draw()
             self.server.flush()

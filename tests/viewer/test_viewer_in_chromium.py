@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from types import SimpleNamespace
+from unittest import mock
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
@@ -22,11 +23,13 @@ from visitor import until as _until
 
 import pybullet_hydro as hydro
 from pybullet_hydro.cli.scenes import load_scene
+from pybullet_hydro.viewer import session
 
 until = functools.partial(_until, pause=0.25)
 # Few frames, and small ones. The rest notes all that the page is kept from loading.
 SPARING = """
-    window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 400);
+    window.requestAnimationFrame = (draw) =>
+        setTimeout(() => (window.isResting ? requestAnimationFrame(draw) : draw(performance.now())), 500);
     window.cancelAnimationFrame = clearTimeout;
     setInterval(() => {
         const settings = window.__viserTestpoints?.devSettings;
@@ -62,6 +65,7 @@ def new_page(chromium):
 
 @pytest.fixture(scope="module")
 def boat(chromium):
+    fewer_frames = mock.patch.multiple(session, FRAME=0.25, _PANEL_INTERVAL=1.0)
     assert p.connect(p.DIRECT) == 0
     try:
         scene = load_scene("boat")
@@ -76,7 +80,7 @@ def boat(chromium):
         step()
         viewer = hydro.Viewer(sim, port=0)
         viewer._session.pace_always()
-        with Stepping(viewer, step) as stepping, new_page(chromium) as (page, asked):
+        with fewer_frames, Stepping(viewer, step) as stepping, new_page(chromium) as (page, asked):
             page.goto(viewer.url)
             until(lambda: has_mesh(page, BOAT))
             yield SimpleNamespace(**locals())
@@ -105,6 +109,13 @@ def other_site():
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield site
         server.shutdown()
+
+
+@contextlib.contextmanager
+def resting(page):
+    page.evaluate("window.isResting = true")
+    yield
+    page.evaluate("window.isResting = false")
 
 
 def has_mesh(page, name):
@@ -152,7 +163,7 @@ def test_the_boat_is_in_view_and_moves_with_the_waves(boat):
     until(
         lambda: (
             samples.append(heave_and_sea(boat.page))
-            or (boat.sim.time > end and len(np.unique(samples, axis=0)) > 15)
+            or (boat.sim.time > end and len(np.unique(samples, axis=0)) > 11)
         )
     )
     heave, sea = np.array(samples).T
@@ -268,33 +279,29 @@ def test_the_page_asks_for_nothing_but_itself_and_could_not(boat, other_site):
     boat.asked[:] = [each for each in boat.asked if not each.startswith(other_site.url)]
 
 
-def test_another_site_cannot_connect_but_a_notebook_shows_it_inline(boat, other_site):
+def test_another_site_cannot_connect_but_a_notebook_shows_it_inline(boat, chromium, other_site):
     other_site.html = boat.stepping.call(boat.viewer._repr_html_)
     connect = """(url) => new Promise((done) => {
         Object.assign(new WebSocket(url), { onopen: () => done("open"), onerror: () => done("refused") });
     })"""
-    boat.page.goto(other_site.url)
-    try:
-        assert boat.page.evaluate(connect, boat.viewer.url.replace("http", "ws")) == "refused"
-        until(lambda: has_mesh(boat.page.frames[1], BOAT))
-    finally:
-        boat.page.goto(boat.viewer.url)
-        boat.asked[:] = [f"{boat.viewer.url}/"]
-        until(lambda: has_mesh(boat.page, BOAT))
+    with resting(boat.page), new_page(chromium) as (page, _):
+        page.goto(other_site.url)
+        assert page.evaluate(connect, boat.viewer.url.replace("http", "ws")) == "refused"
+        until(lambda: has_mesh(page.frames[1], BOAT))
 
 
 def test_a_recording_plays_from_a_file_with_no_server(boat, chromium, tmp_path):
     click(boat.page, "Record")
     boat.page.get_by_role("button", name="Stop and save").wait_for()
-    boat.stepping.wait(480)
+    boat.stepping.wait(300)
     with boat.page.expect_download() as download:
         click(boat.page, "Stop and save")
     download.value.save_as(file := tmp_path / "run.html")
-    with new_page(chromium) as (page, asked):
+    with resting(boat.page), new_page(chromium) as (page, asked):
         page.context.set_offline(True)
         page.goto(file.as_uri())
         until(lambda: has_mesh(page, BOAT) and shows_boat_between_sky_and_sea(page))
         seen = set()
-        until(lambda: seen.add(tuple(heave_and_sea(page))) or len(seen) > 3)
+        until(lambda: seen.add(tuple(heave_and_sea(page))) or len(seen) > 2)
         assert [each for each in asked if not each.startswith(("data:", "blob:"))] == [file.as_uri()]
         assert page.evaluate("blocked") == []

@@ -142,6 +142,7 @@ def test_no_tunnel_is_opened_when_a_browser_asks_for_one(tank, watch):
         visitor.click("Pause")
         until(lambda: viewer._session.pacer.requests)  # So the message before it has been taken too.
         served._thread_executor.shutdown(wait=True)
+        assert served.request_share_url() is None
         assert not tunnel.called
         with pytest.raises(RuntimeError, match="a tunnel"):  # The mock stands where viser would open it.
             viser.ViserServer.request_share_url(served, verbose=False)

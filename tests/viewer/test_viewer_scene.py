@@ -114,6 +114,9 @@ def test_each_kind_of_shape_is_drawn_where_it_is(tank, watch):
         ],
         world.body(world.shape(p.GEOM_PLANE), 0, (0, 0, -20)): [(-1000, -1000, -20), (1000, 1000, -20)],
     }
+    placed_look = {"meshScale": (2, 1, 1), "visualFramePosition": (0, 0, 1), **in_memory}
+    sign = world.call(p.createMultiBody, 0, -1, world.call(p.createVisualShape, p.GEOM_MESH, **placed_look))
+    expected[sign] = [(-1, -1, -0.5), (1, 1, 2.5)]
     nodes = drawn(*watch(world.sim))
     for body, box in expected.items():
         np.testing.assert_allclose(box_of(vertices(nodes, f"{body}_0")), box, atol=0.04)
