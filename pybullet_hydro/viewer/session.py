@@ -19,7 +19,7 @@ from pybullet_hydro.viewer.recording import FRAME, Recording
 from pybullet_hydro.viewer.scene import Scene
 from pybullet_hydro.viewer.server import Server
 
-_SHARE = 0.15  # Of the wall clock, at most, for drawing. A world that costs more gets fewer frames.
+_SHARE = 0.18  # Of the wall clock, at most, for drawing. A world that costs more gets fewer frames.
 _MOST_CREDIT = 0.05  # Seconds of drawing that can be saved up, so that one slow frame delays no others.
 _PANEL_INTERVAL, _TIDY_INTERVAL = 0.1, 1.0  # Seconds.
 _RELOAD = 3.0  # Seconds for which the last browser still counts after it has gone, since it may be reloading.
@@ -144,10 +144,11 @@ class Session:
         if start < self._next_frame:
             return
         self._credit = min(self._credit + _SHARE * (start - self._credited_at), _MOST_CREDIT)
+        used = time.thread_time()  # Not the wall clock, or a busy machine would count against us.
         is_recording = self._recording is not None and self._recording.is_running
         self._draw(with_panel=start >= self._next_panel, with_scene=not is_recording)
         # A frame that loads a large mesh is not paid back for longer than a second.
-        self._credit = max(self._credit - (time.perf_counter() - start), -_SHARE)
+        self._credit = max(self._credit - (time.thread_time() - used), -_SHARE)
         self._credited_at = start
         self._next_frame = max(self._next_frame + FRAME, start - FRAME, start - self._credit / _SHARE)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 SCENES = ("boat", "rov")
 _WINDOW = {"width": 800, "height": 450}
-_SECONDS_A_ROUND, _STEPS_A_TURN = 0.25, 100
+_SECONDS_A_ROUND, _STEPS_A_TURN = 0.25, 30
 _IS_DRAWN = "() => window.__viserMutable?.nodeRefFromName['/world/sea/0']?.children.length > 0"
 
 
@@ -26,13 +26,15 @@ def _unwatched_cost(step: Callable[[], None], after_step: Callable[[], None], ro
     """Return the share that an idle viewer adds to a step, from the thread's CPU time in alternating turns."""
 
     def turn() -> float:
+        for _ in range(_STEPS_A_TURN):  # To change the hook leaves the processor's caches cold.
+            step()
         start = time.thread_time()
         for _ in range(_STEPS_A_TURN):
             step()
         return time.thread_time() - start
 
     ratios = []
-    for _ in range(5 * rounds):
+    for _ in range(10 * rounds):
         hook.stop_watching(0, after_step)
         bare = turn()
         hook.watch(0, after_step)

@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 import pybullet as p
@@ -61,6 +61,10 @@ class DeviceHandle(Protocol):
     def device(self) -> Device: ...
 
 
+class LineHandle(Protocol):
+    def points(self) -> Floats: ...
+
+
 class ForceReport(Protocol):
     """The part of a `Report` that drawing reads."""
 
@@ -97,8 +101,8 @@ def strokes(sim: Simulation, subject: Subject, marks: Marks, *, x_ray: bool = Tr
     """
     world, found = subject.world, []
     for handle in sim.mounts:
-        if hasattr(handle, "points"):
-            points = handle.points()
+        if hasattr(type(handle), "points"):  # A handle itself takes long to say what it lacks.
+            points = cast(LineHandle, handle).points()
             found.append(Stroke(np.stack([points[:-1], points[1:]], axis=1), _ROPE))
     if marks != Marks():
         free = [each for each in world.registry.bodies.values() if each.floats_free and each.is_wanted]

@@ -6,10 +6,12 @@ import pytest
 import pybullet_hydro as hydro
 from pybullet_hydro.bullet.api.hook import _CAMERA_PARAMETERS
 from pybullet_hydro.bullet.api.listener import TOLD
+from pybullet_hydro.bullet.api.origins import _NOTED
 
 # The obsolete `setJointMotorControl` takes neither names nor a client.
 SIGNATURES = [each.split() for each in TOLD if not each.startswith("setJointMotorControl ")]
 SIGNATURES.append(["getCameraImage", *_CAMERA_PARAMETERS])
+SIGNATURES += [each.split() for each in _NOTED if each.startswith("createVisualShape ")]
 ABSENT = 99  # No such client, so no call gets further than its arguments.
 
 
@@ -23,10 +25,11 @@ def refusal(name, *args, **options):
 def test_each_parameter_has_pybullets_name_and_place(signature):
     name, *parameters = signature
     assert parameters[-1] == "physicsClientId"
-    assert "Not connected" in refusal(name, *[0] * (len(parameters) - 1), ABSENT)
+    values = ["" if each == "fileName" else 0 for each in parameters[:-1]] + [ABSENT]
+    assert "Not connected" in refusal(name, *values)
     for place in range(len(parameters)):  # A name out of place would be given twice, or be unknown.
-        by_name = dict.fromkeys(parameters[place:], 0) | {"physicsClientId": ABSENT}
-        assert "Not connected" in refusal(name, *[0] * place, **by_name)
+        by_name = dict(zip(parameters[place:], values[place:], strict=True))
+        assert "Not connected" in refusal(name, *values[:place], **by_name)
 
 
 def test_damping_by_position_is_not_taken_for_the_client():
