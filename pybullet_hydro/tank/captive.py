@@ -22,7 +22,7 @@ from pybullet_hydro.forces.defaults import DEFAULT_FORCES
 from pybullet_hydro.forces.radiation.settings import Radiation
 from pybullet_hydro.geometry.hull import Hull, HullLike, as_hull
 from pybullet_hydro.geometry.transform import Transform, quaternion_of
-from pybullet_hydro.statics.own_axes import chosen_turn
+from pybullet_hydro.statics.own_axes import about_z, chosen_turn, in_words
 from pybullet_hydro.tank import fitting, gazebo
 from pybullet_hydro.tank.model import GRAVITY, MAX_TRIANGLES, Model, basin, in_own_axes, require_possible
 from pybullet_hydro.tank.results import Column, Findings, Panes, as_matrix
@@ -48,8 +48,8 @@ class Derivatives(Findings):
         center_of_mass: In the mesh's frame [m].
         added_mass, linear, quadratic: A, D and Q, 6 x 6, as `sim.add` and `Damping` take them.
         gazebo: The same as the tags of Gazebo's hydrodynamics plugin, about the mesh's origin.
-        velocities: Those tested, a row for each motion [m/s or rad/s].
-        resistances: The force or moment against each [N or N m].
+        velocities: Those tested, a row for each motion in the hull's own axes [m/s or rad/s].
+        resistances, fitted: The force or moment against each, as found and by D and Q [N or N m].
         errors: For each motion, the RMS of what D and Q miss of all six forces, over the RMS of those.
     """
 
@@ -62,6 +62,7 @@ class Derivatives(Findings):
     gazebo: dict[str, float]
     velocities: Floats
     resistances: Floats
+    fitted: Floats
     errors: Floats
     turn: float = 0.0
 
@@ -72,10 +73,12 @@ class Derivatives(Findings):
     def __str__(self) -> str:
         place = "Afloat" if self.depth is None else f"{self.depth:g} m down"
         errors = ", ".join(f"{name} {error:.0%}" for name, error in zip(MOTIONS, self.errors, strict=True))
+        axes = f"\n{in_words(self.turn)} The matrices keep the file's axes." if self.turn else ""
         return "\n\n".join(
             [
                 f"{place} at {self.speed:g} m/s: force = -A acceleration - D v - Q (|v| * v)\n"
-                "In SI units and radians, about the centre of mass. Rows are forces, and columns motions.",
+                "In SI units and radians, about the centre of mass. Rows are forces, and columns motions."
+                + axes,
                 as_matrix("Added mass, A", MOTIONS, self.added_mass),
                 as_matrix("Linear damping, D", MOTIONS, self.linear),
                 as_matrix("Quadratic damping, Q", MOTIONS, self.quadratic),
@@ -96,11 +99,9 @@ class Derivatives(Findings):
     def _draw(self, panes: Panes) -> None:
         for index, pane in enumerate(panes.ravel()):
             tested = self.velocities[index]
-            line = np.linspace(min(tested.min(), 0.0), tested.max(), 101)
-            fit = (self.linear[index, index] + self.quadratic[index, index] * np.abs(line)) * line
             scale, units = (1.0, ("m/s", "N")) if index < 3 else (math.degrees(1.0), ("deg/s", "N m"))
             pane.plot(scale * tested, self.resistances[index], "ko", markersize=3, label="tested")
-            pane.plot(scale * line, fit, linewidth=1.0, label="D and Q")
+            pane.plot(scale * tested, self.fitted[index], linewidth=1.0, label="D and Q")
             pane.set(xlabel=f"{MOTIONS[index]} [{units[0]}]", ylabel=f"resistance [{units[1]}]")
         panes[0, 0].legend(fontsize="small", frameon=False)
 
@@ -120,7 +121,7 @@ def derivatives(
     density: float = 1000.0,
     kinematic_viscosity: float = 1e-6,
 ) -> Derivatives:
-    """Return a hull's added mass and damping, fitted about a steady motion along +x.
+    """Return a hull's added mass and damping, fitted about a steady motion ahead.
 
     Args:
         hull: It, `mass`, `center_of_mass` and `inertia` are as for `spawn`.
@@ -129,7 +130,7 @@ def derivatives(
         amplitude: The greatest speed of the other motions, at the hull's ends for a rotation [m/s]. By
             default 0.35 of `speed`, or with none a Froude number of 0.1.
         forces: By default `DEFAULT_FORCES`.
-        turn: As for `hydrostatics`. The result is in the hull's own axes.
+        turn: As for `hydrostatics`; 0 to run along the mesh's +x. The matrices keep the mesh's axes.
     """
     mass, speed = positive("mass", mass), at_least("speed", speed, 0.0)
     water = Water(density=density, kinematic_viscosity=kinematic_viscosity)
@@ -156,7 +157,11 @@ def derivatives(
         added_mass = model.added_mass(speed, amplitudes)
     linear, quadratic = fitting.passive(linear), fitting.passive_quadratic(quadratic)
     errors = fitting.errors(velocities, resistances, (linear, quadratic), amplitudes)
-    to_tank = np.kron(np.eye(2), pose.rotation)  # Q has no exact turn, and a slight trim needs none.
+    fitted = (np.diag(linear)[:, None] + np.diag(quadratic)[:, None] * np.abs(velocities)) * velocities
+    to_own, center = np.kron(np.eye(2), about_z(turn)), center @ about_z(turn)
+    if turn:  # Q turns exactly only by right angles, and a slight trim needs no turn.
+        quadratic = fitting.passive_quadratic(to_own.T @ quadratic @ (np.abs(to_own) * to_own))
+    to_tank = np.kron(np.eye(2), pose.rotation) @ to_own
     added_mass = fitting.passive(to_tank.T @ (0.5 * (added_mass + added_mass.T)) @ to_tank)
     linear = fitting.passive(to_tank.T @ linear @ to_tank)
     return Derivatives(
@@ -170,6 +175,7 @@ def derivatives(
         gazebo=gazebo.tags(added_mass, linear, quadratic, center),
         velocities=velocities,
         resistances=np.einsum("iki->ik", resistances).copy(),
+        fitted=fitted,
         errors=errors,
     )
 

@@ -31,6 +31,21 @@ def test_spheroids_have_lambs_added_mass(length, speed):
     np.testing.assert_allclose(found.added_mass, np.diag(expected), rtol=0.03, atol=1e-4 * expected[4])
 
 
+def test_a_hull_drawn_along_y_gets_its_matrices_in_the_files_axes():
+    turn, along_x = Rotation.from_euler("z", 90, degrees=True), spheroid(2.0, 0.4)
+    along_y, center = trimesh.Trimesh(turn.apply(np.array(along_x.vertices)), along_x.faces), (0, 0, -0.05)
+    first, second = (
+        hydro.tank.derivatives(mesh, mass=100, speed=1, depth=20, center_of_mass=center)
+        for mesh in (along_x, along_y)
+    )
+    swapped = [1, 0, 2, 4, 3, 5]
+    for name in ("added_mass", "linear", "quadratic"):
+        expected = np.diag(getattr(first, name))[swapped]
+        np.testing.assert_allclose(np.diag(getattr(second, name)), expected, rtol=0.01, atol=1e-6)
+    assert second.gazebo["yDotV"] == pytest.approx(-lamb(2.0, 0.4)[0], rel=0.03)
+    assert "bow is taken to be along the file's -y" in str(second)
+
+
 def test_matrices_that_a_body_was_given_come_back():
     random = np.random.default_rng(0)
     root = np.eye(6) + 0.2 * random.normal(size=(6, 6))
