@@ -24,6 +24,7 @@ from pybullet_hydro.core.simd.lanes import (
     splat,
     sqrt,
     total,
+    total3,
     where,
 )
 from pybullet_hydro.core.vectors import (
@@ -50,8 +51,8 @@ from pybullet_hydro.devices.device import (
     unit_vector,
 )
 from pybullet_hydro.devices.layout import DeviceRow, DeviceSite, MountFrame, push, resist
-from pybullet_hydro.devices.slipstream import slipstreams
-from pybullet_hydro.forces.lift.wing import STALL_BEGINS, STALL_ENDS, stall_angle
+from pybullet_hydro.devices.slipstream import slipstreams, wake_fractions
+from pybullet_hydro.forces.lift.wing import LATEST_STALL, STALL_BEGINS, STALL_ENDS, stall_angle
 
 _PROFILE_DRAG = 0.01  # A 15% section has 0.012 at Re = 1.6e5 and 0.007 at 1e6.
 _SPAN_EFFICIENCY = 0.9  # Of a rectangular plan.
@@ -163,12 +164,20 @@ def _strips(device: FoilRow, mount: MountFrame) -> tuple[Lanes3, Lanes]:
 
 
 @inline
-def _section(sine: Lanes, cosine: Lanes, aspect: float, device: FoilRow, kept: Lanes) -> Section:
-    """Blend attached flow, with Helmbold's slope times `kept`, into that about a stalled plate."""
+def _section(
+    sine: Lanes, cosine: Lanes, aspect: float, device: FoilRow, kept: Lanes, driven: Lanes
+) -> Section:
+    """Blend attached flow, with Helmbold's slope times `kept`, into that about a stalled plate.
+
+    `driven` is the share of the speed that is a screw's jet. That bends with the foil, so the stall comes
+    later: a rudder that stalls at 20 degrees in a free stream holds on to 35 or 40 behind a loaded screw.
+    """
     slope = 2.0 * math.pi * aspect / (2.0 + math.sqrt(aspect * aspect + 4.0))
     stall = device.stall_angle if device.stall_angle > 0.0 else stall_angle(slope)
     begins, ends, size = math.sin(STALL_BEGINS * stall), math.sin(STALL_ENDS * stall), abs(sine)
     reached = where(cosine >= 0.0, size, size * (1.0 / _BACKWARD_STALL))
+    if device.stall_angle == 0.0:
+        reached *= maximum(1.0 - driven, stall / LATEST_STALL)
     stalled = maximum(minimum((reached - begins) / (ends - begins), 1.0), 0.0)
     stalled = stalled * stalled * (3.0 - 2.0 * stalled)
     linear = kept * where(cosine >= 0.0, slope * sine, -slope * sine)
@@ -196,9 +205,11 @@ def apply_foil(device: FoilRow, site: DeviceSite) -> None:
     ahead, along = _axes(device, mount)
     across, width = cross(along, ahead), device.span / LANES
     reach = device.span * (load(STATIONS, 0) - 0.5)
-    jets = slipstreams(site.devices, mount.arm, add_scaled(mount.arm, reach, along), width, device.chord)
-    velocity = add_scaled(mount.twist[0], reach, cross(mount.twist[1], along))
-    velocity = sub(velocity, add_scaled(around.flow, where(around.wet > 0.0, 1.0, 0.0), jets))
+    arms, in_water = add_scaled(mount.arm, reach, along), where(around.wet > 0.0, 1.0, 0.0)
+    velocity = sub(add_scaled(mount.twist[0], reach, cross(mount.twist[1], along)), around.flow)
+    lost = wake_fractions(site.devices, mount.arm, arms, total3(velocity))
+    jets = slipstreams(site.devices, mount.arm, arms, width, device.chord)
+    velocity = sub(velocity, scale(in_water, add_scaled(jets, lost, velocity)))
     forward, sideways = dot(velocity, ahead), dot(velocity, across)
     speed = sqrt(forward * forward + sideways * sideways) + TINY
     cosine, sine = forward / speed, sideways / speed
@@ -208,7 +219,8 @@ def apply_foil(device: FoilRow, site: DeviceSite) -> None:
     # Just under the surface a level foil has the downwash of a biplane, and half its lift.
     depth = maximum(around.depth, 0.0) * (1.0 / device.chord)
     kept = 1.0 - around.wet * across[2] ** 2 / (2.0 + 16.0 * depth * depth)
-    section = _section(sine, cosine, max(immersed, 0.01) * device.aspect_ratio, device, kept)
+    driven = in_water * sqrt(dot(jets, jets)) / speed
+    section = _section(sine, cosine, max(immersed, 0.01) * device.aspect_ratio, device, kept, driven)
 
     flux = 0.5 * width * device.chord * around.density * speed
     chordwise = flux * speed * (section.lift * sine - section.drag * cosine)

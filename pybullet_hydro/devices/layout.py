@@ -74,6 +74,7 @@ class ScrewRow(DeviceRow):
     jet: Vector  # The unit vector along which the slipstream leaves.
     inflow: float  # The water's speed that way before the disc.
     boost: float  # The speed that the water has gained far behind it.
+    wake: Vector  # Ahead, and as long as the share of the inflow that the hull has taken away.
 
 
 class LineRow(DeviceRow):

@@ -23,7 +23,7 @@ from pybullet_hydro.core.compiler.records import row_cast
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.matrices import add_outer, as_lanes
-from pybullet_hydro.core.vectors import TINY, add_scaled, cross, dot, get3, rotate, sub
+from pybullet_hydro.core.vectors import TINY, add_scaled, cross, dot, get3, put3, rotate, scale, sub
 from pybullet_hydro.devices.device import Device, DeviceKernels, Slot, clipped, lagged, limit, unit_vector
 from pybullet_hydro.devices.layout import SCREW, DeviceRow, DeviceSite, ScrewRow
 from pybullet_hydro.devices.quadrants import SECTION, four_quadrants
@@ -58,7 +58,7 @@ class Propeller(Device):
         pitch_ratio, area_ratio, blades: P/D, AE/A0 and Z of a Wageningen B-series screw.
         curves: (J, KT, KQ) from J = 0 on, in place of the series'.
         handedness: 1 if it turns right-handed about `direction` going ahead, else -1.
-        wake_fraction: The share of the inflow that the hull has taken away.
+        wake_fraction: The share of the inflow that the hull has taken away, also from a `Foil` close behind.
         max_rate: The limit of the command [rev/s].
         lag: The time constant of the rate [s].
     """
@@ -203,6 +203,7 @@ def apply_propeller(device: PropellerRow, site: DeviceSite) -> None:
     )
     ahead, kept = rotate(mount.rotation, get3(device.direction)), 1.0 - device.wake_fraction
     advance = kept * dot(sub(mount.twist[0], flow), ahead)
+    put3(device.wake, scale(max(device.wake_fraction, 0.0), ahead))
     wetted = density * wet_disc(wet) / wet if wet > 0.0 else density
     device.advance, device.density = advance, wetted
     loads = screw_loads(device, site.pool, device.actuation, advance, wetted)

@@ -5,11 +5,12 @@ import math
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import accumulate, as_lanes
-from pybullet_hydro.core.simd.lanes import Lanes3, maximum, minimum, splat3, sqrt
+from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, maximum, minimum, splat, splat3, sqrt
 from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, dot, get3, put3, scale, sub
 from pybullet_hydro.devices.layout import SCREW, DeviceRow, ScrewRow, as_screw, push
 
 _SPREAD = 0.15  # A jet in still water widens by this much of its length (Soeding, 1982).
+_WAKE = 1.0, 2.0  # Diameters from a propeller, between which the hull's wake there fades.
 
 
 @inline
@@ -41,6 +42,29 @@ def drive(
     device.boost = math.sqrt(device.inflow**2 + gain) - device.inflow
     put3(device.disc, arm)
     put3(device.jet, scale(-sign, ahead))
+
+
+@kernel
+def wake_fractions(devices: Table[DeviceRow], center: Vec, arms: Lanes3, velocity: Vec) -> Lanes:
+    """Return the share of their velocity that the strips of a foil lose, in the hull's wake behind a screw.
+
+    That water moves with the hull, sideways too. It is swept aside as the drift grows, and none is met astern.
+    """
+    lost = splat(0.0)
+    for index in range(len(devices)):
+        screw = as_screw(devices[index])
+        if screw.role != SCREW:
+            continue
+        wake, disc = get3(screw.wake), get3(screw.disc)
+        if dot(sub(center, disc), wake) < 0.0 < dot(velocity, wake):
+            offset = sub(arms, disc)
+            near = (_WAKE[1] - sqrt(dot(offset, offset)) * (1.0 / screw.diameter)) * (
+                1.0 / (_WAKE[1] - _WAKE[0])
+            )
+            lost = maximum(
+                lost, minimum(near, 1.0) * (dot(velocity, wake) / math.sqrt(dot(velocity, velocity)))
+            )
+    return lost
 
 
 @kernel

@@ -29,6 +29,21 @@ def test_lift_slope_is_helmbolds(tank, aspect):
     np.testing.assert_allclose(lift / np.radians([-5, 1, 5]), helmbold(aspect), rtol=0.06)
 
 
+@pytest.mark.parametrize(
+    ("place", "way", "kept"),
+    [((-0.2, 0, 0), 1, 0.7), ((-0.2, 0, 0), -1, 1), ((0.2, 0, 0), 1, 1), ((-0.2, 1, 0), 1, 1)],
+)
+def test_only_a_foil_close_behind_a_propeller_shares_its_wake(tank, place, way, kept):
+    water, lifts = tank(), []
+    for wake_fraction in (0.0, 0.3):
+        body = neutral_ball(water)
+        water.sim.mount(body, propeller(wake_fraction=wake_fraction))
+        foil = water.sim.mount(body, hydro.Foil(position=place, chord=0.1, span=0.2))
+        water.launch(body, (2 * way, 0.05, 0))
+        lifts.append(foil.lift)
+    assert lifts[1] == pytest.approx(kept**2 * lifts[0], rel=0.01)
+
+
 def test_a_long_foil_stalls_like_naca_0015_and_a_short_one_late(tank):
     degrees = np.arange(0, 25.5, 0.5)
     lift = polar(tank, 50, degrees)[0]
