@@ -30,6 +30,8 @@ _LARGE_FACE = 0.02  # Of the link's area: a partly buried face over this would m
 # Of a link's volume, the least in larger links for it to be stowed: on a slide, and on a hinge. The end of
 # a hinged link that is buried less deeply, as at an elbow, stays buried as it turns.
 _SLID_IN, _TURNED_IN = 0.01, 1.0 / 3.0
+# Links of a chain, none twice as large as the next, share their round ends and may lie deeper in each other.
+_FELLOW, _FOLDED = 2.0, 2.0 / 3.0
 _PIECES_ACROSS = 6
 _SPLIT_TRIANGLES = 400
 
@@ -120,7 +122,10 @@ def _is_stowed(solid: Solid, larger: Mapping[int, Solid], sliding: list[int]) ->
         left = difference(solid, others)
         return left is None or left.volume < (1.0 - share) * solid.volume
 
-    return is_covered([larger[k] for k in sliding], _SLID_IN) or is_covered(list(larger.values()), _TURNED_IN)
+    is_chain = all(other.volume < _FELLOW * solid.volume for other in larger.values())
+    return is_covered([larger[k] for k in sliding], _SLID_IN) or is_covered(
+        list(larger.values()), _FOLDED if is_chain else _TURNED_IN
+    )
 
 
 def _slides(joints: Sequence[Joint], first: int, second: int) -> bool:

@@ -21,7 +21,7 @@ from pybullet_hydro.forces.roll.table import roll_table
 from pybullet_hydro.forces.wave_resistance.flow.nodes import Flows
 from pybullet_hydro.forces.wave_resistance.table import wave_table
 from pybullet_hydro.geometry.bem.added_mass import added_mass, link_added_mass
-from pybullet_hydro.geometry.chains import Assembly, free_ends
+from pybullet_hydro.geometry.chains import Assembly, Continuation, free_ends, outside_slots, own_slice
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.interior.distance_grid import DistanceGrid, distance_grid
 from pybullet_hydro.geometry.interior.voxels import Voxels, voxels_of
@@ -69,9 +69,10 @@ class HullSurface:
         return _area(self.solid)
 
     @functools.cached_property
-    def continuation(self) -> Floats:
-        """The length that links in line with it add before and beyond it, on each of its axes: (2, 3)."""
-        return np.zeros((2, 3)) if self.assembly is None else self.assembly.continuation(self.hull, self.axes)
+    def continuation(self) -> Continuation:
+        if self.assembly is None:
+            return Continuation(*np.zeros((3, 2, 3)))
+        return self.assembly.continuation(self.hull, self.axes)
 
     @functools.cached_property
     def distances(self) -> DistanceGrid:
@@ -113,6 +114,10 @@ class HullMesh:
     def __init__(self, surface: HullSurface, edge: float, more_triangles: int) -> None:
         self._surface, self._split = surface, (edge, more_triangles)
         self.solid, self.exposed = self._refined(surface.solid, surface.exposed)
+        if (faced := surface.continuation.faced).any():
+            corners = surface.in_own_frame(surface.hull).vertices
+            ends = np.array([corners.min(axis=0), corners.max(axis=0)])
+            self.exposed = outside_slots(self.solid, self.exposed, ends, faced)
         self.faces: Table[Face] = face_blocks(self.solid, self.exposed)
         opening = surface.in_own_frame(surface.solid).opening
         vertices, rim = (
@@ -181,27 +186,29 @@ class HullMesh:
 
     @functools.cached_property
     def lift_table(self) -> Floats:
-        hull = self._surface.in_own_frame(self._surface.hull)
-        return lift_table(hull, self.faces, self._chain_stretch, self._free_ends)
+        surface = self._surface
+        walls = surface.assembly.walls(surface.surroundings) if surface.assembly else []
+        hull, *walls = map(surface.in_own_frame, [surface.hull, *walls])
+        return lift_table(hull, self.faces, self._chain_stretch, self._free_ends, walls)
 
     @functools.cached_property
     def _free_ends(self) -> Floats:
         surface = self._surface
         # Each link of a rigid group must find the same, so there the hull's flats alone decide.
         exposed = surface.exposed if surface.hull is surface.solid else np.ones(len(surface.hull.faces))
-        return free_ends(surface.in_own_frame(surface.hull), exposed, surface.continuation)
+        return free_ends(surface.in_own_frame(surface.hull), exposed, surface.continuation.lengths)
 
     @functools.cached_property
     def _chain_stretch(self) -> Floats:
         """As `stretch`, but only through ends that close the way to the water."""
-        added = (self._surface.continuation * (1.0 - self._free_ends)).sum(axis=0)
+        added = (self._surface.continuation.lengths * (1.0 - self._free_ends)).sum(axis=0)
         return (1.0 + added / np.ptp(self.fields["ends"], axis=0)).round(
             3
         )  # So that equal links share a solve.
 
     @functools.cached_property
     def stretch(self) -> Floats:
-        added = self._surface.continuation.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
+        added = self._surface.continuation.lengths.sum(axis=0) / np.ptp(self.fields["ends"], axis=0)
         return 1.0 + added.round(4)
 
     @functools.cached_property
@@ -227,7 +234,11 @@ class HullMesh:
         to_link = twist_transform(surface.axes.T, np.zeros(3))
         is_link = self._chain_stretch.max() > 1.0
         if is_link:
-            deep = link_added_mass(surface.in_own_frame(surface.hull), self._chain_stretch, self._free_ends)
+            hull = surface.in_own_frame(surface.hull)
+            link = own_slice(hull, surface.continuation.overlaps * (1.0 - self._free_ends))
+            stretch = self._chain_stretch * np.ptp(hull.vertices, axis=0) / np.ptp(link.vertices, axis=0)
+            stretch = np.where(self._chain_stretch > 1.0, stretch.round(3), 1.0)
+            deep = link_added_mass(link, stretch, self._free_ends)
         else:
             deep = to_link.T @ added_mass(surface.hull) @ to_link
         whole = (

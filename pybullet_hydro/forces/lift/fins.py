@@ -41,6 +41,7 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.forces.layout import LayerFlow
 from pybullet_hydro.forces.lift import layout
+from pybullet_hydro.forces.lift.upwash import upwash_mode
 from pybullet_hydro.forces.lift.wing import STALL_BEGINS, STALL_ENDS, stall_angle
 from pybullet_hydro.forces.smoothstep import smoothstep
 from pybullet_hydro.wetting.flow import total6, velocity_of
@@ -128,7 +129,13 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
     rolling = math.sqrt(0.75 * (aspect + 2.0) / (aspect + 4.0))
     reach = scale(rolling * span_share * lane(planform, layout.SPREAD), abeam)
     quarter_chord = add_scaled(wet.center, 0.5 * trailing, ahead)  # The flow there decides the stall.
-    sideways = abs(dot(velocity_at(wet.twist, quarter_chord), normal))
+    hanging = upright * (1.0 - lane(planform, layout.JOINED)) * smoothstep(wet.share, 0.9, 1.0)
+    upwash = upwash_mode(fin, part, flow, point, ahead, span, hanging)
+    # A cambered fin lifts as a flat one with its slope at three quarters of the chord. Half of that lift
+    # comes on top of what it bears before it stalls.
+    tilt = 0.5 * trailing * _camber(fin, x / speed, y / speed)
+    added = total(upwash * as_lanes(wet.twist))
+    sideways = abs(dot(velocity_at(wet.twist, quarter_chord), normal) + added + 0.5 * tilt * speed)
     # The angle, within 1% up to 60 degrees, and several times as quick as the arctangent.
     incidence = 3.0 * sideways / (speed + 2.0 * math.sqrt(speed * speed + sideways * sideways))
     stall = stall_angle(2.0 * sectional / area)
@@ -137,9 +144,12 @@ def _lift(fin: Floats, part: Part, flow: LayerFlow, wet: Wet, own: float) -> Lan
     density, wrench = own * flow.layer.density, splat(0.0)
     if stalled < 1.0:
         mass, suction = 0.5 * (1.0 - stalled) * density * shed, 1.0 - 0.5 * helmbold
+        facing = add_scaled(normal, tilt, ahead)
         for side in (1.0, -1.0):  # At two points, which give the moment of a roll.
             at = add_scaled(point, side, reach)
-            wrench += _attached(part, velocity_at(wet.twist, at), at, (normal, ahead), (mass, suction))
+            wrench += _attached(
+                part, velocity_at(wet.twist, at), at, (facing, ahead), (mass, suction), (upwash, added)
+            )
     if stalled > 0.0:
         wrench += _separated(fin, part, wet, stalled * density * wet.share * share)
     return wrench
@@ -154,6 +164,13 @@ def _planform(fin: Floats, x: float, y: float) -> Lanes:
     row = min(int(place), layout.HEADINGS - 1)
     before, after = load(fin, layout.HEADING_ROWS + row), load(fin, layout.HEADING_ROWS + row + 1)
     return before + (place - row) * (after - before)
+
+
+@inline
+def _camber(fin: Floats, x: float, y: float) -> float:
+    """Return the curvature along a direction in the fin's plane, which is positive if hollow to its normal."""
+    xx, xy, yy = get3(fin[LANES * layout.CAMBER :])
+    return xx * x * x + 2.0 * xy * x * y + yy * y * y
 
 
 @inline
@@ -175,18 +192,24 @@ def _tell_hull(flow: LayerFlow, normal: Vec, area: float, shed: float, planform:
 
 @inline
 def _attached(
-    part: Part, velocity: Vec, point: Vec, axes: tuple[Vec, Vec], strength: tuple[float, float]
+    part: Part,
+    velocity: Vec,
+    point: Vec,
+    axes: tuple[Vec, Vec],
+    strength: tuple[float, float],
+    upwash: tuple[Lanes, float],
 ) -> Lanes:
     """Return -m u w along the normal and s m w^2 ahead, for `strength` (m, s).
 
-    u is the speed ahead and w that along the normal. The leading edge's suction s leaves the induced drag.
-    The slope D has D v = -F, so that the implicit step cannot gain energy.
+    u is the speed ahead and w that along the normal, with the velocity in `upwash`. The leading edge's
+    suction s leaves the induced drag. The slope D has D v = -F, so that the implicit step cannot gain
+    energy.
     """
     (normal, ahead), (mass, suction) = axes, strength
-    speed, sideways = max(dot(velocity, ahead), 0.0), dot(velocity, normal)
+    speed, sideways = max(dot(velocity, ahead), 0.0), dot(velocity, normal) + upwash[1]
     # Where a spin takes this point beyond any stall, the suction is lost.
     slant = suction * sideways / (speed + TINY) if abs(sideways) < speed else 0.0
-    mode = as_lanes(force_at(add_scaled(normal, -slant, ahead), point))
+    mode = as_lanes(force_at(add_scaled(normal, -slant, ahead), point)) + upwash[0]
     add_outer(part.damping, mass * speed / (1.0 - suction), mode)
     return -mass * speed * sideways * mode
 

@@ -11,11 +11,15 @@ FIRST_FIN = END_ROWS + 6
 CENTER, NORMAL, FIRST_AXIS, SECOND_AXIS = range(4)
 AREA, SHARE, FIRST_BLOCK, BLOCKS, CHAIN_AREA = range(3, 8)  # In the row CENTER.
 THICKNESS, FIRST_REACH, SECOND_REACH = range(3, 6)  # In the row NORMAL: the box that holds it [m].
+# In the rows FIRST_AXIS and SECOND_AXIS, its `Upwash`. From lane 3, `across` in the one and `offset` in the
+# other. From lane 6, the gains in the one, and the hull's axis in the fin's plane in the other.
+UPWASH_VECTOR, UPWASH_PAIR = 3, 6
 # Its free edges, a lane for each eighth of the compass: the middle (three rows), and the outward direction
 # times the length and the added mass over rho that each metre sheds once stalled (three rows).
 EDGE_POINTS, EDGE_STRENGTHS = 4, 7
+CAMBER = 10  # The curvature of its middle surface: along the first axis, mixed, and along the second [1/m].
 # A row for each direction of motion in its plane, from the first axis toward the second, and the first again.
-HEADING_ROWS, HEADINGS = 10, 64
+HEADING_ROWS, HEADINGS = 11, 64
 (
     SPAN,  # Of its free trailing edge, across the motion [m].
     MIRRORS,  # 1, and 1 more for each tip that a hull seals.

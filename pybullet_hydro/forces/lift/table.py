@@ -9,21 +9,20 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.lift import layout
-from pybullet_hydro.forces.lift.thin_parts import Fin, find_fins
+from pybullet_hydro.forces.lift.thin_parts import Fin, eased, find_fins
+from pybullet_hydro.forces.lift.upwash import TAIL_SHEDDING, upwash_of
 from pybullet_hydro.geometry.sampling import face_samples
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.wetting.blocks import by_face
 from pybullet_hydro.wetting.layout import Face
 from pybullet_hydro.wetting.sums import ATTACHED, SEPARATED
 
-# The flow stays on a gently tapering tail, but its thick boundary layer leaves as if from a body of a
-# little over half the diameter. So this share of the section's added mass is shed.
-_BOUNDARY_LAYER = 0.3
 _COVERING = 0.75  # A foil with this share of a fin's area is meant for all of it.
 # The boundary layer takes this share of the hull's length ahead of a fin from the fin's span: a turbulent
 # layer's displacement thickness, which a tapering stern doubles.
 _DISPLACEMENT = 0.005
 _SQUARE_EDGE = 0.75  # A rectangle has the added mass of a plate that is wider by this share of its thickness.
+_CAMBERED = 0.002, 0.006  # Of the chord. Less camber than the first comes from how a mesh is cut.
 _SAMPLES = 400  # Points on a fin, for its sweep.
 _QUARTERS = np.linspace(0.0, 4.0, layout.HEADINGS + 1)
 _AHEAD = np.array([np.abs(_QUARTERS - 2.0) - 1.0, 1.0 - np.abs((_QUARTERS + 1.0) % 4.0 - 2.0)])
@@ -31,19 +30,26 @@ _AHEAD /= np.hypot(*_AHEAD)
 _ABEAM = np.array([-_AHEAD[1], _AHEAD[0]])
 
 
-def lift_table(hull: Solid, faces: Table[Face], stretch: Floats, free: Floats) -> Floats:
+def lift_table(
+    hull: Solid, faces: Table[Face], stretch: Floats, free: Floats, walls: Sequence[Solid]
+) -> Floats:
     """Return the table of a hull in its principal axes. `faces` are those of it that the part holds.
 
     A link of a chain is drawn out to the chain's length, by `stretch` on each axis. `free` is how far each
-    of its ends is open to the water, (2, 3).
+    of its ends is open to the water, (2, 3). `walls` are the larger links beside it.
     """
     long = Solid(hull.vertices * stretch, hull.faces)
-    fins = find_fins(long)[: layout.MOST_FINS]
+    fins = find_fins(long, [Solid(wall.vertices * stretch, wall.faces) for wall in walls])[: layout.MOST_FINS]
     bare = np.ones(len(hull.faces))
     for fin in fins:
         bare[fin.faces] = 1.0 - fin.share
     held = min(faces["area"].sum() / np.linalg.norm(hull.area_vectors, axis=1).sum(), 1.0)
     blocks = [_fin_rows(fin, long, faces, stretch, free, is_whole=held > 0.99) for fin in fins]
+    for fin, rows in zip(fins, blocks, strict=True):
+        gains, axis, across, offset = upwash_of(fin, long, bare)
+        plane = rows[layout.FIRST_AXIS : layout.SECOND_AXIS + 1]
+        plane[:, layout.UPWASH_VECTOR : layout.UPWASH_PAIR] = across, offset / stretch
+        plane[:, layout.UPWASH_PAIR :] = gains, plane[:, :3] @ axis
     blocks = [rows for rows in blocks if len(rows) > layout.FACE_ROWS]
     header = np.zeros(layout.END_ROWS * LANES)
     header[0] = len(blocks)
@@ -87,7 +93,7 @@ def _end_rows(hull: Solid, bare: Floats, stretch: Floats, free: Floats) -> Float
     for axis in range(3):
         excess = np.maximum(per_volume - shadows[axis] / (shadows.sum() - shadows[axis]), 0.0)
         for end, sign in enumerate((-1.0, 1.0)):
-            shares = _BOUNDARY_LAYER * (1.0 - steep[:, axis]) + free[end, axis] * steep[:, axis]
+            shares = TAIL_SHEDDING * (1.0 - steep[:, axis]) + free[end, axis] * steep[:, axis]
             shed = bare * shares * np.maximum(sign * vectors[:, axis], 0.0)
             rows[axis, end, :3] = shed.sum() * excess * (np.arange(3) != axis)
             rows[axis, end, 3:6] = shed @ centers / (shed.sum() + 1e-300)
@@ -126,7 +132,8 @@ def _fin_rows(
     strengths = (
         0.25 * math.pi * width * (shed * (1.0 - fin.sealed))[:, None] * (fin.outward @ plane.T @ plane)
     )
-    rows[layout.EDGE_POINTS : layout.HEADING_ROWS] = _edge_rows(fin.rim / stretch, strengths, plane)
+    rows[layout.EDGE_POINTS : layout.CAMBER] = _edge_rows(fin.rim / stretch, strengths, plane)
+    rows[layout.CAMBER, :3] = _curvature(fin, plane)
 
     sides = _sides(fin, faces, stretch, plane, corners).reshape(-1, LANES)
     upper, lower = (faces["exposed"][sides == side].sum() for side in (1.0, -1.0))
@@ -148,6 +155,19 @@ def _covariance(fin: Fin, plane: Floats) -> Floats:
     return np.einsum("f,fki,fkj->ij", areas, points, points) / (12.0 * areas.sum())
 
 
+def _curvature(fin: Fin, plane: Floats) -> Floats:
+    """Return the second derivatives of the middle surface's height, from a linear fit to its slopes."""
+    vectors = np.cross(*(fin.corners[:, 1:] - fin.corners[:, :1]).swapaxes(0, 1))
+    areas = vectors @ np.cross(*plane)
+    weights, slopes = np.abs(areas) / np.abs(areas).sum(), -(vectors @ plane.T) / (areas[:, None] + 1e-300)
+    arms, covariance = (fin.corners.mean(axis=1) - fin.center) @ plane.T, _covariance(fin, plane)
+    fit = np.linalg.solve(covariance, (arms.T * weights) @ (slopes - weights @ slopes))
+    fit, chords = 0.5 * (fit + fit.T), np.sqrt(12.0 * np.diag(covariance))
+    return (fit * eased(np.abs(fit) * np.sqrt(np.outer(chords, chords)) / 8.0, *_CAMBERED))[
+        np.triu_indices(2)
+    ]
+
+
 def _heading_rows(fin: Fin, plane: Floats, outline: Floats, corners: Floats, shed: Floats) -> Floats:
     """Return the planform as the flow meets it from each direction. Points are in the fin's plane."""
     rows, outward = np.zeros((len(_QUARTERS), LANES)), fin.outward @ plane.T
@@ -156,7 +176,7 @@ def _heading_rows(fin: Fin, plane: Floats, outline: Floats, corners: Floats, she
     rows[:, layout.SPAN] += _SQUARE_EDGE * _mean(fin.bluntness[:, None], trailing)
     rows[:, layout.MIRRORS] = 1.0
     for side in (1.0, -1.0):
-        rows[:, layout.MIRRORS] += _mean(fin.sealed[:, None], np.maximum(side * outward @ _ABEAM, 0.0))
+        rows[:, layout.MIRRORS] += _mean(fin.walled[:, None], np.maximum(side * outward @ _ABEAM, 0.0))
     rows[:, layout.SHED] = _mean(shed[:, None], trailing)
     rows[:, layout.TRAILING] = _mean(-outline @ _AHEAD, (1.001 - fin.sealed[:, None]) * trailing)
     rows[:, layout.SHELTERED] = _mean(fin.sealed[:, None], leading)

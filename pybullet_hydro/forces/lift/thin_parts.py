@@ -5,12 +5,14 @@ A fin is a connected set of faces that is several times as wide as it is thick.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.errors import MeshError
+from pybullet_hydro.geometry.booleans import contains
 from pybullet_hydro.geometry.manifolds import to_manifold
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import edges_of
@@ -19,9 +21,11 @@ from pybullet_hydro.geometry.topology import components, groups
 _SLAB, _PLATE = 3.0, 5.0  # Width over thickness: up to the first a part is a body, and from the second a fin.
 _OPPOSITE = math.cos(math.radians(45.0))  # Two sides that meet at a wider angle form a nose, and no edge.
 _CREASE = math.cos(math.radians(35.0))  # A sharper bend parts two fins.
-_CURVED = math.radians(
-    17.0
-)  # A fin whose normals spread more than this (RMS), as a duct's do, is cut in two.
+# A fin whose normals spread more than this (RMS), as a duct's do, is cut in two.
+_CURVED = math.radians(17.0)
+# These are over the root of a fin's area. A gap at its root leaks nothing up to the first, as the hull's
+# boundary layer fills it, and freely from the second. A wall reaches so far to either side.
+_GAPS, _WALL = (0.02, 0.05), 0.1
 _SQUARE = 0.2  # The cosine to a fin's normal, under which a face beyond its rim cuts it off square.
 # A fin that fills less of its equivalent rectangle is cut in two, as is a keel that runs on into a stem.
 _COMPACT = 0.55
@@ -41,11 +45,12 @@ class Fin(NamedTuple):
     rim: Floats  # The middles of the edges of its outline, once for each side.
     outward: Floats  # For each of those, the outward direction in its plane, times half the edge's length.
     sealed: Floats  # For each, 1 where the solid goes on beyond the edge, as at a root, and 0 if it is free.
+    walled: Floats  # For each, how far it is sealed or stands close before a wall, which mirrors the flow.
     bluntness: Floats  # For each, the thickness where it is cut off square, else 0.
 
 
-def find_fins(solid: Solid) -> list[Fin]:
-    """Return the fins, the largest first."""
+def find_fins(solid: Solid, walls: Sequence[Solid] = ()) -> list[Fin]:
+    """Return the fins, the largest first. `walls` are the solids to which it is jointed."""
     try:
         search = _Search(solid)
     except MeshError:  # Its surface touches itself, so no ray can be cast.
@@ -54,7 +59,7 @@ def find_fins(solid: Solid) -> list[Fin]:
     owners = np.full(len(solid.faces), -1)
     for index, piece in enumerate(pieces):
         owners[piece.faces] = index
-    return sorted((search.outlined(piece, owners) for piece in pieces), key=lambda fin: -fin.area)
+    return sorted((search.outlined(piece, owners, walls) for piece in pieces), key=lambda fin: -fin.area)
 
 
 class _Piece(NamedTuple):
@@ -133,12 +138,20 @@ class _Search:
         spread = (arms.T * weights) @ arms + (offsets.T * np.repeat(weights, 3)) @ offsets / 12.0
         variances, axes = np.linalg.eigh(spread)
         _, width, length = np.sqrt(12.0 * np.maximum(variances, 0.0))
-        is_straggling, width = areas.sum() < _COMPACT * width * length, widening * width
+        is_straggling, mean = (
+            areas.sum() < _COMPACT * width * length,
+            0.5 * (weights @ thickness + thickness.max()),
+        )
+        is_stubby = 0.5 * _SLAB < width / mean < _PLATE and length > _SLAB * mean
+        if is_stubby and self._stands_on_hull(center, 0.5 * width * axes[:, 1], thickness.max() * axes[:, 0]):
+            width = min(2.0 * width, length)  # With its mirror image.
+        else:
+            width *= widening
         if width <= _SLAB * thickness.min():
             return []
         if is_straggling and 0 < (side := arms @ axes[:, 2] > 0.0).sum() < len(faces):
             return self.pieces(faces[side], widening) + self.pieces(faces[~side], widening)
-        slenderness = width / (0.5 * (weights @ thickness + thickness.max()))
+        slenderness = width / mean
         values, vectors = np.linalg.eigh((normals.T * weights) @ normals)
         is_curved = values[2] < math.cos(_CURVED) ** 2
         if is_curved and slenderness > _PLATE:
@@ -152,7 +165,31 @@ class _Search:
         inner = self.pieces(faces[thickness < _THINNER * thickness.max()], widening)
         return max(own, inner, key=lambda pieces: sum(each.share**2 * each.area for each in pieces))
 
-    def outlined(self, piece: _Piece, owners: Ints) -> Fin:
+    def _stands_on_hull(self, center: Floats, half_span: Floats, thickness: Floats) -> bool:
+        """Return whether the solid is twice as thick as a piece, just beyond one end of its span."""
+        reach = half_span * (1.0 + np.linalg.norm(thickness) / np.linalg.norm(half_span))
+        points = center + np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ np.array([reach, thickness])
+        return bool((np.reshape(self.manifold.winding_number(points), (2, 2)) != 0).all(axis=1).sum() == 1)
+
+    def _walled(self, rim: Floats, away: Floats, piece: _Piece, walls: Sequence[Solid]) -> Floats:
+        """Return how far each edge stands close before something broad, of this solid or of another."""
+        size = math.sqrt(piece.area)
+        reach = max(_WALL * size, self.thickness[piece.faces].max())
+        behind = rim + (_GAPS[1] * size + reach) * away
+        points = np.vstack(
+            [
+                *(rim + gap * size * away for gap in _GAPS),
+                behind + reach * piece.normal,
+                behind - reach * piece.normal,
+            ]
+        )
+        is_in = np.array(self.manifold.winding_number(points)) != 0
+        for wall in walls:
+            is_in |= contains(wall, points)
+        near, far, left, right = is_in.reshape(4, -1)
+        return 0.5 * (left & right) * near + 0.5 * (left & right) * far
+
+    def outlined(self, piece: _Piece, owners: Ints, walls: Sequence[Solid]) -> Fin:
         """Return the piece with its outline. `owners` tells the piece of each face, or -1."""
         faces, normal, thickness = piece.faces, piece.normal, float(self.thickness[piece.faces].max())
         corners, beyond = self.middles[faces, None] + self.offsets[faces], self.neighbours[faces]
@@ -172,7 +209,8 @@ class _Search:
         sealed = ((stays & is_inside) | is_shared).astype(np.float64)
         is_square = np.abs(self.normals[beyond[face, edge]] @ normal) < _SQUARE
         bluntness = is_square * (1.0 - sealed) * self.thickness[faces[face]]
-        return Fin(faces, *piece[1:], thickness, corners, rim, outward, sealed, bluntness)
+        walled = np.maximum(sealed, self._walled(rim, away, piece, walls)) if len(rim) else sealed
+        return Fin(faces, *piece[1:], thickness, corners, rim, outward, sealed, walled, bluntness)
 
 
 def eased(values: Floats | float, low: float, high: float) -> Floats:

@@ -1,6 +1,7 @@
 import numpy as np
 import pybullet as p
 import pytest
+from rig import turned
 from validation import lift
 
 import pybullet_hydro as hydro
@@ -30,6 +31,43 @@ def test_a_ribbon_has_the_same_lift_however_it_is_cut(tank, velocity):
         lift.water_wrench(water.sim, lift.ribbon(water.sim, links), velocity)[1] for links in (1, 12)
     )
     assert cut == pytest.approx(whole, rel=0.03)
+
+
+def sideways_added_mass(water, body):
+    """Of a chain whose links weigh 1 kg each, which is then removed."""
+    links = range(-1, water.call(p.getNumJoints, body))
+    water.sim.add(body, forces=())
+    water.launch(body, (0, 0, 0))
+    for link in links:
+        water.call(p.applyExternalForce, body, link, (0, 1, 0), (0, 0, 0), p.LINK_FRAME)
+    water.sim.step()
+    speeds = [water.velocity(body)[1], *(water.call(p.getLinkState, body, k, 1)[6][1] for k in links[1:])]
+    water.call(p.removeBody, body)
+    return len(links) * (water.dt / np.mean(speeds) - 1.0)
+
+
+@pytest.mark.parametrize(("links", "gap"), [(4, 0.012), (16, 0.003), (16, -0.004)])
+def test_a_ribbon_is_the_same_with_slots_or_overlaps_at_its_joints(tank, links, gap):
+    water = tank()
+    found = []
+    for count, length in ((links, 1 / links - gap), (1, 1.0)):
+        shape = lift.box(water.sim, (length, 0.01, 0.1))
+        body = lift.chain(water.sim, (1, shape), [(1, shape, -1 / count, 0.0)] * (count - 1))
+        found.append(
+            (*lift.water_wrench(water.sim, body, (1, -0.05, 0))[:2], sideways_added_mass(water, body))
+        )
+    assert found[0] == pytest.approx(found[1], rel=0.07)
+
+
+def test_a_snake_of_short_capsules_is_like_one_long_one(tank):
+    water, found = tank(), []
+    for links in (1, 14):
+        along = turned(pitch=90)
+        shape = water.shape(p.GEOM_CAPSULE, radius=0.03, height=1 / links, collisionFrameOrientation=along)
+        body = lift.chain(water.sim, (1, shape), [(1, shape, -1 / links, 0.0)] * (links - 1))
+        drags = [lift.water_wrench(water.sim, body, 0.5 * np.eye(3)[axis])[axis] for axis in (0, 1)]
+        found.append((*drags, sideways_added_mass(water, body)))
+    assert found[1] == pytest.approx(found[0], rel=0.25)
 
 
 def test_balls_on_a_string_do_not_carry_the_water_of_a_cylinder(tank):
