@@ -178,6 +178,7 @@ class Scratch(Record):
     # Sums over the waters in which it is afloat.
     wet_shape: Matrix  # The sum of S N N^T.
     shadows: Vector6  # The area seen along each axis: from both sides added, then one less the other.
+    slow_mass: Matrix  # The part's `mesh_mass` before `Radiation` makes it that of quick motions.
     fin_shadows: Vector  # The share of those that is of fins, seen from one side.
     fin_shedding: Vector  # The sectional added mass that is shed by fins which the hull runs into.
 

@@ -11,6 +11,7 @@ from pybullet_hydro.core.matrices import (
     add_outer,
     as_lanes,
     as_six,
+    assign,
     clear,
     invert,
     times,
@@ -148,6 +149,7 @@ def _add_hull_loads(part: Part, models: Table[ModelRow], flow: HullFlow) -> None
     _set_buoyancy(part, hull, plane, hull.gravity)
     if plane.area > 0.0:
         set_floating_mass(part, plane, hull.axes[2], flow.scratch)
+    assign(flow.scratch.slow_mass, 1.0, part.mesh_mass)
     for index in range(len(models)):
         if models[index].added_mass_kernel != 0:
             correct_added_mass(models[index].added_mass_kernel, models[index], part, flow)

@@ -121,14 +121,15 @@ def _floating(part: Part, flow: HullFlow, share: float) -> Lanes:
         speed = lane(twist, along)
         stern = 0 if speed > 0.0 else 1
         for across in range(3):
-            excess = part.mesh_mass[across, across] - part.mesh_mass[along, along]
+            level = min(max(2.0 - 3.0 * up[across] ** 2, 0.0), 1.0)  # 1 up to a heel of 35 degrees.
+            added = scratch.slow_mass if level > 0.0 else part.mesh_mass
+            excess = added[across, across] - added[along, along]
             if not excess > 0.0:
                 continue
             shadow = 0.5 * (scratch.shadows[across] + abs(scratch.shadows[3 + across]))
             own = share * part.free_ends[stern, along]
             own *= max(1.0 - scratch.fin_shadows[across] / (shadow + TINY), 0.0)
             own *= (1.0 - part.waived_lift[across]) * (1.0 - part.planing * part.bottom_shares[across])
-            level = min(max(2.0 - 3.0 * up[across] ** 2, 0.0), 1.0)  # 1 up to a heel of 35 degrees.
             if level < 1.0:
                 mass = (1.0 - level) * own * excess / (part.ends[1, along] - part.ends[0, along])
                 mode = as_lanes(force_at(_on_axis(across, 1.0), _on_axis(along, part.ends[stern, along])))
@@ -143,15 +144,15 @@ def _drifting(part: Part, flow: HullFlow, axes: tuple[int, int], share: float, s
     """Return a share of the level side force on a hull that travels along one axis."""
     (along, across), twist, scratch = axes, load(part.relative_twist, 0), flow.scratch
     speed, length = lane(twist, along), _wet_length(part, flow, along, across)
-    density, added = part.displaced_mass / part.wet_volume, part.mesh_mass[across, across]
+    density, added = part.displaced_mass / part.wet_volume, scratch.slow_mass[across, across]
     # A unit force across the hull, through the centre of its added mass; and its moment a length astern.
-    middle = with_lane(load(part.mesh_mass, across), 3 - along - across, 0.0) * (1.0 / added)
+    middle = with_lane(load(scratch.slow_mass, across), 3 - along - across, 0.0) * (1.0 / added)
     middle = with_lane(middle, along, min(max(lane(middle, along), -_SKEW), _SKEW))
     astern = _on_axis(along, -math.copysign(length, speed))
     turn = with_lane(as_lanes(force_at(_on_axis(across, 1.0), astern)), across, 0.0)
 
     # A pointed stern thins to a plate of the hull's draft. A square one leaves its whole section behind.
-    excess = added - part.mesh_mass[along, along]
+    excess = added - scratch.slow_mass[along, along]
     thin = min(_STERN * 0.5 * math.pi * density * max(part.deepest, 0.0) * side_area, excess)
     blunt = smoothstep(
         scratch.wet_shape[along, along] / (scratch.shadows[along] + TINY), _BLUNT[0], _BLUNT[1]

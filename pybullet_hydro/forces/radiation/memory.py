@@ -34,7 +34,7 @@ from pybullet_hydro.forces.radiation import layout
 from pybullet_hydro.forces.radiation.diffraction import wave_forces
 from pybullet_hydro.forces.wave_damping.memory import MemoryRow
 from pybullet_hydro.wetting.layout import HullState
-from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.part import MESH_MASS, Part
 from pybullet_hydro.wetting.waterplane import Waterplane
 
 # The panel solution holds in full up to the first limit of each pair, and not at all beyond the second.
@@ -68,8 +68,24 @@ def radiation(model: RadiationRow, part: Part, flow: HullFlow) -> None:
         if share > 0.0:
             wrench += share * wave_forces(table, part, hull, level, fluids, data)
         accumulate(model.wrench, density * wrench)
+        if share > 0.0 and part.mass_source == MESH_MASS:
+            accumulate(model.wrench, _steering(part, flow.scratch.slow_mass, hull.axes[2]))
         # To quick motions the oscillators act as a spring. This much damping keeps that stable at any step.
         add_matrix(part.damping, 0.25 * hull.interval * gain**2 * density, table[layout.SPRING :])
+
+
+@inline
+def _steering(part: Part, slow_mass: Matrix, up: Vec) -> Lanes:
+    """Return Kirchhoff's terms for the water that slow, level motions carry beyond what quick ones do.
+
+    They hold most of a ship's Munk moment, and do no work.
+    """
+    velocity, spin = as_six(load(part.relative_twist, 0))
+    velocity, spin = add_scaled(velocity, -dot(velocity, up), up), scale(dot(spin, up), up)
+    twist = as_lanes((velocity, spin))
+    momentum = as_six(times(slow_mass, twist) - times(part.mesh_mass, twist))[0]
+    momentum = add_scaled(momentum, -dot(momentum, up), up)
+    return as_lanes((cross(momentum, spin), cross(momentum, velocity)))
 
 
 @inline
@@ -186,8 +202,7 @@ def _advance_memory(memory: Floats, table: Floats, part: Part, hull: HullState, 
 def _under_way(swing: Lanes, table: Floats, hull: HullState, headway: Vec, speed: float) -> Lanes:
     """Return Kirchhoff's terms for the oscillating part of the memory's momentum, and its convection terms.
 
-    Steady momentum is left out, and so is the moment of sideways momentum: they would upset the balance
-    that the Munk moment and the hull's lift have in a turn.
+    Steady momentum is left out, and so is the moment of sideways momentum: `_steering` has those.
     """
     up, ahead, momentum = hull.axes[2], get3(table[layout.AHEAD :]), as_six(swing)[0]
     moment = cross(scale(dot(momentum, up), up), headway)

@@ -64,6 +64,35 @@ def test_a_speck_astern_changes_no_force(tank, height, size):
     np.testing.assert_allclose(found[1], found[0], atol=0.01 * np.abs(found[0]).max())
 
 
+def test_radiation_leaves_a_hulls_steady_side_force_and_munk_moment_alone():
+    found = []
+    for forces in (FORCES, hydro.TANK_FORCES):
+        with rotating_arm(wigley(2.0), 2.0, 0.7, forces) as arm:
+            found.append(slopes(arm))
+    assert found[1] == pytest.approx(found[0], rel=0.05)
+
+
+def test_a_rudder_behind_kvlcc2s_propeller_has_the_measured_side_force(tank):
+    ship, water = Ship(data_file("reference/kvlcc2"), 7.0), tank()
+    c, body, advances = ship.c, water.box((0.1, 0.1, 0.1), 1, (0, 0, -9), forces=()), np.linspace(0, 0.75, 9)
+    thrusts = np.polyval([c["k2"], c["k1"], c["k0"]], advances)
+    screw = hydro.Propeller(
+        position=(-0.48 * 7, 0, 0),
+        direction=(1, 0, 0),
+        diameter=c["Dp"] * ship.scale,
+        curves=(advances, thrusts, 0.01 + thrusts / 7),
+        wake_fraction=c["wP0"],
+    )
+    water.sim.mount(body, screw).command = 10.0
+    span, chord = ship.scale * np.array([c["HR"], c["AR"] / c["HR"]])
+    rudder = water.sim.mount(body, hydro.Foil(position=(-3.5, 0, 0), chord=chord, span=span))
+    for sway, helm in ((0, 10), (0, 35), (-0.2, 0)):
+        rudder.command, motion = -np.radians(helm), np.array([ship.speed, sway, 0])
+        water.launch(body, motion)
+        expected = ship.gear(motion, np.radians(helm), 10.0)[1]
+        assert water.sim.report(body).force[1] == pytest.approx(expected, rel=0.3 if sway else 0.15)
+
+
 def test_suboff_has_its_measured_derivatives_and_is_unstable():
     for each in manoeuvring.suboff(data_file("reference/suboff"), FORCES):
         assert each.error < each.target, each.title
