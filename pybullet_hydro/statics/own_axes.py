@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,9 @@ _SLENDER = 1.5  # Even a catamaran's beam is less than this many times its lengt
 # An axis this near to one of the file's is that one, but for the meshing. It changes a ship's GM by 0.3%.
 _ALIGNED = math.radians(0.25)
 _END = 0.01  # Of the length: so near its end, a stem is narrow and a transom is not.
+_ROUND = 0.8
+_FULLER = 0.01  # Of the length: a centroid this far from the middle tells a nose from a tail.
+_CUT_OFF = 0.7  # Of the midship section's area. A hemisphere on a body of 15 diameters has half at `_END`.
 
 
 def chosen_turn(solid: Solid, turn: float | None) -> float:
@@ -31,16 +35,15 @@ def own_turn(solid: Solid) -> float:
     """Return the turn [rad] that brings a hull's length along x and its bow to +x, whatever its loading.
 
     A hull that lies along x already, or has no long axis, has its bow at +x. Otherwise the bow is the
-    narrower end; or, with ends alike, the one nearer to +x, or else -y, which is glTF's front.
+    narrower end, or a torpedo's fuller one; or, with ends alike, the one nearer to +x, or else -y, which is
+    glTF's front.
     """
     turn = math.remainder(-_long_axis(solid), math.pi)
     if abs(turn) < _ALIGNED:
         return 0.0
     if abs(turn) > 0.5 * math.pi - _ALIGNED:
         turn = 0.5 * math.pi
-    plan = solid.vertices @ about_z(turn)[:2].T
-    stern, bow = (_width(plan, solid, share) for share in (_END, 1.0 - _END))
-    return turn - math.copysign(math.pi, turn) if bow - stern > _CLEAR * np.ptp(plan[:, 1]) else turn
+    return turn - math.copysign(math.pi, turn) if _faces_aft(turned(solid, turn)) else turn
 
 
 def about_z(turn: float) -> Floats:
@@ -100,11 +103,38 @@ def _share_below(heights: Floats) -> Floats:
     return np.select([low >= 0.0, high <= 0.0, middle >= 0.0], [0.0, 1.0, tip_below], 1.0 - tip_above)
 
 
-def _width(plan: Floats, solid: Solid, share: float) -> float:
-    """Return the section's breadth at this share of the way along x. `plan` has each vertex's x and y."""
-    ahead = plan[:, 0] - plan[:, 0].min() - share * np.ptp(plan[:, 0])
-    start, end = solid.faces.ravel(), solid.faces[:, [1, 2, 0]].ravel()
-    crossing = (ahead[start] <= 0.0) & (ahead[end] > 0.0)
-    start, end = start[crossing], end[crossing]
-    y = plan[start, 1] + (plan[end, 1] - plan[start, 1]) * ahead[start] / (ahead[start] - ahead[end])
-    return float(np.ptp(y)) if len(y) else 0.0
+def _faces_aft(solid: Solid) -> bool:
+    """Return whether a hull that lies along x has its bow at -x."""
+    low, (length, beam, _) = solid.vertices[:, 0].min(), np.ptp(solid.vertices, axis=0)
+    aft, middle, fore = (_Section.at(solid, low + share * length) for share in (_END, 0.5, 1.0 - _END))
+    if middle.is_round and max(aft.area, fore.area) < _CUT_OFF * middle.area:
+        # A streamlined body has a blunt nose and a long tail, whatever fins that carries.
+        return bool(solid.centroid[0] < low + (0.5 - _FULLER) * length)
+    return bool(fore.breadth - aft.breadth > _CLEAR * beam)
+
+
+class _Section(NamedTuple):
+    points: Floats  # The y and z at which edges cross it.
+    area: float
+
+    @classmethod
+    def at(cls, solid: Solid, x: float) -> "_Section":
+        ahead, across = solid.vertices[:, 0] - x, solid.vertices[:, 1:]
+        start, end = solid.faces.ravel(), solid.faces[:, [1, 2, 0]].ravel()
+        crossing = (ahead[start] <= 0.0) & (ahead[end] > 0.0)
+        start, end = start[crossing], end[crossing]
+        shares = (ahead[start] / (ahead[start] - ahead[end]))[:, None]
+        area = -_share_below(ahead[solid.faces]) @ solid.area_vectors[:, 0]  # It closes what lies aft of it.
+        return cls(across[start] + shares * (across[end] - across[start]), float(area))
+
+    @property
+    def breadth(self) -> float:
+        return float(np.ptp(self.points[:, 0])) if len(self.points) else 0.0
+
+    @property
+    def is_round(self) -> bool:
+        """Whether it fills most of a circle about its middle. A square fills 64%, and an octagon 90%."""
+        if not len(self.points):
+            return False
+        spokes = self.points - 0.5 * (self.points.min(axis=0) + self.points.max(axis=0))
+        return bool(self.area > _ROUND * math.pi * (spokes**2).sum(axis=1).max())

@@ -85,3 +85,23 @@ def test_a_hull_with_no_long_axis_keeps_the_files_or_faces_its_flats():
     for shape in (BARREL, trimesh.creation.icosphere(2), cuboid((1, 1, 3))):
         assert turn_of(shape) == turn_of(turned(shape, 90)) == 0.0
     assert turn_of(turned(cuboid((1, 1, 3)), 30)) == pytest.approx(-30)
+
+
+def round_body(*profile):
+    """Return a body of revolution along x, from its (radius, x) pairs."""
+    solid = trimesh.creation.revolve(profile, sections=16)
+    return solid.apply_transform(trimesh.transformations.rotation_matrix(math.pi / 2, (0, 1, 0)))
+
+
+TORPEDO = round_body((0, -1), (0.1, -0.4), (0.1, 0.9), (0.07, 0.97), (0, 1))
+NOSE_FIRST = {
+    "torpedo": TORPEDO,
+    "torpedo with fins": united(TORPEDO, cuboid((0.1, 0.3, 0.01), (-0.95, 0, 0))),
+    "cone with a flat base": round_body((0, -1), (0.1, -1), (0.1, 0.5), (0, 1)),
+}
+
+
+@pytest.mark.parametrize("name", NOSE_FIRST)
+@pytest.mark.parametrize("degrees", [90, -90, 140])
+def test_a_round_body_goes_nose_first(name, degrees):
+    assert turn_of(turned(NOSE_FIRST[name], degrees)) == pytest.approx(-degrees)
