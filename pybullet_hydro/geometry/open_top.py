@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.geometry.booleans import contains, filled_union
+from pybullet_hydro.geometry.booleans import contains, convex_hull, filled_union
 from pybullet_hydro.geometry.manifolds import from_manifold, to_manifold
 from pybullet_hydro.geometry.polygons import loop_area, unit_vectors
 from pybullet_hydro.geometry.repair.pipeline import Repair
@@ -21,6 +21,8 @@ _PUDDLE = 0.1  # Of the largest well. Shipping less than this does not swamp a b
 _HAIR = 1e-6  # Of the hull's size: well above rounding, and well below anything that matters.
 _RIM_SPACING = 1.0 / 16.0  # Of the hull's size, so that a wave cannot pass unseen between two points.
 _MOST_RIM_POINTS = 256
+_SKIN = 0.03  # Of the way to its centroid: the thickness with which a bare skin collides.
+_OVERHEAD = 0.5  # A face of a well whose normal rises more than this is its mouth, or a deck over it.
 
 
 def fill_to_rim(solid: Solid, repaired: Repair) -> Solid:
@@ -29,24 +31,43 @@ def fill_to_rim(solid: Solid, repaired: Repair) -> Solid:
     size, smallest = float(extents.max()), _SMALLEST_MOUTH * extents[0] * extents[1]
 
     # A bare skin was closed by a cap, and is no material itself.
-    rims, material = [], list(repaired.closed)
+    rims, material, wells = [], list(repaired.closed), []
     for part in repaired.capped:
         mouths = [hole for hole in part.holes if _is_open_to_the_sky(hole, solid, smallest)]
         rims += [_spaced(hole, _RIM_SPACING * size) for hole in mouths]
-        material += [] if mouths else [part.solid]
+        if mouths:
+            wells.append(part.solid.vertices + _SKIN * (part.solid.centroid - part.solid.vertices))
+        else:
+            material.append(part.solid)
     walls = filled_union(material) if rims else solid
 
     middle = solid.centroid
     unit = solid.transformed(np.eye(3) / size, -middle / size)
     lids = []
-    for lid, rim in _wells(unit, smallest / size**2):
+    for lid, rim, water in _wells(unit, smallest / size**2):
         lids.append(lid.transformed(np.eye(3) * size, middle))
         rims.append(rim * size + middle)
+        wells.append(water * size + middle)
     if not rims:
         return solid
     filled = (filled_union([solid, *lids]) if lids else None) or solid
     left = (0.0, filled.centroid) if walls is None else (walls.volume, walls.centroid)
-    return Solid(filled.vertices, filled.faces, Opening(_thinned(np.vstack(rims)), *left))
+    opening = Opening(_thinned(np.vstack(rims)), *left, convex_hull(np.vstack(wells)).vertices)
+    return Solid(filled.vertices, filled.faces, opening)
+
+
+def around_well(outside: Solid, well: Solid) -> list[Solid]:
+    """Return convex pieces that make up a convex solid, less a convex well and all that lies over it."""
+    rest, pieces = to_manifold(outside), []
+    vectors, corners = well.area_vectors, well.triangles[:, 0]
+    for face in np.argsort(-np.linalg.norm(vectors, axis=1), kind="stable"):  # The floor stays in one piece.
+        normal = unit_vectors(vectors[face, None])[0]
+        if normal.any() and normal[2] < _OVERHEAD:
+            piece, inside = rest.split_by_plane(normal.tolist(), float(normal @ corners[face]))
+            if piece.volume() > _HAIR * outside.volume:
+                rest = inside
+                pieces.append(from_manifold(piece))
+    return pieces
 
 
 def _is_open_to_the_sky(hole: Floats, solid: Solid, smallest: float) -> bool:
@@ -57,8 +78,8 @@ def _is_open_to_the_sky(hole: Floats, solid: Solid, smallest: float) -> bool:
     return not contains(solid, above)[0]
 
 
-def _wells(solid: Solid, smallest: float) -> list[tuple[Solid, Floats]]:
-    """Return a lid and a rim for each hollow that holds water, filled to where it would spill."""
+def _wells(solid: Solid, smallest: float) -> list[tuple[Solid, Floats, Floats]]:
+    """Return a lid, a rim and the water's vertices for each hollow, filled to where it would spill."""
     import manifold3d
 
     whole, wells = to_manifold(solid), []
@@ -73,9 +94,13 @@ def _wells(solid: Solid, smallest: float) -> list[tuple[Solid, Floats]]:
                 line for line in water.slice(level - _HAIR).to_polygons() if _plan_area(line) > smallest
             ]
             if outlines:
-                wells.append((water.volume(), outlines, spill))
-    largest = max((volume for volume, _, _ in wells), default=0.0)
-    return [_seal(whole, outlines, spill) for volume, outlines, spill in wells if volume > _PUDDLE * largest]
+                wells.append((from_manifold(water), outlines, spill))
+    least = _PUDDLE * max((water.volume for water, _, _ in wells), default=0.0)
+    return [
+        (*_seal(whole, outlines, spill), water.vertices)
+        for water, outlines, spill in wells
+        if water.volume > least
+    ]
 
 
 def _seal(whole: "Manifold", outlines: list[Floats], spill: Floats) -> tuple[Solid, Floats]:

@@ -12,7 +12,7 @@ from pybullet_hydro.geometry.repair.pipeline import Repair, repair
 from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.topology import compact, surface_area
 
-_VERSION = 4  # Raise it whenever a repair's result changes.
+_VERSION = 5  # Raise it whenever a repair's result changes.
 _ROUNDING = 1e-6  # Of a mesh's diagonal: what single precision and six-digit text leave of a coordinate.
 _GUESSED = 0.02  # Of the solid's area. With more than this in caps, they shape it, and the user is told.
 _SHEETS = 0.1  # Of the solid's area. Loose sheets beyond this would have mattered to its drag.
@@ -44,7 +44,9 @@ def prepare(
 
     opening = None
     if "rim" in stored:
-        opening = Opening(stored["rim"], float(stored["swamped_volume"]), stored["swamped_centroid"])
+        opening = Opening(
+            stored["rim"], float(stored["swamped_volume"]), stored["swamped_centroid"], stored["well"]
+        )
     whole = Solid(stored["vertices"], stored["faces"], opening)
     solid, changes = reduce(whole, max_triangles), stored["changes"].tolist()
     if max_triangles is not None and len(whole.faces) > max_triangles:

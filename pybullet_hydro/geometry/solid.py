@@ -16,6 +16,7 @@ class Opening:
     rim: Floats  # (n, 3) points; water comes in when any of them is under.
     swamped_volume: float
     swamped_centroid: Floats
+    well: Floats | None = None  # (n, 3) points whose convex hull is the hollow in which cargo stands.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,7 @@ class Solid:
             self.opening.rim @ matrix.T + offset,
             self.opening.swamped_volume * abs(stretch),
             matrix @ self.opening.swamped_centroid + offset,
+            None if self.opening.well is None else self.opening.well @ matrix.T + offset,
         )
         faces = self.faces if stretch > 0.0 else np.ascontiguousarray(self.faces[:, ::-1])
         return replace(self, vertices=self.vertices @ matrix.T + offset, faces=faces, opening=opening)

@@ -16,7 +16,7 @@ from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.link_shape import LinkShape
 from pybullet_hydro.geometry.repair.enclosures import fillings
 from pybullet_hydro.geometry.sampling import face_samples
-from pybullet_hydro.geometry.solid import Opening, Solid
+from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.subdivide import subdivide
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
@@ -106,11 +106,12 @@ def _with_cargo(boat: Solid, fixed: list[Solid]) -> Solid:
     volume, moment = cargo.volume, cargo.volume * cargo.centroid
     if (outside := difference(cargo, [boat])) is not None:
         volume, moment = volume - outside.volume, moment - outside.volume * outside.centroid
-    rim, material, center = vars(boat.opening).values()
+    material, center = boat.opening.swamped_volume, boat.opening.swamped_centroid
     if volume <= _SLIVER * boat.volume:
         return boat
     center = (material * center + moment) / (material + volume)
-    return replace(boat, opening=Opening(rim, min(material + volume, boat.volume), center))
+    volume = min(material + volume, boat.volume)
+    return replace(boat, opening=replace(boat.opening, swamped_volume=volume, swamped_centroid=center))
 
 
 def _is_stowed(solid: Solid, larger: Mapping[int, Solid], sliding: list[int]) -> bool:

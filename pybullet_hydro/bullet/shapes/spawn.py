@@ -12,12 +12,15 @@ from pybullet_hydro.bullet.api.mesh_lists import lent_indices, lent_rows
 from pybullet_hydro.bullet.shapes.primitives import nearest_to_identity
 from pybullet_hydro.bullet.shapes.probing import directions
 from pybullet_hydro.bullet.shapes.spawn_registry import Mould, find_mould, record_body
+from pybullet_hydro.bullet.shapes.stored_files import stored_hulls
 from pybullet_hydro.bullet.shapes.visual_mesh import Painting
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive, vector
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.geometry.booleans import convex_hull
 from pybullet_hydro.geometry.decimate.reduce import reduce
 from pybullet_hydro.geometry.hull import HullLike, as_hull
+from pybullet_hydro.geometry.open_top import around_well
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import quaternion_of
 
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from trimesh.parent import Geometry
 
 _MAX_COLLIDER_POINTS = 2048  # PyBullet scans them all at each step of each contact query.
+_MAX_WELL_POINTS = 40  # An open boat has about as many convex pieces, each of which costs time in a contact.
 # A mesh in memory must fit one message to PyBullet, which is eight times smaller on macOS.
 _MAX_FACETED_TRIANGLES, _MAX_SMOOTH_TRIANGLES = (
     (2_700, 10_000) if sys.platform == "darwin" else (40_000, 160_000)
@@ -47,7 +51,8 @@ def spawn(
 ) -> int:
     """Make a PyBullet body that the water knows by its true shape, and return its id.
 
-    It is drawn as the mesh is, and collides as the mesh's convex hull.
+    It is drawn as the mesh is, and collides as the mesh's convex hull. An open boat's is hollow, so that
+    cargo stands on its floor.
 
     Args:
         hull: A `Hull`, a mesh file or a `trimesh.Trimesh`.
@@ -121,13 +126,22 @@ def _principal_inertia(inertia: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def _collider(client: int, solid: Solid) -> int:
-    points = solid.vertices
-    if len(points) > _MAX_COLLIDER_POINTS:
-        # Keep the extreme points of the hull scaled to a cube, so that a slender hull keeps its sides.
-        squeezed = points / np.ptp(points, axis=0)
-        along = np.vstack([np.eye(3), -np.eye(3), directions(_MAX_COLLIDER_POINTS - 6)])
-        points = points[np.unique([np.argmax(squeezed @ direction) for direction in along])]
+    points = _extremes(solid.vertices, _MAX_COLLIDER_POINTS)
+    if solid.opening is not None and solid.opening.well is not None:
+        well = convex_hull(_extremes(solid.opening.well, _MAX_WELL_POINTS))
+        if pieces := around_well(convex_hull(points), well):
+            file = str(stored_hulls(pieces))
+            return p.createCollisionShape(p.GEOM_MESH, fileName=file, physicsClientId=client)
     return p.createCollisionShape(p.GEOM_MESH, vertices=lent_rows("vertices", points), physicsClientId=client)
+
+
+def _extremes(points: Floats, most: int) -> Floats:
+    """Keep the extreme points of the cloud scaled to a cube, so that a slender hull keeps its sides."""
+    if len(points) <= most:
+        return points
+    squeezed = points / np.ptp(points, axis=0)
+    along = np.vstack([np.eye(3), -np.eye(3), directions(most - 6)])
+    return points[np.unique([np.argmax(squeezed @ direction) for direction in along])]
 
 
 def _visual(client: int, solid: Solid) -> int:
