@@ -66,9 +66,9 @@ def add_turn(parser: argparse.ArgumentParser) -> None:
 
 
 def read_hull(path: str, arguments: argparse.Namespace, *, max_triangles: int | None) -> Hull:
-    if arguments.packages or arguments.argument or arguments.hydrodynamics != "auto":
+    if arguments.model or arguments.packages or arguments.argument or arguments.hydrodynamics != "auto":
         raise InputError(
-            "--packages, --argument and --hydrodynamics are for a model, not a mesh. Leave them out."
+            "--model, --packages, --argument and --hydrodynamics are for a model, not a mesh. Leave them out."
         )
     hull = Hull(
         path, scale=arguments.scale, up=arguments.up, open_top=arguments.open_top, max_triangles=max_triangles
@@ -80,6 +80,7 @@ def read_hull(path: str, arguments: argparse.Namespace, *, max_triangles: int | 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of `load`."""
     group = parser.add_argument_group("a model")
+    group.add_argument("--model", metavar="NAME", help="which to take, from a world that holds several")
     group.add_argument(
         "--packages",
         action="append",

@@ -31,7 +31,8 @@ def read_rigid_model(arguments: argparse.Namespace, *, needs_mass: bool = True) 
     """Unless `--density` is given, this sets it to that of the water which the file was made for."""
     if arguments.open_top:
         raise InputError("--open-top is for a mesh. Use the model's hull mesh itself, with --mass.")
-    model, notes = read_model(arguments.file, arguments.packages, dict(arguments.argument)), []
+    model = read_model(arguments.file, arguments.packages, dict(arguments.argument), arguments.model)
+    notes: list[str] = []
     if arguments.scale != 1.0:
         notes += ["--scale leaves out its plugins, whose figures are for its own size."] * bool(model.plugins)
         notes += ["--scale leaves its mass as it is. See --mass."] * (arguments.mass is None)

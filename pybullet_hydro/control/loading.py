@@ -18,6 +18,7 @@ from pybullet_hydro.models.read import PathLike, read_model
 def load(
     path: PathLike,
     *,
+    model: str | None = None,
     position: ArrayLike = (0, 0, 0),
     orientation: ArrayLike = (0, 0, 0, 1),
     packages: PathLike | Iterable[PathLike] = (),
@@ -32,6 +33,7 @@ def load(
 
     Args:
         path: The model's file, or its folder.
+        model: Which to load, by its name, from an SDF world or an MJCF scene that holds several.
         position, orientation: Of its root link's frame [m], and a quaternion (x, y, z, w).
         packages: Folders to search, at any depth, for `package://`, `model://` and `$(find ...)`. The folders
             around the file, and those in ROS's and Gazebo's variables, are searched too.
@@ -42,7 +44,7 @@ def load(
     """
     number, place = client_id(client), vector("load's position", position)
     turn = unit_quaternion("load's orientation", orientation)
-    outfit = fit_out(read_model(path, packages, arguments), hydrodynamics)
+    outfit = fit_out(read_model(path, packages, arguments, model), hydrodynamics)
     if outfit.warning:  # Before there is a body, since a warning may be raised as an error.
         warn(outfit.warning)
     body = make_body(outfit, place, turn, number)

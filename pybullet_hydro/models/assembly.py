@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,15 @@ import numpy as np
 from pybullet_hydro.core.errors import InputError, MeshError
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 from pybullet_hydro.models.description import WORLD, Joint, Link, Model, Shape
+from pybullet_hydro.models.documents import Node
 from pybullet_hydro.models.meshes import is_empty, mesh_triangles
 
 # PyBullet reports a body's state in arrays of 128, of which the base's pose takes seven.
 MAX_LINKS, _MAX_COORDINATES = 128, 121
 _MAX_SHAPES, _MAX_NAME_BYTES = 4096, 255
+# By their tags. Any more links or joints than these would be past the limits above in any case.
+_MOST_ELEMENTS = dict.fromkeys(("link", "body", "joint"), MAX_LINKS) | {"frame": 1024, "plugin": 512}
+_MOST_ELEMENTS |= dict.fromkeys(("collision", "visual", "geom"), _MAX_SHAPES)
 _MAX_LENGTH = 1e6  # [m] A tanker drawn in millimetres still passes.
 _NO_LIMIT = 1e9  # Files write 1e12 or 1e16 for a joint that has none.
 _ROUNDING = 1e-3  # Of the greatest moment of inertia: how far below zero rounded digits may put the least.
@@ -35,6 +40,24 @@ def assembled(model: Model) -> Model:
         link = _with_origin_at(link, Transform(np.eye(3), -link.pose.inverse().points(anchor).round(12)))
         links.append(replace(link, pose=to_root.after(link.pose)))
     return replace(model, links=[_sound(model, link) for link in links], joints=joints)
+
+
+def check_counts(robot: Node) -> None:
+    """Refuse an oversized model by its elements, before any time goes into reading them."""
+    counts = Counter(child.tag for node in _structure(robot) for child in node.children)
+    for tag, most in _MOST_ELEMENTS.items():
+        if counts[tag] > most:
+            raise robot.error(
+                f"has {counts[tag]:,} <{tag}> elements, over the limit of {most:,} for a body. Merge some."
+            )
+
+
+def _structure(node: Node) -> Iterator[Node]:
+    """Yield the elements that hold a model's parts. In a plugin or a transmission, the same tags only refer."""
+    yield node
+    for child in node.children:
+        if child.tag in ("model", "link", "body", "frame", "gazebo"):
+            yield from _structure(child)
 
 
 def _refusal(model: Model, problem: str) -> InputError:

@@ -40,6 +40,7 @@ class Shape:
     pose: Transform = IDENTITY
     mesh: MeshFile | Solid | None = None
     color: tuple[float, ...] | None = None  # RGBA.
+    collides: bool = True  # A collision shape that does not is met by the water alone.
 
 
 class Inertial(NamedTuple):

@@ -54,6 +54,10 @@ class Node:
             yield child
             yield from child.descendants()
 
+    def mark_read(self, is_read: bool = True) -> None:
+        for each in self.descendants():
+            each.is_read = is_read
+
     def get(self, key: str, default: str = "") -> str:
         path, _, attribute = key.partition("@")
         if (node := self.find(path)) is None:

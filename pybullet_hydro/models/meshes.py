@@ -18,6 +18,7 @@ from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.models.description import MeshFile, Shape
 
 MAX_TRIANGLES = 2000  # As for any other link.
+_SMALLEST = 1e-8  # [m] A hundredth of the specks that stand in for a shape, since Gazebo needs one.
 
 _files: Memo[tuple[Floats, Ints]] = Memo(lambda mesh: len(mesh[1]))
 
@@ -34,7 +35,7 @@ def cone(radius: float, length: float) -> Shape:
 
 
 def is_empty(shape: Shape) -> bool:
-    return not (shape.size[0] if shape.kind == "capsule" else shape.size.all())
+    return bool(np.abs(shape.size[:1] if shape.kind == "capsule" else shape.size).min() < _SMALLEST)
 
 
 def mesh_triangles(shape: Shape) -> tuple[Floats, Ints]:

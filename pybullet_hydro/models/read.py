@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.models.assembly import assembled
+from pybullet_hydro.models.choice import named
 from pybullet_hydro.models.description import Model
 from pybullet_hydro.models.documents import read_document
 from pybullet_hydro.models.files import SUFFIXES, model_file
@@ -18,15 +19,17 @@ from pybullet_hydro.models.tags.gazebo import join_detachable_links
 from pybullet_hydro.models.urdf import read_urdf
 
 PathLike: TypeAlias = str | os.PathLike[str]
-_READERS = {"robot": read_urdf, "sdf": read_sdf, "gazebo": read_sdf, "mujoco": read_mjcf}
 
 
 def read_model(
     path: PathLike,
     packages: PathLike | Iterable[PathLike] = (),
     arguments: Mapping[str, object] | None = None,
+    name: str | None = None,
 ) -> Model:
-    """The format is told by the root element, whatever the file is named."""
+    """The format is told by the root element, whatever the file is named. `name` picks one of its models."""
+    if not isinstance(name, str | None):
+        raise InputError(f"model must be the name of a model in the file, not {name!r:.80}.")
     file = model_file(_absolute("A model's path", path))
     resources, given = Resources(file, _folders(packages)), _as_text(arguments)
     try:
@@ -39,12 +42,18 @@ def read_model(
         ) from error
     if has_macros(root):
         root, unknown = expand(file, resources, given)
-    if root.tag not in _READERS:
+    if root.tag == "robot":
+        model = read_urdf(root, resources)
+        named(root, {model.name: root}, name)
+    elif root.tag in ("sdf", "gazebo"):
+        model = read_sdf(root, resources, name)
+    elif root.tag == "mujoco":
+        model = read_mjcf(root, resources, name)
+    else:
         raise root.error(
             "is not the root of a model, which is <robot>, <sdf> or <mujoco>. For a mesh, use spawn."
         )
-    model = _READERS[root.tag](root, resources)
-    model.unused += [f'the argument "{name}", which the file does not have' for name in unknown]
+    model.unused += [f'the argument "{each}", which the file does not have' for each in unknown]
     join_detachable_links(model)
     return assembled(model)
 

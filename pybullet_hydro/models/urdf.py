@@ -1,11 +1,13 @@
 """URDF, with the `<gazebo>` elements that ride in it."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
+from pybullet_hydro.models.assembly import check_counts
 from pybullet_hydro.models.description import (
     NO_MASS,
     WORLD,
@@ -32,11 +34,17 @@ _KINDS: dict[str, JointKind] = {
     "floating": "spherical",  # After three.
 }
 _ZERO, _ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
+# A fourth number, and a second decimal point at the end.
+_SLIPS = dict.fromkeys(("xyz", "rpy", "scale"), re.compile(r"([^\s,]+(?:\s+[^\s,]+){2})\s+[^\s,]+"))
+_SLIPS |= dict.fromkeys(("lower", "upper"), re.compile(r"(-?\d*\.\d+)\."))
 
 
 def read_urdf(robot: Node, resources: Resources) -> Model:
     model = Model(robot.get("@name", robot.file.stem), robot.file, is_lumped=True)
+    check_counts(robot)
+    model.unused += _mend_slips(robot)
     links, joints = robot.all("link"), robot.all("joint")
+    links, joints = _without_free_frame(links, joints)
     poses = _link_poses(robot, links, joints)
     materials = [node for node in robot.descendants() if node.tag == "material" and node.get("color@rgba")]
     colors = {node.get("@name"): node for node in reversed(materials)}
@@ -47,6 +55,29 @@ def read_urdf(robot: Node, resources: Resources) -> Model:
     for node in robot.all("gazebo"):
         _add_gazebo(model, node)
     return model
+
+
+def _mend_slips(robot: Node) -> list[str]:
+    """Drop what PyBullet's parser passes over after a value, so that its own files load. Return what."""
+    slips = []
+    for node in robot.descendants():
+        for key in node.attributes.keys() & _SLIPS.keys():
+            if slip := _SLIPS[key].fullmatch(text := node.attributes[key].strip()):
+                node.attributes[key] = slip[1]
+                slips.append(
+                    f'the end of {key}="{text:.80}" ({node.place}), which is read as "{slip[1]:.80}"'
+                )
+    return sorted(slips)
+
+
+def _without_free_frame(links: list[Node], joints: list[Node]) -> tuple[list[Node], list[Node]]:
+    """Drop an empty root, such as "odom", from which the robot hangs by a floating joint."""
+    children = {joint.get("child@link") for joint in joints}
+    for link in (each for each in links if not each.children and each.get("@name") not in children):
+        own = [joint for joint in joints if joint.get("parent@link") == link.get("@name")]
+        if [joint.get("@type") for joint in own] == ["floating"]:
+            return [k for k in links if k is not link], [k for k in joints if k not in own]
+    return links, joints
 
 
 def _pose(node: Node) -> Transform:

@@ -1,7 +1,7 @@
 """Making a PyBullet body of a model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,8 @@ from pybullet_hydro.models.description import Inertial, Model
 from pybullet_hydro.models.outfit import Outfit
 from pybullet_hydro.models.tags.stated import Hold
 
-_TRACE = 1e-9  # Of the model's mass and inertia, for a root that has none: PyBullet would pin it.
+_TRACE = 1e-9  # Of the model's mass and inertia, for what must move but has none: PyBullet would pin it.
+_PYBULLETS_LEAST = 1e-15  # It takes a joint with less inertia than its rounding error for a locked one.
 _HOLDING = 1e4  # An ideal servo's force or torque, per kilogram of the model: a thousand times its weight.
 
 
@@ -23,7 +24,7 @@ def make_body(outfit: Outfit, position: Sequence[float], orientation: Sequence[f
     """Return the new body. If anything fails, none is left."""
     # A range of nothing is the usual way to keep Gazebo from merging a link. A fixed joint costs far less.
     plain = [replace(k, kind="fixed") if k.lower == k.upper == 0.0 else k for k in outfit.model.joints]
-    model = _with_free_root(replace(outfit.model, joints=plain))
+    model = _with_free_joints(_with_free_root(replace(outfit.model, joints=plain)), outfit.dummy_propellers)
     file, flags = str(write_urdf(model)), p.URDF_USE_INERTIA_FROM_FILE | p.URDF_USE_IMPLICIT_CYLINDER
     try:
         body: int = quietly(
@@ -65,6 +66,33 @@ def _with_free_root(model: Model) -> Model:
     tensor = _TRACE * (np.trace(total.tensor) or total.mass) * np.eye(3)
     trace = Inertial(_TRACE * total.mass, root.inertial.center, tensor)
     return replace(model, links=[replace(root, inertial=trace), *model.links[1:]])
+
+
+def _with_free_joints(model: Model, idle: Collection[str]) -> Model:
+    """Give a trace of inertia to each joint that moves none. No motor could turn it, and a ball gives NaNs."""
+    total, links = model.inertial(), {link.name: link for link in model.links}
+    moved = {
+        link.name: link.inertial.moved(link.pose) for link in model.links
+    }  # With all that hangs from it.
+    joints = {joint.name: joint for joint in model.joints}
+    mass, moment = _TRACE * total.mass, _TRACE * (np.trace(total.tensor) or total.mass)
+    for joint in reversed(model.joints):
+        load, link = moved[joint.child], links[joint.child]
+        arm = load.center - joint.anchor
+        tensor = load.tensor + load.mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
+        resisted = {
+            "fixed": math.inf,
+            "prismatic": load.mass,
+            "revolute": joint.axis @ tensor @ joint.axis,
+            "spherical": np.linalg.eigvalsh(tensor)[0],
+        }[joint.kind]
+        if resisted < _PYBULLETS_LEAST and link.name not in idle:
+            own = link.inertial
+            own = Inertial(own.mass or mass, own.center, own.tensor + moment * np.eye(3))
+            links[link.name] = replace(link, inertial=own)
+            joints[joint.name] = replace(joint, damping=0.0)  # PyBullet's is explicit, and would diverge.
+        moved[joint.parent] = Inertial.total([moved[joint.parent], load])
+    return replace(model, links=list(links.values()), joints=list(joints.values()))
 
 
 def _set_joints(

@@ -1,9 +1,6 @@
 """A model as a plain URDF that PyBullet is sure to read, with meshes that were written for it."""
 
-import functools
-import hashlib
 import math
-import tempfile
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -11,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet.shapes.primitives import nearest_to_identity
+from pybullet_hydro.bullet.shapes.stored_files import stored, stored_hulls
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.errors import MeshError
-from pybullet_hydro.core.files import write_atomically
 from pybullet_hydro.geometry.booleans import convex_hull
 from pybullet_hydro.geometry.topology import components, groups
 from pybullet_hydro.geometry.transform import Transform
@@ -41,7 +38,7 @@ def write_urdf(model: Model) -> Path:
     for joint in model.joints:
         _add_joint(SubElement(robot, "joint", name=joint.name), joint, model)
     indent(robot)  # PyBullet fails on long lines.
-    return _stored(tostring(robot, encoding="utf-8") + b"\n", ".urdf")
+    return stored(tostring(robot, encoding="utf-8") + b"\n", ".urdf")
 
 
 def _add_link(element: Element, link: Link) -> None:
@@ -52,12 +49,12 @@ def _add_link(element: Element, link: Link) -> None:
     SubElement(inertial, "inertia", ixx="1", iyy="1", izz="1", ixy="0", ixz="0", iyz="0")
     if link.friction is not None:
         SubElement(SubElement(element, "contact"), "lateral_friction", value=_text(link.friction))
-    for shape in link.collisions:
+    for shape in (each for each in link.collisions if each.collides):
         if (file := _collision_file(shape) if shape.kind == "mesh" else Path()) is not None:
             _add_shape(SubElement(element, "collision"), shape, file)
     for shape in link.visuals:
         visual, original = SubElement(element, "visual"), _painted_file(shape)
-        file = original or (_stored(_stl(*mesh_triangles(shape)), ".stl") if shape.kind == "mesh" else Path())
+        file = original or (stored(_stl(*mesh_triangles(shape)), ".stl") if shape.kind == "mesh" else Path())
         geometry = _add_shape(visual, shape, file)
         if original:
             geometry.set("scale", _text(shape.size))
@@ -129,12 +126,7 @@ def _collision_file(shape: Shape) -> Path | None:
         except MeshError:
             continue
         if len(hulls) <= _MOST_HULLS:
-            lines, first = [], 1
-            for index, hull in enumerate(hulls):
-                lines += [f"o hull_{index}", *(f"v {_text(each)}" for each in hull.vertices)]
-                lines += ["f {} {} {}".format(*each) for each in (hull.faces + first).tolist()]
-                first += len(hull.vertices)
-            return _stored("\n".join([*lines, ""]).encode(), ".obj")
+            return stored_hulls(hulls)
     return None
 
 
@@ -144,18 +136,3 @@ def _stl(vertices: Floats, faces: Ints) -> bytes:
     records["corners"] = corners
     records["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
     return bytes(80) + len(faces).to_bytes(4, "little") + records.tobytes()
-
-
-def _stored(content: bytes, suffix: str) -> Path:
-    """Files are named by their content, since PyBullet remembers a mesh by its path."""
-    path = Path(_folder().name, hashlib.sha256(content).hexdigest()[:32] + suffix)
-    if not path.exists():
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_atomically(path, content)
-    return path
-
-
-@functools.cache
-def _folder() -> "tempfile.TemporaryDirectory[str]":
-    """It lasts as long as the process, since `getVisualShapeData` gives out its paths."""
-    return tempfile.TemporaryDirectory(prefix="pybullet-hydro-", ignore_cleanup_errors=True)

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
-from pybullet_hydro.models.assembly import MAX_LINKS
+from pybullet_hydro.models.assembly import check_counts
+from pybullet_hydro.models.choice import how_to_choose, named
 from pybullet_hydro.models.description import (
     WORLD,
     Inertial,
@@ -31,8 +32,8 @@ _LAST_DRAWN_GROUP = 2
 Member = tuple[Node, Transform, str]  # An element, the frame that its numbers are in, and its class.
 
 
-def read_mjcf(root: Node, resources: Resources) -> Model:
-    """Read the one body that is free, or else the first in the world, with all that hangs from it."""
+def read_mjcf(root: Node, resources: Resources, name: str | None) -> Model:
+    """Read the body of that name, or the one that is free, or else the first, with all that hangs from it."""
     reader = _Reader(Document(root), resources)
     model, document = reader.model, reader.document
     tops = [
@@ -40,11 +41,19 @@ def read_mjcf(root: Node, resources: Resources) -> Model:
     ]
     if not tops:
         raise root.error("has no <body> in its <worldbody>. Load the file that holds the robot.")
-    free = [each for each in tops if any(map(_is_free, each[0].children))]
+    given = named(root, {each[0].get("@name"): each[0] for each in tops}, name)
+    free = [k for k in tops if (k[0] is given if given else any(map(_is_free, k[0].children)))]
     if len(free) > 1:
-        raise free[1][0].error("is a second free body. Load each from a file of its own.")
-    reader.add_body(chosen := (free or tops)[0], WORLD, IDENTITY)
-    model.unused += [f'the body "{each[0].get("@name")}" beside it' for each in tops if each is not chosen]
+        raise free[1][0].error(f"is a second free body. {how_to_choose(k[0].get('@name') for k in free)}")
+    check_counts((chosen := (free or tops)[0])[0])
+    reader.add_body(chosen, WORLD, IDENTITY)
+    if not given:
+        model.unused += [f'the body "{k[0].get("@name")}" beside it' for k in tops if k is not chosen]
+    option = document.merged("option")
+    if fluid := [
+        f"{k} of {option.get(f'@{k}')}" for k in ("density", "viscosity") if option.number(f"@{k}", 0.0)
+    ]:
+        model.unused.append(f"its fluid's {' and '.join(fluid)}: the water is the controller's")
     model.unused += [f"its <{tag}>" for tag in _UNUSED_SECTIONS if document.merged(tag).children]
     if any(joint.parent == WORLD and joint.kind == "fixed" for joint in model.joints):
         model.unused.append("its mass, since it is welded to the world. Give it a <freejoint/> to float")
@@ -79,8 +88,6 @@ class _Reader:
 
     def add_body(self, member: Member, parent: str, parent_pose: Transform) -> None:
         (node, frame, inherited), model = member, self.model
-        if len(model.links) >= MAX_LINKS:
-            raise node.error(f"is past the limit of {MAX_LINKS} links for a body. Merge some.")
         pose = parent_pose.after(frame).after(self.document.pose(node))
         inside = pose.inverse() if self._is_global else IDENTITY
         members = list(self.members(node, inside, node.get("@childclass", inherited)))
@@ -111,6 +118,9 @@ class _Reader:
             self.model.unused.append(f'the fluidshape of "{name}"')
         friction = next((float(k.sizes("@friction", 1, 2, 3)[0]) for k in solid if k.get("@friction")), None)
         collisions, visuals = (tuple(geoms[k] for k in each) for each in (solid, drawn))
+        # MuJoCo's fluid acts on a body whether it collides or not, and its swimmers turn their contacts off.
+        bodily = (geoms[k] for k in geoms if k.size("@mass", k.size("@density", 1.0)))
+        collisions = collisions or tuple(replace(each, collides=False) for each in bodily)
         return Link(name, pose, self._inertial(members, geoms), collisions, visuals, friction)
 
     def _inertial(self, members: list[Member], geoms: dict[Node, Shape]) -> Inertial:

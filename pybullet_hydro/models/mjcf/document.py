@@ -1,6 +1,7 @@
 """An MJCF document with its includes in place, its compiler's settings and its classes of defaults."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -107,7 +108,7 @@ def _include(root: Node, folder: Path, seen: set[Path]) -> None:
     for node in [root, *root.descendants()]:
         for include in node.all("include"):
             name = include.require("@file")
-            file = next((k for k in (folder / name, include.file.parent / name) if k.is_file()), None)
+            file = next((k for k in (folder / name, include.file.parent / name) if os.path.isfile(k)), None)
             if file is None:
                 raise include.error(f'names "{name:.300}", which does not exist. Check the path.')
             if file.resolve() in seen or len(seen) > _MOST_FILES:

@@ -64,7 +64,10 @@ class Geoms:
         if node.get("@vertex"):
             if len(values := node.numbers("@vertex")) % 3:
                 raise node.error("needs three numbers for each vertex. Check their count.")
-            shape = Shape("mesh", scale, pose, convex_hull(values))
+            try:
+                shape = Shape("mesh", scale, pose, convex_hull(values))
+            except MeshError as error:
+                raise node.error(f"cannot be used. {error}") from None
         else:
             file = Path(node.require("@file").replace("\\", "/"))
             file = Path(file.name) if compiler.flag("@strippath") else file

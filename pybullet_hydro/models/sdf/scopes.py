@@ -3,10 +3,13 @@
 import math
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
-from pybullet_hydro.models.assembly import MAX_LINKS
+from pybullet_hydro.models.assembly import MAX_LINKS, check_counts
+from pybullet_hydro.models.choice import how_to_choose, named
 from pybullet_hydro.models.description import WORLD, Joint, JointKind, Model, Plugin
 from pybullet_hydro.models.documents import Node
 from pybullet_hydro.models.resources import Resources
@@ -43,20 +46,34 @@ class _Nested(NamedTuple):
     prefix: str  # Empty if it is merged.
 
 
-def read_sdf(root: Node, resources: Resources) -> Model:
-    """Of a world, read the one model that can move, with the world's plugins."""
+def read_sdf(root: Node, resources: Resources, name: str | None) -> Model:
+    """Of a world, read the model of that name or else the one that can move, with the world's plugins."""
     includes, world = Includes(resources, [root.file.resolve()]), root.find("world")
-    version = root.get("@version")
-    found = [_nested(each, version, includes) for each in (world or root).all("model", "include")]
+    if not (nodes := (world or root).all("model", "include")):
+        raise root.error("holds no <model>. Load the file that holds the robot.")
+    chosen = named(root, {_listed_name(each): each for each in reversed(nodes)}, name)
+    nodes = [chosen] if chosen else [each for each in nodes if not each.flag("static")] or nodes
+    choice, found = how_to_choose(map(_listed_name, nodes)), list[_Nested]()
+    for node in nodes:
+        try:
+            found.append(_nested(node, root.get("@version"), includes))
+        except InputError as error:
+            if len(nodes) == 1:
+                raise
+            raise InputError(f"{error} If that is not the robot, it need not be read. {choice}") from None
+        if sum(not each.model.is_anchored for each in found) > 1:
+            break
     found = [each for each in found if not each.model.is_anchored] or found
-    if len(found) != 1:
-        names = ", ".join(f'"{each.model.name}"' for each in found[:8]) or "none"
-        raise root.error(
-            f"must hold one model that can move, and holds {names}. Load each from its own file."
-        )
+    if len(found) > 1:
+        raise root.error(f"holds more than one model. {choice}")
     model = replace(found[0].model, file=root.file)
     model.plugins += [Plugin(each) for each in world.all("plugin")] if world else []
     return model
+
+
+def _listed_name(node: Node) -> str:
+    """Return the name by which a world's model is chosen, without opening what it includes."""
+    return node.get("@name") or node.get("name") or unquote(node.get("uri")).rstrip("/").rpartition("/")[2]
 
 
 def _nested(node: Node, version: str, includes: Includes) -> _Nested:
@@ -92,6 +109,7 @@ class _Scope:
 
     def __init__(self, node: Node, version: str, includes: Includes) -> None:
         self._node, self._version, self._includes = node, version, includes
+        check_counts(node)
         self._nested: list[_Nested] = []
         links = len(node.all("link"))
         for each in node.all("model", "include"):
@@ -109,6 +127,9 @@ class _Scope:
         }
         self._inner = {k.prefix + name: (k, frame) for k in self._nested for name, frame in k.frames.items()}
         self._inner |= {k.model.name: (k, k.frames[_MODEL]) for k in self._nested if k.prefix}
+        firsts = [each.get("@name") for each in node.all("link")]
+        firsts += [k.prefix + k.model.links[0].name for k in self._nested if k.model.links]
+        self._canonical_link = node.get("@canonical_link") or next(iter(firsts), _MODEL)
         self._poses: dict[Node, Transform] = {}
         self._pending: list[Node] = []
 
@@ -158,9 +179,7 @@ class _Scope:
         """Return the link to which a frame is attached."""
         for _ in range(_LONGEST_CHAIN):
             if name == _MODEL:
-                firsts = [each.get("@name") for each in self._node.all("link")]
-                firsts += [k.prefix + k.model.links[0].name for k in self._nested if k.model.links]
-                name = self._node.get("@canonical_link") or next(iter(firsts), _MODEL)
+                name = self._canonical_link
             elif name not in self._own:
                 nested, frame = self._known(name, asker)
                 return nested.prefix + frame.link

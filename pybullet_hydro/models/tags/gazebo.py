@@ -150,8 +150,7 @@ def joint_position_controller(stated: Stated, plugin: Plugin) -> None:
     hold = Hold(node.number("initial_position", 0.0), node.flag("use_velocity_commands"))
     for name in node.all("joint_name"):
         stated.holds.setdefault(stated.joint(plugin, name.get("")).name, hold)
-    for each in node.descendants():  # The gains of a PID, for which PyBullet's motor stands.
-        each.is_read = True
+    node.mark_read()  # The gains of a PID, for which PyBullet's motor stands.
 
 
 def join_detachable_links(model: Model) -> None:

@@ -54,8 +54,7 @@ def read_tags(model: Model) -> Stated:
 
 def _read(stated: Stated, plugin: Plugin, reader: Reader) -> None:
     node = plugin.node
-    for each in node.descendants():
-        each.is_read = False
+    node.mark_read(False)
     try:
         reader(stated, plugin)
     except NotUsed as reason:

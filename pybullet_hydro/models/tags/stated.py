@@ -10,12 +10,13 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.matrices import twist_transform
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.forces.base import Force
-from pybullet_hydro.forces.coefficients import added_mass_matrix
 from pybullet_hydro.forces.cross_terms import CrossTerms, Derivatives
 from pybullet_hydro.forces.damping import Damping
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.models.description import Joint, Link, Model, Plugin
 from pybullet_hydro.models.documents import Node
+
+_ROUNDING = 0.01  # What a table's digits may change of an entry.
 
 
 class NotUsed(Exception):
@@ -90,7 +91,12 @@ class Stated:
             )
             is_reversed = (np.diag(matrix) <= 0.0).all()
             matrix = -matrix if is_reversed else matrix - 2.0 * np.diag(np.minimum(np.diag(matrix), 0.0))
-        matrix = added_mass_matrix("The added mass", 0.5 * (matrix + matrix.T))
+        given = 0.5 * (matrix + matrix.T)
+        matrix = _with_possible_couplings(given)
+        if not np.allclose(matrix, given, rtol=_ROUNDING, atol=_ROUNDING**2 * given.max()):
+            self.unused.append(
+                f'the couplings of the added mass of "{link.name}" in full, which would create energy'
+            )
         to_origin = twist_transform(np.eye(3), link.origin - link.inertial.center)
         self.added_masses[link.name] = (
             self.added_masses.get(link.name, 0.0) + to_origin.T @ matrix @ to_origin
@@ -117,3 +123,12 @@ class Stated:
         """Return the centre of mass that Gazebo gives a link: in a URDF, with all that is fixed to it."""
         inertial = self.model.inertial(self.model.rigid_group(link.name) if self.model.is_lumped else [link])
         return inertial.center if inertial.mass else link.pose.points(link.origin)
+
+
+def _with_possible_couplings(matrix: Floats) -> Floats:
+    """Return a symmetric matrix with its diagonal kept, and the rest cut until no motion has negative energy."""
+    roots = np.sqrt(np.diag(matrix))
+    inverses = np.divide(1.0, roots, out=np.zeros(6), where=roots > 0.0)
+    couplings = (matrix - np.diag(np.diag(matrix))) * np.outer(inverses, inverses)
+    share = 1.0 / max(-np.linalg.eigvalsh(couplings)[0], 1.0)
+    return np.diag(np.diag(matrix)) + share * couplings * np.outer(roots, roots)

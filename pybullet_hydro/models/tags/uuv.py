@@ -24,7 +24,12 @@ def underwater_object(stated: Stated, plugin: Plugin) -> None:
     density = plugin.node.size("fluid_density", _DENSITY) or _DENSITY
     stated.density = stated.density or density
     for node in plugin.node.all("link"):
-        link = stated.link(plugin, node.get("@name"))
+        try:
+            link = stated.link(plugin, node.get("@name"))
+        except NotUsed as reason:  # The plugin goes on to its other links.
+            stated.unused.append(f"a <link> of the underwater object: {reason}")
+            node.mark_read()
+            continue
         stated.volumes[link.name].append(_volume(stated, link, node, density))
         if (model := node.find("hydrodynamic_model")) is not None:
             _add_coefficients(stated, link, model, density)
@@ -51,13 +56,14 @@ def _add_coefficients(stated: Stated, link: Link, node: Node, density: float) ->
     kind, own, found = node.get("type"), np.arange(6), Derivatives.zeros()
     if kind not in ("fossen", "sphere"):
         stated.unused.append(f'the hydrodynamic model "{kind:.80}" of "{link.name}"')
-        for each in node.descendants():
-            each.is_read = True
+        node.mark_read()
         return
     added = _matrix(node, "added_mass")
     found.linear[:] = _matrix(node, "linear_damping")
     found.product[:, :, 0] = _matrix(node, "linear_damping_forward_speed")
-    found.modulus[own, own, own] = np.diag(_matrix(node, "quadratic_damping"))  # It reads no others.
+    # It multiplies these by u. A motion's own term takes |u|, or it would run away when going astern.
+    found.modulus[own, own, 0], found.product[own, own, 0] = found.product[own, own, 0], 0.0
+    found.modulus[own, own, own] += np.diag(_matrix(node, "quadratic_damping"))  # It reads no others.
     if kind == "sphere":
         radius, own = node.size("radius"), own[:3]
         added[own, own] = 2.0 / 3.0 * math.pi * density * radius**3

@@ -199,3 +199,28 @@ def test_add_keeps_the_tags_until_it_is_given_something_in_their_place(dock):
     dock.sim.remove(body)
     dock.sim.add(body)
     assert dock.report().volume == pytest.approx(0.4)
+
+
+def test_uuvs_damping_by_forward_speed_also_resists_going_astern(dock):
+    dock.sink(uuv(elements(linear_damping_forward_speed="-8 -160 0 0 0 0"), volume=0.3))
+    for speed in (2, -2):
+        parts = dock.report((speed, 0.5, 0)).components
+        assert parts["damping"][0] + parts["cross_terms"][0] == pytest.approx([-16 * speed, -160, 0])
+
+
+def test_uuvs_other_links_keep_their_figures_if_one_is_missing(dock):
+    text = uuv("", volume=0.3).replace(
+        '<link name="hull"><vol', '<link name="arm"><volume>1</volume></link><link name="hull"><vol'
+    )
+    with pytest.warns(hydro.HydroWarning, match='no link "arm"'):
+        dock.sink(text)
+    assert dock.report().volume == pytest.approx(0.3)
+
+
+def test_an_added_mass_that_would_create_energy_keeps_its_diagonal_and_the_largest_possible_coupling(dock):
+    tag = elements(fluid_added_mass=elements(xx=100, yy=400, xy=900, xz=50))
+    p.setGravity(0, 0, -1e-9, dock.client)
+    with pytest.warns(hydro.HydroWarning, match="would create energy"):
+        dock.sink(sdf(sdf_link("hull", sdf_box(), inertial=tag)))
+    expected = [[100, 200, 0], [200, 400, 0], [0, 0, 0]]  # 200^2 = 100 * 400.
+    assert added_mass(dock, [1000] * 3 + [30, 100, 120])[:3, :3] == pytest.approx(np.array(expected), abs=1)

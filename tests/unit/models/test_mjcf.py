@@ -81,3 +81,23 @@ def test_a_welded_body_and_actuators_are_named(dock):
         dock.load(mjcf(head="<actuator><motor/></actuator>", hull='<geom size="1"/>'))
     dock.run(0.1)
     assert dock.center("hull") == pytest.approx([0, 0, 0])
+
+
+def test_a_swimmer_with_its_contacts_off_meets_the_water_and_nothing_else(dock):
+    geoms = '<geom type="box" size="1 0.5 0.25"/><geom size="2" mass="0"/>'
+    with pytest.warns(hydro.HydroWarning, match="density of 4000"):
+        dock.sink(
+            '<mujoco><option density="4000"/><default><geom contype="0" conaffinity="0"/></default>'
+            f"<worldbody><body><freejoint/>{geoms}</body></worldbody></mujoco>"
+        )
+    assert dock.report().volume == pytest.approx(1)
+    assert p.rayTest((0, 0, -40), (0, 0, -60), physicsClientId=dock.client)[0][0] == -1
+
+
+def test_one_of_several_free_bodies_is_loaded_by_its_name(dock):
+    bodies = "".join(f'<body name="b{k}"><freejoint/><geom size="1" mass="{k}"/></body>' for k in (800, 900))
+    scene = f"<mujoco><worldbody>{bodies}</worldbody></mujoco>"
+    dock.load(scene, model="b900")
+    assert dock.inertia("b900")[0] == 900
+    with pytest.raises(hydro.HydroError, match=r'model=.*"b800", "b900"'):
+        dock.load(scene)

@@ -206,3 +206,18 @@ def test_a_static_model_stays(dock, anchor):
     body = dock.load(sdf(HULL, anchor), position=(0, 0, 5))
     dock.run(0.2)
     assert p.getBasePositionAndOrientation(body, dock.client)[0] == (0, 0, 5)
+
+
+def test_one_model_of_a_world_is_loaded_by_its_name_and_the_rest_is_not_read(dock):
+    def boat(name, mass):
+        return f'<model name="{name}">{sdf_link("hull", sdf_box(), mass=mass)}</model>'
+
+    write(dock.folder / "Big Buoy" / "model.sdf", sdf(sdf_link("hull", sdf_box(), mass=700)))
+    uris = ("model://sun", "https://fuel.example.invalid/1.0/owner/models/Big%20Buoy")
+    includes = "".join(f"<include><uri>{uri}</uri></include>" for uri in uris)
+    world = f'<sdf version="1.9"><world name="w">{includes}{boat("a", 300)}{boat("b", 500)}</world></sdf>'
+    for name, mass in {"a": 300, "b": 500, "Big Buoy": 700}.items():
+        dock.load(world, model=name)
+        assert dock.inertia("hull")[0] == mass
+    with pytest.raises(hydro.HydroError, match=r'"sun" nearby.*model=.*"sun", "Big Buoy", "a", "b"'):
+        dock.load(world)

@@ -180,3 +180,41 @@ def test_a_file_reads_alike_however_it_was_saved(dock, saved, macros):
     dock.body = hydro.load(dock.folder, position=(0, 0, -5), client=dock.client)
     assert dock.report().volume == pytest.approx(1)
     assert np.diag(dock.inertia("coque_é")[2]) == pytest.approx(MOMENTS)
+
+
+def test_the_slips_that_pybullet_passes_over_are_read_as_it_reads_them(dock):
+    limit = '<limit lower="-1.5." upper="1" effort="1" velocity="1"/>'
+    text = urdf(urdf_link(), urdf_link("a", 1), urdf_joint("a", "revolute", xyz="3 2 1 9", more=limit))
+    with pytest.warns(hydro.HydroWarning, match=r'(?s)"-1\.5\.".*"3 2 1 9"'):
+        dock.load(text)
+    assert dock.center("a") == pytest.approx([3, 2, 1])
+    assert p.getJointInfo(dock.body, 0, dock.client)[8] == -1.5
+
+
+@pytest.mark.parametrize(("kind", "mass"), [("continuous", None), ("continuous", 0.1), ("prismatic", None)])
+@pytest.mark.parametrize("geometry", ["", '<box size="0.2 0.2 0.02"/>'])
+def test_a_motor_moves_a_link_that_has_no_inertia(dock, kind, mass, geometry):
+    rudder = urdf_link("a", mass, geometry, moments=(0, 0, 0))
+    dock.sink(urdf(urdf_link(), rudder, urdf_joint("a", kind, xyz="2 0 0", more='<dynamics damping="1"/>')))
+    p.setJointMotorControl2(dock.body, 0, p.POSITION_CONTROL, 0.5, force=50, physicsClientId=dock.client)
+    dock.run(1.5)
+    assert p.getJointState(dock.body, 0, dock.client)[0] == pytest.approx(0.5, abs=1e-3)
+    assert dock.inertia("a")[0] == pytest.approx(mass or 0, abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["spherical", "floating"])
+def test_a_massless_link_on_a_ball_joint_leaves_the_robot_at_rest(dock, kind):
+    dock.load(urdf(urdf_link(mass=500), '<link name="a"/>', urdf_joint("a", kind, xyz="2 0 0")))
+    dock.run(0.2)
+    assert dock.report().position == pytest.approx([0, 0, 0], abs=1e-4)
+
+
+def test_a_robot_that_floats_from_an_empty_frame_is_the_base_itself(dock):
+    dock.load(urdf('<link name="odom"/>', urdf_link(), urdf_joint("hull", "floating", "odom")))
+    assert (dock.index("hull"), p.getNumJoints(dock.body, dock.client)) == (-1, 0)
+
+
+def test_a_shape_too_small_to_compute_with_is_left_out(dock):
+    speck = urdf_link("a", 1, '<box size="1e-300 1e-300 1e-300"/>')
+    dock.sink(urdf(urdf_link(), speck, urdf_joint("a", "continuous", xyz="2 0 0")))
+    assert dock.report().volume == pytest.approx(1)
