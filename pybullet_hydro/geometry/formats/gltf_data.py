@@ -25,7 +25,7 @@ class Document:
 
     def __init__(self, text: str | bytes, folder: Path | None, embedded: memoryview | None = None) -> None:
         try:
-            self.json: Json = json.loads(text)
+            self.json: Json = json.loads(text, parse_float=_number)
         except ValueError as error:
             raise cut_short(f"its JSON does not parse ({error})") from None
         self._folder = folder
@@ -104,6 +104,12 @@ class Document:
             f'keeps its geometry in "{uri:.80}", which is not a file beside it. Put it there (nothing is '
             "downloaded), or export a GLB."
         )
+
+
+def _number(text: str) -> float:
+    """glTF allows an index or a count to be written as 1.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _dequantised(elements: NDArray[np.number], accessor: Json) -> Floats:

@@ -143,3 +143,8 @@ def test_what_cannot_be_read_is_refused_with_its_cause(file, change, cause):
     file.update(change)
     with pytest.raises(MeshError, match=cause):
         file.hull()
+
+
+def test_whole_numbers_may_be_written_with_a_decimal_point(file):
+    file.update(json.loads(json.dumps(file), parse_int=float))
+    file.check(1)
