@@ -53,7 +53,7 @@ def check_counts(robot: Node) -> None:
 
 
 def _structure(node: Node) -> Iterator[Node]:
-    """Yield the elements that hold a model's parts. In a plugin or a transmission, the same tags only refer."""
+    """Yield the elements that hold a model's parts. In a plugin, the same tags only refer to those."""
     yield node
     for child in node.children:
         if child.tag in ("model", "link", "body", "frame", "gazebo"):

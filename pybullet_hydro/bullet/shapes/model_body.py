@@ -69,7 +69,7 @@ def _with_free_root(model: Model) -> Model:
 
 
 def _with_free_joints(model: Model, idle: Collection[str]) -> Model:
-    """Give a trace of inertia to each joint that moves none. No motor could turn it, and a ball gives NaNs."""
+    """Give a trace of inertia to each joint that moves none. PyBullet would lock it, or give NaNs."""
     total, links = model.inertial(), {link.name: link for link in model.links}
     moved = {
         link.name: link.inertial.moved(link.pose) for link in model.links

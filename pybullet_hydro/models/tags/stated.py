@@ -126,7 +126,7 @@ class Stated:
 
 
 def _with_possible_couplings(matrix: Floats) -> Floats:
-    """Return a symmetric matrix with its diagonal kept, and the rest cut until no motion has negative energy."""
+    """Keep a symmetric matrix's diagonal, and cut the rest until no motion has negative energy."""
     roots = np.sqrt(np.diag(matrix))
     inverses = np.divide(1.0, roots, out=np.zeros(6), where=roots > 0.0)
     couplings = (matrix - np.diag(np.diag(matrix))) * np.outer(inverses, inverses)
