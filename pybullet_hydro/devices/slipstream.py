@@ -48,7 +48,7 @@ def drive(
 def wake_fractions(devices: Table[DeviceRow], center: Vec, arms: Lanes3, velocity: Vec) -> Lanes:
     """Return the share of their velocity that the strips of a foil lose, in the hull's wake behind a screw.
 
-    That water moves with the hull, sideways too. It is swept aside as the drift grows, and none is met astern.
+    That water moves with the hull, sideways too. A drift sweeps it aside, and none is met astern.
     """
     lost = splat(0.0)
     for index in range(len(devices)):

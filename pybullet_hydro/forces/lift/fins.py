@@ -168,7 +168,7 @@ def _planform(fin: Floats, x: float, y: float) -> Lanes:
 
 @inline
 def _camber(fin: Floats, x: float, y: float) -> float:
-    """Return the curvature along a direction in the fin's plane, which is positive if hollow to its normal."""
+    """Return the curvature along a direction in the fin's plane, positive if hollow to its normal."""
     xx, xy, yy = get3(fin[LANES * layout.CAMBER :])
     return xx * x * x + 2.0 * xy * x * y + yy * y * y
 
