@@ -16,7 +16,7 @@ from pybullet_hydro.render.surface import grid_faces, heights, upward_triangles
 _SPOKES, _RINGS = 72, 60  # A cell then spans about a tenth of its distance from the subject.
 _REACH = 4.0  # In wavelengths. There a wave has under three cells, so it has been faded out by then.
 _FADE = 0.5  # The share of that reach at which fading begins.
-_HORIZON = 300.0  # In reaches.
+_HORIZON = 3000.0  # In reaches.
 _SIDE = 64  # Points along a side of a pool.
 _INSET = 2e-3  # Of a pool's size, so that its sides do not flicker against solid walls.
 _COLOR = (20, 110, 150)  # Seen only if the page's own shaders fail.
