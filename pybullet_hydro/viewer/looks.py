@@ -87,7 +87,7 @@ def _link_meshes(
             )
         else:
             unknown = color
-    # PyBullet does not give back a mesh that was made in memory. If we missed its making, the collider stands in.
+    # PyBullet does not give back a mesh that was made in memory. If that was missed, draw its collider.
     if unknown is not None or not visuals:
         if any(part.kind == p.GEOM_HEIGHTFIELD for part in (*collider.visuals, *(collider.listed or ()))):
             yield _mesh(heightfield_triangles(client, body, link, up), unknown or (1.0,) * 4)
@@ -120,26 +120,31 @@ def _file_meshes(file: MeshFile, color: tuple[float, ...]) -> list[trimesh.Trime
 
 
 def _painted_meshes(file: MeshFile, color: tuple[float, ...]) -> list[trimesh.Trimesh | None]:
-    """Return an OBJ's pieces with their own materials, or nothing if it has no texture and just one colour."""
+    """Return an OBJ's pieces with their own materials, or nothing if it has just one plain colour."""
     path = Path(file.path)
     if path.suffix.lower() != ".obj" or not path.is_file() or b"mtllib" not in path.read_bytes():
         return []
     try:
-        pieces = trimesh.load_scene(path, process=False).dump()
+        pieces = list(trimesh.load_scene(path, process=False).geometry.values())
         materials = [each.visual.material for each in pieces]
     except Exception:  # trimesh raises all kinds for a bad file. Our own reader has its triangles.
         return []
-    if len(pieces) == 1 and getattr(materials[0], "image", None) is None:
+    if len(pieces) == 1 and not _has_texture(materials[0]):
         return []
     meshes: list[trimesh.Trimesh | None] = []
     for piece, material in zip(pieces, materials, strict=True):
         vertices = piece.vertices @ file.matrix.T + file.offset
-        if getattr(material, "image", None) is None or piece.visual.uv is None:
+        if not _has_texture(material) or piece.visual.uv is None:
             meshes.append(_mesh(vertices[piece.faces], (*material.main_color[:3] / 255.0, color[3])))
         else:
             look = TextureVisuals(piece.visual.uv, _material(color, baseColorTexture=material.image))
             meshes.append(trimesh.Trimesh(vertices, piece.faces, visual=look, process=False))
     return meshes
+
+
+def _has_texture(material: object) -> bool:
+    """For a material that is missing, trimesh makes up a grey image, which has no file's format."""
+    return getattr(getattr(material, "image", None), "format", None) is not None
 
 
 def _mesh(

@@ -108,7 +108,8 @@ def _legend(colors: dict[str, Color]) -> str:
         f'<span><span style="color:rgb({r:.0%},{g:.0%},{b:.0%})">&#9632;</span> {html.escape(name)}</span>'
         for name, (r, g, b) in sorted(colors.items())
     )
-    return f'<div style="display:flex;flex-wrap:wrap;gap:0 1em;margin:0 1em 1em;font-size:0.75em">{entries}</div>'
+    style = "display:flex;flex-wrap:wrap;gap:0 1em;margin:0 1em 1em;font-size:0.75em"
+    return f'<div style="{style}">{entries}</div>'
 
 
 def _speed_label(speed: float) -> str:

@@ -120,7 +120,7 @@ class Scene:
             _draw_lines(node, [each for each in lines if each.on_top == on_top])
 
     def _describe_water(self, waters: tuple[Water, ...], time: float) -> None:
-        """Tell the shaders, by the positions of empty nodes, of the box in which light fades, and the time."""
+        """Tell the shaders, by the positions of empty nodes, the box in which light fades, and the time."""
         center, low, high, moved = self.subject.center, np.zeros(3), np.zeros(3), np.zeros(3)
         if waters:
             water = min(waters, key=lambda each: _distance_from(each, center))

@@ -24,12 +24,13 @@ _INLINE_HEIGHT = 560  # Pixels.
 class Viewer:
     """Shows a world in a browser, at `url`, or inline in a notebook. As a context manager it closes on exit.
 
-    It works between the steps of your own loop. While a browser is open, it draws 30 frames a second and holds
-    the steps to `speed`. While none is, it does nothing. It needs the extra `web`.
+    It works between the steps of your own loop. While a browser is open, it draws 30 frames a second and
+    holds the steps to `speed`. While none is, it does nothing. It needs the extra `web`.
 
     Args:
         sim: The controller.
-        follow: The body for the camera to keep to, in the waters that it feels. By default the first free one.
+        follow: The body for the camera to keep to, in the waters that it feels. By default the first
+            free one.
         host: The address to listen on. With any but loopback, whoever can reach it can watch and steer.
         port: If it is busy, the next free one is taken. 0 is any free one.
     """
@@ -55,7 +56,7 @@ class Viewer:
 
     @property
     def speed(self) -> float:
-        """The most simulated seconds for each real one, while a browser is open: 1 at first, or `math.inf`."""
+        """Simulated seconds for each real one while a browser is open: 1 at first, or up to `math.inf`."""
         return self._session.pacer.speed
 
     @speed.setter

@@ -23,7 +23,7 @@ _IS_DRAWN = "() => window.__viserMutable?.nodeRefFromName['/world/sea/0']?.child
 
 
 def _unwatched_cost(step: Callable[[], None], after_step: Callable[[], None], rounds: int) -> float:
-    """Return the share that an idle viewer adds to a step, from the thread's CPU time in alternating turns."""
+    """Return the share that an idle viewer adds to a step, by the thread's CPU time in alternating turns."""
 
     def turn() -> float:
         for _ in range(_STEPS_A_TURN):  # To change the hook leaves the processor's caches cold.

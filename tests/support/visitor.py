@@ -31,7 +31,7 @@ def address_of(viewer):
 
 
 class Visitor:
-    """Keeps what it is sent: `nodes` by name and `controls` by id. If it `reads` nothing, its socket fills."""
+    """Keeps what it is sent: `nodes` by name and `controls` by id. Unless it `reads`, its socket fills."""
 
     def __init__(self, viewer, *, origin=None, reads=True):
         line = socket.create_connection(address_of(viewer))

@@ -1,4 +1,4 @@
-"""The boat scene in headless Chromium. One browser and one page serve all these tests, since WebGL is dear."""
+"""The boat scene in headless Chromium. One page serves nearly all these tests, since WebGL is dear."""
 
 import base64
 import contextlib
@@ -130,7 +130,8 @@ def has_mesh(page, name):
 def heave_and_sea(page):
     """Return the heights of the boat and of the water at it, as the browser has them."""
     read = """(name) => {
-        const viser = __viserMutable, sea = viser.nodeRefFromName["/world/sea/0"].getObjectByProperty("isMesh", true);
+        const viser = __viserMutable;
+        const sea = viser.nodeRefFromName["/world/sea/0"].getObjectByProperty("isMesh", true);
         return [viser.nodePoseData[name].position[2], sea.geometry.attributes.position.array[2]];
     }"""
     return page.evaluate(read, BOAT)
@@ -175,7 +176,10 @@ def test_the_boat_is_in_view_and_moves_with_the_waves(boat):
 
 
 def test_from_below_all_is_water(boat):
-    turn = "(angle) => { __viserMutable.cameraControl.rotatePolarTo(angle, false); __viserMutable.requestRender(); }"
+    turn = """(angle) => {
+        __viserMutable.cameraControl.rotatePolarTo(angle, false);
+        __viserMutable.requestRender();
+    }"""
     before = boat.page.evaluate("__viserMutable.cameraControl.polarAngle")
     boat.page.evaluate(turn, 1.9)
 

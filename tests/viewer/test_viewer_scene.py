@@ -129,6 +129,7 @@ def test_a_robots_links_follow_its_joints_and_a_texture_is_carried_within(tank, 
     world, folder = tank(), pybullet_data.getDataPath()
     arm = world.call(p.loadURDF, f"{folder}/kuka_iiwa/model.urdf", (0, 0, 1), useFixedBase=True)
     floor = world.call(p.loadURDF, f"{folder}/plane.urdf", (0, 0, -3))
+    cube = world.call(p.loadURDF, f"{folder}/cube.urdf", (5, 0, 0))  # Its file of materials is missing.
     watched = watch(world.sim)
     world.call(p.resetJointState, arm, 1, 1.0)
     nodes = drawn(*watched)
@@ -143,6 +144,7 @@ def test_a_robots_links_follow_its_joints_and_a_texture_is_carried_within(tank, 
             and (np.ptp(box, axis=0) > 0.5 * np.subtract(high, low)).all()
         )
     assert b"image/png" in nodes[f"/world/bodies/{floor}_0"]["glb_data"]
+    assert b"image/png" not in nodes[f"/world/bodies/{cube}_0"]["glb_data"]
     assert b'"uri"' not in nodes[f"/world/bodies/{floor}_0"]["glb_data"]
 
 

@@ -1,4 +1,4 @@
-"""The files and meshes that shapes and bodies were made from, noted as they are made, since PyBullet does not tell.
+"""The files and meshes that shapes and bodies were made from, noted then, since PyBullet does not tell.
 
 Only what was made while PyBullet's functions were wrapped is known. A file is still checked against what
 PyBullet holds before it is believed.
