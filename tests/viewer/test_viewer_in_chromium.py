@@ -155,7 +155,7 @@ def number_of(page, label):
 
 
 def click(page, name):
-    page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+    page.get_by_role("button", name=name, exact=True, disabled=False).dispatch_event("click")
 
 
 def test_the_boat_is_in_view_and_moves_with_the_waves(boat):
@@ -208,8 +208,8 @@ def test_a_slider_changes_the_thrust(boat):
 
     until(lambda: thrust() > 200)
     handle = boat.page.locator("xpath=//label[text()='propeller']/following::*[@role='slider'][1]")
-    handle.press("Home")
-    until(lambda: thrust() < -200)
+    handle.locator("..").click(force=True)  # The middle of its track stops the propeller.
+    until(lambda: boat.stepping.call(lambda: abs(boat.propeller.rate) < 2 and boat.propeller.thrust < 50))
     click(boat.page, "Release to the program")
     until(lambda: thrust() > 200)
 
