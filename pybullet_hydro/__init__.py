@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from pybullet_hydro.statics.righting import gz_curve as gz_curve
     from pybullet_hydro.sweeps.sweep import sweep as sweep
 
+__version__ = "0.1.0"
+
 # Each name is imported at its first use, so that geometry and statics need not load PyBullet.
 _HOMES = {
     "attach": "control.controller",

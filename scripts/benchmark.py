@@ -1,6 +1,6 @@
 """Measures the package's speed and memory, and prints each figure beside its limit.
 
-docs/performance.md gives the methods.
+docs/use/speed.md has the figures, and docs/develop/architecture.md the method.
 """
 
 import argparse

@@ -3,7 +3,8 @@
     python scripts/bootstrap.py demo boat     any pybullet-hydro command
     python scripts/bootstrap.py test [ARGS]   the tests; further arguments go to pytest
     python scripts/bootstrap.py lint          ruff, mypy and the import order
-    python scripts/bootstrap.py check [ARGS]  both
+    python scripts/bootstrap.py docs          the manual as a site, in build/site; a warning is an error
+    python scripts/bootstrap.py check [ARGS]  all three
 
 With --all, test and check also install PyTorch, Stable-Baselines3 and Ray, and run the tests that need them.
 
@@ -24,10 +25,10 @@ PYTHON = TOOLS / ("python.exe" if os.name == "nt" else "python")
 STAMP = VENV / "bootstrap.stamp"
 OLDEST, NEWEST_WITH_WHEEL, NEWEST = (3, 10), (3, 11), (3, 14)  # Of Python; the wheel is PyBullet's.
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-EXTRAS = ("", "[test]", "[test-all]")  # Each holds all that those before it do.
+EXTRAS = ("", "[docs]", "[test]", "[test-all]")  # Each holds all that those before it do.
 NO_WHEEL = (
     "If it was PyBullet that failed to build: it has wheels only for Linux x86-64 with Python 3.11 or older, "
-    'and elsewhere needs a C++ compiler. See "Where PyBullet has no wheel" in README.md.'
+    'and elsewhere needs a C++ compiler. See "Installing" in docs/use/troubleshooting.md.'
 )
 
 
@@ -83,15 +84,28 @@ def lint():
     return max(abs(call(TOOLS / tool, *words, cwd=ROOT)) for tool, *words in map(str.split, checks))
 
 
+def docs():
+    """Build every page anew, since Sphinx warns only of those that it reads."""
+    options = "--fail-on-warning --fresh-env --quiet --conf-dir docs --doctree-dir build/doctrees"
+    status = call(PYTHON, "-m", "sphinx", *options.split(), ".", "build/site", cwd=ROOT)
+    if not status:
+        print(f"bootstrap: open {(ROOT / 'build' / 'site' / 'index.html').as_uri()}", file=sys.stderr)
+    return abs(status)
+
+
 def main(arguments):
     if not arguments or arguments[0] in ("-h", "--help"):
         print(__doc__)
         return 0 if arguments else 2
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    set_up("[test]" if arguments[0] == "lint" else "")
-    if arguments[0] in ("test", "check"):
-        return test(arguments[1:], *[lint] * (arguments[0] == "check"))
-    return lint() if arguments == ["lint"] else call(PYTHON, "-m", "pybullet_hydro", *arguments)
+    set_up({"lint": "[test]", "docs": "[docs]"}.get(arguments[0], ""))
+    if arguments[0] == "test":
+        return test(arguments[1:])
+    if arguments[0] == "check":
+        return test(arguments[1:], lambda: max(lint(), docs()))
+    if arguments in (["lint"], ["docs"]):
+        return lint() if arguments == ["lint"] else docs()
+    return call(PYTHON, "-m", "pybullet_hydro", *arguments)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Run the validation cases with the default forces and the tank's, and rewrite docs/validation.md.
+"""Run the validation cases with the default forces and the tank's, and rewrite docs/theory/validation.md.
 
     python scripts/validate.py --data DIR                 all cases
     python scripts/validate.py --data DIR --cases roll    some; the page keeps the others as they were
@@ -67,7 +67,7 @@ def parsed(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--cases", nargs="+", choices=case_names(), default=case_names())
     parser.add_argument("--workers", type=int, metavar="N", help="at once (default: one on each core)")
     parser.add_argument("--results", type=Path, default=ROOT / "build" / "validation", metavar="DIR")
-    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "validation.md", metavar="FILE")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs/theory/validation.md", metavar="FILE")
     arguments = parser.parse_args(argv)
     if arguments.data and not arguments.data.is_dir():
         parser.error(f'there is no folder "{arguments.data}"')

@@ -13,12 +13,13 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from pybullet_hydro.cli import compiling, demo, floating, hydrostatics, run, tank
+from pybullet_hydro import __version__
+from pybullet_hydro.cli import compiling, demo, floating, hydrostatics, run, samples, tank
 from pybullet_hydro.cli.options import add_json, require_distinct_files
 from pybullet_hydro.cli.output import PROGRAM, as_json, say
 from pybullet_hydro.core.errors import HydroError, HydroWarning
 
-COMMANDS = (compiling, demo, floating, hydrostatics, run, tank)
+COMMANDS = (compiling, demo, floating, hydrostatics, run, samples, tank)
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
@@ -65,7 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog=PROGRAM, description="Water for PyBullet. Units are SI.")
+    parser = _Parser(prog=PROGRAM, description="Water for PyBullet. Units are SI, but angles are in degrees except in JSON and CSV.")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     commands = parser.add_subparsers(title="commands", required=True)
     for command in COMMANDS:
         own = commands.add_parser(command.NAME, help=command.SUMMARY, description=command.SUMMARY)

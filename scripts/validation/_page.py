@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from pybullet_hydro.core.files import write_atomically
+from validation._held_out import is_held_out
 from validation.comparison import Comparison
 
 START, END = "<!-- scripts/validate.py writes from here -->", "<!-- to here -->"
@@ -38,8 +39,7 @@ def rewrite(page: Path, found: dict[str, Found], cases: dict[str, str], lost: di
     write_atomically(store, (json.dumps({"version": 1, "cases": errors}, indent=1) + "\n").encode())
 
     rows = [row for each in errors.values() for row in each]
-    passes = [sum(_passes(row, forces) for row in rows) for forces in STYLES]
-    parts = [f"Of {len(rows)} comparisons, the default forces meet {passes[0]} and the tank's {passes[1]}."]
+    parts = [summary(rows)]
     parts += [f"Not run: {', '.join(absent)}."] if (absent := [c for c in cases if c not in errors]) else []
     for outcome, words in (("raised", "Raised an error"), ("skipped", "Lacked data, and shown as they were")):
         names = [case for case in errors if lost.get(case) == outcome]
@@ -47,15 +47,21 @@ def rewrite(page: Path, found: dict[str, Found], cases: dict[str, str], lost: di
     parts.append(_table(rows))
     for case, own in errors.items():
         sources = "; ".join(dict.fromkeys(row["source"] for row in own))
-        parts += [
-            f"### `{case}`",
-            f"{cases[case]} Source: {sources}.",
-            f"![The curves of {case}]({folder.name}/{case}.png)",
-        ]
+        parts += [f"### `{case}`", f"{cases[case]} Source: {sources}.", f"![{case}]({folder.name}/{case}.png)"]
     text = page.read_text("utf-8") if page.exists() else "# Validation\n\n"
     before, after = text.partition(START)[0], text.partition(END)[2] or "\n"
     write_atomically(page, (before + "\n\n".join([START, *parts, END]) + after).encode())
     return _table([row for case in found for row in errors[case]])
+
+
+def summary(rows: list[dict]) -> str:
+    """Return the counts, in the words that the README repeats."""
+    held = [row for row in rows if is_held_out(row["title"])]
+    met = [sum(_passes(row, forces) for row in some) for some in (rows, held) for forces in STYLES]
+    return (
+        f"Of {len(rows)} comparisons, the default forces meet the target in {met[0]}, and `TANK_FORCES` in "
+        f"{met[1]}. Of the {len(held)} that did not guide the models, they meet {met[2]} and {met[3]}."
+    )
 
 
 def _row(default: Comparison, tank: Comparison) -> dict:
@@ -79,10 +85,11 @@ def _passes(row: dict, forces: str) -> bool:
 def _table(rows: list[dict]) -> str:
     lines = ["| Case | Error | Target | `DEFAULT_FORCES` | `TANK_FORCES` |", "|---|---|---|---|---|"]
     for row in rows:
-        cells = [row["title"], row["measure"][0].upper() + row["measure"][1:], f"{row['target']:g}"]
+        title = row["title"] + "†" * is_held_out(row["title"])
+        cells = [title, row["measure"][0].upper() + row["measure"][1:], f"{row['target']:g}"]
         for forces in STYLES:
             error = "no result" if row[forces] is None else f"{row[forces]:.3f}"
-            cells.append(f"{error} meets" if _passes(row, forces) else f"**{error} misses**")
+            cells.append(error if _passes(row, forces) else f"**{error} misses**")
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 

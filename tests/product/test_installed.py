@@ -75,6 +75,11 @@ def test_the_boat_and_the_buoy_run(installed):
         assert installed("demo", scene, "--seconds", 2)["bodies"][scene]["state"] == "afloat"
 
 
+def test_the_samples_come_with_it(installed):
+    assert installed("samples")["files"] == ["launch.stl", "rov.sdf", "duck.py"]
+    assert installed("hydrostatics", "launch.stl", "--mass", 2200)["volume"] == pytest.approx(2.2)
+
+
 def test_a_xacro_and_an_sdf_float(installed, tmp_path):
     macros = urdf(
         '<xacro:property name="length" value="2"/>', urdf_link(geometry='<box size="${length} 1 0.5"/>')

@@ -33,10 +33,11 @@ def installs(tmp_path, monkeypatch):
 
 def test_a_set_up_grows_as_commands_need_and_never_shrinks(installs):
     assert installs("demo boat") == ["."]
+    assert installs("docs") == [".[docs]"]
     assert installs("test") == [".[test]"]
     assert installs("lint") == []
     assert installs("check -q --all") == [".[test-all]"]
-    assert [installs(line) for line in ("test", "lint", "demo boat", "test --all")] == [[]] * 4
+    assert [installs(line) for line in ("test", "lint", "docs", "demo boat", "test --all")] == [[]] * 5
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_the_page_shows_misses_and_keeps_what_was_not_run_again(run, tmp_path, c
     assert run("--data . --cases line absent") == 0
     assert "absent: skipped" in capsys.readouterr().err
     first = page.read_text()
-    assert "| A line | Offset | 0.1 | **0.500 misses** | 0.050 meets |" in first
+    assert "| A line | Offset | 0.1 | **0.500 misses** | 0.050 |" in first
     assert "Not run: absent, broken." in first and (tmp_path / "page" / "line.png").exists()
 
     page.write_text(f"Before.\n{first.replace('A line', 'Stale')}After.\n")
