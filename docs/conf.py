@@ -22,6 +22,7 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 default_role = "literal"  # Docstrings mark code as Markdown does.
 autodoc_default_options = {"members": True, "imported-members": True, "member-order": "bysource"}
+autodoc_inherit_docstrings = False
 autodoc_mock_imports = ["stable_baselines3"]
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"  # Most name private aliases; the docstrings give the units and the shapes.
@@ -43,6 +44,12 @@ def add_navigation(app, name, source):
                 source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {title}\n\n{entries}```\n"
 
 
+def keep_bars(app, kind, name, value, options, lines):
+    """In a docstring |v| is an absolute value, which reStructuredText would take for a substitution."""
+    if kind != "module":  # Those of modules have their formulas in literal blocks.
+        lines[:] = [re.sub(r"(`[^`]*`)|\|", lambda found: found[1] or r"\|", line) for line in lines]
+
+
 def write_formula(translator, node):
     translator.body.append(tex2mathml(node.astext(), as_block=isinstance(node, nodes.math_block)))
     raise nodes.SkipNode
@@ -50,4 +57,5 @@ def write_formula(translator, node):
 
 def setup(app):
     app.connect("source-read", add_navigation)
+    app.connect("autodoc-process-docstring", keep_bars)
     app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))

@@ -1,15 +1,18 @@
-"""Make docs/gallery.md and the pictures in docs/pictures: `python scripts/gallery.py [NAME ...]`.
+"""Make the manual's pictures, and its table of scenes: `python scripts/gallery.py [NAME ...]`.
 
 With names, only those pictures are made again. A new scene gets its picture with no change here.
 """
 
 import argparse
 import contextlib
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pybullet as p
+from manual_blocks import blocks_of
 from tqdm import tqdm
 
 import pybullet_hydro as hydro
@@ -29,33 +32,9 @@ MOMENTS = {
 USUAL_MOMENT = 10.0
 MARKS = {"waterline": True, "centers": True, "forces": True}
 
-PAGE = """# Gallery
-
-`python scripts/gallery.py` makes this page and its pictures, with no window, by a [`Camera`](pictures.md).
-`pybullet-hydro demo NAME --video NAME.mp4` films a scene, and `--gui` shows it live.
-
-![The launch, driving into a sea](pictures/boat.gif)
-
-## Scenes
-
-| | |
-|---|---|
-{scenes}
-
-## Seeing what the water does
-
-| | |
-|---|---|
-{views}
-
-The first 20 s of `boat`, as a [`Recorder`](measuring/recording.md) plots them:
-
-![Pose, velocity, forces and devices over time](pictures/record.png)
-"""
-VIEWS = {
-    "marks": "The waterline, the centres and an arrow for each force: `--marks`.",
-    "below": "From under the water: `Camera(sim, elevation=-0.2)`.",
-}
+PAGE = DOCS / "use" / "vehicles.md"
+START, END = "<!-- scripts/gallery.py writes from here -->", "<!-- to here -->"
+VIEWS = {"marks": MARKS, "below": {"elevation": -0.2, "azimuth": -2.2}}
 
 
 class Playing:
@@ -81,30 +60,33 @@ def playing(name: str) -> Iterator[Playing]:
         p.disconnect()
 
 
+def make_tutorial() -> None:
+    """Its pictures are the very files that its code saves."""
+    code = "".join(
+        block.code for block in blocks_of(DOCS / "use" / "tutorial.md") if block.language == "python"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=PICTURES, check=True)
+
+
 def make(name: str) -> None:
     with playing(name if name in scene_names() else "boat") as run:
-        if name == "record":
-            record = hydro.Recorder(run.sim, run.bodies, interval=0.025)
-            run.run_until(20.0)
-            record.plot(PICTURES / "record.png")
-            return
         run.run_until(MOMENTS.get(name, USUAL_MOMENT))
         if name == "film":
             with run.camera(size=(512, 272)).record(PICTURES / "boat.gif", fps=12.5):
                 run.run_until(run.sim.time + 4.8)
         else:
-            options = {"marks": MARKS, "below": {"elevation": -0.2, "azimuth": -2.2}}.get(name, {})
-            run.camera(**options).save(PICTURES / f"{name}.jpg")
+            run.camera(**VIEWS.get(name, {})).save(PICTURES / f"{name}.jpg")
 
 
 def table(captions: dict[str, str]) -> str:
-    cells = [f"![{name}](pictures/{name}.jpg)<br>{caption}" for name, caption in captions.items()]
+    cells = [f"![{name}](../pictures/{name}.jpg)<br>{caption}" for name, caption in captions.items()]
     cells += [""] * (len(cells) % 2)
-    return "\n".join(f"| {left} | {right} |" for left, right in zip(cells[::2], cells[1::2], strict=True))
+    rows = [f"| {left} | {right} |" for left, right in zip(cells[::2], cells[1::2], strict=True)]
+    return "\n".join(["| | |", "|---|---|", *rows])
 
 
 def main() -> None:
-    known = [*scene_names(), *VIEWS, "record", "film"]
+    known = [*scene_names(), *VIEWS, "tutorial", "film"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     names = parser.parse_args().names or known
@@ -112,9 +94,14 @@ def main() -> None:
         parser.error(f"there is no picture called {unknown[0]}; there are {', '.join(known)}")
     PICTURES.mkdir(exist_ok=True)
     for name in tqdm(names, disable=None):
-        make(name)
+        if name == "tutorial":
+            make_tutorial()
+        else:
+            make(name)
     scenes = {name: f"`{name}`: {scene_summary(name)}" for name in scene_names()}
-    write_atomically(DOCS / "gallery.md", PAGE.format(scenes=table(scenes), views=table(VIEWS)).encode())
+    text = PAGE.read_text("utf-8")
+    before, after = text.partition(START)[0], text.partition(END)[2]
+    write_atomically(PAGE, (before + "\n\n".join([START, table(scenes), END]) + after).encode())
 
 
 if __name__ == "__main__":

@@ -66,7 +66,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog=PROGRAM, description="Water for PyBullet. Units are SI, but angles are in degrees except in JSON and CSV.")
+    parser = _Parser(
+        prog=PROGRAM,
+        description="Water for PyBullet. Units are SI, but angles are in degrees except in JSON and CSV.",
+    )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     commands = parser.add_subparsers(title="commands", required=True)
     for command in COMMANDS:

@@ -47,7 +47,11 @@ def rewrite(page: Path, found: dict[str, Found], cases: dict[str, str], lost: di
     parts.append(_table(rows))
     for case, own in errors.items():
         sources = "; ".join(dict.fromkeys(row["source"] for row in own))
-        parts += [f"### `{case}`", f"{cases[case]} Source: {sources}.", f"![{case}]({folder.name}/{case}.png)"]
+        parts += [
+            f"### `{case}`",
+            f"{cases[case]} Source: {sources}.",
+            f"![{case}]({folder.name}/{case}.png)",
+        ]
     text = page.read_text("utf-8") if page.exists() else "# Validation\n\n"
     before, after = text.partition(START)[0], text.partition(END)[2] or "\n"
     write_atomically(page, (before + "\n\n".join([START, *parts, END]) + after).encode())
