@@ -27,6 +27,8 @@ autodoc_mock_imports = ["stable_baselines3"]
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"  # Most name private aliases; the docstrings give the units and the shapes.
 napoleon_use_ivar = True
+napoleon_attr_annotations = False
+highlight_language = "text"  # Of the formulas in docstrings.
 
 html_theme = "furo"
 html_title = project

@@ -120,7 +120,8 @@ def test_the_readme_repeats_the_validations_present_counts():
 def test_the_readme_repeats_the_speeds_of_the_table():
     table = (DOCS / "use/speed.md").read_text("utf-8")
     measured = re.findall(r"^\| 1 body, 1,280 triangles.* \| (\d+) \|$", table, re.M)
-    repeated = re.search(r"about (\d+) times real time in calm water, and (\d+)", README.read_text("utf-8"))
+    readme = " ".join(README.read_text("utf-8").split())
+    repeated = re.search(r"about (\d+) times real time in calm water, and (\d+)", readme)
     assert list(map(int, repeated.groups())) == pytest.approx(list(map(int, measured)), rel=0.05)
 
 
