@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from manual_blocks import blocks_of, script_names
+from public_interface import MODULES
 from validation._page import summary
 
 from pybullet_hydro.cli.main import _build_parser
@@ -108,6 +109,11 @@ def test_the_contents_list_every_page_and_links_lead_somewhere():
         prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
         targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
         assert [target for target in targets if not (page.parent / target).exists()] == [], page
+
+
+def test_the_api_reference_has_every_public_module():
+    pages = "".join(page.read_text("utf-8") for page in (DOCS / "api").glob("*.rst"))
+    assert [name for name in MODULES if f".. automodule:: pybullet_hydro{name}\n" not in pages] == []
 
 
 def test_the_readme_repeats_the_validations_present_counts():
