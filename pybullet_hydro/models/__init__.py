@@ -44,9 +44,22 @@ that is missing is an error.
 The error names the file, the line where there is one, and the cause. No body is left.
 
 - A cycle: of joints, frames, includes or macros. Close a kinematic loop with `createConstraint`.
-- A model: over 128 links or 121 joint coordinates, which are PyBullet's limits, or over 4,096 shapes.
+- A model: over 128 links or 121 joint coordinates, which are PyBullet's limits, or over 128 joints, 1,024
+  frames, 512 plugins or 4,096 shapes.
 - A file: over 16 MiB or 100,000 elements, or with XML entities.
 - xacro: over 5,000 macro calls and includes, or 30,000 elements.
 - A number: one that is not finite or has a decimal comma, a length of over 1,000 km, or a negative mass or
   principal moment.
+
+**Worlds, and files with flaws**
+
+With `model=`, the other models of an SDF world or an MJCF scene are not read, so missing scenery does no
+harm. The world's plugins still apply. An `<include>` with no `<name>` goes by the last part of its address.
+Without `model=`, the file must hold one model that can move.
+
+An MJCF body with no geom that collides meets the water by its geoms that have mass. A moving joint that
+carries no inertia gets a billionth of the model's, since PyBullet would lock it, and loses its damping. An
+empty URDF root from which the robot hangs by one floating joint is dropped. So is a shape with a side under
+1e-8 m. In a URDF, a fourth number in `xyz`, `rpy` or `scale`, and a stray point after a limit, are passed
+over with a warning.
 """

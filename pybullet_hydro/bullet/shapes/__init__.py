@@ -13,7 +13,8 @@ valid, and changes no motion.
   collider stands in, with a warning.
 - `createCollisionShape(fileName=...)`: the same, if the shape was made after `attach`, or if the link has no
   visual or shows that file; PyBullet does not otherwise keep the name. If not, its convex collider, with a
-  warning where the visual has under 80% of that volume.
+  warning where the visual is a mesh with under 80% of that volume. PyBullet does not tell such a collider
+  from one made of `vertices=`.
 - MJCF mesh: the same, if the link has no visual or shows that file. If not, PyBullet's collider.
 - `vertices=`: their convex hull, which PyBullet keeps to 0.01% of its size.
 - `vertices=` with `indices=`: the triangles themselves, up to 36,000 of them (4,500 on macOS).
@@ -52,4 +53,8 @@ collider, if it carries over 5% of the mass or the body has no collider at all.
   its convex hull is known.
 - A hull of over 160,000 triangles (10,000 on macOS) is drawn reduced, and a collider keeps at most 2,048
   vertices.
+
+An open boat collides as its convex hull less the convex hull of its well. A curved floor is faceted, and lies
+up to a few percent of the depth too high. A bare skin is given a thickness of 3% of its distance from the
+centroid.
 """

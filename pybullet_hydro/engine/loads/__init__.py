@@ -51,6 +51,5 @@ error. A motor's force includes this wrench; a report does not.
 - A volume or a centre of buoyancy that you give, or that a model's tags state, holds however the body's links
   overlap.
 - Devices are not covered: a foil on a stowed link still lifts.
-- Cargo must have less volume than its boat. A spawned boat collides as its convex hull, so lash its cargo
-  with a constraint, and turn their collisions off.
+- Cargo must have less volume than its boat.
 """

@@ -47,4 +47,10 @@
   drawn fin stays.
 - With `"collision"` or `"visual"`, a hinged fin's shape gives only buoyancy and added mass, and the shape
   must include the full bladder.
+
+**Corrections**
+
+UUV's damping by forward speed takes abs(u) on its diagonal, so that it also resists going astern. An added
+mass whose couplings would create energy keeps its diagonal, and the couplings are cut to the largest that are
+possible, with a warning.
 """
