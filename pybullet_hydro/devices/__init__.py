@@ -27,4 +27,8 @@ Strips that lie in the jet of one of the body's own screws feel its speed, from 
 spreading. The jet has no swirl, and does not bend. A foil has no camber, added mass, buoyancy or Reynolds
 number, and acts at its quarter chord even when stalled. On a fin that is in the collision shape too, it takes
 over the lift, and only drag counts twice.
+
+A propeller's `wake_fraction` also slows the inflow of a foil behind it: in full within one diameter, and not
+at all beyond two or when going astern. In a jet a foil stalls later, by 1 / (1 - the jet's share of its
+speed), up to 40 degrees. A given `stall_angle` holds as it is.
 """

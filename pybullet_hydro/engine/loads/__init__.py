@@ -43,7 +43,7 @@ error. A motor's force includes this wrench; a report does not.
 - The flow's loads on a partly covered link are those of the whole link, scaled by its free area and moved to
   that area's centre.
 - Faces that are buried with all joints at zero stay so. The exception is a link that slides, or of which over
-  a third is covered.
+  a third is covered; two thirds, between hinged links of a like size.
 - A hinged link that is clear with all joints at zero is covered only by one of twice its volume. So a chain
   keeps its volume as it bends.
 - A joint does not bear the pressure of the depth, so a piston changes a robot's volume at no cost. For a

@@ -67,4 +67,28 @@ at most 15° of drift.
 
 A chain is found in the pose with all joints at zero, and keeps that added mass when it curls up. A plate of
 aspect ratio 1 or less peaks at about 43 degrees, where real ones stall at 28 to 35.
+
+**Fins on a hull**
+
+A stubby fin on a hull counts with its mirror image when its width is compared with its thickness, so a
+submarine's sail is a fin. A tip is also mirrored by a wall close before it, of its own shape or of a link
+with over three times its volume: in full across a gap of 0.02 of the root of its area, and not at all beyond
+0.05.
+
+A slender hull of radius r speeds up the cross-flow over a fin that reaches out to s by 1 + r / s, and bears r
+/ s of the fin's load as well, by slender-body theory. Elliptic sections follow Joukowski's map. On a tapering
+tail the gain fades with the section, and the fin meets the downwash of what the tail has shed. Afloat, only
+keels have the gain.
+
+**Camber**
+
+A fin lifts as a flat one that has its slope at three quarters of the chord, from a parabola fitted to its
+middle surface. Half of that lift comes on top of what it bears before it stalls. Between 45 and 60 degrees a
+plate's normal force is up to 1.6, above its broadside value.
+
+**Slots**
+
+Links are one chain across slots of up to a quarter of a link's length or width, whichever is less. The ends
+that look into a slot meet no flow, and links that overlap share the added mass of the overlap. A chain of
+capsules about one diameter long has up to 21% less cross-flow drag than one long capsule.
 """
