@@ -51,6 +51,8 @@ if TYPE_CHECKING:
     from pybullet_hydro.sweeps.sweep import sweep as sweep
     from pybullet_hydro.viewer.viewer import Viewer as Viewer
 
+__version__ = "0.1.0"
+
 # Each name is imported at its first use, so that geometry and statics need not load PyBullet.
 _HOMES = {
     "attach": "control.controller",
