@@ -184,8 +184,9 @@ def test_from_below_all_is_water(boat):
     boat.page.evaluate(turn, 1.9)
 
     def is_murky():
-        red, _, blue = np.moveaxis(picture(boat.page), -1, 0)
-        return red.max() < 150 and np.median(blue - red) > 60
+        """From within, the water is greener than the surface is from above, and hides the sky."""
+        red, green, blue = np.moveaxis(picture(boat.page), -1, 0)
+        return red.max() < 150 and np.median(blue - red) > 60 and np.mean(green > 0.72 * blue) > 0.9
 
     until(is_murky)
     boat.page.evaluate(turn, before)
