@@ -53,10 +53,13 @@ from pybullet_hydro.engine.tables.records import (
     is_finite,
     tables_at,
 )
+from pybullet_hydro.engine.tables.rows import CONSTRAINT, NORMAL
 
 # PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step.
 # Its solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
+_UNMET = 3e-3  # Ten times the change of velocity [m/s or rad/s] at which PyBullet's solver stops.
+_AT_LIMIT = 0.999  # Of a constraint's `maxForce`, at which it gives way.
 
 
 @entry
@@ -181,7 +184,8 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
             store(body.links[k].row_impulse, 0, splat(0.0))
     for index in range(rows):
         add_to_links(tables, tables.rows[index])
-    count = rows
+    find_responses(tables, 0, rows)
+    count, is_settled = rows, _has_met_rows(tables, members, rows, step)
     for index in members:
         body = body_at(tables, index)
         _find_unexplained(body)
@@ -192,8 +196,8 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
         for k in range(len(body.dofs)):
             free[body.row[0].first_dof + k] = velocities[body.row[0].first_dof + k]
             if k >= 6:
-                count = add_joint_rows(tables, index, k, count, step)
-    find_responses(tables, 0, count)
+                count = add_joint_rows(tables, index, k, count, step, is_settled)
+    find_responses(tables, rows, count)
     for index in range(rows):
         apply_impulse(tables, index, -tables.rows[index].impulse, free)
     for index in range(rows):
@@ -205,6 +209,28 @@ def _solve_again(tables: Tables, members: Ints, rows: int, step: float) -> None:
     for index in range(rows, count):
         keep_joint_impulse(tables, tables.rows[index], step)
     learn_preloads(tables, members, step)
+
+
+@inline
+def _has_met_rows(tables: Tables, members: Ints, rows: int, step: float) -> bool:
+    """Return whether PyBullet's own velocities keep to each constraint and each contact that bears a load.
+
+    Its sweeps do not converge where light links bear a great load.
+    """
+    measured = tables.velocities[1]
+    for index in members:
+        body = body_at(tables, index)
+        for k in range(len(body.dofs)):
+            measured[body.row[0].first_dof + k] = body.dofs[k].measured_velocity
+    for index in range(rows):
+        row = tables.rows[index]
+        lack = row.target - row_velocity(tables, index, measured)
+        is_bound = row.kind == CONSTRAINT and abs(row.impulse) < _AT_LIMIT * step * row.high
+        if (is_bound and abs(lack) > _UNMET) or (
+            row.kind == NORMAL and row.softness == 0.0 and lack > _UNMET
+        ):
+            return False
+    return True
 
 
 @inline

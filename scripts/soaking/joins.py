@@ -10,6 +10,7 @@ from soaking.draws import Dice, G
 _KINDS = (p.JOINT_POINT2POINT, p.JOINT_FIXED, p.JOINT_PRISMATIC)
 _ORIGIN = (0, 0, 0), (0, 0, 0, 1)
 _UNBREAKABLE = 1e30
+_CONTACT_ERP = 0.08  # The share of an overlap that a step takes back. The engine keeps what is left after it.
 
 
 class Joins:
@@ -95,8 +96,9 @@ class Joins:
             member.call(p.resetBaseVelocity, speed * reach / (np.linalg.norm(reach) + 1e-12))
 
     def stored_energy(self):
-        """Return the work that the constraints can do as PyBullet takes their errors back."""
-        client, work, bodies = self.world.client, 0.0, {each.body: each for each in self.world.members}
+        """Return the work that constraints and contacts can do as PyBullet takes their errors back."""
+        client, bodies = self.world.client, {each.body: each for each in self.world.members}
+        work = self._overlap_work() if self.world.is_joining else 0.0
         for constraint in self.constraints:
             info, forces = p.getConstraintInfo(constraint, client), p.getConstraintState(constraint, client)
             if info[4] != p.JOINT_GEAR:
@@ -116,6 +118,16 @@ class Joins:
                     + np.linalg.norm(forces[slides:]) * turned
                 )
         return work
+
+    def _overlap_work(self):
+        """The forces are the engine's, since PyBullet's read low where its solver does not converge."""
+        points = self.world.sim._world.packed.tables.contacts
+        points = points[: self.world.sim._world.packed.tables.coupling["contacts"][0]]
+        ours = float(points["forces"][:, 0] @ np.maximum(-points["distance"], 0.0)) / (1.0 - _CONTACT_ERP)
+        theirs = sum(
+            -min(each[8], 0.0) * each[9] for each in p.getContactPoints(physicsClientId=self.world.client)
+        )
+        return max(ours, theirs)
 
     def _is_free(self, *members):
         """One constraint or carriage to a body: two may contradict each other, and then do work."""

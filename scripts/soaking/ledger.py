@@ -65,10 +65,8 @@ class Ledger:
             self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
-            # A link that comes out of another may be pushed by the pressure behind its cut.
-            parts = member.tables.parts[: member.tables.stepped]
-            covered = parts["covered_volume"] * parts["wet_volume"] * parts["has_seal"]
-            elastic += water.density * G * float(covered @ np.abs(parts["seal_depth"]))
+            least, most = member.seals.moments()
+            total, elastic = total + water.density * G * least, elastic + water.density * G * (most - least)
             poses = member.poses()
             total += G * sum(mass * pose[0][up] for mass, pose in zip(member.masses, poses, strict=True))
             for handle in member.handles:

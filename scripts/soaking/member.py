@@ -1,6 +1,7 @@
 """One random body of a world, and what may be done to it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pybullet as p
@@ -9,18 +10,25 @@ import pybullet_hydro as hydro
 from pybullet_hydro.engine.tables.records import DRY
 from soaking import draws, pool
 from soaking.draws import G
+from soaking.seals import Seals
 
 _Z_ONTO_Y = (-0.5, -0.5, -0.5, 0.5)
 _MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 
 
+class Gait(NamedTuple):
+    amplitude: float  # [rad]
+    frequency: float  # [rad/s]
+    torque: float
+
+
 class Member:
-    def __init__(self, world, berth):
+    def __init__(self, world, berth, name=None):
         self.world, self.berth, dice, size = world, berth, world.dice, world.size
-        self.name = dice.pick(world.names)
+        self.name, self.seals, self.gait = name or dice.pick(world.names), Seals(self), None
         density = dice.pick([dice.spread(1, 20_000), dice.spread(50, 2000), dice.uniform(950, 1050)])
         pose = dict(zip(("position", "orientation"), self._draw_pose(), strict=True))
-        if self.name in pool.ROBOTS:
+        if self.name in (*pool.ROBOTS, pool.SWIMMER):
             densities = density * dice.spread(0.3, 3, 3)
             self.body, self.volume = pool.robot(self.name, size, densities, world.client, **pose)
         else:
@@ -116,7 +124,12 @@ class Member:
         dice, size = self.world.dice, self.world.size
         mode = dice.pick(["free", "free", "braked", *["position", "velocity"] * self.world.is_lively])
         strength = self.mass * G * dice.spread(0.01, 10)
-        self.note(f"joints {mode}, {strength:.3g} N")
+        if self.name == pool.SWIMMER and self.world.is_lively:
+            self.gait = Gait(
+                dice.uniform(0.1, 0.8), math.sqrt(G / size) * dice.spread(0.3, 5), strength * size
+            )
+            mode = "free"
+        self.note(f"joints {mode}, {strength:.3g} N, {self.gait}")
         for joint in self.balls:
             limits = [0.0 if mode == "free" else strength * size] * 3
             damper = {"positionGain": 0.0, "targetPosition": pool.UPRIGHT, "targetVelocity": (0, 0, 0)}
@@ -133,6 +146,16 @@ class Member:
                 self.call(
                     p.setJointMotorControl2, joint, p.VELOCITY_CONTROL, targetVelocity=rate, force=force
                 )
+
+    def swim(self, time):
+        """Send a wave down its hinges."""
+        amplitude, frequency, torque = self.gait
+        joints = sorted(set(self.hinges) - self.driven)
+        angles = [amplitude * math.sin(frequency * time - joint) for joint in joints]
+        forces = [torque] * len(joints)
+        self.call(
+            p.setJointMotorControlArray, joints, p.POSITION_CONTROL, targetPositions=angles, forces=forces
+        )
 
     def launch(self):
         dice, size = self.world.dice, self.world.size

@@ -14,6 +14,7 @@ SIZES = (0.02, 0.2, 1.0, 5.0, 200.0)  # [m]
 HULLS = ("box", "ball", "rod", "cone", "rock", "sheet", "boat", "twin", "ring", "tub")
 ROBOTS = ("snake", "crab", "paddler")
 ALL = HULLS + ROBOTS
+SWIMMER = "fish"
 RADIATING = (("box", 1.0), ("twin", 5.0))  # A panel solution takes seconds.
 UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 
@@ -75,6 +76,14 @@ def robot(name, size, densities, client, **pose):
                 ((0.3, 0.06, 0.06), 0, ball, z, (0.22, 0, 0), (0.17, 0, 0)),
                 ((0.1, 0.1, 0.1), 0, slide, x, (-0.3, 0, 0), (0, 0, 0)),
                 ((0.06, 0.06, 0.3), 0, weld, z, (0, 0, 0.3), (0, 0, 0)),
+            ],
+        ),
+        SWIMMER: (
+            (0.45, 0.1, 0.16),
+            [
+                ((0.22, 0.07, 0.12), 0, hinge, z, (-0.22, 0, 0), (-0.1, 0, 0)),
+                ((0.17, 0.035, 0.07), 1, hinge, z, (-0.2, 0, 0), (-0.075, 0, 0)),
+                ((0.15, 0.004, 0.26), 2, hinge, z, (-0.15, 0, 0), (-0.075, 0, 0)),
             ],
         ),
         "paddler": (

@@ -33,9 +33,9 @@ def open_clients():
             p.disconnect(sim.client)
 
 
-def run_world(seed, sims, names=pool.ALL, *, may_join=True):
+def run_world(seed, sims, names=pool.ALL, **options):
     """Return the world, and what went wrong in it or None."""
-    world = World(seed, sims, names, may_join=may_join)
+    world = World(seed, sims, names, **options)
     try:
         world.run()
     except (Failure, hydro.HydroError) as error:

@@ -28,12 +28,13 @@ class Failure(Exception):
 class World:
     """Half of all worlds are still: level water, and nothing that gives energy. The rest are lively.
 
-    In half of each kind, `Joins` brings the bodies together.
+    In half of each kind, `Joins` brings the bodies together. A fifth begin with a fish, which swims if lively.
     """
 
-    def __init__(self, seed, sims, names=pool.ALL, *, may_join=True):
+    def __init__(self, seed, sims, names=pool.ALL, *, may_join=True, may_swim=True):
         self.joins = Joins(self, seed)
         self.is_joining = may_join and self.joins.dice.chance(0.5)
+        self.has_fish = may_swim and draws.Dice([seed, 2]).chance(0.2)
         self.names, self.log, self.steps = names, [], 0
         self.dice = dice = draws.Dice(seed)
         self.size, self.is_lively = pool.SIZES[seed % len(pool.SIZES)], dice.chance(0.5)
@@ -53,6 +54,8 @@ class World:
             p.createMultiBody(0, floor, basePosition=depth, physicsClientId=client)
 
     def run(self, spells=SPELLS):
+        if self.has_fish:
+            self.add_body(pool.SWIMMER)
         for _ in range(self.dice.pick([1, 1, 2])):
             self.add_body()
         if self.is_joining and self.joins.dice.chance(0.7):
@@ -102,9 +105,9 @@ class World:
         self.note(f"{waters}, {air}")
         self.sim.waters, self.sim.air = waters, air
 
-    def add_body(self):
+    def add_body(self, name=None):
         if berths := set(range(_MOST_BODIES)) - {each.berth for each in self.members}:
-            self.members.append(Member(self, min(berths)))
+            self.members.append(Member(self, min(berths), name))
             self.forget_saved()  # PyBullet restores only the bodies that it saved.
 
     def remove_body(self):
@@ -204,7 +207,7 @@ class World:
             for ledger in ledgers:
                 ledger.open()
             self._advance(1, touched, dry)
-            self._check_finite()
+            self._check_finite(dry)
             for ledger in ledgers:
                 bodies = {each.body for each in ledger.members}
                 excess = ledger.close(restart=bool(bodies & (touched | dry)))
@@ -221,9 +224,12 @@ class World:
     def _advance(self, steps, touched, dry):
         """Add the bodies that a contact may have given energy, and those that PyBullet moves by itself."""
         client, pushed = self.client, [each for each in self.members if each.push]
+        swimming = [each for each in self.members if each.gait]
         for _ in range(steps):
             for member in pushed:
                 p.applyExternalForce(member.body, -1, member.push, (0, 0, 0), p.LINK_FRAME, client)
+            for member in swimming:
+                member.swim(self.steps * self.step)
             if self.is_hooked:
                 p.stepSimulation(client)
             else:
@@ -233,16 +239,21 @@ class World:
                 for contact in p.getContactPoints(physicsClientId=client):
                     if not self.is_joining or contact[8] < -_DEEP * self.size:
                         touched.update(contact[1:3])
-                dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
+                for member in self.members:
+                    if member.links:
+                        member.seals.follow()
+            dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
 
-    def _check_finite(self):
+    def _check_finite(self, dry):
+        """A robot that is `dry` may run away as in any PyBullet world, whose step is too long for its links."""
         for member in self.members:
             velocity, spin = p.getBaseVelocity(member.body, self.client)
             if not math.isfinite(sum(velocity + spin)):
                 raise Failure(f"body {member.body}'s velocity is not finite")
             speed, before = max(map(abs, velocity)), member.speed
             member.speed = speed
-            if speed > _FASTEST and max(before, self._fastest_rise(member)) < 0.5 * _FASTEST:
+            is_ours = not (member.links and member.body in dry)
+            if is_ours and speed > _FASTEST and max(before, self._fastest_rise(member)) < 0.5 * _FASTEST:
                 raise Failure(f"body {member.body} ran away from {before:.3g} to {speed:.3g} m/s")
 
     def _fastest_rise(self, member):

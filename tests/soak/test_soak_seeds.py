@@ -33,9 +33,9 @@ def sims():
 
 @pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in KINDS for seed in KINDS[kind][:EACH]])
 def test_a_world_stays_finite_and_gains_no_energy(sims, kind, seed):
-    assert runs.run_world(seed, sims, may_join=False)[1] is None
+    assert runs.run_world(seed, sims, may_join=False, may_swim=False)[1] is None
 
 
 @pytest.mark.parametrize("seed", [546, 795, 1396, 1566, 9210])
 def test_a_world_with_contacts_or_constraints_does_too(sims, seed):
-    assert runs.run_world(seed, sims)[1] is None
+    assert runs.run_world(seed, sims, may_swim=False)[1] is None

@@ -90,6 +90,7 @@ def find_overlaps(tables: Tables, first: int, last: int) -> None:
             near = _find_near(tables, inner, origin, axes)
             if near >= 0:
                 _set_shares(tables, inner, near, origin, axes)
+            part.has_seal = part.has_seal and part.covered_volume > 0.0  # A hull that has come out is open.
 
 
 @inline

@@ -2,7 +2,8 @@
 
 Without it buoyancy would have no potential, and a loose wheel that is half in a hull would turn for ever.
 But the whole pressure of the depth would jam a keel that in truth slides in a flooded trunk. So the seal
-leaks: the pressure behind the link slowly follows that at the cut, and only their difference acts.
+leaks: the pressure behind the link slowly follows that at the cut, and only their difference acts. Near the
+surface it vents at once, which can only take energy.
 """
 
 import math
@@ -46,6 +47,8 @@ _LEAK_TIME = 100.0
 # gain, the wrench is less by this share when it drives the motion, and more when it resists.
 _FRICTION = 0.15
 _CREEP = 0.01  # The Froude number below which that friction fades.
+# The head behind a cut is at most this many times the cut's mean depth, and so nothing in the air.
+_MOST_HEAD = 2.0
 _ALL = 0.999  # A cell so far covered stays covered, if it only passes from one outer hull to the next.
 
 
@@ -90,7 +93,8 @@ def load_seals(
             _load_links(tables, part, outer, axes, density * clock.gravity)
         near = outer.next_near
     lag *= math.exp(-clock.step * math.sqrt(clock.gravity / part.radius) / _LEAK_TIME)
-    part.seal_depth, part.has_seal = depth - min(max(lag, -_most_lag(part)), _most_lag(part)), True
+    behind = depth - min(max(lag, -_most_lag(part)), _most_lag(part))
+    part.seal_depth, part.has_seal = min(behind, _MOST_HEAD * depth), True
 
 
 @inline

@@ -13,15 +13,17 @@ _UNCONVERGED = 0.1  # What a hard contact leaves of a motor's error after PyBull
 
 
 @kernel
-def add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float) -> int:
+def add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float, is_settled: bool) -> int:
     """Add a row if the dof's motor was on, and one if it was at a stop. Return the new count.
 
     The dof's `impulse` must be what contacts and constraints do not explain. The motor's is taken from it.
+    `is_settled` says that PyBullet's solver met those rows. If not, its joints tell nothing of their motors.
     """
     body = body_at(tables, index)
     row, dof = body.row[0], body.dofs[k]
     readings = tables.readings[row.first_reading + READINGS_PER_LINK * row.links + k - 6 :]
     reading, position, is_driven = readings[0] / dof.axis_scale, readings[row.dofs - 6], row.phase != DRY
+    dof.has_command = dof.has_command and is_settled
     _check_command(dof, reading)
     # PyBullet repeats the force of a motor that is at its limit, or that has been switched off.
     is_repeated = abs(abs(reading) - abs(dof.motor_reading)) <= _SAME_FORCE * abs(reading)

@@ -1,0 +1,31 @@
+"""The energy of the pressure behind the cuts where a robot's links enter each other."""
+
+import numpy as np
+
+
+class Seals:
+    """That pressure's potential is rho g times its head and the covered volume.
+
+    What leaks in as the head changes is work from outside, so it is taken off.
+    """
+
+    def __init__(self, member):
+        self.member, self.heads, self.leaked = member, None, 0.0
+
+    def follow(self):
+        """Call after each step, and return the parts."""
+        tables = self.member.tables
+        parts = tables.parts[: tables.stepped]
+        heads = parts["seal_depth"] * parts["has_seal"]
+        if self.heads is not None and len(self.heads) == len(heads):
+            self.leaked += float((parts["covered_volume"] * parts["wet_volume"]) @ (heads - self.heads))
+        self.heads = heads
+        return parts
+
+    def moments(self):
+        """Return bounds on that potential, over rho g. A hull afloat tells only what is covered under water."""
+        parts = self.follow()
+        covered = parts["covered_volume"] * parts["wet_volume"]
+        dry = np.maximum(parts["volume"] - parts["wet_volume"], 0.0)
+        least = float(covered @ self.heads) - self.leaked
+        return least, least + float(dry @ self.heads)
