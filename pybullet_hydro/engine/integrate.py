@@ -7,6 +7,7 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import accumulate
 from pybullet_hydro.core.simd.lanes import load
+from pybullet_hydro.engine.coupling.bullet_limits import limit_speed
 from pybullet_hydro.engine.devices.carriage import add_carriage_reaction
 from pybullet_hydro.engine.devices.dispatch import apply_devices
 from pybullet_hydro.engine.devices.drivetrains import drive_joints, turn_drives
@@ -147,6 +148,7 @@ def take_substep(tables: Tables, body: Body, substep: Substep) -> None:
     undo_work_of_lift(body, duration)
     if row.limiter_steps_left > 0:
         limit_energy(tables, body, duration)
+        limit_speed(body)
     for k in range(len(body.dofs)):
         body.dofs[k].travel += duration * body.dofs[k].velocity
     move_keeping_energy(body, duration, not substep.matches_pose)

@@ -112,7 +112,8 @@ def _reshaping_wrench(part: Part, interval: float) -> Lanes:
         return splat(0.0)
     twist = load(part.relative_twist, 0)
     change = times(part.added_mass, twist) - times(part.previous_added_mass, twist)
-    return -0.5 / (interval + TINY) * (change - load(part.wetting, 0) / part.pile_up + load(part.drying, 0))
+    entering = load(part.entry_wrench, 0) * (1.0 / (1.0 + part.abruptness * part.pile_up))  # With no loss.
+    return -0.5 / (interval + TINY) * (change + load(part.drying, 0)) - entering
 
 
 @inline

@@ -3,7 +3,9 @@
 import math
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
-from pybullet_hydro.core.vectors import norm
+from pybullet_hydro.core.vectors import ZERO, norm
+from pybullet_hydro.engine.stability.energy_projection import slow_down
+from pybullet_hydro.engine.tables.guards import SPEED_LIMIT, note
 from pybullet_hydro.engine.tables.records import Body, Dof
 
 SPEED_CAP = 100.0  # PyBullet's default limit on each dof's velocity [m/s or rad/s].
@@ -11,6 +13,7 @@ MOST_TURN = 0.25 * math.pi  # It cuts short a greater turn of a base or a ball j
 _ROUNDING = 1e-6
 _JUST_PAST = 1.0001
 SAME_VELOCITY = 1e-7
+_RUNAWAY = 10.0  # Times the limit: a spin of half a radian in the shortest substep at 30 Hz.
 FAR_BEYOND = 4.0  # No contact or limit takes back a velocity of this many times PyBullet's limit.
 
 
@@ -80,3 +83,17 @@ def was_cut_short(body: Body, step: float) -> bool:
         (body.dofs[3].measured_velocity, body.dofs[4].measured_velocity, body.dofs[5].measured_velocity)
     )
     return has_run_away(body) or spin * step > MOST_TURN
+
+
+@kernel
+def limit_speed(body: Body) -> None:
+    """Slow a body that has run so far beyond PyBullet's limit on velocity that no substep resolves it."""
+    factor = 1.0
+    for k in range(len(body.dofs)):
+        dof = body.dofs[k]
+        most = _RUNAWAY * max(SPEED_CAP * dof.axis_scale, abs(dof.measured_velocity))
+        if abs(dof.velocity) * factor > most and not (dof.is_fixed or body.links[dof.link].is_dummy):
+            factor = most / abs(dof.velocity)
+    if factor < 1.0:
+        note(body, SPEED_LIMIT, True)
+        slow_down(body, ZERO, factor)

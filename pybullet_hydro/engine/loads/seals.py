@@ -32,7 +32,9 @@ from pybullet_hydro.core.vectors import (
     rotate6,
     rotation_of,
     scale,
+    sub,
     unrotate,
+    unrotate6,
     wrench_from,
 )
 from pybullet_hydro.engine.dynamics.up_axis import six_in
@@ -49,6 +51,7 @@ _FRICTION = 0.15
 _CREEP = 0.01  # The Froude number below which that friction fades.
 # The head behind a cut is at most this many times the cut's mean depth, and so nothing in the air.
 _MOST_HEAD = 2.0
+_BRISK = 0.4  # A turn in a step [rad], or a travel in radii, that a substep would just resolve.
 _ALL = 0.999  # A cell so far covered stays covered, if it only passes from one outer hull to the next.
 
 
@@ -115,9 +118,27 @@ def _load_links(tables: Tables, part: Part, outer: OuterHull, axes: Rotation, we
         _CREEP * math.sqrt(clock.gravity * part.radius) * (norm(wrench[0]) + norm(wrench[1]) / part.radius)
     )
     weight *= 1.0 - _FRICTION * power / (abs(power) + creeping + TINY)
+    # The wrench holds for a step, so it fades where the cut does not, and may not fling a light link.
+    spin = norm(sub(_twist(tables, row, part)[1], _twist(tables, row, other)[1]))
+    weight /= 1.0 + (spin * clock.step / _BRISK) ** 4
+    swing = max(_swing(part, unrotate6(axes, on_inner)), _swing(other, unrotate6(turn, on_outer)))
+    weight = min(weight, _BRISK / (swing * clock.step**2 + TINY))
     own, holder = tables.links[row.first_link + part.link], tables.links[row.first_link + other.link]
     put6(own.seal_wrench, add_scaled6(get6(own.seal_wrench), weight, on_inner))
     put6(holder.seal_wrench, add_scaled6(get6(holder.seal_wrench), -weight, on_outer))
+
+
+@inline
+def _swing(part: Part, wrench: Six) -> float:
+    """Return the acceleration that a wrench would give the hull alone, in radians or radii a second squared."""
+    most = 0.0
+    for k in range(3):
+        mass = part.group_mass + part.previous_added_mass[k, k]
+        inertia = part.group_inertia[k] + part.previous_added_mass[3 + k, 3 + k]
+        most = max(
+            most, abs(wrench[0][k]) / (mass * part.radius + TINY), abs(wrench[1][k]) / (inertia + TINY)
+        )
+    return most
 
 
 @inline

@@ -173,6 +173,7 @@ def _wet_length(part: Part, flow: HullFlow, along: int, across: int) -> float:
     for k in range(2):
         variance += plane.variances[k] * plane.directions[k][along] ** 2
     variance = max(variance, side_spread(flow.scratch.wet_shape, across, 3 - along - across))
+    variance = min(variance, part.radius**2)  # Where only a flat bottom is wet, the side's is rounding.
     return max(math.sqrt(12.0 * variance), 0.1 * (part.ends[1, along] - part.ends[0, along]))
 
 
