@@ -38,8 +38,8 @@ class Mooring(Device):
         diameter: That of a rod of the line's volume [m]. With it, the line feels drag and has added mass.
         mass: [kg/m]. By default that of the water which it displaces, plus its weight over gravity.
         nodes: The number of point masses that stand for it, from 2 to 256.
-        seabed: Whether a level bed passes through the anchor. None does if that is on a body, or is above
-            the fairlead when the line is mounted.
+        seabed: Whether a level bed passes through the anchor. None does if that is on a body or a quay, or is
+            above the fairlead when the line is mounted. The line then sinks as far as the water's own bed.
     """
 
     anchor: VectorLike
@@ -88,7 +88,7 @@ class Mooring(Device):
             self._check("anchor_body", whole_number, 0)
         elif self.anchor_link != -1:
             raise InputError("Mooring.anchor_link needs the anchor_body whose link it is.")
-        if not isinstance(self.seabed, numbers.Integral | np.bool_):
+        if not (isinstance(self.seabed, numbers.Integral | np.bool_) and self.seabed in (False, True)):
             raise InputError(f"Mooring.seabed is True or False, not {self.seabed!r}; it lies at the anchor.")
 
     def _kernels(self) -> DeviceKernels:

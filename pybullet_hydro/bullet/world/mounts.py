@@ -1,7 +1,7 @@
 """Which devices a client's bodies carry, and their commands."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ from pybullet_hydro.devices.layout import CARRIAGE
 from pybullet_hydro.devices.mooring import MOST_STRETCH, Mooring
 from pybullet_hydro.engine.packing.device_rows import DeviceTables, DrivetrainTables, LineTables
 from pybullet_hydro.fluids.water import Water
+from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.geometry.transform import Transform
 
 
@@ -75,9 +76,16 @@ class Mounts:
         return self._add(tracked, DrivetrainTables(drivetrain, link, links[link].inertial), name)
 
     def moor(
-        self, tracked: TrackedBody, link: int, line: Mooring, name: str, to: TrackedBody | None, water: Water
+        self,
+        tracked: TrackedBody,
+        link: int,
+        line: Mooring,
+        name: str,
+        to: TrackedBody | None,
+        waters: Sequence[Water],
     ) -> Mounted:
-        """`to` is the body that holds the anchor. `water` gives the up axis, and the density for its mass."""
+        """`to` is the body that holds the anchor. The last of the `waters` is the lightest."""
+        water = waters[-1]
         near = world_point(tracked, link, line.fairlead)
         far = np.array(line.anchor) if to is None else world_point(to, line.anchor_link + 1, line.anchor)
         if not (distance := float(np.linalg.norm(near - far))) <= MOST_STRETCH * line.length:
@@ -85,8 +93,13 @@ class Mounts:
                 f"{name}: the anchor is {distance:.4g} m from the fairlead, far beyond the stretch of a line "
                 f"of length {line.length:g} m. Lengthen the line, or move the anchor or the body first."
             )
-        height = float((near - far)["xyz".index(water.up)])
-        has_seabed = bool(line.seabed and to is None and line.weight > 0.0 and height >= 0.0)
+        up = "xyz".index(water.up)
+        height = float(near[up] - far[up])
+        # An anchor that is out of the water, but within the line's reach of it, is on a quay.
+        is_on_quay = 0.0 <= far[up] - max(map(_still_top, waters)) < line.length
+        has_seabed = bool(
+            line.seabed and to is None and line.weight > 0.0 and height >= 0.0 and not is_on_quay
+        )
         fields = line._line_fields(water.density) | {"has_seabed": has_seabed}
         if to is None:
             scope = line.length / (height + TINY) if has_seabed else None
@@ -165,3 +178,9 @@ def world_point(tracked: TrackedBody, link: int, point: ArrayLike) -> Floats:
     else:
         pose = p.getLinkState(tracked.body, link - 1, 0, 1, tracked.client)[:2]
     return Transform.of(*pose).after(tracked.tree.links[link].inertial.inverse()).points(np.array(point))
+
+
+def _still_top(water: Water) -> float:
+    """Return the greatest height of its surface, but for the waves."""
+    row = water._packed(water.up)[0][0]
+    return float(min(row["level" if isinstance(water.surface, Waves) else "highest"], row["high"][2]))

@@ -39,8 +39,8 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
         )
         world.pick_up_axis()
         waters = [each for each in world.fluids_of(tracked).fluids if isinstance(each, Water)]
-        water = waters[-1] if waters else Water(up=world.up)  # The lightest is the one at the surface.
-        mounted, kind = world.mounts.moor(tracked, index, device, name, to, water), MooredLine
+        waters = waters or [Water(up=world.up)]
+        mounted, kind = world.mounts.moor(tracked, index, device, name, to, waters), MooredLine
     elif isinstance(device, Drivetrain):
         mounted, kind = world.mounts.power(tracked, index, device, name), MountedDrivetrain
     else:

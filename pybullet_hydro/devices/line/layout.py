@@ -22,7 +22,7 @@ class Line(Record):
     weight: float  # In water [N/m].
     stiffness: float  # EA [N].
     diameter: float  # 0 for no drag.
-    has_seabed: bool
+    has_seabed: bool  # One that passes through its anchor.
 
     # State.
     length: float = state("line.length")  # Unstretched. The user sets it.
@@ -37,6 +37,7 @@ class Line(Record):
     far: Vector
     far_velocity: Vector
     dry_weight: float  # [N/m]
+    bed: float  # The height of what it would lie on, or minus infinity.
     is_fresh: bool  # It has been laid out, and has not yet moved.
 
     # Scratch: a solve's input. An end comes to lie at its target plus its compliance times the pull on it.

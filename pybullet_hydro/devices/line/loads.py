@@ -43,14 +43,14 @@ def bed_stiffness(line: Line) -> float:
 @inline
 def bed_reaction(line: Line, node: Node) -> float:
     """Return the bed's force if it holds the node. It does not lift one that has been dragged under."""
-    level = min(line.far[2], node.start[2] + _BEARING * _SINKING * node.own_length)
+    level = min(line.bed, node.start[2] + _BEARING * _SINKING * node.own_length)
     return bed_stiffness(line) * (level - node.point[2])
 
 
 @inline
 def bed_strength(line: Line, node: Node) -> float:
     """Return the most force that the bed gives. A body that is under the bed drags the line through it."""
-    if line.near[2] >= line.far[2]:
+    if line.near[2] >= line.bed:
         return math.inf
     return _BEARING * line.weight * node.own_length + max(-node.load[2], 0.0)
 

@@ -62,7 +62,7 @@ def begin_substep(
         put3(node.start, get3(node.position))
         put3(node.point, add_scaled(get3(node.position), duration, get3(node.velocity)))
         node.wet, node.zone = node.last_wet, zone_of(node.last_wet)
-        is_grounded = line.has_seabed and 0 < index < last and node.position[2] < line.far[2]
+        is_grounded = 0 < index < last and node.position[2] < line.bed
         node.bed_zone = AT if is_grounded else ABOVE
     put3(nodes[0].point, _likely(line.far_target, line.far_compliance, line.last_far_pull))
     put3(nodes[last].point, _likely(line.near_target, line.near_compliance, line.last_near_pull))

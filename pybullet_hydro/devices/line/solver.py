@@ -5,6 +5,8 @@ unknowns of their own, so that it converges at any stiffness. Each iteration is 
 one back, after which it is decided anew which segments are taut, and which nodes are afloat or on the bed.
 """
 
+import math
+
 from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
@@ -200,7 +202,7 @@ def _revise_zone(line: Line, node: Node, may_ground: bool, may_release: bool) ->
         node.zone = zone
     elif zone != node.zone and (may_release or node.zone != AT):
         node.zone, is_right = zone if node.zone == AT else AT, False
-    zone = bed_zone_of(line, node) if may_ground and line.has_seabed else ABOVE
+    zone = bed_zone_of(line, node) if may_ground and line.bed > -math.inf else ABOVE
     if zone != node.bed_zone and (may_release or node.bed_zone != AT):
         node.bed_zone, is_right = zone if node.bed_zone == AT else AT, False
     return is_right
@@ -215,6 +217,6 @@ def _sum_up(line: Line, nodes: Table[Node]) -> None:
     for index in range(len(nodes)):
         node = nodes[index]
         node.wet = min(max(wet_share(line, node, node.point[2]), 0.0), 1.0)
-        if line.has_seabed:
-            borne = bed_reaction(line, node) if index > 0 else -line.far_pull[2]
+        if line.bed > -math.inf:
+            borne = -line.far_pull[2] if index == 0 and line.has_seabed else bed_reaction(line, node)
             line.grounded += min(max(borne / line.weight, 0.0), node.span)

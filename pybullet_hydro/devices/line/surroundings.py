@@ -23,12 +23,26 @@ from pybullet_hydro.core.simd.lanes import (
     with_lane,
 )
 from pybullet_hydro.core.vectors import ZERO, get3, put3
-from pybullet_hydro.devices.line.layout import Node
-from pybullet_hydro.fluids.layout import FUNCTION, LEVEL, NO_SURFACE, UNIFORM, Fluid
+from pybullet_hydro.devices.line.layout import Line, Node
+from pybullet_hydro.fluids.layout import FUNCTION, LEVEL, NO_SURFACE, UNIFORM, WAVES, Fluid
 from pybullet_hydro.fluids.probes import height_at
 from pybullet_hydro.fluids.sampling import sample_current, sample_flow
 
 _NO_WATER = -1e9  # The surface where there is none [m]. It is finite, so that depths can be subtracted.
+
+
+@inline
+def bed_under(line: Line, fluids: Table[Fluid]) -> float:
+    """Return the height of the bed through its anchor, or else of the deepest water's own bed or floor."""
+    if not line.weight > 0.0:
+        return -math.inf
+    bed, has_water = line.far[2], False
+    for index in range(0 if line.has_seabed else len(fluids)):
+        fluid = fluids[index]
+        if fluid.surface != NO_SURFACE:
+            floor = max(fluid.low[2], fluid.level - fluid.depth) if fluid.surface == WAVES else fluid.low[2]
+            bed, has_water = min(bed, floor), True
+    return bed if line.has_seabed or has_water else -math.inf
 
 
 @unit(when=Feature.LINES)

@@ -40,7 +40,7 @@ from pybullet_hydro.devices.line.laying import lay_out, start_from_layout
 from pybullet_hydro.devices.line.layout import Line, Node
 from pybullet_hydro.devices.line.motion import begin_substep, end_substep, keep_pulls
 from pybullet_hydro.devices.line.solver import solve_line
-from pybullet_hydro.devices.line.surroundings import sample_surroundings
+from pybullet_hydro.devices.line.surroundings import bed_under, sample_surroundings
 from pybullet_hydro.engine.dynamics.kinematics import group_of
 from pybullet_hydro.engine.dynamics.up_axis import orientation_in, six_in, vector_in
 from pybullet_hydro.engine.tables.guards import NOTICEABLE
@@ -79,6 +79,7 @@ def open_line(tables: Tables, index: int, duration: float) -> None:
 
     row = tables.bodies[holder.body]
     fluids = tables.fluids[row.first_fluid : row.first_fluid + row.fluids]
+    line.bed = bed_under(line, fluids)
     for k in range(len(fluids)):
         drop_focus(fluids[k], tables.data)
     time, lattice = row.own_time if row.has_own_clock else clock.time, (-1, 0)

@@ -253,3 +253,41 @@ def test_any_line_stays_calm_in_a_sea_at_30_hz(tank, seed):
     line = water.sim.mount(body, free_line(length=length, **options, **ends), seed // 2 % 2 - 1)
     assert water.run(8, lambda: np.linalg.norm(water.velocity(body))).max() < 4  # Twice the water's.
     assert np.isfinite(line.points()).all()
+
+
+@pytest.mark.parametrize("quay", [0.0, 0.5])
+@pytest.mark.parametrize("surface", [0.0, hydro.Waves.regular(0.5, 5, ramp=100)], ids=["calm", "waves"])
+def test_a_line_to_a_quay_hangs_into_the_water(tank, surface, quay):
+    water = tank(hydro.Water(surface))
+    line = hydro.Mooring(anchor=(-6, 0, quay), length=10, weight=5, stiffness=1e7)
+    handle = water.sim.mount(post(water, (0, 0, quay)), line)
+    a = brentq(lambda a: 2 * a * np.sinh(3 / a) - 10, 0.5, 100)
+    assert handle.points()[:, 2].min() == pytest.approx(quay - a * (np.cosh(3 / a) - 1), abs=0.02)
+    assert handle.grounded == 0
+
+
+@pytest.mark.parametrize("far_end", ["world", "body"])
+@pytest.mark.parametrize(
+    "shallows",
+    [hydro.Water(hydro.Waves.regular(0.001, 5, depth=5)), hydro.Water(bounds=((-50, -50, -5), (50, 50, 1)))],
+    ids=["sea", "pool"],
+)
+def test_a_heavy_tether_lies_on_the_waters_own_bed(tank, shallows, far_end):
+    from moorpy.Catenary import catenary
+
+    water = tank(shallows, rate=30)
+    ends = {"anchor_body": post(water, (-26, 0, -1))} if far_end == "body" else {"anchor": (-26, 0, -1)}
+    line = water.sim.mount(post(water, (0, 0, -1)), free_line(length=30, weight=2, nodes=64, **ends))
+    *_, horizontal, vertical, more = catenary(13, 4, 15, 1e5, 2)  # Each half is a line from the bed.
+    for _ in range(2):
+        assert line.points()[:, 2].min() == pytest.approx(-5, abs=1e-3)
+        assert (line.tension, line.anchor_tension) == pytest.approx(
+            [math.hypot(horizontal, vertical)] * 2, rel=0.01
+        )
+        assert line.grounded == pytest.approx(2 * more["LBot"], abs=0.3)
+        water.run(2)
+
+
+def test_a_seabed_is_not_a_height():
+    with pytest.raises(hydro.HydroError, match="True or False"):
+        free_line(length=9, seabed=-10)
