@@ -2,7 +2,7 @@
 
 python scripts/check_lines.py [--rate 240 30]
 
-It needs both: `pip install moordyn moorpy`.
+It needs both: `pip install '.[lines]'`.
 """
 
 import argparse
