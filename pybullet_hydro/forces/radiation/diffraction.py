@@ -21,10 +21,9 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.fluids import layout as sea
 from pybullet_hydro.fluids.layout import Fluid
-from pybullet_hydro.fluids.waves.direct_sum import grown_share
 from pybullet_hydro.fluids.waves.terms import component, offset, phase
 from pybullet_hydro.forces.radiation import layout
-from pybullet_hydro.wetting.cells import is_near
+from pybullet_hydro.forces.sea import first_train, rates_of, sea_index, train_at
 from pybullet_hydro.wetting.layout import HullState
 from pybullet_hydro.wetting.part import Part
 
@@ -34,15 +33,8 @@ def wave_forces(
     table: Floats, part: Part, hull: HullState, headway: Vec, fluids: Table[Fluid], data: Floats
 ) -> Lanes:
     """Return the wrench of diffraction and drift, for unit density. `headway` is in the hull's frame."""
-    for index in range(len(fluids)):
-        fluid = fluids[index]
-        if (
-            fluid.surface == sea.WAVES
-            and is_near(fluid, hull.origin, part.radius)
-            and hull.origin[2] + part.radius > fluid.lowest
-        ):
-            return _sum_components(table, hull, headway, fluid, data)
-    return splat(0.0)
+    index = sea_index(fluids, hull.origin, part.radius)
+    return _sum_components(table, hull, headway, fluids[index], data) if index >= 0 else splat(0.0)
 
 
 @inline
@@ -53,15 +45,12 @@ def _sum_components(table: Floats, hull: HullState, headway: Vec, fluid: Fluid, 
     bow_x, bow_y, _ = rotate(hull.axes, get3(table[layout.AHEAD :]))
     yaw, speed = math.atan2(bow_y, bow_x), rotate(hull.axes, headway)
     wrench, drift_real, drift_imaginary, real, imaginary = splat(0.0), splat(0.0), splat(0.0), 0.0, 0.0
-    train, last_x, last_y, turn = fluid.surface_start + sea.FOCUS_SIZE, 0.0, 0.0, 0.0
+    train, last_x, last_y, turn = first_train(fluid), 0.0, 0.0, 0.0
     for _ in range(fluid.trains):
-        count, grown = (
-            int(data[train + sea.TRAIN_COUNT]),
-            grown_share(data[train + sea.TRAIN_RAMP], hull.time),
-        )
+        count, grown = train_at(data, train, hull.time)
         for n in range(count):
             at = component(train, n)
-            along_x, along_y, hertz = data[at + sea.TURNS_X], data[at + sea.TURNS_Y], data[at + sea.HERTZ]
+            along_x, along_y, hertz = rates_of(data, at)
             sines, cosines = rough_sin_cos_turns(phase(data, at, hull.time, splat(x), splat(y)))
             amplitude = grown * data[at + sea.AMPLITUDE]
             sine, cosine = amplitude * lane(sines, 0), amplitude * lane(cosines, 0)

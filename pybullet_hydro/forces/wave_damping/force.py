@@ -10,18 +10,22 @@ from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six, times
 from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store, total
 from pybullet_hydro.core.vectors import TINY, ZERO, ZERO6, Six, add_scaled, cross, dot, force_at, get6, put6
-from pybullet_hydro.fluids.layout import WAVES, Fluid
+from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.forces.base import Force, ForceKernels
 from pybullet_hydro.forces.layout import HullFlow, LayerFlow, ModelRow
-from pybullet_hydro.forces.wave_damping.memory import MemoryRow, memory_wrench
+from pybullet_hydro.forces.sea import sea_index
+from pybullet_hydro.forces.smoothstep import smoothstep
+from pybullet_hydro.forces.wave_damping.memory import MemoryRow, memory_wrench, midway_twist
 from pybullet_hydro.forces.wave_damping.reflection import reflecting_areas, reflection
 from pybullet_hydro.forces.wave_damping.resonances import Resonances, resonances_of
-from pybullet_hydro.wetting.cells import is_near
 from pybullet_hydro.wetting.part import Part
 
 # Waves stay behind in the water as a hull passes, so less mass couples heave and pitch than Kirchhoff's terms
 # have: about this share of B / omega (the oscillator's A + s/2 dA/ds, after Ogilvie and Tuck, 1969).
 _LEFT_BEHIND = 0.6
+# Around omega U / g = 1/4 a hull's waves cease to run ahead of it. Beyond that, a slender hull keeps the push
+# that its added mass would hand back. This is empirical: three ships lost a third of their added resistance.
+_UNDER_WAY = (0.1, 0.4)
 
 
 @named_options
@@ -53,11 +57,9 @@ def wave_damping(model: MemoryRow, part: Part, flow: HullFlow) -> Lanes:
         store(model.offset, 0, wrench)
         return wrench
     found, modes = resonances_of(part, plane, hull.axes[2], hull.gravity), plane.modes
-    for index in range(len(flow.fluids)):
-        fluid = flow.fluids[index]
-        if fluid.surface == WAVES and _reaches(fluid, part, flow):
-            wrench, modes = _in_a_sea(model, part, flow, fluid, found)
-            break
+    index = sea_index(flow.fluids, hull.origin, part.radius)
+    if index >= 0:
+        wrench, modes = _in_a_sea(model, part, flow, flow.fluids[index], found)
     # A hull that outruns its waves keeps meeting fresh water, which has no memory.
     fast, slow = (1.0 - model.solved) * found.outrunning, (1.0 - model.solved) * (1.0 - found.outrunning)
     wrench = slow * (wrench + _convection(part, flow, found, modes))
@@ -75,12 +77,6 @@ def _steady_damping(part: Part, flow: HullFlow, found: Resonances, share: float)
         wrench -= slope * total(modes[mode] * twist) * modes[mode]
         add_outer(part.damping, slope, modes[mode])
     return wrench
-
-
-@inline
-def _reaches(fluid: Fluid, part: Part, flow: HullFlow) -> bool:
-    origin = flow.hull.origin
-    return is_near(fluid, origin, part.radius) and origin[2] + part.radius > fluid.lowest
 
 
 @inline
@@ -111,9 +107,15 @@ def _in_a_sea(
     acceleration = load(part.fluid_acceleration, 0)
     push, compact = times(part.added_mass, acceleration), total(times(part.added_mass, ahead) * ahead)
     flatness = max(1.0 - compact / (total(times(part.added_mass, lift) * lift) + TINY), 0.0)
-    faster = -flatness * total(slowness * twist)
-    met = faster * (total(push * lift) * lift + total(push * pitch) * pitch)
-    return as_lanes(force_at(force, center)) + met, modes
+    closing = -total(slowness * twist)  # omega U / g
+    rising = total(push * lift) * lift + total(push * pitch) * pitch
+    # A wave that spends the power P pushes by P / c. The pressure on the moving hull gives its share of that
+    # by itself. The added mass hands much of the power back, and its share is added here.
+    power = total((rising + total(push * roll) * roll) * midway_twist(part, flow))
+    # A compact float that rides the waves has that already, in the water's own acceleration.
+    power *= max(flatness, min(hull.gravity * dot(per_speed, per_speed) / (found.wavenumber + TINY), 1.0))
+    power *= 1.0 - found.slenderness * smoothstep(closing, _UNDER_WAY[0], _UNDER_WAY[1])
+    return as_lanes(force_at(force, center)) + flatness * closing * rising + power * slowness, modes
 
 
 @inline

@@ -31,6 +31,13 @@ class MemoryRow(ModelRow):
 
 
 @inline
+def midway_twist(part: Part, flow: HullFlow) -> Lanes:
+    """Return the twist through the water half a step ago, as the hull's own is its mean over the last."""
+    lag = 0.5 * flow.hull.interval if flow.hull.has_history else 0.0
+    return load(part.relative_twist, 0) + lag * load(part.fluid_acceleration, 0)
+
+
+@inline
 def memory_wrench(
     model: MemoryRow,
     part: Part,
@@ -43,7 +50,7 @@ def memory_wrench(
 
     The trapezoidal rule keeps them passive, and so do gains that are the same going in and coming out.
     """
-    hull, zero, twist = flow.hull, splat(0.0), load(part.relative_twist, 0)
+    hull, zero, twist = flow.hull, splat(0.0), midway_twist(part, flow)
     natural, step = math.sqrt(hull.gravity * found.wavenumber), hull.interval
     breadth, tunings = _BREADTH[0] + _BREADTH[1] * found.slenderness, found.tunings
     # A tilt is a dipole, which makes shorter waves.
@@ -61,8 +68,6 @@ def memory_wrench(
         math.sqrt(lane(decay, 3) * dampings[1] / (passed[1] + TINY)),
         math.sqrt(lane(decay, 3) * dampings[2] / (passed[2] + TINY)),
     )
-    if hull.has_history:  # The hull's velocity is its mean over the last step, so take the water's midway.
-        twist = twist + 0.5 * step * load(part.fluid_acceleration, 0)
     places = with_lane(zero, 0, 1.0), flow.plane.modes[1], flow.plane.modes[2]
     push, swing = zero, zero
     for mode in range(3):

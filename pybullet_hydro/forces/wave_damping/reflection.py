@@ -22,9 +22,9 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.fluids import layout as sea
 from pybullet_hydro.fluids.layout import Fluid
-from pybullet_hydro.fluids.waves.direct_sum import grown_share
 from pybullet_hydro.fluids.waves.terms import component
 from pybullet_hydro.forces.layout import HullFlow
+from pybullet_hydro.forces.sea import first_train, rates_of, train_at
 from pybullet_hydro.forces.wave_damping.resonances import Resonances, solid_variance
 from pybullet_hydro.wetting.floating_mass import afloat_share
 from pybullet_hydro.wetting.layout import Patch
@@ -67,15 +67,12 @@ def reflection(part: Part, flow: HullFlow, fluid: Fluid, areas: Six, found: Reso
     bow_x, bow_y, _ = rotate(hull.axes, plane.directions[0])
     deviation, draft = math.sqrt(plane.variances[0]), part.displaced_mass / plane.area
     walls, bottom, slowness, weight = splat(0.0), splat(0.0), splat(0.0), TINY
-    train = fluid.surface_start + sea.FOCUS_SIZE
+    train = first_train(fluid)
     for _ in range(fluid.trains):
-        count, grown = (
-            int(data[train + sea.TRAIN_COUNT]),
-            grown_share(data[train + sea.TRAIN_RAMP], hull.time),
-        )
+        count, grown = train_at(data, train, hull.time)
         for n in range(count):
             at = component(train, n)
-            along_x, along_y, hertz = data[at + sea.TURNS_X], data[at + sea.TURNS_Y], data[at + sea.HERTZ]
+            along_x, along_y, hertz = rates_of(data, at)
             energy, wavenumber = (grown * data[at + sea.AMPLITUDE]) ** 2, _LN2 * data[at + sea.HALVINGS]
             turns = along_x * east + along_y * north
             slowness, weight = slowness + energy * hertz * turns, weight + energy * hertz * hertz
@@ -83,7 +80,7 @@ def reflection(part: Part, flow: HullFlow, fluid: Fluid, areas: Six, found: Reso
             if wavenumber * max(met * met / found.wavenumber, deviation) < _UNFELT:
                 continue
             heading = turns * (math.tau / wavenumber)
-            share = _reflected(wavenumber, met, found.wavenumber, 2.0 * deviation)
+            share = _reflected(wavenumber, met, found.wavenumber, 2.0 * deviation, draft)
             walls += energy * share * _obliquity(heading, front, back)
             reach = math.tau * deviation * (along_x * bow_x + along_y * bow_y)
             bottom += energy * math.tau * hertz * _scattered(reach, wavenumber * draft) * heading
@@ -108,14 +105,17 @@ def _scattered(reach: float, depth: float) -> float:
 
 
 @inline
-def _reflected(wavenumber: float, met: float, natural: float, radius: float) -> float:
+def _reflected(wavenumber: float, met: float, natural: float, radius: float, draft: float) -> float:
     """Return a wave's push on a wall, over that of full reflection at rest.
 
     A hull rides over waves that it meets below its natural frequency, and they pass round one that is thin.
-    Headway against them adds 2 omega U / g (Faltinsen, Minsaas, Liapis and Skjordal, 1980).
+    The share exp(-2 k T) of their energy lies beneath its draft T, and passes too. Headway against them adds
+    2 omega U / g (Faltinsen, Minsaas, Liapis and Skjordal, 1980).
     """
-    above, size = (wavenumber * met * met / natural) ** 4, (wavenumber * radius) ** 3
-    return above * size / ((1.0 + above) * (size + _THIN)) * max(2.0 * met - 1.0, 0.0)
+    encountered = wavenumber * met * met
+    above, size, depth = (encountered / natural) ** 4, (wavenumber * radius) ** 3, encountered * draft
+    deep = 2.0 * depth * (1.0 + depth)  # exp(2 k T) - 1, to the second order.
+    return above * size * deep / ((1.0 + above) * (size + _THIN) * (1.0 + deep)) * max(2.0 * met - 1.0, 0.0)
 
 
 @inline

@@ -67,6 +67,31 @@ def test_headway_strengthens_the_reflection_as_faltinsen_has_it():
     assert gain == pytest.approx(1 + 2 * omega * 0.5 / G, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("size", "draft", "wavelengths", "exact"),
+    [
+        ((2, 1), 0.075, (1, 2, 4, 6), (0.892, 0.564, 0.0, 0.0)),
+        ((1, 2), 0.075, (1, 3, 4), (0.952, 0.010, 0.002)),
+        ((2, 1), 0.25, (1.5, 2, 6), (0.949, 0.766, 0.009)),
+    ],
+    ids=["raft", "raft abeam", "barge"],
+)
+def test_a_free_box_is_pushed_as_maruos_far_field_has_it(size, draft, wavelengths, exact):
+    # The figures are from Capytaine 3.0's sources, over the push rho g a^2 B / 2 of full reflection.
+    found = hydro.tank.waves(
+        trimesh.creation.box((*size, 0.5)),
+        mass=RHO * size[0] * size[1] * draft,
+        center_of_mass=(0, 0, -0.1 if draft > 0.1 else 0),
+        periods=np.sqrt(2 * np.pi * np.array(wavelengths) / G),
+        height=0.01,
+        turn=0,
+        free=("surge", "heave", "pitch"),
+        forces=hydro.DEFAULT_FORCES,
+        workers=0,
+    )
+    np.testing.assert_allclose(found.resistance / (0.5 * RHO * G * 0.005**2 * size[1]), exact, atol=0.27)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_memory_never_returns_more_than_it_took(seed):
     # A carriage shakes the hull at random, so the engine's energy limiter has no part in this.
