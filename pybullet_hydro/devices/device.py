@@ -35,7 +35,7 @@ class DeviceKernels(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Device:
-    """Settings for something that `Controller.mount` takes. docs/extending.md shows how to add one."""
+    """Settings for something that `Controller.mount` takes. See docs/develop/extending.md to add one."""
 
     _name: ClassVar[str]  # In a report's components, and its kind in a `SavedState`.
     _units: ClassVar[dict[str, str]]  # Of its read-outs, in the order of the row's.

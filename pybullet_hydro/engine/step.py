@@ -1,4 +1,4 @@
-"""One step of one body, as a list of stages. docs/solver.md gives their equations."""
+"""One step of one body, as a list of stages. docs/theory/solver.md explains them."""
 
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit

@@ -74,7 +74,7 @@ class ForceKernels(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Force:
-    """Settings for one of the compiled force models. docs/extending.md shows how to add one."""
+    """Settings for one of the compiled force models. See docs/develop/extending.md to add one."""
 
     _name: ClassVar[str]  # In a report's components.
     # Whether it can add energy in still water. If False, the energy limiter removes any that it adds.

@@ -125,6 +125,7 @@ class Part(Record):
     force: Column  # Those two and all models.
     damping: Matrix  # Minus the force's slope against velocity, which the solve takes implicitly.
     wave_damping: Vector  # The share of it on each of the `modes`, which counts toward a stable step.
+    returned_power: float  # What its own waves are giving back to it [W].
     lift: Column  # The wrench of `Lift`.
     lift_slope: Matrix  # Its share of `damping`.
     waived_lift: Vector  # The share of the hull's lift along each axis that `Radiation` replaces.

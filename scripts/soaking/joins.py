@@ -129,10 +129,12 @@ class Joins:
         )
         return max(ours, theirs)
 
+    def holds(self, member):
+        return any(member.body in bodies for bodies in self.constraints.values())
+
     def _is_free(self, *members):
         """One constraint or carriage to a body: two may contradict each other, and then do work."""
-        held = {body for bodies in self.constraints.values() for body in bodies}
-        return not any(each.body in held or each.carriage for each in members if each)
+        return not any(self.holds(each) or each.carriage for each in members if each)
 
     def _keep(self, constraint, member, other, **settings):
         """One that gives way stores energy in its error, so only a lively world has such."""

@@ -15,6 +15,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
+from pybullet_hydro.forces.wave_damping.memory import MemoryRow
 
 G = 9.81
 # Of the most kinetic energy since the bodies were last disturbed. A substep spans up to 0.4 rad of any
@@ -67,6 +68,7 @@ class Ledger:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
             least, most = member.seals.moments()
             total, elastic = total + water.density * G * least, elastic + water.density * G * (most - least)
+            elastic += memory_energy(member.tables)
             poses = member.poses()
             total += G * sum(mass * pose[0][up] for mass, pose in zip(member.masses, poses, strict=True))
             for handle in member.handles:
@@ -110,6 +112,13 @@ class Ledger:
                     if getattr(part, "inertia", None):
                         energy += 0.5 * part.inertia * readouts[f"{name}.speed"] ** 2
         return energy
+
+
+def memory_energy(tables):
+    """Return the energy of the waves that a body has made, which they may yet give back."""
+    models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
+    rows = tables.models.view(MemoryRow.dtype)[: len(models)][[type(m) is hydro.WaveDamping for m in models]]
+    return 0.5 * float(np.sum(rows["rate"] ** 2 + rows["offset"] ** 2))
 
 
 def line_potentials(handle):

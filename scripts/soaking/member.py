@@ -44,7 +44,7 @@ class Member:
         self._read_masses()
         self.handles, self.carriage, self.push, self.driven = [], None, None, set()
         self.speed = 0.0  # When it was last looked at.
-        self.is_gimballed = self.radiates = False
+        self.is_gimballed = self.radiates = self.is_braked = False
         self.note(f"a {self.name} of {density:.4g} kg/m^3")
         self.set_forces()
         self.set_motors()
@@ -81,8 +81,14 @@ class Member:
 
     @property
     def has_known_energy(self):
-        """That of the waves which it has radiated is known only at the start, when there are none."""
-        return not self.is_gimballed and (not self.radiates or self.tables.row["is_reset"][0])
+        """That of the waves which it has radiated is known only at the start, when there are none.
+
+        Without the hook a brake's slip passes for a command, which works against whatever holds the robot.
+        """
+        is_held = self.carriage is not None or self.world.joins.holds(self)
+        if self.is_gimballed or (self.is_braked and is_held and not self.world.is_hooked):
+            return False
+        return not self.radiates or self.tables.row["is_reset"][0]
 
     def poses(self):
         """Return those of the links' centres of mass."""
@@ -123,7 +129,7 @@ class Member:
             return
         dice, size = self.world.dice, self.world.size
         mode = dice.pick(["free", "free", "braked", *["position", "velocity"] * self.world.is_lively])
-        strength = self.mass * G * dice.spread(0.01, 10)
+        strength, self.is_braked = self.mass * G * dice.spread(0.01, 10), mode == "braked"
         if self.name == pool.SWIMMER and self.world.is_lively:
             self.gait = Gait(
                 dice.uniform(0.1, 0.8), math.sqrt(G / size) * dice.spread(0.3, 5), strength * size

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_CELL = 150 ** (-1 / 3)  # A cell's width over its hull's, which has about 150 of them.
+
 
 class Seals:
     """That pressure's potential is rho g times its head and the covered volume.
@@ -23,9 +25,13 @@ class Seals:
         return parts
 
     def moments(self):
-        """Return bounds on that potential, over rho g. A hull afloat tells only what is covered under water."""
+        """Return bounds on that potential, over rho g.
+
+        A hull afloat tells only what is covered under water, and the cells place a cut only to their width.
+        """
         parts = self.follow()
         covered = parts["covered_volume"] * parts["wet_volume"]
         dry = np.maximum(parts["volume"] - parts["wet_volume"], 0.0)
         least = float(covered @ self.heads) - self.leaked
-        return least, least + float(dry @ self.heads)
+        blurred = parts["volume"] * parts["has_seal"] * np.minimum(parts["covered_volume"], 0.5)
+        return least, least + float(dry @ self.heads + _CELL * blurred @ parts["diameter"])

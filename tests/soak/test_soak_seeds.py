@@ -36,6 +36,20 @@ def test_a_world_stays_finite_and_gains_no_energy(sims, kind, seed):
     assert runs.run_world(seed, sims, may_join=False, may_swim=False)[1] is None
 
 
-@pytest.mark.parametrize("seed", [546, 795, 1396, 1566, 9210])
+@pytest.mark.parametrize("seed", [216, 546, 795, 820, 1250, 1332, 1396, 1566, 9210])
 def test_a_world_with_contacts_or_constraints_does_too(sims, seed):
     assert runs.run_world(seed, sims, may_swim=False)[1] is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [
+        ("only a flat bottom is wet", 3216),
+        ("a tiny swimmer whirls on a line", 3420),
+        ("a report at a blunt entry", 3540),
+        ("a link whirls in and out of its hull", 4456),
+        ("its own waves push a moored hull", 4666),
+    ],
+)
+def test_so_does_one_of_all_kinds(sims, kind, seed):
+    assert runs.run_world(seed, sims)[1] is None

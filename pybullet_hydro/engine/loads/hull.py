@@ -190,7 +190,7 @@ def _clear(part: Part, models: Table[ModelRow], scratch: Scratch) -> None:
     put3(scratch.mean_acceleration, ZERO)
     put6(part.waterplane, ZERO6)
     part.displaced_mass = part.wet_volume = part.wet_area = part.flow_weight = 0.0
-    scratch.power = scratch.slope = part.planing = 0.0
+    scratch.power = scratch.slope = part.planing = part.returned_power = 0.0
     part.pile_up = 1.0
     part.deepest, scratch.is_sampled = -math.inf, False
 

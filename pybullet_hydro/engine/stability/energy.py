@@ -202,7 +202,7 @@ def _most_power(link: Link, wrench: Lanes) -> float:
 
 @inline
 def work_given(body: Body, duration: float) -> float:
-    """Return the positive work [J] of the user's forces, disturbances, motors, seals and devices."""
+    """Return the positive work [J] of the user's forces, disturbances, motors, seals, devices and own waves."""
     work, of_seals = 0.0, 0.0
     for index in range(len(body.links)):
         link = body.links[index]
@@ -210,6 +210,8 @@ def work_given(body: Body, duration: float) -> float:
         work += duration * _most_power(link, at_origin(link, get6(link.external_wrench)))
         work += _most_power(link, load(link.row_impulse, 0))
     work += max(of_seals, 0.0)
+    for index in range(len(body.parts)):
+        work += duration * body.parts[index].returned_power if body.parts[index].is_active else 0.0
     for k in range(len(body.dofs)):
         dof = body.dofs[k]
         force, before = (

@@ -2,7 +2,7 @@
 
 A body has links, degrees of freedom (dofs) and parts. Its base has six dofs along the world's axes, and a
 joint has those that it allows. A part is a hull that a link carries. Twists and wrenches of links are about
-the body's origin, which is its base's centre of mass. docs/glossary.md has the terms.
+the body's origin, which is its base's centre of mass. docs/develop/architecture.md has the terms.
 """
 
 import math

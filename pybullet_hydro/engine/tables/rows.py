@@ -1,7 +1,7 @@
 """The records of PyBullet's contacts and constraints, and of the rows into which the engine turns them.
 
 A row is one scalar condition on the bodies' velocities, J u = target, with the impulse that enforces it.
-Bodies that rows join form a group, which is solved as one. docs/theory/contacts.md gives the method.
+Bodies that rows join form a group, which is solved as one. `engine.rows` gives the method.
 """
 
 from typing import Annotated, TypeAlias

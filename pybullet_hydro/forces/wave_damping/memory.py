@@ -91,6 +91,7 @@ def memory_wrench(
         part.wave_damping[mode] += dampings[mode]
         # To quick motions an oscillator is a spring. This much damping keeps that stable at any step.
         add_outer(part.damping, 0.25 * step * gains[mode] ** 2, modes[mode])
+    part.returned_power = max(total(wrench * twist), 0.0)
     return wrench
 
 

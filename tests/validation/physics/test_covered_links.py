@@ -191,6 +191,19 @@ def test_the_depth_does_not_jam_a_keel(sim):
     assert p.getJointState(boat, 0)[0] == pytest.approx(0.3, abs=1e-3)
 
 
+def test_no_pressure_of_a_dive_pushes_a_keel_out_in_the_air(sim):
+    """Its motor then bears just its weight. The head of a dive would add 35 N."""
+    boat = robot(
+        block(*HULL), 0, -5, (block(*BOARD), 1, p.JOINT_PRISMATIC, (0, 0, -1), (0, 0, -0.15), (0, 0, 0))
+    )
+    sim.mount(boat, hydro.Thruster(position=(0, 0, 0), direction=(1, 0, 0), max_thrust=1))  # It stays driven.
+    p.setJointMotorControl2(boat, 0, p.VELOCITY_CONTROL, force=1000)
+    for height in np.linspace(-5, 1, 121):
+        sim.waters = [hydro.Water(surface=-5 - height)]
+        run(2 / 240)
+    assert p.getJointState(boat, 0)[3] == pytest.approx(-10, abs=0.1)
+
+
 def open_boat():
     walls = trimesh.boolean.difference(
         [
