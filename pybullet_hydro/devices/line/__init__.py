@@ -56,4 +56,8 @@ each step, at up to 10 m/s.
   at a drum.
 - A line is in the fluids of its body. A current given as a function is known only round that body, and is
   taken to go on unchanged from there.
+
+An anchor is on a quay if it is at or above the still surface, and less than the line's length over it. A
+neutral or buoyant line feels no bed. In still water a slack neutral line has no shape of its own, and is
+drawn straight.
 """

@@ -35,4 +35,8 @@ and `restore` include them, and after a reset the hull counts as swinging at its
   `wave_damping`.
 
 The last two are summed over the sea's components, and are steady.
+
+The momentum E / c counts the power of the waves' pressure, less what the added mass hands back. A slender
+hull under way keeps part of the latter, from omega U / g = 0.1 to 0.4, which is empirical. In reflection, the
+share exp(-2 k T) of the energy passes beneath the mean draft T.
 """
