@@ -39,8 +39,8 @@ the inner one. `loads/seals.py` puts that on both links. The pressure behind the
 it with the time constant `100 sqrt(radius / g)`, and lags by at most the inner hull's diameter. So a swinging
 link gains no energy, and a resting one feels no push. Its head is at most twice the cut's depth, so there is
 none in the air, and a link that has come out forgets it. A friction of 15% of the wrench outweighs the cells'
-error. The wrench fades where the link turns by over 0.4 rad in a step, and is capped where it would itself
-turn the link by more. A motor's force includes this wrench; a report does not.
+error. The wrench is its mean over the link's turn in the step, and is capped where it would itself turn the
+link by over 1 rad. A motor's force includes this wrench; a report does not.
 
 - The flow's loads on a partly covered link are those of the whole link, scaled by its free area and moved to
   that area's centre.

@@ -51,7 +51,7 @@ _FRICTION = 0.15
 _CREEP = 0.01  # The Froude number below which that friction fades.
 # The head behind a cut is at most this many times the cut's mean depth, and so nothing in the air.
 _MOST_HEAD = 2.0
-_BRISK = 0.4  # A turn in a step [rad], or a travel in radii, that a substep would just resolve.
+_MOST_SWING = 1.0  # In a step [rad, or radii]. Beyond it the cut is no longer where the wrench was found.
 _ALL = 0.999  # A cell so far covered stays covered, if it only passes from one outer hull to the next.
 
 
@@ -118,11 +118,12 @@ def _load_links(tables: Tables, part: Part, outer: OuterHull, axes: Rotation, we
         _CREEP * math.sqrt(clock.gravity * part.radius) * (norm(wrench[0]) + norm(wrench[1]) / part.radius)
     )
     weight *= 1.0 - _FRICTION * power / (abs(power) + creeping + TINY)
-    # The wrench holds for a step, so it fades where the cut does not, and may not fling a light link.
-    spin = norm(sub(_twist(tables, row, part)[1], _twist(tables, row, other)[1]))
-    weight /= 1.0 + (spin * clock.step / _BRISK) ** 4
+    # The wrench holds for a step, while the buoyancy that it offsets turns with the link. So it takes that
+    # one's mean. And it may not fling a light link.
+    angle = min(clock.step * norm(sub(_twist(tables, row, part)[1], _twist(tables, row, other)[1])), math.pi)
+    weight *= math.sin(angle) / angle if angle > 0.0 else 1.0
     swing = max(_swing(part, unrotate6(axes, on_inner)), _swing(other, unrotate6(turn, on_outer)))
-    weight = min(weight, _BRISK / (swing * clock.step**2 + TINY))
+    weight = min(weight, _MOST_SWING / (swing * clock.step**2 + TINY))
     own, holder = tables.links[row.first_link + part.link], tables.links[row.first_link + other.link]
     put6(own.seal_wrench, add_scaled6(get6(own.seal_wrench), weight, on_inner))
     put6(holder.seal_wrench, add_scaled6(get6(holder.seal_wrench), -weight, on_outer))
@@ -132,7 +133,7 @@ def _load_links(tables: Tables, part: Part, outer: OuterHull, axes: Rotation, we
 def _swing(part: Part, wrench: Six) -> float:
     """Return the acceleration that a wrench would give the hull alone, in radians or radii a second squared."""
     most = 0.0
-    for k in range(3):
+    for k in range(3 if part.is_active else 0):  # Else it cannot move.
         mass = part.group_mass + part.previous_added_mass[k, k]
         inertia = part.group_inertia[k] + part.previous_added_mass[3 + k, 3 + k]
         most = max(

@@ -183,6 +183,19 @@ def test_buoyancy_does_not_turn_a_wheel_that_is_half_in_a_hull(sim, z, height):
     assert abs(p.getJointState(body, 0)[0]) < 1.0
 
 
+@pytest.mark.parametrize("spin", [-70.0, -30.0, 30.0, 70.0])
+def test_nor_does_it_drive_one_that_spins_too_fast_for_the_step(sim, spin):
+    p.setTimeStep(1 / 60)
+    wheel = p.createCollisionShape(
+        p.GEOM_CYLINDER, radius=0.15, height=0.1, collisionFrameOrientation=(0.5**0.5, 0, 0, 0.5**0.5)
+    )
+    body = robot(block(0.8, 0.6, 0.6), 0, -5, (wheel, 5, p.JOINT_REVOLUTE, (0, 1, 0), (0.4, 0, 0), (0, 0, 0)))
+    p.setJointMotorControl2(body, 0, p.VELOCITY_CONTROL, force=0)
+    p.resetJointState(body, 0, 0, spin)
+    run(20, 1 / 60)
+    assert abs(p.getJointState(body, 0)[1]) < 0.2 * abs(spin)
+
+
 def test_the_depth_does_not_jam_a_keel(sim):
     """At 100 m the whole pressure on its end would be 8,000 N."""
     boat = keel_boat(z=-100, mass=53)
