@@ -11,18 +11,21 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.api.display import SKY
+from pybullet_hydro.bullet.drawing.overlays import Marks
 from pybullet_hydro.bullet.drawing.subject import Subject
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.bullet.stepping.timer import Timer
-from pybullet_hydro.cli.web import open_viewer
+from pybullet_hydro.cli.output import say
 from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
 from pybullet_hydro.recorder.recorder import Recorder
 from pybullet_hydro.render.specks import specks
+from pybullet_hydro.viewer.viewer import Viewer
 
 _SAMPLES, _LONGEST_INTERVAL = 3000, 0.05  # A long run is thinned, but never below 20 samples a second.
 _MURK = (0.08, 0.42, 0.55)  # The window's background, while its camera is under water.
 _PACE = 0.02  # Seconds on the wall clock between looks at it.
+_PATIENCE = 30.0  # Seconds to wait for a browser, so that a short run is not over before it is opened.
 _WIDE_LENS = 0.6  # The window sees a wider angle than a `Camera`, so it stands this much nearer.
 
 
@@ -63,6 +66,38 @@ def watched(
         recorder.save_csv(arguments.csv)
     if arguments.plot:
         recorder.plot(arguments.plot)
+
+
+def open_viewer(
+    arguments: argparse.Namespace,
+    sim: Controller,
+    bodies: dict[str, int],
+    view: dict[str, Any] | None = None,
+    *,
+    waits: bool = True,
+) -> Viewer:
+    """Serve a world, and print its address. It keeps to real time even with no browser, as a window does.
+
+    The camera follows the first of `bodies`, with the options that `view` has for a `Camera`.
+    """
+    address = {name: value for name in ("host", "port") if (value := getattr(arguments, name)) is not None}
+    viewer = Viewer(sim, follow=next(iter(bodies.values()), None), **address)
+    try:
+        session, has_marks = viewer._session, getattr(arguments, "marks", False)
+        viewer.speed = getattr(arguments, "speed", None) or 1.0
+        session.scene.marks = Marks(has_marks, has_marks, has_marks)
+        session.scene.aim(view or {})
+        session.panel.name_bodies(bodies)
+        session.pace_always()
+        viewer.update()
+        say("viewer", viewer.url)
+        if waits:
+            say("viewer", f"The run starts when you open that address, or in {_PATIENCE:g} s.")
+            session.has_browser.wait(_PATIENCE)
+    except BaseException:
+        viewer.close()
+        raise
+    return viewer
 
 
 def _open_view(

@@ -13,7 +13,6 @@ import pybullet as p
 
 from pybullet_hydro.bullet.api import hook
 from pybullet_hydro.cli.output import say
-from pybullet_hydro.cli.web import open_viewer
 from pybullet_hydro.cli.workers import FirstCall, flood_worker
 from pybullet_hydro.control import controller
 from pybullet_hydro.core.errors import HydroError
@@ -127,6 +126,8 @@ class Flood:
                 client.sim.show()
             self._served.append(client)
             if self._web is not None and not any(each.viewer for each in self._clients.values()):
+                from pybullet_hydro.cli.output_options import open_viewer  # Slow to import.
+
                 client.viewer = open_viewer(self._web, client.sim, {}, waits=len(self._served) == 1)
         if is_step:
             client.steps += 1

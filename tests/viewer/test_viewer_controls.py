@@ -14,7 +14,7 @@ from visitor import Stepping, Visitor, until
 
 import pybullet_hydro as hydro
 import pybullet_hydro.envs
-from pybullet_hydro.cli import web
+from pybullet_hydro.cli import output_options
 from pybullet_hydro.cli.main import main
 from pybullet_hydro.cli.scenes import load_scene
 from pybullet_hydro.viewer import pacing
@@ -192,7 +192,7 @@ def test_web_prints_its_address_and_serves_the_run(command, tmp_path, capfd, mon
         "float": [mesh, "--mass", "400", "--seconds", "0.2"],
         "run": [script],
     }
-    viewers, visitors, say = [], [], web.say
+    viewers, visitors, say = [], [], output_options.say
 
     def open_address(kind, message):
         say(kind, message)
@@ -200,9 +200,11 @@ def test_web_prints_its_address_and_serves_the_run(command, tmp_path, capfd, mon
             visitors.append(Visitor(viewers[0]))
 
     monkeypatch.setattr(
-        web, "Viewer", lambda *given, **more: viewers.append(hydro.Viewer(*given, **more)) or viewers[0]
+        output_options,
+        "Viewer",
+        lambda *given, **more: viewers.append(hydro.Viewer(*given, **more)) or viewers[0],
     )
-    monkeypatch.setattr(web, "say", open_address)
+    monkeypatch.setattr(output_options, "say", open_address)
     assert main([command, "--web", "--port", "0", "--json", *map(str, rest[command])]) == 0
     out, err = capfd.readouterr()
     assert re.search(r"http://127\.0\.0\.1:\d+", err) and out.startswith("{")
