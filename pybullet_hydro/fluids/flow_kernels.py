@@ -66,7 +66,12 @@ def grid_velocity(data: Floats, start: int, point: Lanes3) -> Lanes3:
 
 @unit(when=Feature.VARYING_CURRENT)
 def wind_velocity(data: Floats, start: int, time: float, z: Lanes) -> Lanes3:
-    """Return the mean wind and its gusts, which are the same everywhere, times the profile in height."""
+    return scale(wind_share(data, start, z), gusting_wind(data, start, time))
+
+
+@inline
+def gusting_wind(data: Floats, start: int, time: float) -> Vec:
+    """Return the mean wind and its gusts, which are the same everywhere."""
     gusts = data[start + layout.WIND_SIZE :]
     along, across = splat(0.0), splat(0.0)
     for group in range(int(data[start + layout.WIND_GROUPS])):
@@ -75,14 +80,16 @@ def wind_velocity(data: Floats, start: int, time: float, z: Lanes) -> Lanes3:
         along += load(gusts, row + layout.GUST_ALONG) * swing
         across += load(gusts, row + layout.GUST_ACROSS) * swing
     wind = scale(1.0 + total(along), _triple(data, start + layout.WIND_MEAN))
-    wind = add_scaled(wind, total(across), _triple(data, start + layout.WIND_ACROSS))
-    share = splat(1.0)
-    if data[start + layout.WIND_PER_ROUGHNESS] > 0.0:
-        lengths = (z - data[start + layout.WIND_LEVEL]) * data[start + layout.WIND_PER_ROUGHNESS]
-        share = data[start + layout.WIND_SCALE] * rough_log(
-            minimum(1.0 + maximum(lengths, 0.0), _TOP_OF_LAYER)
-        )
-    return scale(share, wind)
+    return add_scaled(wind, total(across), _triple(data, start + layout.WIND_ACROSS))
+
+
+@inline
+def wind_share(data: Floats, start: int, z: Lanes) -> Lanes:
+    """Return the wind's profile in height."""
+    if data[start + layout.WIND_PER_ROUGHNESS] <= 0.0:
+        return splat(1.0)
+    lengths = (z - data[start + layout.WIND_LEVEL]) * data[start + layout.WIND_PER_ROUGHNESS]
+    return data[start + layout.WIND_SCALE] * rough_log(minimum(1.0 + maximum(lengths, 0.0), _TOP_OF_LAYER))
 
 
 @inline

@@ -56,16 +56,21 @@ FOCUS_HEIGHT_DEGREE, FOCUS_HEIGHT_COUNT, FOCUS_FLOW_DEGREE, FOCUS_FLOW_COUNT = 5
 FOCUS_PER_REACH = 9
 # Of the hull: its stretching; from 1 for a speck in the waves to 0; and two vectors, means over its volume.
 FOCUS_STRETCHING, FOCUS_SMALLNESS, FOCUS_VELOCITY, FOCUS_CONVECTION = 10, 11, 12, 15
-_MONOMIALS = (HEIGHT_DEGREE + 1) * (HEIGHT_DEGREE + 2) // 2  # A whole number of rows.
-_HARMONIC_TABLE = (FLOW_DEGREE + 1) * (FLOW_DEGREE + 2) // 2 * LANES  # Two rows of `Singles` for each.
-FOCUS_DRIFT = 3 * LANES  # The steady velocity along x and along y, by powers of depth over the reach.
-FOCUS_HEIGHTS = FOCUS_DRIFT + 2 * LANES
-FOCUS_FLOW = FOCUS_HEIGHTS + _MONOMIALS
+FOCUS_IS_WHOLE = 18  # 1 if the flow's series leaves no component to the direct sums.
+MONOMIALS = (HEIGHT_DEGREE + 1) * (HEIGHT_DEGREE + 2) // 2  # A whole number of rows.
+_HARMONICS = (FLOW_DEGREE + 1) * (FLOW_DEGREE + 2) // 2
+_HARMONIC_TABLE = _HARMONICS * LANES  # A row of `Pairs` for each.
+FOCUS_DRIFT = 3 * LANES  # `Pairs`: the steady velocity along x and y, by powers of depth over the reach.
+FOCUS_HEIGHTS = FOCUS_DRIFT + LANES
+FOCUS_FLOW = FOCUS_HEIGHTS + MONOMIALS
 FOCUS_LIFT = FOCUS_FLOW + _HARMONIC_TABLE  # The vertical displacement and strain, where the bed is felt.
 FOCUS_SIZE = FOCUS_LIFT + _HARMONIC_TABLE
-FocusWork: TypeAlias = Annotated[Floats, (_MONOMIALS, LANES)]  # The room that making it needs.
+FocusWork: TypeAlias = Annotated[
+    Floats, (7 * LANES + 6 * _HARMONICS, LANES)
+]  # The room that making it needs.
 # Then the trains, the largest first: a header, and the components from the longest to the shortest.
-TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_SIZE = range(4)  # The first TRAIN_SHOAL components feel the bed.
+# The first TRAIN_SHOAL components feel the bed.
+TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_GROUPS, TRAIN_SIZE = range(5)
 (
     TURNS_X,  # The phase in turns is TURNS_X x + TURNS_Y y - HERTZ t + TURNS.
     TURNS_Y,
@@ -84,6 +89,9 @@ TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_SIZE = range(4)  # The first TRAIN_S
     COTH,  # 1 / tanh kh
     COMPONENT_SIZE,
 ) = range(16)
+# Last, at each train's TRAIN_GROUPS, its components again in an even number of groups of eight, with a row of
+# lanes for each field. Unused lanes repeat the last, with no AMPLITUDE. Two more rows are the focus's phases.
+COSINE, SINE, GROUP_ROWS = range(COMPONENT_SIZE, COMPONENT_SIZE + 3)
 
 # HEIGHTS: the heights, in C order.
 

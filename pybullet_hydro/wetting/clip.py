@@ -169,21 +169,22 @@ def _cut(face: Face, strip: int, depths: Strip3, inside: Strip, patch: Patch) ->
     center = take3(face.center, strip)
     apex = where3(first, a, where3(second, b, c))
     depth = where(first, depths[0], where(second, depths[1], depths[2]))
-    along_left = where(crossed, depth / where(crossed, depth - where(first, depths[1], depths[0]), 1.0), 0.0)
-    along_right = depth / where(crossed, depth - where(first | second, depths[2], depths[1]), 1.0)
-    along_right = where(crossed, along_right, 0.0)
-    left = scale(along_left, sub(where3(first, b, a), apex))
-    right = scale(along_right, sub(where3(first | second, c, b), apex))
+    fall_left = where(crossed, depth - where(first, depths[1], depths[0]), 1.0)
+    fall_right = where(crossed, depth - where(first | second, depths[2], depths[1]), 1.0)
+    depth, whole = where(crossed, depth, 0.0), where((wet0 & wet1) | (wet2 & (wet0 | wet1)), 1.0, 0.0)
 
-    whole = where((wet0 & wet1) | (wet2 & (wet0 | wet1)), 1.0, 0.0)
-    tip = (1.0 - 2.0 * whole) * along_left * along_right  # Negative where the tip is dry.
-    share = where(whole + tip > _SLIVER * whole, whole + tip, 0.0)
-    per_share = where(share > 0.0, 1.0 / (share + TINY), 0.0)
+    # Shares are over the product of the two falls, so that no division waits for another.
+    falls, squared = fall_left * fall_right + TINY, (1.0 - 2.0 * whole) * depth * depth
+    per_falls, kept_falls = 1.0 / falls, whole * falls + squared
+    is_wet = kept_falls > (_SLIVER * whole + TINY) * falls
+    share, per_share = where(is_wet, kept_falls * per_falls, 0.0), where(is_wet, falls / kept_falls, 0.0)
+    tip = squared * per_falls  # Negative where the tip is dry.
+    left = scale(depth * fall_right * per_falls, sub(where3(first, b, a), apex))
+    right = scale(depth * fall_left * per_falls, sub(where3(first | second, c, b), apex))
     tip_center = add_scaled(sub(apex, center), 1.0 / 3.0, add(left, right))
     put_strips(patch.center, strip, add_scaled(center, tip * per_share, tip_center))
-    put(
-        patch.depth, 0, strip, (whole * (depths[0] + depths[1] + depths[2]) + tip * depth) * (per_share / 3.0)
-    )
+    thrice = whole * (depths[0] + depths[1] + depths[2]) + tip * depth
+    put(patch.depth, 0, strip, thrice * (1.0 / 3.0) * per_share)
 
     # A triangle's covariance is the sum of e e^T over its three edges, divided by 36.
     tip_area = tip * inside * take(face.area, 0, strip)

@@ -6,10 +6,8 @@ A sheet is a flat array with three rows of lanes for each block of faces, a row 
 import math
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
-from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
@@ -27,13 +25,10 @@ from pybullet_hydro.core.simd.lanes import (
     total,
     where,
 )
-from pybullet_hydro.core.vectors import TINY, Vec, add, dot, rotate, scale
-from pybullet_hydro.fluids.layout import Fluid
-from pybullet_hydro.fluids.sampling import surface_height
-from pybullet_hydro.fluids.waves.stretching import cover_of
-from pybullet_hydro.wetting.layout import Face, HullState, Points
+from pybullet_hydro.core.vectors import TINY, Vec, add, dot, scale
+from pybullet_hydro.wetting.layout import Face, Points
 
-_NO_WATER = -1e30  # Stands for the depth, minus infinity, of a point beyond the edge of a surface.
+NO_WATER = -1e30  # Stands for the depth, minus infinity, of a point beyond the edge of a surface.
 
 
 @inline
@@ -96,26 +91,6 @@ def farthest_along(points: Table[Points], direction: Vec) -> float:
     return highest(farthest)
 
 
-@unit(when=Feature.SAMPLED_FLUID)
-def point_depths(points: Table[Points], hull: HullState, fluid: Fluid, data: Floats, depths: Floats) -> Vec:
-    """Fill `depths` with those of `points` below any surface.
-
-    Return the greatest, the crest's height, and for waves the least `cover_of` the points.
-    """
-    deepest, crest, exposure = splat(_NO_WATER), splat(_NO_WATER), splat(_NO_WATER)
-    for row in range(len(points)):
-        x, y, z = add(hull.origin, rotate(hull.axes, load3(points[row].position)))
-        # The fluid's walls cut the hull exactly, so the surface goes on level beyond them.
-        x = minimum(maximum(x, fluid.low[0]), fluid.high[0])
-        y = minimum(maximum(y, fluid.low[1]), fluid.high[1])
-        height = surface_height(fluid, data, hull.time, x, y)
-        depth = maximum(height - z, _NO_WATER)
-        store(depths, row, depth)
-        deepest, crest = maximum(deepest, depth), maximum(crest, height)
-        exposure = maximum(exposure, -cover_of(fluid, z, height))
-    return highest(deepest), highest(crest), -highest(exposure)
-
-
 @kernel
 def spread_to_corners(faces: Table[Face], depths: Floats, sheet: Floats, shares: Floats) -> bool:
     """Copy the vertices' depths to the corners. Return whether the surface's edge crosses the hull.
@@ -125,11 +100,11 @@ def spread_to_corners(faces: Table[Face], depths: Floats, sheet: Floats, shares:
     crossed = False
     for block in range(len(faces)):
         found = at_corners(faces[block], depths)
-        if any_lane(shallowest_of(found) <= _NO_WATER):
+        if any_lane(shallowest_of(found) <= NO_WATER):
             crossed, within, deepest = True, splat(0.0), deepest_of(found)
             for index in range(3):
-                within += where(found[index] > _NO_WATER, 1.0 / 3.0, 0.0)
-                store(sheet, 3 * block + index, where(found[index] > _NO_WATER, found[index], deepest))
+                within += where(found[index] > NO_WATER, 1.0 / 3.0, 0.0)
+                store(sheet, 3 * block + index, where(found[index] > NO_WATER, found[index], deepest))
             store(shares, block, load(shares, block) * within)
         else:
             for index in range(3):
@@ -150,7 +125,7 @@ def fade_at_edge(
     for block in range(len(faces)):
         found = at_corners(faces[block], depths)
         for index in range(3):
-            if any_lane((found[index] > _NO_WATER) & (found[index] <= 0.0)):
+            if any_lane((found[index] > NO_WATER) & (found[index] <= 0.0)):
                 return
         within += load(shares, block) * load(faces[block].area, 0)
         area += load(faces[block].area, 0)

@@ -17,8 +17,6 @@ from pybullet_hydro.core.simd.lanes import (
     load,
     load3,
     splat3,
-    store,
-    store3,
     total,
     total3,
     where,
@@ -44,16 +42,12 @@ from pybullet_hydro.core.vectors import (
     cross,
     dot,
     force_at,
-    rotate,
     scale,
-    sub,
-    unrotate,
     velocity_at,
 )
 from pybullet_hydro.fluids.layout import NO_SURFACE, Fluid
-from pybullet_hydro.fluids.sampling import sample_hull_flow, surface_height
 from pybullet_hydro.wetting.clip import symmetric_times
-from pybullet_hydro.wetting.layout import EXPOSED_ROWS, HullState, Layer, Patch, Surface
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, Layer, Patch, Surface
 
 
 @inline
@@ -89,25 +83,6 @@ def strip_depth(layer: Layer, patch: Patch, strip: int) -> Strip:
     if layer.is_uniform and layer.surface.is_plane:
         return layer.surface.at_origin + dot(layer.surface.gradient, take3(patch.center, strip))
     return take(patch.depth, 0, strip)
-
-
-@unit(when=Feature.SAMPLED_FLUID)
-def set_sampled_flow(
-    patches: Table[Patch], hull: HullState, fluid: Fluid, data: Floats, lattice: int, capped: bool
-) -> None:
-    """Sample the fluid at each patch. If `capped`, their depths are not those below its true surface."""
-    for index in range(len(patches)):
-        patch = patches[index]
-        center = load3(patch.center)
-        x, y, z = add(hull.origin, rotate(hull.axes, center))
-        if capped:
-            height = surface_height(fluid, data, hull.time, x, y)
-            store(patch.depth, 0, where(abs(height) < math.inf, height - z, 0.0))
-        height = z + load(patch.depth, 0)
-        velocity, head, acceleration = sample_hull_flow(fluid, data, hull.time, (x, y, z), height, lattice)
-        store3(patch.velocity, sub(velocity_at(hull.twist, center), unrotate(hull.axes, velocity)))
-        store(patch.head, 0, head)
-        store3(patch.fluid_acceleration, unrotate(hull.axes, acceleration))
 
 
 @kernel

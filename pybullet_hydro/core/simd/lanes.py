@@ -73,6 +73,12 @@ def total(value: Lanes) -> float:
     return np.sum(value)
 
 
+def neighbour_sums(a: Lanes, b: Lanes) -> Lanes:
+    """Return the sums of lanes 0 and 1, of 2 and 3, and so on: four of `a`, and then four of `b`."""
+    both = np.concatenate([a, b])
+    return both[0::2] + both[1::2]
+
+
 def highest(value: Lanes) -> float:
     return np.max(value)
 
@@ -129,6 +135,18 @@ def total3(value: Lanes3) -> tuple[float, float, float]:
 
 
 @inline
+def row_totals(array: Floats, row: int) -> Lanes:
+    """Return the `total` of each of eight rows, from this one on."""
+    return neighbour_sums(_half_totals(array, row), _half_totals(array, row + 4))
+
+
+@inline
+def _half_totals(array: Floats, row: int) -> Lanes:
+    first = neighbour_sums(load(array, row), load(array, row + 1))
+    return neighbour_sums(first, neighbour_sums(load(array, row + 2), load(array, row + 3)))
+
+
+@inline
 def where3(mask: Mask, chosen: Lanes3, other: Lanes3) -> Lanes3:
     return (
         where(mask, chosen[0], other[0]),
@@ -160,6 +178,11 @@ def _reduce(combine: Callable[..., Any]) -> Callable[..., Any]:
         return builder.extract_element(value, INT(0))
 
     return emit
+
+
+def _neighbour_sums(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    even, odd = (ir.VectorType(INT, LANES)(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    return builder.fadd(builder.shuffle_vector(a, b, even), builder.shuffle_vector(a, b, odd))
 
 
 def _llvm(name: str) -> Callable[..., Any]:
@@ -214,6 +237,7 @@ def _register() -> None:
         [(array, index, lanes)],
         lambda b, a, r, x: b.store(x, row_address(b, a, r, _FLOATS), align=8),
     )
+    define(neighbour_sums, LANES_TYPE, [(lanes, lanes)], _neighbour_sums)
     define(gather, LANES_TYPE, [(array, array, index)], _gather)
     define(lane, types.float64, [(lanes, index)], lambda b, x, k: b.extract_element(x, k))
     define(

@@ -5,9 +5,19 @@ dofs, and a single rigid body is the case of six.
 """
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
+from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import unit
-from pybullet_hydro.core.matrices import accumulate, add_matrix, add_outer, as_lanes, as_six, assign, times
-from pybullet_hydro.core.simd.lanes import Lanes, load, splat, store, total
+from pybullet_hydro.core.matrices import (
+    Matrix,
+    accumulate,
+    add_matrix,
+    add_outer,
+    as_lanes,
+    as_six,
+    assign,
+    times,
+)
+from pybullet_hydro.core.simd.lanes import Lanes, lane, load, splat, store, total, with_lane
 from pybullet_hydro.core.vectors import (
     TINY,
     Six,
@@ -20,7 +30,7 @@ from pybullet_hydro.core.vectors import (
     unrotate,
     wrench_from,
 )
-from pybullet_hydro.engine.tables.records import Body, Dof, Link
+from pybullet_hydro.engine.tables.records import Body, Dof, Link, has_carriage
 
 
 @inline
@@ -54,7 +64,8 @@ def solve(body: Body) -> None:
     for index in range(len(links)):
         assign(links[index].articulated_inertia, 1.0, links[index].effective_inertia)
         store(links[index].articulated_impulse, 0, load(links[index].impulse, 0))
-    for index in range(len(links) - 1, -1, -1):
+    first = 0 if has_carriage(body) else 1  # A carriage turns the base's dofs.
+    for index in range(len(links) - 1, first - 1, -1):
         link = links[index]
         impulse = load(link.articulated_impulse, 0)
         for k in range(link.first_dof + link.dofs - 1, link.first_dof - 1, -1):
@@ -71,13 +82,42 @@ def solve(body: Body) -> None:
         if index > 0:
             add_matrix(links[link.parent].articulated_inertia, 1.0, link.articulated_inertia)
             accumulate(links[link.parent].articulated_impulse, impulse)
-    for index in range(len(links)):
+    if first > 0:
+        _solve_base(links[0], dofs)
+    for index in range(first, len(links)):
         link = links[index]
         change = load(links[link.parent].change, 0) if index > 0 else splat(0.0)
         for k in range(link.first_dof, link.first_dof + link.dofs):
             dofs[k].change -= total(load(dofs[k].response, 0) * change)
             change += dofs[k].change * load(dofs[k].motion, 0)
         store(link.change, 0, change)
+
+
+@inline
+def _solve_base(link: Link, dofs: Table[Dof]) -> None:
+    """Solve for a base whose dofs lie along the world's axes, by Gauss-Jordan elimination."""
+    forces = (dofs[0].impulse, dofs[1].impulse, dofs[2].impulse)
+    torques = (dofs[3].impulse, dofs[4].impulse, dofs[5].impulse)
+    matrix, change = link.articulated_inertia, load(link.articulated_impulse, 0) + as_lanes((forces, torques))
+    # Spelt out, so that each lane's index is a constant.
+    change = _eliminate(matrix, _eliminate(matrix, change, dofs[5], 5), dofs[4], 4)
+    change = _eliminate(matrix, _eliminate(matrix, change, dofs[3], 3), dofs[2], 2)
+    change = _eliminate(matrix, _eliminate(matrix, change, dofs[1], 1), dofs[0], 0)
+    store(link.change, 0, change)
+    for k in range(6):
+        dofs[k].change = lane(change, k)
+
+
+@inline
+def _eliminate(matrix: Matrix, known: Lanes, dof: Dof, k: int) -> Lanes:
+    """Take one dof out of the columns before it, and out of the right-hand side, which is returned."""
+    pivot = load(matrix, k)
+    mobility = 1.0 / lane(pivot, k) if lane(pivot, k) > TINY and not dof.is_locked else 0.0
+    for j in range(k):
+        factor = mobility * lane(load(matrix, j), k)
+        store(matrix, j, with_lane(load(matrix, j) - factor * pivot, k, factor))
+    change = dof.change if dof.is_locked else mobility * lane(known, k)
+    return with_lane(known - change * pivot, k, change)
 
 
 @kernel

@@ -10,12 +10,10 @@ from pybullet_hydro.engine.tables.records import Tables
 from pybullet_hydro.fluids.layout import LEVEL, NO_SURFACE, SLOPE, WAVES, Fluid
 from pybullet_hydro.fluids.waves.local_expansion import Box, focus, focus_flow
 from pybullet_hydro.wetting.cells import is_near
-from pybullet_hydro.wetting.depths import (
-    farthest_along,
-    point_depths,
-)
+from pybullet_hydro.wetting.depths import farthest_along
 from pybullet_hydro.wetting.layout import HullState, Points, Surface, one_of
 from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.wetting.sampled import point_depths
 from pybullet_hydro.wetting.sheets import AT_POINTS, LOWER
 
 

@@ -42,12 +42,10 @@ from pybullet_hydro.wetting.depths import (
     stack_on,
 )
 from pybullet_hydro.wetting.displacement import Displacement, displacement
-from pybullet_hydro.wetting.flow import (
-    describe_layer,
-    set_sampled_flow,
-)
+from pybullet_hydro.wetting.flow import describe_layer
 from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface
 from pybullet_hydro.wetting.part import Part, Scratch
+from pybullet_hydro.wetting.sampled import set_sampled_flow
 from pybullet_hydro.wetting.sheets import AT_POINTS, FILLED, LOWER, SHARES, UPPER, supply_sheets
 from pybullet_hydro.wetting.sums import sum_whole_blocks
 

@@ -7,10 +7,11 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.simd.elementary import cos_turns, rough_exp2, rough_sin_cos_turns
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3, any_lane, highest, splat
-from pybullet_hydro.core.vectors import add_scaled, scale
+from pybullet_hydro.core.vectors import add_scaled
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.series_evaluation import near_elevation, near_sums
+from pybullet_hydro.fluids.waves.stretching import shifted_share
 from pybullet_hydro.fluids.waves.terms import (
     DIED_AWAY,
     Sums,
@@ -46,11 +47,8 @@ def wave_elevation(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) 
 @inline
 def linear_sums(fluid: Fluid, data: Floats, time: float, place: Lanes3, stretching: Lanes) -> Sums:
     """Return the fields at a stretched place, in the frame that drifts with the current."""
-    share = stretching * (1.0 + place[2] * (1.0 / fluid.depth))  # Of the elevation: the shift of this depth.
-    train = fluid.surface_start + layout.FOCUS_SIZE
-    grown = grown_share(data[train + layout.TRAIN_RAMP], time)
-    done, near = near_sums(fluid, data, time, place, 0.5 * grown * share)
-    sums = scale(grown, near[0]), scale(grown, near[1]), scale(grown, near[2]), grown * near[3]
+    share, train = shifted_share(fluid, place[2], stretching), fluid.surface_start + layout.FOCUS_SIZE
+    done, sums = near_sums(fluid, data, time, place, share)
     if done < data[train + layout.TRAIN_COUNT] or fluid.trains > 1:
         sums = _add_sums(sums, 1.0, _direct_sums(fluid, data, time, place, (share, stretching), done))
     return sums

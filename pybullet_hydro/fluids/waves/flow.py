@@ -17,9 +17,9 @@ from pybullet_hydro.core.vectors import ZERO, add_scaled, dot, get3, put3, scale
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.direct_sum import grown_share, linear_sums
-from pybullet_hydro.fluids.waves.series_evaluation import near_velocity_change
-from pybullet_hydro.fluids.waves.stretching import cover_of, stretched, stretching_under
-from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component, depth_profiles, offset, phase
+from pybullet_hydro.fluids.waves.series_evaluation import Arm, arm_to, near_velocity_change, series_sums
+from pybullet_hydro.fluids.waves.stretching import cover_of, shifted_share, stretched, stretching_under
+from pybullet_hydro.fluids.waves.terms import DIED_AWAY, Sums, component, depth_profiles, offset, phase
 
 _LN2 = math.log(2.0)
 
@@ -46,8 +46,44 @@ def hull_flow(fluid: Fluid, data: Floats, time: float, point: Lanes3, height: La
     All its points are stretched alike, so that the fading of the stretching adds no force.
     """
     block = data[offset(fluid.surface_start) :]
-    stretching = block[layout.FOCUS_STRETCHING]
-    velocity, head, acceleration = _linear_flow(fluid, data, time, point, height, splat(stretching))
+    flow = _linear_flow(fluid, data, time, point, height, splat(block[layout.FOCUS_STRETCHING]))
+    return _with_bernoulli(fluid, block, flow)
+
+
+@inline
+def is_all_in_series(fluid: Fluid, data: Floats, time: float) -> bool:
+    """Return whether the fluid has waves, and `series_flow` gives all of them."""
+    start = offset(fluid.surface_start)
+    return (
+        fluid.surface == layout.WAVES
+        and data[start + layout.FOCUS_TIME] == time
+        and data[start + layout.FOCUS_IS_WHOLE] > 0.0
+    )
+
+
+@inline
+def hull_arm(fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes) -> Lanes3:
+    """Return where points of that hull lie in the series' unit ball."""
+    block = data[offset(fluid.surface_start) :]
+    zeta = stretched(fluid, point[2], height, splat(block[layout.FOCUS_STRETCHING]))[0]
+    return arm_to(block, _drifting(fluid, time, point, zeta))
+
+
+@inline
+def series_flow(fluid: Fluid, data: Floats, arm: Arm, z: Lanes, height: Lanes) -> Flow:
+    """Return `hull_flow` from the series alone, at points within its reach, given their `hull_arm`."""
+    block = data[offset(fluid.surface_start) :]
+    stretching = splat(block[layout.FOCUS_STRETCHING])
+    zeta, stretch = stretched(fluid, z, height, stretching)
+    sums = series_sums(
+        block, arm, shifted_share(fluid, zeta, stretching), block[layout.FOCUS_STRETCHING] > 0.0
+    )
+    return _with_bernoulli(fluid, block, _stretched_flow(fluid, sums, height, (zeta, stretch), stretching))
+
+
+@inline
+def _with_bernoulli(fluid: Fluid, block: Floats, flow: Flow) -> Flow:
+    (velocity, head, acceleration), stretching = flow, block[layout.FOCUS_STRETCHING]
     if stretching < 1.0:
         weight, spread = (
             (1.0 - stretching) / fluid.gravity,
@@ -92,11 +128,19 @@ def wave_velocity(
 def _linear_flow(
     fluid: Fluid, data: Floats, time: float, point: Lanes3, height: Lanes, stretching: Lanes
 ) -> Flow:
-    """Return the flow with the terms that stretching brings, and without Bernoulli's."""
-    elevation, per_depth = height - fluid.level, 1.0 / fluid.depth
+    """Return the flow without Bernoulli's term."""
     zeta, stretch = stretched(fluid, point[2], height, stretching)
-    place = _drifting(fluid, time, point, zeta)
-    heads, velocity, (push_x, push_y, lift), strain = linear_sums(fluid, data, time, place, stretching)
+    sums = linear_sums(fluid, data, time, _drifting(fluid, time, point, zeta), stretching)
+    return _stretched_flow(fluid, sums, height, (zeta, stretch), stretching)
+
+
+@inline
+def _stretched_flow(
+    fluid: Fluid, sums: Sums, height: Lanes, found: tuple[Lanes, Lanes], stretching: Lanes
+) -> Flow:
+    """Add the terms that stretching brings. `found` is the result of `stretched`."""
+    elevation, per_depth, (zeta, stretch) = height - fluid.level, 1.0 / fluid.depth, found
+    heads, velocity, (push_x, push_y, lift), strain = sums
     # The water at a depth has risen by less than stretching shifts it. Taking the excess back gives the
     # true second-order pressure at the frequency of wave groups and below.
     (head, rise, bend), excess = heads, stretching * (elevation * (1.0 + zeta * per_depth) - lift)
@@ -113,10 +157,9 @@ def _drifting(fluid: Fluid, time: float, point: Lanes3, zeta: Lanes) -> Lanes3:
 def _velocity_change(fluid: Fluid, data: Floats, time: float, place: Lanes3, along: Lanes3) -> Lanes3:
     """Return (along . grad) u: the convective acceleration, if `along` is the velocity."""
     (x, y, zeta), top, train = place, highest(place[2]), fluid.surface_start + layout.FOCUS_SIZE
-    done, (du, dv, dw) = near_velocity_change(fluid, data, time, place, along)
-    change = splat3(ZERO)
+    done, change = near_velocity_change(fluid, data, time, place, along)
     for _ in range(fluid.trains):
-        count = int(data[train + layout.TRAIN_COUNT])
+        count, (du, dv, dw) = int(data[train + layout.TRAIN_COUNT]), splat3(ZERO)
         for i in range(done, count):
             at = component(train, i)
             halvings = data[at + layout.HALVINGS]
@@ -131,5 +174,5 @@ def _velocity_change(fluid: Fluid, data: Floats, time: float, place: Lanes3, alo
             dv = dv + data[at + layout.SPEED_Y] * level
             dw = dw + data[at + layout.SPEED] * (even * ahead + odd * up)
         change = add_scaled(change, grown_share(data[train + layout.TRAIN_RAMP], time), (du, dv, dw))
-        train, done, (du, dv, dw) = component(train, count), 0, splat3(ZERO)
+        train, done = component(train, count), 0
     return change

@@ -14,22 +14,23 @@ from pybullet_hydro.core.compiler.features import Feature
 from pybullet_hydro.core.compiler.jit import kernel
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import LANES, lane, load, minimum, splat, splat3
-from pybullet_hydro.core.vectors import Rotation, Vec, add, get3, rotate
+from pybullet_hydro.core.vectors import Rotation, Vec, add, rotate
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid, FocusWork
-from pybullet_hydro.fluids.waves.direct_sum import growth_rate, wave_elevation
+from pybullet_hydro.fluids.waves.direct_sum import grown_share, growth_rate, wave_elevation
 from pybullet_hydro.fluids.waves.flow import set_hull_means
 from pybullet_hydro.fluids.waves.series_coefficients import (
     LEAST_DEGREE,
     expand_flow,
     expand_height,
     reach_of,
+    set_phases,
     wavenumber_of,
 )
 from pybullet_hydro.fluids.waves.stretching import stretched, stretching_under
 from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component
 
-_SETUP_COST = 40.0  # Processor cycles for each component expanded; the costs below are for eight points.
+_SETUP_COST = 15.0  # Processor cycles for each component expanded; the costs below are for eight points.
 _HEIGHT_COST, _FLOW_COST = 13.0, 37.0  # For each component summed directly.
 # A unit cube's eight Gauss points: a row of lanes for each axis.
 _GAUSS = np.array(list(itertools.product((-0.5, 0.5), repeat=3))).T.ravel() / math.sqrt(3.0)
@@ -53,7 +54,7 @@ def _plans(degrees: range, tolerance: float, cycles_per_term: float) -> Floats:
 # The tolerances are shares of a component's own amplitude, met on the body's sphere; inside, errors
 # are far smaller.
 _HEIGHT_PLANS = _plans(range(LEAST_DEGREE, layout.HEIGHT_DEGREE + 1, 2), 1e-9, 1.0)
-_FLOW_PLANS = _plans(range(LEAST_DEGREE, layout.FLOW_DEGREE + 1), 1e-4, 9.0)
+_FLOW_PLANS = _plans(range(LEAST_DEGREE, layout.FLOW_DEGREE + 1), 1e-4, 5.0)
 
 
 @unit(when=Feature.WAVES)
@@ -73,8 +74,10 @@ def focus(
     alive, groups = int(block[layout.FOCUS_SIZE + layout.TRAIN_COUNT]), points / LANES
     degree, count = _cheapest(block, _HEIGHT_PLANS, alive, radius, groups, _HEIGHT_COST)
     block[layout.FOCUS_HEIGHT_DEGREE], block[layout.FOCUS_HEIGHT_COUNT] = degree, count
-    block[layout.FOCUS_FLOW_COUNT] = 0.0
-    expand_height(block, work, time, (x, y, 0.0), radius, (degree, count))
+    block[layout.FOCUS_FLOW_COUNT] = block[layout.FOCUS_IS_WHOLE] = 0.0
+    set_phases(block, time, x, y)
+    if count > 0:
+        expand_height(block, work, radius, (degree, count))
 
 
 @unit(when=Feature.WAVES)
@@ -101,9 +104,10 @@ def focus_flow(fluid: Fluid, data: Floats, box: Box, cover: float, points: int, 
     block[layout.FOCUS_FLOW_DEGREE], block[layout.FOCUS_FLOW_COUNT] = degree, count
     block[layout.FOCUS_CENTER + 2], block[layout.FOCUS_STRETCHING] = zeta, lane(stretching, 0)
     if count > 0:
-        growth = unstretched * growth_rate(train[layout.TRAIN_RAMP], time)
-        place = get3(block[layout.FOCUS_CENTER :])
-        expand_flow(block, work, time, place, (reach, fluid.depth, growth), (degree, count))
+        block[layout.FOCUS_IS_WHOLE] = count == alive and fluid.trains == 1
+        ramp = train[layout.TRAIN_RAMP]
+        growing = grown_share(ramp, time), unstretched * growth_rate(ramp, time)
+        expand_flow(block, work, (reach, zeta, fluid.depth), growing, (degree, count))
     if unstretched > 0.0:
         arm = box.sides[0] * load(_GAUSS, 0), box.sides[1] * load(_GAUSS, 1), box.sides[2] * load(_GAUSS, 2)
         x, y, z = add(box.origin, rotate(box.axes, add(box.centroid, arm)))

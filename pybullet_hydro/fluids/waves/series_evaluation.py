@@ -3,6 +3,10 @@
 The elevation is a Taylor polynomial in x and y. The flow's fields obey Laplace's equation, so each is a sum
 of the solid harmonics q_lm(z, r^2) (x + iy)^m, of which there are far fewer than monomials. Their series is
 good to about 1e-5, so single precision serves for it.
+
+A harmonic's real and imaginary parts make a pair, and so do two fields. Its row of the flow's table holds, for
+each of the four `FIELD_PAIRS`, the coefficients of (real, imaginary) and then those of (imaginary, real). One
+of order 0 is real, so it has only the first.
 """
 
 from typing import TypeAlias
@@ -12,20 +16,36 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.simd.lanes import LANES, Lanes, Lanes3, any_lane, splat, splat3
-from pybullet_hydro.core.simd.lanes32 import Singles, narrow, splat_single, widen
-from pybullet_hydro.core.vectors import ZERO, add_scaled, dot, scale, sub
+from pybullet_hydro.core.simd.pairs import (
+    Pairs,
+    firsts,
+    load_pairs,
+    pair_up,
+    picker,
+    seconds,
+    splat_pair,
+    swapped,
+)
+from pybullet_hydro.core.vectors import ZERO, dot, scale, sub
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.terms import Sums, offset
 
-Singles3: TypeAlias = tuple[Singles, Singles, Singles]
-_Fields: TypeAlias = tuple[Singles3, Singles3, Singles, Singles]
+Arm: TypeAlias = tuple[Pairs, Pairs]  # Points in the series' unit ball, as (x, y) and (z, z).
+_Fields: TypeAlias = tuple[Pairs, Pairs, Pairs, Pairs]
 
-# Legendre's recurrence with leading coefficients of one: q_(l+1) = z q_l - _RECURRENCE[lm] r^2 q_(l-1).
-_RECURRENCE = np.array(
-    [(n * n - m * m) / (4 * n * n - 1) for n in range(layout.FLOW_DEGREE + 1) for m in range(n + 1)],
-    np.float32,
+FIELD_PAIRS = (
+    (layout.AMPLITUDE, layout.STEEPNESS),
+    (layout.SPEED_X, layout.SPEED_Y),
+    (layout.SPEED, layout.CURVATURE),
+    (layout.STEEPNESS_X, layout.STEEPNESS_Y),
 )
+# Legendre's recurrence with leading coefficients of one: q_(l+1) = z q_l - _RECURRENCE[lm] r^2 q_(l-1).
+_RECURRENCE = np.repeat(
+    [(n * n - m * m) / (4 * n * n - 1) for n in range(layout.FLOW_DEGREE + 1) for m in range(n + 1)], 2
+).astype(np.float32)
+_ONES, _TIMES_I = np.ones(2 * LANES, np.float32), np.tile(np.array([-1.0, 1.0], np.float32), LANES)
+_real_twice, _imaginary_twice = (picker([k & ~1 | part for k in range(2 * LANES)]) for part in (0, 1))
 
 
 @inline
@@ -77,131 +97,146 @@ def _two_rows(data: Floats, table: int, top: int, value: Lanes, x: Lanes, y: Lan
 
 
 @inline
-def near_sums(fluid: Fluid, data: Floats, time: float, point: Lanes3, steady: Lanes) -> tuple[int, Sums]:
-    """Like `near_elevation`, at a stretched point. `steady` scales the steady velocity."""
-    start, zero, (count, arm) = (
-        offset(fluid.surface_start),
-        splat(0.0),
-        _within_reach(fluid, data, time, point),
-    )
-    is_stretched = any_lane(steady > 0.0)
+def near_sums(fluid: Fluid, data: Floats, time: float, place: Lanes3, share: Lanes) -> tuple[int, Sums]:
+    """Like `near_elevation`, at a stretched place. `share` is its `shifted_share`."""
+    start, zero = offset(fluid.surface_start), splat(0.0)
+    count, arm = _within_reach(fluid, data, time, place)
+    is_stretched = any_lane(share > 0.0)
     if count == 0 or (is_stretched and data[start + layout.FOCUS_STRETCHING] == 0.0):
         return 0, ((zero, zero, zero), (zero, zero, zero), (zero, zero, zero), zero)
-    degree, short = int(data[start + layout.FOCUS_FLOW_DEGREE]), _narrow3(arm)
-    first, second, seventh, eighth = _harmonic_sums(data, start + layout.FOCUS_FLOW, degree, short)
-    heads, (u, v, w), push_x, push_y = _widen3(first), _widen3(second), widen(seventh), widen(eighth)
-    lift, strain = heads[0], heads[1]
-    if not is_stretched:  # The rest serves stretching alone.
-        return count, (heads, (u, v, w), (push_x, push_y, lift), strain)
-    if data[start + layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0:
-        lift, strain, _ = _widen3(_harmonic_sums(data, start + layout.FOCUS_LIFT, degree, short)[0])
-    drift_x = drift_y = zero
-    for j in range(LANES - 1, -1, -1):
-        drift_x = drift_x * arm[2] + data[offset(start + layout.FOCUS_DRIFT + j)]
-        drift_y = drift_y * arm[2] + data[offset(start + layout.FOCUS_DRIFT + LANES + j)]
-    return count, (heads, (u + steady * drift_x, v + steady * drift_y, w), (push_x, push_y, lift), strain)
+    return count, series_sums(data[start:], paired(arm), share, is_stretched)
+
+
+@inline
+def series_sums(block: Floats, arm: Arm, share: Lanes, is_stretched: bool) -> Sums:
+    """Return the series' fields at points within its reach."""
+    degree = int(block[layout.FOCUS_FLOW_DEGREE])
+    heads, level, upright, push = _harmonic_sums(block[layout.FOCUS_FLOW :], degree, arm)
+    lifts = heads
+    if is_stretched:  # The rest serves stretching alone.
+        if block[layout.FOCUS_SIZE + layout.TRAIN_SHOAL] > 0.0:
+            lifts = _harmonic_sums(block[layout.FOCUS_LIFT :], degree, arm)[0]
+        level = level + pair_up(share, share) * _drift(block[layout.FOCUS_DRIFT :], arm[1])
+    return (
+        (firsts(heads), seconds(heads), seconds(upright)),
+        (firsts(level), seconds(level), firsts(upright)),
+        (firsts(push), seconds(push), firsts(lifts)),
+        seconds(lifts),
+    )
+
+
+@inline
+def _drift(powers: Floats, z: Pairs) -> Pairs:
+    drift = splat_pair(powers, 0, LANES - 1)
+    for j in range(LANES - 2, -1, -1):
+        drift = drift * z + splat_pair(powers, 0, j)
+    return drift
 
 
 @inline
 def near_velocity_change(
-    fluid: Fluid, data: Floats, time: float, point: Lanes3, along: Lanes3
+    fluid: Fluid, data: Floats, time: float, place: Lanes3, along: Lanes3
 ) -> tuple[int, Lanes3]:
     """Like `near_sums`, for the velocity's derivative `along` a vector."""
-    start, (count, arm) = offset(fluid.surface_start), _within_reach(fluid, data, time, point)
+    block, (count, arm) = data[offset(fluid.surface_start) :], _within_reach(fluid, data, time, place)
     if count == 0:
         return 0, splat3(ZERO)
-    degree = int(data[start + layout.FOCUS_FLOW_DEGREE]) - 1  # It serves a second-order term.
-    step = _narrow3(scale(data[start + layout.FOCUS_PER_REACH], along))
-    return count, _widen3(_velocity_slopes(data, start + layout.FOCUS_FLOW, degree, _narrow3(arm), step))
+    degree = int(block[layout.FOCUS_FLOW_DEGREE]) - 1  # It serves a second-order term.
+    step = paired(scale(block[layout.FOCUS_PER_REACH], along))
+    level, upright = _velocity_slopes(block[layout.FOCUS_FLOW :], degree, paired(arm), step)
+    return count, (firsts(level), seconds(level), firsts(upright))
 
 
 @inline
-def _within_reach(fluid: Fluid, data: Floats, time: float, point: Lanes3) -> tuple[int, Lanes3]:
-    """Return how many components the series covers at these points, and their place in its unit ball."""
-    start = offset(fluid.surface_start)
-    count, center = int(data[start + layout.FOCUS_FLOW_COUNT]), start + layout.FOCUS_CENTER
-    arm = sub(point, (data[center], data[center + 1], data[center + 2]))
-    reach = layout.STRETCH_ALLOWANCE * data[start + layout.FOCUS_RADIUS]
-    if count == 0 or data[start + layout.FOCUS_TIME] != time or any_lane(dot(arm, arm) > reach * reach):
-        return 0, arm
-    return count, scale(data[start + layout.FOCUS_PER_REACH], arm)
-
-
-@inline
-def _narrow3(value: Lanes3) -> Singles3:
-    return narrow(value[0]), narrow(value[1]), narrow(value[2])
-
-
-@inline
-def _widen3(value: Singles3) -> Lanes3:
-    return widen(value[0]), widen(value[1]), widen(value[2])
-
-
-@inline
-def _harmonic_sums(data: Floats, table: int, degree: int, arm: Singles3) -> _Fields:
-    """Return the eight fields of a table, at a point in the unit ball."""
-    (x, y, z), square, rows = arm, dot(arm, arm), data[offset(table) :]
-    zero, one = narrow(splat(0.0)), narrow(splat(1.0))
-    sums, q, previous = ((zero, zero, zero), (zero, zero, zero), zero, zero), one, zero
-    for n in range(degree + 1):  # Of order 0, with no imaginary part.
-        slot = harmonic(n, 0)
-        sums = _add_row(sums, q, rows, 2 * slot)
-        q, previous = z * q - splat_single(_RECURRENCE, 0, slot) * square * previous, q
-    real, imaginary = x, y
-    for m in range(1, degree + 1):
-        q, previous, slot = one, zero, harmonic(m, m)
-        for n in range(m, degree + 1):
-            sums = _add_row(_add_row(sums, q * real, rows, 2 * slot), q * imaginary, rows, 2 * slot + 1)
-            q, previous = z * q - splat_single(_RECURRENCE, 0, slot) * square * previous, q
-            slot += n + 1
-        real, imaginary = real * x - imaginary * y, real * y + imaginary * x
-    return sums
-
-
-@inline
-def _velocity_slopes(data: Floats, table: int, degree: int, arm: Singles3, step: Singles3) -> Singles3:
-    """Return the derivative along `step` of a table's velocity: `_harmonic_sums`, by the product rule."""
-    (x, y, z), (dx, dy, dz), rows = arm, step, data[offset(table) :]
-    square, half, zero, one = dot(arm, arm), dot(arm, step), narrow(splat(0.0)), narrow(splat(1.0))
-    sums, d_square, real, imaginary, d_real, d_imaginary = (
-        (zero, zero, zero),
-        half + half,
-        one,
-        zero,
-        zero,
-        zero,
+def arm_to(block: Floats, place: Lanes3) -> Lanes3:
+    """Return where stretched places lie in the series' unit ball."""
+    center = layout.FOCUS_CENTER
+    return scale(
+        block[layout.FOCUS_PER_REACH], sub(place, (block[center], block[center + 1], block[center + 2]))
     )
-    for m in range(degree + 1):
-        q, previous, dq, d_previous, slot = one, zero, zero, zero, harmonic(m, m)
-        for n in range(m, degree + 1):
-            sums = add_scaled(sums, dq * real + q * d_real, _three(rows, 2 * slot, 3))
-            sums = add_scaled(sums, dq * imaginary + q * d_imaginary, _three(rows, 2 * slot + 1, 3))
-            factor = splat_single(_RECURRENCE, 0, slot)
-            dq, d_previous = z * dq + dz * q - factor * (square * d_previous + d_square * previous), dq
-            q, previous = z * q - factor * square * previous, q
-            slot += n + 1
-        d_real, d_imaginary = (
-            d_real * x - d_imaginary * y + real * dx - imaginary * dy,
-            d_real * y + d_imaginary * x + real * dy + imaginary * dx,
+
+
+@inline
+def paired(arm: Lanes3) -> Arm:
+    return pair_up(arm[0], arm[1]), pair_up(arm[2], arm[2])
+
+
+@inline
+def _within_reach(fluid: Fluid, data: Floats, time: float, place: Lanes3) -> tuple[int, Lanes3]:
+    """Return how many components the series covers at these places, and the `arm_to` them."""
+    block = data[offset(fluid.surface_start) :]
+    count = int(block[layout.FOCUS_FLOW_COUNT])
+    if count == 0 or block[layout.FOCUS_TIME] != time:
+        return 0, place
+    arm = arm_to(block, place)
+    return (0 if any_lane(dot(arm, arm) > 1.0) else count), arm
+
+
+@inline
+def _product(a: Pairs, b: Pairs) -> Pairs:
+    """Multiply them as complex numbers."""
+    return a * _real_twice(b, b) + swapped(a) * (load_pairs(_TIMES_I, 0) * _imaginary_twice(b, b))
+
+
+@inline
+def _dot(a: Arm, b: Arm) -> Pairs:
+    level = a[0] * b[0]
+    return a[1] * b[1] + (level + swapped(level))
+
+
+@inline
+def _harmonic_sums(table: Floats, degree: int, arm: Arm) -> _Fields:
+    """Return the eight fields of a table."""
+    (level, z), square, before = arm, _dot(arm, arm), load_pairs(_ONES, 0)
+    sums = splat_pair(table, 0, 0), splat_pair(table, 0, 2), splat_pair(table, 0, 4), splat_pair(table, 0, 6)
+    q, slot = z, 1
+    for n in range(1, degree + 1):  # Of order 0.
+        sums = (
+            sums[0] + q * splat_pair(table, slot, 0),
+            sums[1] + q * splat_pair(table, slot, 2),
+            sums[2] + q * splat_pair(table, slot, 4),
+            sums[3] + q * splat_pair(table, slot, 6),
         )
-        real, imaginary = real * x - imaginary * y, real * y + imaginary * x
-    return sums
+        q, before = z * q - splat_pair(_RECURRENCE, 0, slot) * square * before, q
+        slot += n + 1
+    power, diagonal = level, 2
+    for m in range(1, degree):
+        sums, before, q, slot = _add_row(sums, power, table, diagonal), power, z * power, diagonal + m + 1
+        for n in range(m + 1, degree):
+            sums = _add_row(sums, q, table, slot)
+            q, before = z * q - splat_pair(_RECURRENCE, 0, slot) * square * before, q
+            slot += n + 1
+        sums, power, diagonal = _add_row(sums, q, table, slot), _product(power, level), diagonal + m + 2
+    return _add_row(sums, power, table, diagonal)
 
 
 @inline
-def _add_row(sums: _Fields, basis: Singles, rows: Floats, row: int) -> _Fields:
-    return (
-        add_scaled(sums[0], basis, _three(rows, row, 0)),
-        add_scaled(sums[1], basis, _three(rows, row, 3)),
-        sums[2] + basis * splat_single(rows, row, 6),
-        sums[3] + basis * splat_single(rows, row, 7),
-    )
+def _velocity_slopes(table: Floats, degree: int, arm: Arm, step: Arm) -> tuple[Pairs, Pairs]:
+    """Return the derivative along `step` of the pairs with the velocity: `_harmonic_sums`, by the product rule."""
+    (level, z), (d_level, dz), zero = arm, step, 0.0 * load_pairs(_ONES, 0)
+    square, d_square = _dot(arm, arm), 2.0 * _dot(arm, step)
+    sums, power, d_power = (zero, zero, zero, zero), load_pairs(_ONES, 0), zero
+    for m in range(degree + 1):
+        q, before, dq, d_before, slot = power, zero, d_power, zero, harmonic(m, m)
+        for n in range(m, degree + 1):
+            sums, factor = _add_row(sums, dq, table, slot), splat_pair(_RECURRENCE, 0, slot)
+            dq, d_before = z * dq + dz * q - factor * (square * d_before + d_square * before), dq
+            q, before = z * q - factor * square * before, q
+            slot += n + 1
+        if m == 0:
+            power, d_power = level, d_level
+        else:
+            power, d_power = _product(power, level), _product(d_power, level) + _product(power, d_level)
+    return sums[1], sums[2]
 
 
 @inline
-def _three(rows: Floats, row: int, first: int) -> Singles3:
+def _add_row(sums: _Fields, basis: Pairs, table: Floats, row: int) -> _Fields:
+    """Each sum takes one addition, so that it need not wait for two products in turn."""
+    other = swapped(basis)
     return (
-        splat_single(rows, row, first),
-        splat_single(rows, row, first + 1),
-        splat_single(rows, row, first + 2),
+        sums[0] + (basis * splat_pair(table, row, 0) + other * splat_pair(table, row, 1)),
+        sums[1] + (basis * splat_pair(table, row, 2) + other * splat_pair(table, row, 3)),
+        sums[2] + (basis * splat_pair(table, row, 4) + other * splat_pair(table, row, 5)),
+        sums[3] + (basis * splat_pair(table, row, 6) + other * splat_pair(table, row, 7)),
     )

@@ -23,6 +23,12 @@ def stretching_under(fluid: Fluid, cover: Lanes) -> Lanes:
 
 
 @inline
+def shifted_share(fluid: Fluid, zeta: Lanes, stretching: Lanes) -> Lanes:
+    """Return the share of the elevation by which stretching shifts this depth."""
+    return stretching * (1.0 + zeta * (1.0 / fluid.depth))
+
+
+@inline
 def stretched(fluid: Fluid, z: Lanes, height: Lanes, stretching: Lanes) -> tuple[Lanes, Lanes]:
     """Return zeta, the height at which the linear fields are taken, and d zeta / dz.
 

@@ -1,17 +1,19 @@
 """The pieces of one wave component, shared by the direct sums and their series."""
 
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.simd.elementary import rough_exp2
 from pybullet_hydro.core.simd.lanes import Lanes, Lanes3
+from pybullet_hydro.core.simd.pairs import Pairs
 from pybullet_hydro.fluids import layout
 
 # Linear sums at the stretched depth, as three triples: the head and its first two vertical derivatives;
 # the velocity; and minus the head's derivatives along x and y, with the water's vertical displacement.
 # Last comes the vertical derivative of that displacement.
 Sums: TypeAlias = tuple[Lanes3, Lanes3, Lanes3, Lanes]
+_Numbers = TypeVar("_Numbers", Lanes, Pairs)
 
 DIED_AWAY = -18.0  # Halvings after which a component is smaller than the polynomials' error.
 _INDEX_BITS = 2**48 - 1
@@ -29,6 +31,12 @@ def component(train: int, index: int) -> int:
 
 
 @inline
+def group_of(block: Floats, train: int, first: int) -> int:
+    """Return where the rows of the eight components from `first` on begin. Both count from `block`."""
+    return offset(int(block[train + layout.TRAIN_GROUPS]) + first * layout.GROUP_ROWS)
+
+
+@inline
 def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
     """Return a component's phase in turns, at a place given in the frame that drifts with the current."""
     now = data[at + layout.TURNS] - data[at + layout.HERTZ] * time
@@ -36,7 +44,7 @@ def phase(data: Floats, at: int, time: float, x: Lanes, y: Lanes) -> Lanes:
 
 
 @inline
-def pressure_phase(sin: Lanes, cos: Lanes, lead: Lanes) -> tuple[Lanes, Lanes]:
+def pressure_phase(sin: _Numbers, cos: _Numbers, lead: _Numbers) -> tuple[_Numbers, _Numbers]:
     """Return what stands for the phase's sine and cosine in the pressure of a growing potential flow.
 
     `lead` is the relative rate of growth over the angular frequency.

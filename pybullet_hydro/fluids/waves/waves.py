@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, whole_number
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.core.vectors import TINY
 from pybullet_hydro.fluids import layout
 from pybullet_hydro.fluids.base import Surface, keep
@@ -190,14 +191,18 @@ class Waves(Surface):
         row["gravity"], row["unstretched_top"] = self.gravity, self.level + lengths[-1] / math.pi
         row["stretched_layer"] = max(math.sqrt(0.5 * variance[-1]), TINY)
         row["steepest"] = components[:, layout.STEEPNESS].sum()
-        blocks = [np.zeros(layout.FOCUS_SIZE)]
-        for ramp, count in Counter(ramps.tolist()).most_common():
+        trains = Counter(ramps.tolist()).most_common()
+        end = layout.FOCUS_SIZE + len(trains) * layout.TRAIN_SIZE + components.size
+        blocks, groups = [np.zeros(layout.FOCUS_SIZE)], [np.zeros(-end % LANES)]
+        for ramp, count in trains:
             header, members = np.empty(layout.TRAIN_SIZE), ramps == ramp
             header[layout.TRAIN_RAMP], header[layout.TRAIN_COUNT] = ramp, count
             header[layout.TRAIN_SHOAL] = np.count_nonzero(lengths[members] > math.tau * self.depth / _DEEP)
+            header[layout.TRAIN_GROUPS] = end = end + groups[-1].size
             blocks += [header, components[members].ravel()]
-            row["trains"] += 1
-        return np.concatenate(blocks)
+            groups.append(_in_groups(components[members]))
+        row["trains"] = len(trains)
+        return np.concatenate(blocks + groups)
 
     def _components(self) -> Floats:
         k, a = math.tau / self.wavelengths, self.amplitudes
@@ -212,6 +217,14 @@ class Waves(Surface):
         fields[layout.STEEPNESS_X], fields[layout.STEEPNESS_Y] = heading * fields[layout.STEEPNESS]
         fields[layout.SPEED_X], fields[layout.SPEED_Y] = heading * fields[layout.SPEED]
         return fields.T
+
+
+def _in_groups(components: Floats) -> Floats:
+    count = len(components)
+    rows = np.zeros((count + -count % (2 * LANES), layout.GROUP_ROWS))
+    rows[:count, : layout.COMPONENT_SIZE], rows[count:, : layout.COMPONENT_SIZE] = components, components[-1]
+    rows[count:, layout.AMPLITUDE] = 0.0
+    return rows.reshape(-1, LANES, layout.GROUP_ROWS).swapaxes(1, 2).ravel()
 
 
 def _draw(

@@ -7,7 +7,20 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import as_lanes, as_six
-from pybullet_hydro.core.simd.lanes import Lanes, minimum, splat, sqrt, total3, where
+from pybullet_hydro.core.simd.lanes import (
+    LANES,
+    Lanes,
+    any_lane,
+    load,
+    maximum,
+    minimum,
+    splat,
+    splat3,
+    sqrt,
+    total,
+    total3,
+    where,
+)
 from pybullet_hydro.core.simd.strips import STRIPS, take, take3, zeros3
 from pybullet_hydro.core.vectors import (
     TINY,
@@ -18,12 +31,13 @@ from pybullet_hydro.core.vectors import (
     dot,
     get3,
     rotate,
+    scale,
     sub,
 )
 from pybullet_hydro.fluids import layout as sea
 from pybullet_hydro.fluids.layout import Fluid
 from pybullet_hydro.fluids.waves.direct_sum import grown_share
-from pybullet_hydro.fluids.waves.terms import component
+from pybullet_hydro.fluids.waves.terms import component, group_of
 from pybullet_hydro.forces.layout import HullFlow
 from pybullet_hydro.forces.wave_damping.resonances import Resonances, solid_variance
 from pybullet_hydro.wetting.floating_mass import afloat_share
@@ -60,67 +74,84 @@ def reflection(part: Part, flow: HullFlow, fluid: Fluid, areas: Six, found: Reso
     hull, plane, data, up = flow.hull, flow.plane, flow.data, flow.hull.axes[2]
     # The bluntness of the side that faces along each axis, and of the other side: the mean of cos^2.
     shadows = as_lanes((get3(flow.scratch.shadows), ZERO)) + TINY
-    front = minimum(as_lanes((add(areas[0], areas[1]), ZERO)) / shadows, 1.0)
-    back = minimum(as_lanes((sub(areas[0], areas[1]), ZERO)) / shadows, 1.0)
-    east, north = as_lanes((hull.axes[0], ZERO)), as_lanes((hull.axes[1], ZERO))
+    front = as_six(minimum(as_lanes((add(areas[0], areas[1]), ZERO)) / shadows, 1.0))[0]
+    back = as_six(minimum(as_lanes((sub(areas[0], areas[1]), ZERO)) / shadows, 1.0))[0]
+    east, north = hull.axes[0], hull.axes[1]
     speed_x, speed_y, _ = sub(rotate(hull.axes, hull.twist[0]), get3(fluid.current))
     bow_x, bow_y, _ = rotate(hull.axes, plane.directions[0])
     deviation, draft = math.sqrt(plane.variances[0]), part.displaced_mass / plane.area
-    walls, bottom, slowness, weight = splat(0.0), splat(0.0), splat(0.0), TINY
-    train = fluid.surface_start + sea.FOCUS_SIZE
+    walls, bottom, slowness, weight = splat3(ZERO), splat3(ZERO), splat3(ZERO), splat(TINY)
+    block, train, per_natural = data[fluid.surface_start :], sea.FOCUS_SIZE, 1.0 / found.wavenumber
     for _ in range(fluid.trains):
         count, grown = (
-            int(data[train + sea.TRAIN_COUNT]),
-            grown_share(data[train + sea.TRAIN_RAMP], hull.time),
+            int(block[train + sea.TRAIN_COUNT]),
+            grown_share(block[train + sea.TRAIN_RAMP], hull.time),
         )
-        for n in range(count):
-            at = component(train, n)
-            along_x, along_y, hertz = data[at + sea.TURNS_X], data[at + sea.TURNS_Y], data[at + sea.HERTZ]
-            energy, wavenumber = (grown * data[at + sea.AMPLITUDE]) ** 2, _LN2 * data[at + sea.HALVINGS]
-            turns = along_x * east + along_y * north
-            slowness, weight = slowness + energy * hertz * turns, weight + energy * hertz * hertz
+        for first in range(0, count, LANES):
+            group = block[group_of(block, train, first) :]
+            along_x, along_y, hertz = (
+                load(group, sea.TURNS_X),
+                load(group, sea.TURNS_Y),
+                load(group, sea.HERTZ),
+            )
+            amplitude, wavenumber = grown * load(group, sea.AMPLITUDE), _LN2 * load(group, sea.HALVINGS)
+            energy, turns = amplitude * amplitude, add_scaled(scale(along_x, east), along_y, north)
+            slowness, weight = add_scaled(slowness, energy * hertz, turns), weight + energy * hertz * hertz
             met = 1.0 - (along_x * speed_x + along_y * speed_y) / hertz  # Over the wave's own frequency.
-            if wavenumber * max(met * met / found.wavenumber, deviation) < _UNFELT:
+            is_felt = wavenumber * maximum(met * met * per_natural, deviation) >= _UNFELT
+            if not any_lane(is_felt):
                 continue
-            heading = turns * (math.tau / wavenumber)
-            share = _reflected(wavenumber, met, found.wavenumber, 2.0 * deviation)
-            walls += energy * share * _obliquity(heading, front, back)
+            energy, heading = where(is_felt, energy, 0.0), scale(math.tau / wavenumber, turns)
+            share = _reflected(wavenumber, met, per_natural, 2.0 * deviation)
+            obliquity = (
+                _obliquity(heading[0], front[0], back[0]),
+                _obliquity(heading[1], front[1], back[1]),
+                _obliquity(heading[2], front[2], back[2]),
+            )
+            walls = add_scaled(walls, energy * share, obliquity)
             reach = math.tau * deviation * (along_x * bow_x + along_y * bow_y)
-            bottom += energy * math.tau * hertz * _scattered(reach, wavenumber * draft) * heading
+            bottom = add_scaled(
+                bottom, energy * math.tau * hertz * _scattered(reach, wavenumber * draft), heading
+            )
         train = component(train, count)
     long, short = as_lanes((plane.directions[0], ZERO)), as_lanes((plane.directions[1], ZERO))
     widths = _WIDTH * sqrt(plane.variances[0] * short * short + solid_variance(part, plane) * long * long)
     weighed = 0.5 * hull.gravity * part.solidity * part.displaced_mass / part.wet_volume
     per_length = found.slenderness * found.dampings[0] / (_WIDTH * deviation + TINY)
-    force = as_six(afloat_share(part) * (weighed * widths * walls + per_length * bottom))[0]
-    return add_scaled(force, -dot(force, up), up), as_six(slowness * (1.0 / weight))[0]
+    pushes = weighed * widths * as_lanes((total3(walls), ZERO)) + per_length * as_lanes(
+        (total3(bottom), ZERO)
+    )
+    force = as_six(afloat_share(part) * pushes)[0]
+    return add_scaled(force, -dot(force, up), up), scale(1.0 / total(weight), total3(slowness))
 
 
 @inline
-def _scattered(reach: float, depth: float) -> float:
+def _scattered(reach: Lanes, depth: Lanes) -> Lanes:
     """Return the push of a wave that runs along a slender bottom, over omega a^2 B / L.
 
     The bottom spends B w^2 / 2 on the part of the water's vertical motion that no heave or pitch matches. The
     waves so made run mostly with the first, and change their momentum by about 2 / (k L) of it. `reach` is
     the wavenumber along the hull times the waterplane's deviation, and `depth` is k times the mean draft.
     """
-    return reach**4 / ((reach**4 + _MATCHED) * (1.0 + depth) ** 2)
+    fourth = (reach * reach) * (reach * reach)
+    return fourth / ((fourth + _MATCHED) * (1.0 + depth) * (1.0 + depth))
 
 
 @inline
-def _reflected(wavenumber: float, met: float, natural: float, radius: float) -> float:
+def _reflected(wavenumber: Lanes, met: Lanes, per_natural: float, radius: float) -> Lanes:
     """Return a wave's push on a wall, over that of full reflection at rest.
 
     A hull rides over waves that it meets below its natural frequency, and they pass round one that is thin.
     Headway against them adds 2 omega U / g (Faltinsen, Minsaas, Liapis and Skjordal, 1980).
     """
-    above, size = (wavenumber * met * met / natural) ** 4, (wavenumber * radius) ** 3
-    return above * size / ((1.0 + above) * (size + _THIN)) * max(2.0 * met - 1.0, 0.0)
+    tuning, width = wavenumber * met * met * per_natural, wavenumber * radius
+    above, size = (tuning * tuning) * (tuning * tuning), width * width * width
+    return above * size / ((1.0 + above) * (size + _THIN)) * maximum(2.0 * met - 1.0, 0.0)
 
 
 @inline
-def _obliquity(heading: Lanes, front: Lanes, back: Lanes) -> Lanes:
-    """Return the integral of (n . heading)^2 n along the lit waterline, over its width, for each axis.
+def _obliquity(heading: Lanes, front: float, back: float) -> Lanes:
+    """Return the integral of (n . heading)^2 n along the lit waterline, over its width, for one axis.
 
     It is exact for a circle and for a rectangle.
     """

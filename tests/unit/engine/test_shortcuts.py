@@ -11,7 +11,15 @@ from pybullet_hydro.core.arrays import Floats, Ints2D
 from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
 from pybullet_hydro.core.compiler.units import entry
 from pybullet_hydro.core.simd.lanes import load, sqrt, store, where
-from pybullet_hydro.core.simd.lanes32 import load_singles, narrow, splat_single, store_singles, widen
+from pybullet_hydro.core.simd.pairs import (
+    firsts,
+    load_pairs,
+    pair_up,
+    seconds,
+    splat_pair,
+    store_pairs,
+    swapped,
+)
 from pybullet_hydro.core.simd.strips import STRIPS, put, strip_of, take, uniform
 
 SURFACES = {
@@ -85,17 +93,20 @@ def test_a_kernel_reads_and_writes_tables_through_their_pointer():
 
 
 @entry
-def in_singles(rows, out):
-    store_singles(rows, 2, 0.5 * load_singles(rows, 0) * splat_single(rows, 1, 3) - load_singles(rows, 1))
-    store(out, 0, widen(narrow(widen(load_singles(rows, 2)) + 1.0)))
+def in_pairs(rows, out):
+    store_pairs(rows, 2, 0.5 * load_pairs(rows, 0) * splat_pair(rows, 1, 3) - swapped(load_pairs(rows, 1)))
+    both = pair_up(seconds(load_pairs(rows, 2)) + 1.0, firsts(load_pairs(rows, 0)))
+    store(out, 0, firsts(both))
+    store(out, 1, seconds(both))
 
 
-def test_single_precision_rows_lie_two_to_a_row_of_doubles():
-    singles, out = np.arange(32, dtype=np.float32), np.zeros(8)
-    in_singles(singles.view(np.float64), out)
-    expected = 0.5 * np.arange(8) * 11 - np.arange(8, 16)
-    np.testing.assert_array_equal(singles, [*range(16), *expected, *range(24, 32)])
-    np.testing.assert_array_equal(out, expected + 1)
+def test_a_row_holds_eight_pairs_in_single_precision():
+    pairs, out = np.arange(64, dtype=np.float32).reshape(4, 8, 2), np.zeros((2, 8))
+    expected = pairs.copy()
+    expected[2] = 0.5 * pairs[0] * pairs[1, 3] - pairs[1, :, ::-1]
+    in_pairs(pairs.reshape(-1).view(np.float64), out)
+    np.testing.assert_array_equal(pairs, expected)
+    np.testing.assert_array_equal(out, [expected[2, :, 1] + 1, expected[0, :, 0]])
 
 
 @entry
