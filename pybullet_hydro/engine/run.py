@@ -5,6 +5,7 @@ import math
 from pybullet_hydro.core.compiler.gil import acquire_gil, release_gil
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.units import entry
+from pybullet_hydro.core.simd.prefetch import prefetch
 from pybullet_hydro.engine.devices.dispatch import command_devices
 from pybullet_hydro.engine.group_step import finish_coupled, integrate_groups
 from pybullet_hydro.engine.loads.overlaps import find_overlaps
@@ -25,6 +26,9 @@ from pybullet_hydro.forces.wave_resistance.flow.course import follow_courses, la
 # A body's index asks for its report.
 STEP, OPEN, SHARE = -1, -2, -3
 LACKS_FLOW = -(2**62)  # A result: nothing was done. Supply the hulls' flows, and call again.
+
+_PREFETCHED = 96  # Cache lines of each table: a rigid body's. The processor itself foresees a longer run.
+_PREFETCHED_MODELS, _MODEL_HEAD = 8, 5  # Most models use only the first few lines of their rows.
 
 
 @entry
@@ -75,6 +79,18 @@ def _models_before(tables: Tables, body: int) -> int:
     return tables.bodies[body].first_model if body < len(tables.bodies) else len(tables.models)
 
 
+@inline
+def _prefetch_body(tables: Tables, index: int) -> None:
+    """The rows of a hundred bodies outgrow a core's own caches, so each is fetched during the one before."""
+    body = body_at(tables, index)
+    prefetch(body.links, _PREFETCHED)
+    prefetch(body.dofs, _PREFETCHED)
+    prefetch(body.parts, _PREFETCHED)
+    first = _models_before(tables, index)
+    for model in range(first, min(_models_before(tables, index + 1), first + _PREFETCHED_MODELS)):
+        prefetch(tables.models[model:], _MODEL_HEAD)
+
+
 @kernel
 def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> int:
     count = 0
@@ -84,6 +100,8 @@ def _advance_each(tables: Tables, first: int, last: int, only_report: bool) -> i
         if is_stepped or row.sensed_sets > 0 or only_report:
             body, before = body_at(tables, index), count
             drop_foci(tables, body)
+            if index + 1 < last and tables.bodies[index + 1].phase != DRY:
+                _prefetch_body(tables, index + 1)
             if only_report:
                 count = report_body(tables, body)
             elif row.is_coupled:

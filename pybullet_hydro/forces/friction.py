@@ -198,5 +198,5 @@ def creep_and_roll(model: FrictionRow, part: Part, flow: HullFlow) -> Lanes:
     wrench = -slopes * twist
     if model.viscosity > 0.0:
         table = flow.data[model.tables[0] :]
-        wrench += roll_damping(part, table, flow.plane, flow.hull.axes[2], model.viscosity, splat(0.0))
+        wrench += roll_damping(part, table, flow, model.viscosity, splat(0.0))
     return wrench

@@ -8,6 +8,7 @@ from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.matrices import accumulate
+from pybullet_hydro.core.roots import cube_root
 from pybullet_hydro.core.simd.lanes import (
     LANES,
     Lanes,
@@ -227,7 +228,7 @@ def _separation(
         along = dot(layer.velocity, layer.velocity) - layer.velocity[axis] ** 2
         across = 1.0 - along / (layer.speed * layer.speed + TINY)
         reversing = across * across * (areas[0] - abs(areas[1])) / (areas[0] + abs(areas[1]) + TINY)
-    return max(share * (sharp + (1.0 - sharp) * grown), 0.0) ** (1.0 / 3.0), sharp, reversing
+    return cube_root(share * (sharp + (1.0 - sharp) * grown)), sharp, reversing
 
 
 @inline
@@ -243,4 +244,4 @@ def _steep_share(areas: tuple[float, float], steeps: tuple[float, float], sign: 
 def lift_and_roll(model: MembersRow, part: Part, flow: HullFlow) -> Lanes:
     table, drag = flow.data[model.tables[0] :], load(model.wrench, 0)
     lift = hull_lift(flow.data[model.tables[2] :], part, flow)
-    return lift + roll_damping(part, table, flow.plane, flow.hull.axes[2], 0.0, drag)
+    return lift + roll_damping(part, table, flow, 0.0, drag)

@@ -40,23 +40,34 @@ class Displacement(NamedTuple):
 
 
 @kernel
-def displacement(patches: Table[Patch], whole: Floats, axes: Rotation, surface: Surface) -> Displacement:
+def displacement(
+    patches: Table[Patch], whole: Floats, has_sums: bool, axes: Rotation, surface: Surface
+) -> Displacement:
     """Return the volume under the surface, its first moment and the waterplane's moments.
 
-    They are exact for a plane surface, because depth is linear over each patch. Under a plane, wholly wet
-    blocks need only their sums, which are in `whole`.
+    They are exact for a plane surface, because depth is linear over each patch. If it `has_sums`, `whole`
+    holds those of the wholly wet blocks. They give all under a plane. Any other surface must then have a level
+    one's gradient, and they give all but what its height over the hull's origin adds.
     """
     (east, north, up), depth_gradient = axes, surface.gradient
     at_origin = surface.at_origin if surface.is_plane else 0.0
     plane, plane_second, column, heights, spread = zeros3(), zeros3(), zeros3(), uniform(0.0), zeros6()
+    raised, raised_lever = uniform(0.0), zeros3()
     whole_first, whole_second = splat(0.0), splat(0.0)
-    if surface.is_plane:
+    if has_sums:
         for axis in range(3):
             whole_first -= up[axis] * load(whole, MOMENT_ROWS + 2 * axis)
             whole_second -= up[axis] * load(whole, MOMENT_ROWS + 2 * axis + 1)
     for index in range(len(patches)):
         patch = patches[index]
-        for strip in range(0 if surface.is_plane and patch.copy_of != 0 else STRIPS):
+        is_summed = has_sums and patch.copy_of != 0
+        for strip in range(STRIPS if is_summed and not surface.is_plane else 0):
+            center, area = take3(patch.center, strip), take(patch.area, 0, strip)
+            height = take(patch.depth, 0, strip) + dot(up, center)
+            added = -dot(up, take3(patch.normal, strip)) * area * height
+            raised, raised_lever = raised + added, add_scaled(raised_lever, added, center)
+            heights += 0.5 * height * added
+        for strip in range(0 if is_summed else STRIPS):
             downward = -dot(up, take3(patch.normal, strip))
             area, depth = downward * take(patch.area, 0, strip), take(patch.depth, 0, strip)
             place = rotate(axes, take3(patch.center, strip))
@@ -67,6 +78,7 @@ def displacement(patches: Table[Patch], whole: Floats, axes: Rotation, surface: 
             heights += area * depth * (place[2] + 0.5 * depth)
             spread = add_scaled6(spread, downward, take6(patch.spread, strip))
 
+    column = add(column, (raised, dot(east, raised_lever), dot(north, raised_lever)))
     within = add6((total3(spread[0]), total3(spread[1])), as_six(whole_second))
     shadow, lever = lane(whole_first, 0), (lane(whole_first, 1), lane(whole_first, 2), lane(whole_first, 3))
     (x, y, z), sunk = rotate(axes, lever), dot(depth_gradient, lever)

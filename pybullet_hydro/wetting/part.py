@@ -181,6 +181,12 @@ class Scratch(Record):
     fin_shadows: Vector  # The share of those that is of fins, seen from one side.
     fin_shedding: Vector  # The sectional added mass that is shed by fins which the hull runs into.
 
+    # For a roll about each axis, shared by the models that damp it. See `forces.roll.damping`.
+    knows_rolls: bool
+    roll_rows: Annotated[Floats, (3, LANES)]
+    roll_axes: Matrix3
+    roll_frequencies: Vector
+
     # Sums of the models that act patch by patch.
     drag: Column
     power: float

@@ -8,6 +8,7 @@ from pybullet_hydro.core.compiler.jit import inline
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.compiler.units import unit
 from pybullet_hydro.core.simd.lanes import (
+    Lanes,
     Lanes3,
     highest,
     load,
@@ -25,8 +26,9 @@ from pybullet_hydro.core.vectors import ZERO, Vec, add, dot, get3, rotate, scale
 from pybullet_hydro.fluids.flow_kernels import gusting_wind, wind_share
 from pybullet_hydro.fluids.layout import UNIFORM, WIND, Fluid
 from pybullet_hydro.fluids.sampling import sample_current, sample_hull_flow, surface_height
+from pybullet_hydro.fluids.waves.direct_sum import series_share
 from pybullet_hydro.fluids.waves.flow import Flow, hull_arm, is_all_in_series, series_flow
-from pybullet_hydro.fluids.waves.series_evaluation import paired
+from pybullet_hydro.fluids.waves.series_evaluation import near_elevation, paired
 from pybullet_hydro.fluids.waves.stretching import cover_of
 from pybullet_hydro.wetting.depths import NO_WATER
 from pybullet_hydro.wetting.layout import HullState, Patch, Points
@@ -38,18 +40,48 @@ def point_depths(points: Table[Points], hull: HullState, fluid: Fluid, data: Flo
 
     Return the greatest, the crest's height, and for waves the least `cover_of` the points.
     """
-    deepest, crest, exposure = splat(NO_WATER), splat(NO_WATER), splat(NO_WATER)
-    for row in range(len(points)):
-        x, y, z = add(hull.origin, rotate(hull.axes, load3(points[row].position)))
-        # The fluid's walls cut the hull exactly, so the surface goes on level beyond them.
-        x = minimum(maximum(x, fluid.low[0]), fluid.high[0])
-        y = minimum(maximum(y, fluid.low[1]), fluid.high[1])
-        height = surface_height(fluid, data, hull.time, x, y)
-        depth = maximum(height - z, NO_WATER)
-        store(depths, row, depth)
-        deepest, crest = maximum(deepest, depth), maximum(crest, height)
-        exposure = maximum(exposure, -cover_of(fluid, z, height))
-    return highest(deepest), highest(crest), -highest(exposure)
+    extremes, grown, done = splat3((NO_WATER, NO_WATER, NO_WATER)), series_share(fluid, data, hull.time), 0
+    drifted = scale(hull.time, get3(fluid.current))
+    # A loop with no direct sums in it keeps its numbers in registers.
+    while grown > 0.0 and done < len(points):
+        x, y, z = _within_walls(points[done], hull, fluid)
+        count, elevation = near_elevation(fluid, data, hull.time, x - drifted[0], y - drifted[1])
+        if count == 0:
+            break
+        extremes = _set_depths(depths, done, fluid, (z, fluid.level + grown * elevation), extremes)
+        done += 1
+    for row in range(done, len(points)):
+        x, y, z = _within_walls(points[row], hull, fluid)
+        extremes = _set_depths(
+            depths, row, fluid, (z, surface_height(fluid, data, hull.time, x, y)), extremes
+        )
+    return highest(extremes[0]), highest(extremes[1]), -highest(extremes[2])
+
+
+@inline
+def _within_walls(points: Points, hull: HullState, fluid: Fluid) -> Lanes3:
+    """The fluid's walls cut the hull exactly, so the surface goes on level beyond them."""
+    x, y, z = add(hull.origin, rotate(hull.axes, load3(points.position)))
+    return (
+        minimum(maximum(x, fluid.low[0]), fluid.high[0]),
+        minimum(maximum(y, fluid.low[1]), fluid.high[1]),
+        z,
+    )
+
+
+@inline
+def _set_depths(
+    depths: Floats, row: int, fluid: Fluid, heights: tuple[Lanes, Lanes], extremes: Lanes3
+) -> Lanes3:
+    """`heights` are the points' and the surface's. Return the greatest depth, height and minus cover so far."""
+    z, height = heights
+    depth = maximum(height - z, NO_WATER)
+    store(depths, row, depth)
+    return (
+        maximum(extremes[0], depth),
+        maximum(extremes[1], height),
+        maximum(extremes[2], -cover_of(fluid, z, height)),
+    )
 
 
 @unit(when=Feature.SAMPLED_FLUID)

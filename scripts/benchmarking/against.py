@@ -1,4 +1,4 @@
-"""Whole steps of this checkout over those of another, each in processes of its own."""
+"""Whole steps of this checkout over those of another, each on one thread in processes of its own."""
 
 import contextlib
 import json
@@ -15,7 +15,6 @@ from benchmarking import steps
 from benchmarking.processes import ROOT, environment_of
 from benchmarking.tables import at_most, micros, print_table
 
-LIMIT = 1.05
 ROUNDS_PER_PAIR = 4
 TURNS = 12  # Of each worker, in each world.
 
@@ -47,7 +46,8 @@ class Worker:
 def _worker(checkout: Path, only: str) -> Iterator[Worker]:
     """It has made its worlds on return, and sleeps between requests."""
     words = [sys.executable, "-m", "benchmarking.step_worker", only]
-    options = {"cwd": ROOT / "scripts", "env": environment_of(checkout), "text": True}
+    environment = environment_of(checkout) | {"PYBULLET_HYDRO_THREADS": "1"}
+    options = {"cwd": ROOT / "scripts", "env": environment, "text": True}
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen(
@@ -69,9 +69,9 @@ def _time_pair(pair: int, other: Path, only: str) -> list[Turns]:
     with contextlib.ExitStack() as stack:
         workers = {side: stack.enter_context(_worker(checkouts[side], only)) for side in _order(pair)}
         for turn in range(TURNS):
-            for world, row in enumerate(chosen):
+            for world in range(len(chosen)):
                 calls = min(worker.sizes[world] for worker in workers.values())
-                request = world, calls, every if row.is_big else one
+                request = world, calls, one
                 seconds = {side: workers[side].time(*request) for side in _order(turn)}
                 found[world].append((seconds[0], seconds[1]))
     return found
@@ -81,18 +81,18 @@ def _order(number: int) -> tuple[int, int]:
     return (1, 0) if number % 2 else (0, 1)
 
 
-def _cells(name: str, pairs: list[Turns]) -> list[str]:
+def _cells(row: steps.Row, pairs: list[Turns]) -> list[str]:
     """A process keeps the luck of its memory's layout for life, so each pair of them has one vote."""
     ratios = [statistics.median(here / there for here, there in turns) for turns in pairs]
     ratio = statistics.median(ratios)
     quickest = [min(turn[side] for turns in pairs for turn in turns) for side in (0, 1)]
     spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-    return [name, *map(micros, quickest), f"{ratio:.2f}", at_most(ratio, LIMIT), spread]
+    return [row.name, *map(micros, quickest), f"{ratio:.2f}", at_most(ratio, row.limit_against), spread]
 
 
 def run(rounds: int, other: Path, only: str = "") -> None:
     pairs = [_time_pair(pair, other, only) for pair in range(max(rounds // ROUNDS_PER_PAIR, 1))]
     print_table(
         ["World", "This checkout", "The other", "Ratio", "At most", "The pairs' ratios"],
-        (_cells(row.name, [pair[world] for pair in pairs]) for world, row in enumerate(steps.rows(only))),
+        (_cells(row, [pair[world] for pair in pairs]) for world, row in enumerate(steps.rows(only))),
     )

@@ -14,6 +14,7 @@ class Row(NamedTuple):
     case: Case
     limit: float | None
     is_big: bool = False  # Enough to share among threads, so its CPU time is given too.
+    limit_against: float = 1.05  # On its time over that of the last release.
 
 
 def rows(only: str = "") -> list[Row]:
@@ -22,9 +23,9 @@ def rows(only: str = "") -> list[Row]:
         Row("The same with eight thrusters", Case(spheres(1, 3), thrusters=8), None),
         Row("100 bodies, 320 triangles, calm", Case(spheres(100, 2)), 3, True),
         Row("1,000 bodies, 320 triangles, calm", Case(spheres(1000, 2)), 3, True),
-        Row("1 body, 1,280 triangles, 64-component sea", Case(spheres(1, 3), sea(64)), 10),
+        Row("1 body, 1,280 triangles, 64-component sea", Case(spheres(1, 3), sea(64)), 10, limit_against=0.8),
         Row("The same on a chain in that sea", Case(spheres(1, 3), sea(64), is_moored=True), None),
-        Row("100 bodies, 320 triangles, that sea", Case(spheres(100, 2), sea(64)), 8, True),
+        Row("100 bodies, 320 triangles, that sea", Case(spheres(100, 2), sea(64)), 8, True, limit_against=0.8),
         Row("12-link robot, submerged", Case(snake), 4),
         Row("100 dry bodies", Case(spheres(100, 2, height=1e5)), 1, True),
     ]

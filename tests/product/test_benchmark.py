@@ -118,6 +118,14 @@ def test_the_ratio_is_this_over_the_other_whatever_a_busy_spell_or_an_unlucky_pr
     assert table_rows(capsys)[0][1:] == ["11.0 µs", "10.0 µs", "1.10", "1.05, **missed**", "1.10 to 2.20"]
 
 
+def test_a_sea_must_be_quicker_than_in_the_other_checkout_and_calm_water_no_slower(monkeypatch, capsys):
+    monkeypatch.setattr(against, "_time_pair", lambda pair, other, only: [[(9e-6, 10e-6)]] * 6)
+    against.run(1, ROOT, "triangles")
+    limits = {row[0]: row[4] for row in table_rows(capsys)}
+    assert {limits[name] for name in limits if "calm" in name} == {"1.05"}
+    assert [limits[name] for name in limits if "sea" in name] == ["0.8, **missed**"] * 2
+
+
 @pytest.mark.parametrize("only", ["robot", "compile"])
 def test_a_broken_checkout_is_named_with_its_error(only, tmp_path, monkeypatch):
     broken = stand_in(tmp_path / "broken", "raise ImportError('half written')")

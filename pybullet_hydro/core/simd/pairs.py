@@ -69,6 +69,7 @@ def picker(order: Sequence[int]) -> Callable[[Pairs, Pairs], Pairs]:
 # The rest teaches numba the functions above.
 
 _PAIRS, _SINGLES = ir.VectorType(ir.FloatType(), 2 * LANES), ir.VectorType(ir.FloatType(), LANES)
+_WORDS = ir.VectorType(ir.IntType(64), LANES)
 _KIND = vector_type("Pairs", _PAIRS)
 
 
@@ -82,7 +83,10 @@ def _pair_up(builder: ir.IRBuilder, first: ir.Value, second: ir.Value) -> ir.Val
 
 
 def _half(builder: ir.IRBuilder, value: ir.Value, which: int) -> ir.Value:
-    return builder.fpext(shuffle(builder, value, list(range(which, 2 * LANES, 2))), LANES_TYPE.vector)
+    # As whole words, which takes fewer instructions than a shuffle. The first of a pair is the low half.
+    words = builder.lshr(builder.bitcast(value, _WORDS), _WORDS([32 * which] * LANES))
+    singles = builder.bitcast(builder.trunc(words, ir.VectorType(INT, LANES)), _SINGLES)
+    return builder.fpext(singles, LANES_TYPE.vector)
 
 
 def _splat_pair(builder: ir.IRBuilder, data: ir.Value, row: ir.Value, index: ir.Value) -> ir.Value:

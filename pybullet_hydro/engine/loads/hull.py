@@ -189,7 +189,7 @@ def _clear(part: Part, models: Table[ModelRow], scratch: Scratch) -> None:
     put6(part.waterplane, ZERO6)
     part.displaced_mass = part.wet_volume = part.wet_area = part.flow_weight = 0.0
     scratch.power = scratch.slope = part.planing = 0.0
-    part.pile_up = 1.0
+    part.pile_up, scratch.knows_rolls = 1.0, False
     part.deepest, scratch.is_sampled = -math.inf, False
 
 

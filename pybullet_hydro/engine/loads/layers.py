@@ -118,7 +118,8 @@ def _sum_cell(
             continue
         is_whole = closed and _is_whole(upper, count)
         sum_whole_blocks(faces, upper[:count], scratch.whole)
-        _add_displacement(part, fluid, 1.0, _displaced(part, upper[:count], scratch, hull, surface, is_whole))
+        displaced = _displaced(part, upper[:count], scratch, hull, surface, (is_whole, True))
+        _add_displacement(part, fluid, 1.0, displaced)
         is_uniform = is_level and fluid.flow == UNIFORM
         if not is_uniform:
             if scratch.lacks_sheets:
@@ -128,12 +129,19 @@ def _sum_cell(
         for pass_index in range(2):
             if not is_level and pass_index == (1 if has_floor else 0):
                 jump = fluid.density - _density_above(fluids, index, cell, hull.origin, part.radius)
-                excess = excess_pressure(upper[:count], hull, fluid, closed, is_whole and not has_floor)
+                if has_floor or has_ceiling:  # The patches or their depths have changed since.
+                    own = Surface(False, 0.0, get3(scratch.depth_gradient))
+                    displaced = _displaced(part, upper[:count], scratch, hull, own, (False, False))
+                excess = excess_pressure(
+                    upper[:count], hull, fluid, closed, is_whole and not has_floor, displaced
+                )
                 accumulate(part.wave_pressure, jump * hull.gravity * as_lanes(excess))
             if pass_index == 0 and has_underside:
                 under = clip(faces, sheets[LOWER], sheets[SHARES], hull, lower)
                 is_under = closed and _is_whole(lower, under)
-                below = _displaced(part, lower[:under], scratch, hull, Surface(False, 0.0, down), is_under)
+                below = _displaced(
+                    part, lower[:under], scratch, hull, Surface(False, 0.0, down), (is_under, False)
+                )
                 _add_displacement(part, fluid, -1.0, below)
                 subtract(upper, count, lower, under, hull)
                 sum_whole_blocks(faces, upper[:count], scratch.whole)
@@ -162,11 +170,18 @@ def _is_whole(patches: Table[Patch], count: int) -> bool:
 
 @kernel
 def _displaced(
-    part: Part, patches: Table[Patch], scratch: Scratch, hull: HullState, surface: Surface, is_whole: bool
+    part: Part,
+    patches: Table[Patch],
+    scratch: Scratch,
+    hull: HullState,
+    surface: Surface,
+    known: tuple[bool, bool],
 ) -> Displacement:
+    """`known` tells whether the hull is wholly wet, and whether `scratch.whole` is of these patches."""
+    is_whole, has_sums = known
     if is_whole:
         return Displacement(part.volume, scale(part.volume, rotate(hull.axes, get3(part.centroid))), ZERO6)
-    return displacement(patches, scratch.whole, hull.axes, surface)
+    return displacement(patches, scratch.whole, has_sums, hull.axes, surface)
 
 
 @inline

@@ -45,6 +45,16 @@ def wave_elevation(fluid: Fluid, data: Floats, time: float, x: Lanes, y: Lanes) 
 
 
 @inline
+def series_share(fluid: Fluid, data: Floats, time: float) -> float:
+    """Return the factor that makes `near_elevation` the whole elevation, or 0 if it leaves waves out."""
+    if fluid.surface != layout.WAVES or fluid.trains > 1:
+        return 0.0
+    train = fluid.surface_start + layout.FOCUS_SIZE
+    is_whole = data[fluid.surface_start + layout.FOCUS_HEIGHT_COUNT] == data[train + layout.TRAIN_COUNT]
+    return grown_share(data[train + layout.TRAIN_RAMP], time) if is_whole else 0.0
+
+
+@inline
 def linear_sums(fluid: Fluid, data: Floats, time: float, place: Lanes3, stretching: Lanes) -> Sums:
     """Return the fields at a stretched place, in the frame that drifts with the current."""
     share, train = shifted_share(fluid, place[2], stretching), fluid.surface_start + layout.FOCUS_SIZE

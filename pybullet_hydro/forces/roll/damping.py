@@ -8,9 +8,10 @@ import math
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.matrices import add_outer, as_lanes, as_six, times
-from pybullet_hydro.core.simd.lanes import Lanes, lane, load, splat, total, with_lane
-from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, cross, dot, get3, scale
-from pybullet_hydro.wetting.part import Part
+from pybullet_hydro.core.simd.lanes import Lanes, lane, load, splat, store, total
+from pybullet_hydro.core.vectors import TINY, ZERO, Vec, add_scaled, cross, dot, get3, put3, scale
+from pybullet_hydro.forces.layout import HullFlow
+from pybullet_hydro.wetting.part import Part, Scratch
 from pybullet_hydro.wetting.waterplane import Waterplane
 
 # The table is in rows of eight. It starts with a header for each course: an axis of roll, and one of the four
@@ -28,29 +29,28 @@ _SWEPT = 0.04  # Ikeda's: headway halves the eddies' damping at U = 0.04 omega L
 
 
 @kernel
-def roll_damping(
-    part: Part, table: Floats, plane: Waterplane, up: Vec, viscosity: float, drag: Lanes
-) -> Lanes:
+def roll_damping(part: Part, table: Floats, flow: HullFlow, viscosity: float, drag: Lanes) -> Lanes:
     """Return a couple, and add its slope to the part's damping.
 
     With a viscosity it is the couple of skin friction. With 0 it is that of eddies, fins and lift, beyond
     what `drag`, the wrench of form drag, already gives.
     """
-    wrench, share = splat(0.0), part.wet_volume / part.volume
-    if plane.area <= 0.0 or not 0.0 < share < 1.0:
+    wrench, plane, up, scratch = splat(0.0), flow.plane, flow.hull.axes[2], flow.scratch
+    if plane.area <= 0.0 or not 0.0 < part.wet_volume < part.volume:
         return wrench
-    immersion, size, center = (IMMERSIONS - 1) * math.sqrt(share), part.diameter, get3(part.group_center)
+    if not scratch.knows_rolls:
+        _find_rolls(part, table, plane, up, scratch)
+    size, center = part.diameter, get3(part.group_center)
     twist = load(part.relative_twist, 0)
     velocity, spin = as_six(twist)
     tilting = math.sqrt(max(dot(spin, spin) - dot(spin, up) ** 2, 0.0))
     for axis in range(3):
-        row = _blended_row(table, axis, up, immersion, scale(1.0 / size, center))
-        if lane(row, LENGTH) <= 0.0:
+        row = load(scratch.roll_rows, axis)
+        if not lane(row, LENGTH) > 0.0:
             continue
-        along = add_scaled(as_six(with_lane(splat(0.0), axis, 1.0))[0], -up[axis], up)
-        along = scale(1.0 / math.sqrt(dot(along, along)), along)
+        along = get3(scratch.roll_axes[axis])
         couple, about_center = as_lanes((ZERO, along)), as_lanes((cross(center, along), along))
-        rate, frequency = dot(spin, along), _frequency(part, plane, axis, along, about_center)
+        rate, frequency = dot(spin, along), scratch.roll_frequencies[axis]
         mass = part.solidity * part.displaced_mass * size
         if viscosity > 0.0:  # Stokes' layer on an oscillating wall.
             slope = mass * lane(row, SKIN) * math.sqrt(0.5 * viscosity * frequency)
@@ -68,6 +68,23 @@ def roll_damping(
         for mode in range(1, 3):  # So that the solver adds none of its own where this is enough.
             part.wave_damping[mode] += slope * dot(along, as_six(plane.modes[mode])[1]) ** 2
     return wrench
+
+
+@inline
+def _find_rolls(part: Part, table: Floats, plane: Waterplane, up: Vec, scratch: Scratch) -> None:
+    """Set the row of a roll about each axis and, where it has one, its level axis and its frequency."""
+    immersion, center = (IMMERSIONS - 1) * math.sqrt(part.wet_volume / part.volume), get3(part.group_center)
+    for axis in range(3):
+        row = _blended_row(table, axis, up, immersion, scale(1.0 / part.diameter, center))
+        store(scratch.roll_rows, axis, row)
+        if lane(row, LENGTH) > 0.0:
+            own = (1.0 if axis == 0 else 0.0, 1.0 if axis == 1 else 0.0, 1.0 if axis == 2 else 0.0)
+            along = add_scaled(own, -up[axis], up)
+            along = scale(1.0 / math.sqrt(dot(along, along)), along)
+            put3(scratch.roll_axes[axis], along)
+            about_center = as_lanes((cross(center, along), along))
+            scratch.roll_frequencies[axis] = _frequency(part, plane, axis, along, about_center)
+    scratch.knows_rolls = True
 
 
 @inline

@@ -10,6 +10,7 @@ import pybullet_hydro as hydro
 from pybullet_hydro.core.arrays import Floats, Ints2D
 from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
 from pybullet_hydro.core.compiler.units import entry
+from pybullet_hydro.core.roots import cube_root
 from pybullet_hydro.core.simd.lanes import load, sqrt, store, where
 from pybullet_hydro.core.simd.pairs import (
     firsts,
@@ -66,6 +67,26 @@ def test_a_hull_moves_among_others_as_it_does_alone(tank, hulls, surface):
     for k in (1, 3, 5, 6):
         alone = tank(hydro.Water(SURFACES[surface]))
         np.testing.assert_array_equal(outcome(alone, [launched(alone, hulls[k // 3 % 2], k)])[0], together[k])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sea_that_is_all_in_its_series_moves_hulls_as_the_general_sums_do(tank, hulls, seed):
+    """A second train of no height, which has a ramp of its own, takes the general way."""
+    depth, count = [np.inf, 4.0][seed % 2], [1, 7, 16, 17, 40, 64][seed]
+    sea = hydro.Waves.jonswap(0.4, 6, components=count, spreading=3, depth=depth, ramp=seed % 3, seed=seed)
+    current = hydro.CurrentProfile([0, 1], [(0.5, 0, 0), (0, 0.2, 0)]) if seed > 3 else (0.3, -0.2, 0)
+    found = []
+    for waves in (sea, sea + hydro.Waves.regular(0.0, 5, depth=depth, ramp=7)):
+        water = tank(hydro.Water(waves, current=current))
+        water.sim.time = 1.2
+        found.append(outcome(water, [launched(water, hulls[k % 2], k) for k in range(6)]))
+    np.testing.assert_allclose(*found, rtol=1e-6, atol=1e-8)
+
+
+def test_cube_roots_are_right_to_rounding():
+    values = 10 ** np.random.default_rng(0).uniform(-99, 99, 500)
+    np.testing.assert_allclose([cube_root(each) for each in values], np.cbrt(values), rtol=1e-15)
+    assert [cube_root(each) for each in (-1e-17, 0.0, 5e-324)] == [0, 0, 0]
 
 
 class Tables(NamedTuple):
