@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.compiler.jit import kernel
+from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import as_six
 from pybullet_hydro.core.simd.lanes import lane, load, splat, total, total3
 from pybullet_hydro.core.simd.strips import (
     STRIPS,
+    Strip,
+    Strip3,
     take,
     take3,
     take6,
@@ -52,7 +54,6 @@ def displacement(
     (east, north, up), depth_gradient = axes, surface.gradient
     at_origin = surface.at_origin if surface.is_plane else 0.0
     plane, plane_second, column, heights, spread = zeros3(), zeros3(), zeros3(), uniform(0.0), zeros6()
-    raised, raised_lever = uniform(0.0), zeros3()
     whole_first, whole_second = splat(0.0), splat(0.0)
     if has_sums:
         for axis in range(3):
@@ -60,14 +61,7 @@ def displacement(
             whole_second -= up[axis] * load(whole, MOMENT_ROWS + 2 * axis + 1)
     for index in range(len(patches)):
         patch = patches[index]
-        is_summed = has_sums and patch.copy_of != 0
-        for strip in range(STRIPS if is_summed and not surface.is_plane else 0):
-            center, area = take3(patch.center, strip), take(patch.area, 0, strip)
-            height = take(patch.depth, 0, strip) + dot(up, center)
-            added = -dot(up, take3(patch.normal, strip)) * area * height
-            raised, raised_lever = raised + added, add_scaled(raised_lever, added, center)
-            heights += 0.5 * height * added
-        for strip in range(0 if is_summed else STRIPS):
+        for strip in range(0 if has_sums and patch.copy_of != 0 else STRIPS):
             downward = -dot(up, take3(patch.normal, strip))
             area, depth = downward * take(patch.area, 0, strip), take(patch.depth, 0, strip)
             place = rotate(axes, take3(patch.center, strip))
@@ -78,7 +72,10 @@ def displacement(
             heights += area * depth * (place[2] + 0.5 * depth)
             spread = add_scaled6(spread, downward, take6(patch.spread, strip))
 
-    column = add(column, (raised, dot(east, raised_lever), dot(north, raised_lever)))
+    if has_sums and not surface.is_plane:
+        raised, raised_lever, squares = _above_origin(patches, up)
+        column = add(column, (raised, dot(east, raised_lever), dot(north, raised_lever)))
+        heights += 0.5 * squares
     within = add6((total3(spread[0]), total3(spread[1])), as_six(whole_second))
     shadow, lever = lane(whole_first, 0), (lane(whole_first, 1), lane(whole_first, 2), lane(whole_first, 3))
     (x, y, z), sunk = rotate(axes, lever), dot(depth_gradient, lever)
@@ -92,3 +89,24 @@ def displacement(
         add((moment_x, moment_y, moment_z), rotate(axes, along_depth)),
         (add(total3(plane), (shadow, x, y)), add(total3(plane_second), second)),
     )
+
+
+@inline
+def _above_origin(patches: Table[Patch], up: Vec) -> tuple[Strip, Strip3, Strip]:
+    """Return the sums of A h, A h c and A h^2 over the wholly wet blocks.
+
+    A is a patch's area as seen from below, c its centre, and h the surface's height over the hull's origin.
+    """
+    volume, lever, squares = uniform(0.0), zeros3(), uniform(0.0)
+    for index in range(len(patches)):
+        patch = patches[index]
+        for strip in range(STRIPS if patch.copy_of != 0 else 0):
+            center, area = take3(patch.center, strip), take(patch.area, 0, strip)
+            height = take(patch.depth, 0, strip) + dot(up, center)
+            column = -dot(up, take3(patch.normal, strip)) * area * height
+            volume, lever, squares = (
+                volume + column,
+                add_scaled(lever, column, center),
+                squares + column * height,
+            )
+    return volume, lever, squares

@@ -1,11 +1,12 @@
 """Sums over the wet patches that depend on their shape alone. Wholly wet blocks use precomputed sums."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pybullet_hydro.core.compiler.jit import inline, kernel
 from pybullet_hydro.core.compiler.records import Table
 from pybullet_hydro.core.matrices import Matrix, as_lanes, as_six
 from pybullet_hydro.core.simd.lanes import (
+    Lanes,
     load,
     maximum,
     minimum,
@@ -24,10 +25,12 @@ from pybullet_hydro.core.simd.strips import (
 )
 from pybullet_hydro.core.vectors import Six, add6, add_scaled, scale
 from pybullet_hydro.wetting.flow import normal_motion, total6
-from pybullet_hydro.wetting.layout import SHADOW_ROWS, SUM_ROWS, Face, Patch, Sums
+from pybullet_hydro.wetting.layout import SHADOW_ROWS, Face, Patch, Sums
 
 # Flow follows a stern that tapers at under 20 degrees, and always leaves one steeper than 45 (as sines).
 ATTACHED, SEPARATED = 0.35, 0.7
+
+_Rows: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 class Shadows(NamedTuple):
@@ -40,19 +43,38 @@ class Shadows(NamedTuple):
 @kernel
 def sum_whole_blocks(faces: Table[Face], patches: Table[Patch], sums: Sums) -> None:
     """Set `sums` to the totals over the wholly wet blocks. Each run is one difference of prefix sums."""
-    for row in range(SUM_ROWS):
-        store(sums, row, splat(0.0))
-    index = 0
+    zeros, index = (splat(0.0), splat(0.0), splat(0.0), splat(0.0)), 0
+    a = b = c = d = zeros  # The sixteen rows stay in registers.
     while index < len(patches):
         if patches[index].copy_of != 0:
             first = patches[index].block
             while index + 1 < len(patches) and patches[index + 1].copy_of == patches[index].copy_of + 1:
                 index += 1
-            through, before = faces[patches[index].block].sums, faces[max(first - 1, 0)].sums
-            has_before = 1.0 if first > 0 else 0.0
-            for row in range(SUM_ROWS):
-                store(sums, row, load(sums, row) + (load(through, row) - has_before * load(before, row)))
+            run = faces[max(first - 1, 0)], faces[patches[index].block], 1.0 if first > 0 else 0.0
+            a, b, c, d = _add_run(a, run, 0), _add_run(b, run, 4), _add_run(c, run, 8), _add_run(d, run, 12)
         index += 1
+    _store_rows(sums, 0, a)
+    _store_rows(sums, 4, b)
+    _store_rows(sums, 8, c)
+    _store_rows(sums, 12, d)
+
+
+@inline
+def _add_run(rows: _Rows, run: tuple[Face, Face, float], row: int) -> _Rows:
+    """`run` holds the block before it, its last block, and 0 if there is none before it or else 1."""
+    before, through, has_before = run[0].sums, run[1].sums, run[2]
+    return (
+        rows[0] + (load(through, row) - has_before * load(before, row)),
+        rows[1] + (load(through, row + 1) - has_before * load(before, row + 1)),
+        rows[2] + (load(through, row + 2) - has_before * load(before, row + 2)),
+        rows[3] + (load(through, row + 3) - has_before * load(before, row + 3)),
+    )
+
+
+@inline
+def _store_rows(sums: Sums, row: int, rows: _Rows) -> None:
+    for k in range(4):
+        store(sums, row + k, rows[k])
 
 
 @kernel

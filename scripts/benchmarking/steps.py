@@ -25,7 +25,9 @@ def rows(only: str = "") -> list[Row]:
         Row("1,000 bodies, 320 triangles, calm", Case(spheres(1000, 2)), 3, True),
         Row("1 body, 1,280 triangles, 64-component sea", Case(spheres(1, 3), sea(64)), 10, limit_against=0.8),
         Row("The same on a chain in that sea", Case(spheres(1, 3), sea(64), is_moored=True), None),
-        Row("100 bodies, 320 triangles, that sea", Case(spheres(100, 2), sea(64)), 8, True, limit_against=0.8),
+        Row(
+            "100 bodies, 320 triangles, that sea", Case(spheres(100, 2), sea(64)), 8, True, limit_against=0.8
+        ),
         Row("12-link robot, submerged", Case(snake), 4),
         Row("100 dry bodies", Case(spheres(100, 2, height=1e5)), 1, True),
     ]
