@@ -199,7 +199,7 @@ def _step(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
             result = take_step(functools.partial(function, *args, **options))
         else:
             is_taken = True  # See `signals` for why this can be trusted.
-            result = function(*args, **options)
+            result = function(*args, **options) if options else function(*args)  # Which copies no dict.
             if listener is not None:
                 listener.after_step()
             elif client in _awaited:

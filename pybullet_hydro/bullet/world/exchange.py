@@ -1,6 +1,7 @@
 """What passes between PyBullet and one packing of the engine's tables: readings in, and wrenches out."""
 
 import functools
+import itertools
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -122,7 +123,10 @@ class Exchange:
             if self._doubling.bodies:
                 self._doubling.halve(self._packed.tables.output[: max(count, 0)])
             elif isinstance(step := self._packed.step, functools.partial):
-                self._steps, self._machine_code = iter(step, None), step
+                self._steps, self._machine_code = (
+                    itertools.starmap(step.func, itertools.repeat(step.args)),
+                    step,
+                )
 
     def _update_damping(self) -> None:
         with HeldSignals():
