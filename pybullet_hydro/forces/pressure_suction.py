@@ -141,7 +141,7 @@ def form_drag(model: MembersRow, part: Part, flow: LayerFlow) -> tuple[Six, floa
     if flow.scratch.is_afloat:
         shadows = Shadows(get6(flow.scratch.layer_shadows[0]), get6(flow.scratch.layer_shadows[1]))
     else:
-        shadows = wet_shadows(patches[: layer.blocks], flow.scratch.whole)
+        shadows = wet_shadows(patches[: layer.unsummed], flow.scratch.whole)
     x_axis, y_axis, z_axis = (
         _separation(model, layer, shadows, 0, grown, travel),
         _separation(model, layer, shadows, 1, grown, travel),

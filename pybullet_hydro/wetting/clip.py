@@ -44,6 +44,7 @@ from pybullet_hydro.wetting.depths import (
 from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface, time_offset
 
 _SLIVER = 1e-13  # A smaller wet share of a triangle, left by cutting off a dry tip, is only rounding.
+_BEYOND_ROUNDING = 1.0 + 1e-6  # Of a radius. A hull that just touches the surface takes the exact test.
 _ROUNDING = 1e-9  # A difference of two areas under this share of them counts as zero.
 
 
@@ -76,6 +77,10 @@ def clip_in_the_open(
         (abs(gradient[0]), abs(gradient[1]), abs(gradient[2])),
         abs(shift[0]) + radius * norm(shift[1]),
     )
+    if is_plane and at_origin > _BEYOND_ROUNDING * radius * norm(gradient) + most_shift:
+        for block in range(len(faces)):
+            _keep_whole(faces[block], block, patches[block])
+        return len(faces)
     for block in range(len(faces)):
         face, patch = faces[block], patches[count]
         middle, reach = (
@@ -83,14 +88,19 @@ def clip_in_the_open(
             dot(spans, get3(face.extent)) + most_shift,
         )
         if is_plane and middle > reach:
-            if patch.copy_of != face.serial:
-                _copy_whole(face, splat(1.0), patch)
-            patch.block, patch.copy_of, patch.is_cut = block, face.serial, False
+            _keep_whole(face, block, patch)
             count += 1
         elif middle > -reach:
             depths = under_plane(face, at_origin, gradient) if is_plane else at_corners(face, at_points)
             count += _clip_block(face, block, depths, splat(1.0), shift, time_offset(hull), patch)
     return count
+
+
+@inline
+def _keep_whole(face: Face, block: int, patch: Patch) -> None:
+    if patch.copy_of != face.serial:
+        _copy_whole(face, splat(1.0), patch)
+    patch.block, patch.copy_of, patch.is_cut = block, face.serial, False
 
 
 @kernel

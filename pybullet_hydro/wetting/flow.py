@@ -88,7 +88,7 @@ def strip_depth(layer: Layer, patch: Patch, strip: int) -> Strip:
 @kernel
 def describe_layer(
     patches: Table[Patch],
-    whole: Floats,
+    summed: tuple[Floats, bool],
     fluid: Fluid,
     density: float,
     surface: Surface,
@@ -97,12 +97,15 @@ def describe_layer(
 ) -> Layer:
     """Return the wet area in one fluid, and the mean and RMS relative velocity over it, as a `Layer`.
 
-    `twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`.
+    `twist` is the hull's through a flow that `is_uniform`. `summed` holds both results of `sum_whole_blocks`.
     """
     is_water, viscosity = fluid.surface != NO_SURFACE, fluid.viscosity
-    bare = Layer(len(patches), is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface)
+    whole, unsummed = summed[0], 0 if summed[1] else len(patches)
+    bare = Layer(
+        len(patches), unsummed, is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface
+    )
     areas, squares, velocities = uniform(0.0), uniform(0.0), zeros3()
-    for index in range(len(patches)):
+    for index in range(unsummed if is_uniform else len(patches)):
         patch = patches[index]
         for strip in range(0 if is_uniform and patch.copy_of != 0 else STRIPS):
             exposed, velocity = take(patch.exposed, 0, strip), strip_velocity(bare, patch, strip)
@@ -115,6 +118,7 @@ def describe_layer(
     speed = math.sqrt(max((square + total(squares)) / (area + TINY), dot(mean, mean)))
     return Layer(
         len(patches),
+        unsummed,
         is_water,
         density,
         viscosity,

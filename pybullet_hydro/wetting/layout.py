@@ -95,6 +95,7 @@ class Layer(NamedTuple):
     """The part of a hull that lies in one fluid."""
 
     blocks: int  # In use, in the table of patches.
+    unsummed: int  # For a pass that skips wholly wet blocks: `blocks`, or 0 if there are no others.
     is_water: bool
     density: float
     viscosity: float  # Kinematic.

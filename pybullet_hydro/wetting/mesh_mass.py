@@ -45,7 +45,7 @@ def mass_changes(
 ) -> tuple[Lanes, Lanes]:
     """Return the momenta, at this twist, of the added mass that is gained and of that which is lost."""
     mapped_twist, ratio = as_six(transposed_times(part.mass_map, twist)), scratch.cap_ratio
-    wetting, drying, gained = wetting_flux(patches, layer.blocks, mapped_twist)
+    wetting, drying, gained = wetting_flux(patches, layer.unsummed, mapped_twist)
     wetting = layer.density * min(ratio, 1.0) * times(part.mass_map, wetting)
     drying = layer.density * min(ratio, 1.0) * times(part.mass_map, drying)
     # The cap itself moves with the root of the area, on all that stays wet.

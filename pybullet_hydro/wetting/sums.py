@@ -41,22 +41,28 @@ class Shadows(NamedTuple):
 
 
 @kernel
-def sum_whole_blocks(faces: Table[Face], patches: Table[Patch], sums: Sums) -> None:
-    """Set `sums` to the totals over the wholly wet blocks. Each run is one difference of prefix sums."""
-    zeros, index = (splat(0.0), splat(0.0), splat(0.0), splat(0.0)), 0
-    a = b = c = d = zeros  # The sixteen rows stay in registers.
-    while index < len(patches):
-        if patches[index].copy_of != 0:
-            first = patches[index].block
-            while index + 1 < len(patches) and patches[index + 1].copy_of == patches[index].copy_of + 1:
-                index += 1
-            run = faces[max(first - 1, 0)], faces[patches[index].block], 1.0 if first > 0 else 0.0
+def sum_whole_blocks(faces: Table[Face], patches: Table[Patch], sums: Sums) -> bool:
+    """Set `sums` to the totals over the wholly wet blocks, and return whether there are no others.
+
+    Each run of blocks is one difference of prefix sums.
+    """
+    a = b = c = d = splat(0.0), splat(0.0), splat(0.0), splat(0.0)  # The sixteen rows stay in registers.
+    start, previous, summed = 0, 0, 0
+    for index in range(len(patches) + 1):
+        serial = patches[index].copy_of if index < len(patches) else 0
+        if previous == 0:
+            start = index
+        elif serial != previous + 1:
+            first, length = patches[start].block, index - start
+            run = faces[max(first - 1, 0)], faces[first + length - 1], 1.0 if first > 0 else 0.0
             a, b, c, d = _add_run(a, run, 0), _add_run(b, run, 4), _add_run(c, run, 8), _add_run(d, run, 12)
-        index += 1
+            start, summed = index, summed + length
+        previous = serial
     _store_rows(sums, 0, a)
     _store_rows(sums, 4, b)
     _store_rows(sums, 8, c)
     _store_rows(sums, 12, d)
+    return summed == len(patches)
 
 
 @inline

@@ -47,12 +47,12 @@ def add_flow(
     if layer.is_water:
         part.wet_area += layer.area
     is_densest = layer.is_water and part.flow_weight == 0.0  # Of the waters that it touches.
-    wet_shape(patches, layer.blocks, scratch.matrix)
+    wet_shape(patches, layer.unsummed, scratch.matrix)
     add_matrix(scratch.matrix, 1.0, scratch.whole[SHAPE_ROWS:])
     scratch.is_afloat = layer.is_water and part.wet_volume < part.volume
     if scratch.is_afloat:
         add_matrix(scratch.wet_shape, 1.0, scratch.matrix)
-        shadows = wet_shadows(patches[: layer.blocks], scratch.whole)
+        shadows = wet_shadows(patches[: layer.unsummed], scratch.whole)
         put6(scratch.layer_shadows[0], shadows.both)
         put6(scratch.layer_shadows[1], shadows.signed)
         put6(scratch.shadows, add6(get6(scratch.shadows), (shadows.both[0], shadows.signed[0])))

@@ -116,8 +116,8 @@ def _sum_cell(
             count = clip(faces, sheets[UPPER], sheets[SHARES], hull, upper)
         if count == 0:
             continue
-        is_whole = closed and _is_whole(upper, count)
-        sum_whole_blocks(faces, upper[:count], scratch.whole)
+        is_summed = sum_whole_blocks(faces, upper[:count], scratch.whole)
+        is_whole = closed and (count == len(upper) if is_summed else _is_whole(upper, count))
         displaced = _displaced(part, upper[:count], scratch, hull, surface, (is_whole, True))
         _add_displacement(part, fluid, 1.0, displaced)
         is_uniform = is_level and fluid.flow == UNIFORM
@@ -144,10 +144,12 @@ def _sum_cell(
                 )
                 _add_displacement(part, fluid, -1.0, below)
                 subtract(upper, count, lower, under, hull)
-                sum_whole_blocks(faces, upper[:count], scratch.whole)
+                is_summed = sum_whole_blocks(faces, upper[:count], scratch.whole)
         relative = sub6(hull.twist, (unrotate(hull.axes, get3(fluid.current)), ZERO))
         density = fluid.density * (air_gain(part) if fluid.surface == NO_SURFACE else 1.0)
-        layer = describe_layer(upper[:count], scratch.whole, fluid, density, surface, is_uniform, relative)
+        layer = describe_layer(
+            upper[:count], (scratch.whole, is_summed), fluid, density, surface, is_uniform, relative
+        )
         add_flow(tables, part, models, hull, layer, get3(fluid.current))
 
 

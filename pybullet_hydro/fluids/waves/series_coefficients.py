@@ -26,9 +26,9 @@ def reach_of(degree: int, tolerance: float) -> float:
     return (tolerance * math.factorial(degree + 1)) ** (1.0 / (degree + 1))
 
 
-# Long waves stop at a lower degree, where what they leave out is far below the error of the short ones.
-_HEIGHT_REACHES = np.array([reach_of(n, 1e-11) for n in range(layout.HEIGHT_DEGREE)])
-_FLOW_REACHES = np.array([reach_of(n, 1e-6) for n in range(layout.FLOW_DEGREE)])
+# Long waves stop at a lower degree, where what they leave out is a tenth of the short ones' tolerance.
+_HEIGHT_REACHES = np.array([reach_of(n, 1e-10) for n in range(layout.HEIGHT_DEGREE)])
+_FLOW_REACHES = np.array([reach_of(n, 1e-5) for n in range(layout.FLOW_DEGREE)])
 
 _LANE = np.arange(float(LANES))
 _PER_FACTORIAL = np.array([1.0 / math.factorial(n) for n in range(layout.HEIGHT_DEGREE + 1)])
