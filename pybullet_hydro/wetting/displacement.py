@@ -48,8 +48,8 @@ def displacement(
     """Return the volume under the surface, its first moment and the waterplane's moments.
 
     They are exact for a plane surface, because depth is linear over each patch. If it `has_sums`, `whole`
-    holds those of the wholly wet blocks. They give all under a plane. Any other surface must then have a level
-    one's gradient, and they give all but what its height over the hull's origin adds.
+    holds those of the wholly wet blocks. Under a plane those blocks need nothing more. Under any other
+    surface, whose gradient must then be a level one's, they need only its height over the hull's origin.
     """
     (east, north, up), depth_gradient = axes, surface.gradient
     at_origin = surface.at_origin if surface.is_plane else 0.0

@@ -1,4 +1,4 @@
-"""Samples a fluid that is not level and uniform: its surface at a hull's points, and its flow at the patches."""
+"""Samples a fluid that is not level and uniform: its surface at a hull's points, its flow at the patches."""
 
 import math
 
@@ -73,7 +73,7 @@ def _within_walls(points: Points, hull: HullState, fluid: Fluid) -> Lanes3:
 def _set_depths(
     depths: Floats, row: int, fluid: Fluid, heights: tuple[Lanes, Lanes], extremes: Lanes3
 ) -> Lanes3:
-    """`heights` are the points' and the surface's. Return the greatest depth, height and minus cover so far."""
+    """`heights` are the points' and the surface's. `extremes` are the most depth, height and minus cover."""
     z, height = heights
     depth = maximum(height - z, NO_WATER)
     store(depths, row, depth)
@@ -129,9 +129,9 @@ def _set_wind(patches: Table[Patch], hull: HullState, data: Floats, start: int) 
 
 @inline
 def _place_in_series(patches: Table[Patch], hull: HullState, fluid: Fluid, data: Floats) -> bool:
-    """Keep each patch's `Arm` in the room of its velocity, and return whether all are within the series' reach.
+    """Keep each patch's `Arm` in place of its velocity. Return whether all are within the series' reach.
 
-    In a pass of their own, the patches need not wait for each other's sums.
+    As a pass of its own, this keeps the sums from waiting for their input.
     """
     farthest = splat(0.0)
     for index in range(len(patches)):

@@ -4,9 +4,9 @@ The elevation is a Taylor polynomial in x and y. The flow's fields obey Laplace'
 of the solid harmonics q_lm(z, r^2) (x + iy)^m, of which there are far fewer than monomials. Their series is
 good to about 1e-5, so single precision serves for it.
 
-A harmonic's real and imaginary parts make a pair, and so do two fields. Its row of the flow's table holds, for
-each of the four `FIELD_PAIRS`, the coefficients of (real, imaginary) and then those of (imaginary, real). One
-of order 0 is real, so it has only the first.
+A harmonic's real and imaginary parts make a pair, and so do two fields. Its row of the flow's table holds,
+for each of the four `FIELD_PAIRS`, the coefficients of (real, imaginary) and then those of (imaginary, real).
+One of order 0 is real, so it has only the first.
 """
 
 from typing import TypeAlias
@@ -212,7 +212,7 @@ def _harmonic_sums(table: Floats, degree: int, arm: Arm) -> _Fields:
 
 @inline
 def _velocity_slopes(table: Floats, degree: int, arm: Arm, step: Arm) -> tuple[Pairs, Pairs]:
-    """Return the derivative along `step` of the pairs with the velocity: `_harmonic_sums`, by the product rule."""
+    """Return the derivative along `step` of the velocity's pairs: `_harmonic_sums`, by the product rule."""
     (level, z), (d_level, dz), zero = arm, step, 0.0 * load_pairs(_ONES, 0)
     square, d_square = _dot(arm, arm), 2.0 * _dot(arm, step)
     sums, power, d_power = (zero, zero, zero, zero), load_pairs(_ONES, 0), zero
