@@ -89,8 +89,9 @@ TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_GROUPS, TRAIN_SIZE = range(5)
     COTH,  # 1 / tanh kh
     COMPONENT_SIZE,
 ) = range(16)
-# Last, at each train's TRAIN_GROUPS, its components again in an even number of groups of eight, with a row of
-# lanes for each field. Unused lanes repeat the last, with no AMPLITUDE. Two more rows are the focus's phases.
+# Last, TRAIN_GROUPS beyond each train's header, its components again: an even number of groups of eight, with
+# a row of lanes for each field. Unused lanes repeat the last, with no AMPLITUDE. Two more rows hold the
+# phases at the focus.
 COSINE, SINE, GROUP_ROWS = range(COMPONENT_SIZE, COMPONENT_SIZE + 3)
 
 # HEIGHTS: the heights, in C order.

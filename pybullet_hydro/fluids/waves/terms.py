@@ -31,9 +31,9 @@ def component(train: int, index: int) -> int:
 
 
 @inline
-def group_of(block: Floats, train: int, first: int) -> int:
-    """Return where the rows of the eight components from `first` on begin. Both count from `block`."""
-    return offset(int(block[train + layout.TRAIN_GROUPS]) + first * layout.GROUP_ROWS)
+def group_of(data: Floats, train: int, first: int) -> int:
+    """Return where the rows of the eight components from `first` on begin."""
+    return offset(train + int(data[train + layout.TRAIN_GROUPS]) + first * layout.GROUP_ROWS)
 
 
 @inline

@@ -198,7 +198,8 @@ class Waves(Surface):
             header, members = np.empty(layout.TRAIN_SIZE), ramps == ramp
             header[layout.TRAIN_RAMP], header[layout.TRAIN_COUNT] = ramp, count
             header[layout.TRAIN_SHOAL] = np.count_nonzero(lengths[members] > math.tau * self.depth / _DEEP)
-            header[layout.TRAIN_GROUPS] = end = end + groups[-1].size
+            end += groups[-1].size
+            header[layout.TRAIN_GROUPS] = end - sum(map(len, blocks))
             blocks += [header, components[members].ravel()]
             groups.append(_in_groups(components[members]))
         row["trains"] = len(trains)

@@ -36,9 +36,9 @@ from pybullet_hydro.core.vectors import (
 )
 from pybullet_hydro.fluids import layout as sea
 from pybullet_hydro.fluids.layout import Fluid
-from pybullet_hydro.fluids.waves.direct_sum import grown_share
 from pybullet_hydro.fluids.waves.terms import component, group_of
 from pybullet_hydro.forces.layout import HullFlow
+from pybullet_hydro.forces.sea import first_train, train_at
 from pybullet_hydro.forces.wave_damping.resonances import Resonances, solid_variance
 from pybullet_hydro.wetting.floating_mass import afloat_share
 from pybullet_hydro.wetting.layout import Patch
@@ -81,14 +81,11 @@ def reflection(part: Part, flow: HullFlow, fluid: Fluid, areas: Six, found: Reso
     bow_x, bow_y, _ = rotate(hull.axes, plane.directions[0])
     deviation, draft = math.sqrt(plane.variances[0]), part.displaced_mass / plane.area
     walls, bottom, slowness, weight = splat3(ZERO), splat3(ZERO), splat3(ZERO), splat(TINY)
-    block, train, per_natural = data[fluid.surface_start :], sea.FOCUS_SIZE, 1.0 / found.wavenumber
+    train, per_natural = first_train(fluid), 1.0 / found.wavenumber
     for _ in range(fluid.trains):
-        count, grown = (
-            int(block[train + sea.TRAIN_COUNT]),
-            grown_share(block[train + sea.TRAIN_RAMP], hull.time),
-        )
+        count, grown = train_at(data, train, hull.time)
         for first in range(0, count, LANES):
-            group = block[group_of(block, train, first) :]
+            group = data[group_of(data, train, first) :]
             along_x, along_y, hertz = (
                 load(group, sea.TURNS_X),
                 load(group, sea.TURNS_Y),
@@ -102,7 +99,7 @@ def reflection(part: Part, flow: HullFlow, fluid: Fluid, areas: Six, found: Reso
             if not any_lane(is_felt):
                 continue
             energy, heading = where(is_felt, energy, 0.0), scale(math.tau / wavenumber, turns)
-            share = _reflected(wavenumber, met, per_natural, 2.0 * deviation)
+            share = _reflected(wavenumber, met, per_natural, 2.0 * deviation, draft)
             obliquity = (
                 _obliquity(heading[0], front[0], back[0]),
                 _obliquity(heading[1], front[1], back[1]),
@@ -138,15 +135,19 @@ def _scattered(reach: Lanes, depth: Lanes) -> Lanes:
 
 
 @inline
-def _reflected(wavenumber: Lanes, met: Lanes, per_natural: float, radius: float) -> Lanes:
+def _reflected(wavenumber: Lanes, met: Lanes, per_natural: float, radius: float, draft: float) -> Lanes:
     """Return a wave's push on a wall, over that of full reflection at rest.
 
     A hull rides over waves that it meets below its natural frequency, and they pass round one that is thin.
-    Headway against them adds 2 omega U / g (Faltinsen, Minsaas, Liapis and Skjordal, 1980).
+    The share exp(-2 k T) of their energy lies beneath its draft T, and passes too. Headway against them adds
+    2 omega U / g (Faltinsen, Minsaas, Liapis and Skjordal, 1980).
     """
-    tuning, width = wavenumber * met * met * per_natural, wavenumber * radius
+    encountered, width = wavenumber * met * met, wavenumber * radius
+    tuning, depth = encountered * per_natural, encountered * draft
     above, size = (tuning * tuning) * (tuning * tuning), width * width * width
-    return above * size / ((1.0 + above) * (size + _THIN)) * maximum(2.0 * met - 1.0, 0.0)
+    deep = 2.0 * depth * (1.0 + depth)  # exp(2 k T) - 1, to the second order.
+    share = above * size * deep / ((1.0 + above) * (size + _THIN) * (1.0 + deep))
+    return share * maximum(2.0 * met - 1.0, 0.0)
 
 
 @inline
