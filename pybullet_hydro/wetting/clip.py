@@ -44,6 +44,7 @@ from pybullet_hydro.wetting.depths import (
 from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface, time_offset
 
 _SLIVER = 1e-13  # A smaller wet share of a triangle, left by cutting off a dry tip, is only rounding.
+_BEYOND_ROUNDING = 1.0 + 1e-6  # Of a radius. A hull that just touches the surface takes the exact test.
 _ROUNDING = 1e-9  # A difference of two areas under this share of them counts as zero.
 
 
@@ -76,6 +77,10 @@ def clip_in_the_open(
         (abs(gradient[0]), abs(gradient[1]), abs(gradient[2])),
         abs(shift[0]) + radius * norm(shift[1]),
     )
+    if is_plane and at_origin > _BEYOND_ROUNDING * radius * norm(gradient) + most_shift:
+        for block in range(len(faces)):
+            _keep_whole(faces[block], block, patches[block])
+        return len(faces)
     for block in range(len(faces)):
         face, patch = faces[block], patches[count]
         middle, reach = (
@@ -83,14 +88,19 @@ def clip_in_the_open(
             dot(spans, get3(face.extent)) + most_shift,
         )
         if is_plane and middle > reach:
-            if patch.copy_of != face.serial:
-                _copy_whole(face, splat(1.0), patch)
-            patch.block, patch.copy_of, patch.is_cut = block, face.serial, False
+            _keep_whole(face, block, patch)
             count += 1
         elif middle > -reach:
             depths = under_plane(face, at_origin, gradient) if is_plane else at_corners(face, at_points)
             count += _clip_block(face, block, depths, splat(1.0), shift, time_offset(hull), patch)
     return count
+
+
+@inline
+def _keep_whole(face: Face, block: int, patch: Patch) -> None:
+    if patch.copy_of != face.serial:
+        _copy_whole(face, splat(1.0), patch)
+    patch.block, patch.copy_of, patch.is_cut = block, face.serial, False
 
 
 @kernel
@@ -169,21 +179,22 @@ def _cut(face: Face, strip: int, depths: Strip3, inside: Strip, patch: Patch) ->
     center = take3(face.center, strip)
     apex = where3(first, a, where3(second, b, c))
     depth = where(first, depths[0], where(second, depths[1], depths[2]))
-    along_left = where(crossed, depth / where(crossed, depth - where(first, depths[1], depths[0]), 1.0), 0.0)
-    along_right = depth / where(crossed, depth - where(first | second, depths[2], depths[1]), 1.0)
-    along_right = where(crossed, along_right, 0.0)
-    left = scale(along_left, sub(where3(first, b, a), apex))
-    right = scale(along_right, sub(where3(first | second, c, b), apex))
+    fall_left = where(crossed, depth - where(first, depths[1], depths[0]), 1.0)
+    fall_right = where(crossed, depth - where(first | second, depths[2], depths[1]), 1.0)
+    depth, whole = where(crossed, depth, 0.0), where((wet0 & wet1) | (wet2 & (wet0 | wet1)), 1.0, 0.0)
 
-    whole = where((wet0 & wet1) | (wet2 & (wet0 | wet1)), 1.0, 0.0)
-    tip = (1.0 - 2.0 * whole) * along_left * along_right  # Negative where the tip is dry.
-    share = where(whole + tip > _SLIVER * whole, whole + tip, 0.0)
-    per_share = where(share > 0.0, 1.0 / (share + TINY), 0.0)
+    # Shares are over the product of the two falls, so that no division waits for another.
+    falls, squared = fall_left * fall_right + TINY, (1.0 - 2.0 * whole) * depth * depth
+    per_falls, kept_falls = 1.0 / falls, whole * falls + squared
+    is_wet = kept_falls > (_SLIVER * whole + TINY) * falls
+    share, per_share = where(is_wet, kept_falls * per_falls, 0.0), where(is_wet, falls / kept_falls, 0.0)
+    tip = squared * per_falls  # Negative where the tip is dry.
+    left = scale(depth * fall_right * per_falls, sub(where3(first, b, a), apex))
+    right = scale(depth * fall_left * per_falls, sub(where3(first | second, c, b), apex))
     tip_center = add_scaled(sub(apex, center), 1.0 / 3.0, add(left, right))
     put_strips(patch.center, strip, add_scaled(center, tip * per_share, tip_center))
-    put(
-        patch.depth, 0, strip, (whole * (depths[0] + depths[1] + depths[2]) + tip * depth) * (per_share / 3.0)
-    )
+    thrice = whole * (depths[0] + depths[1] + depths[2]) + tip * depth
+    put(patch.depth, 0, strip, thrice * (1.0 / 3.0) * per_share)
 
     # A triangle's covariance is the sum of e e^T over its three edges, divided by 36.
     tip_area = tip * inside * take(face.area, 0, strip)

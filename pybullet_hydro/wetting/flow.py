@@ -17,8 +17,6 @@ from pybullet_hydro.core.simd.lanes import (
     load,
     load3,
     splat3,
-    store,
-    store3,
     total,
     total3,
     where,
@@ -44,16 +42,12 @@ from pybullet_hydro.core.vectors import (
     cross,
     dot,
     force_at,
-    rotate,
     scale,
-    sub,
-    unrotate,
     velocity_at,
 )
 from pybullet_hydro.fluids.layout import NO_SURFACE, Fluid
-from pybullet_hydro.fluids.sampling import sample_hull_flow, surface_height
 from pybullet_hydro.wetting.clip import symmetric_times
-from pybullet_hydro.wetting.layout import EXPOSED_ROWS, HullState, Layer, Patch, Surface
+from pybullet_hydro.wetting.layout import EXPOSED_ROWS, Layer, Patch, Surface
 
 
 @inline
@@ -91,29 +85,10 @@ def strip_depth(layer: Layer, patch: Patch, strip: int) -> Strip:
     return take(patch.depth, 0, strip)
 
 
-@unit(when=Feature.SAMPLED_FLUID)
-def set_sampled_flow(
-    patches: Table[Patch], hull: HullState, fluid: Fluid, data: Floats, lattice: int, capped: bool
-) -> None:
-    """Sample the fluid at each patch. If `capped`, their depths are not those below its true surface."""
-    for index in range(len(patches)):
-        patch = patches[index]
-        center = load3(patch.center)
-        x, y, z = add(hull.origin, rotate(hull.axes, center))
-        if capped:
-            height = surface_height(fluid, data, hull.time, x, y)
-            store(patch.depth, 0, where(abs(height) < math.inf, height - z, 0.0))
-        height = z + load(patch.depth, 0)
-        velocity, head, acceleration = sample_hull_flow(fluid, data, hull.time, (x, y, z), height, lattice)
-        store3(patch.velocity, sub(velocity_at(hull.twist, center), unrotate(hull.axes, velocity)))
-        store(patch.head, 0, head)
-        store3(patch.fluid_acceleration, unrotate(hull.axes, acceleration))
-
-
 @kernel
 def describe_layer(
     patches: Table[Patch],
-    whole: Floats,
+    summed: tuple[Floats, bool],
     fluid: Fluid,
     density: float,
     surface: Surface,
@@ -122,12 +97,15 @@ def describe_layer(
 ) -> Layer:
     """Return the wet area in one fluid, and the mean and RMS relative velocity over it, as a `Layer`.
 
-    `twist` is the hull's through a flow that `is_uniform`. `whole` is from `sum_whole_blocks`.
+    `twist` is the hull's through a flow that `is_uniform`. `summed` holds both results of `sum_whole_blocks`.
     """
     is_water, viscosity = fluid.surface != NO_SURFACE, fluid.viscosity
-    bare = Layer(len(patches), is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface)
+    whole, unsummed = summed[0], 0 if summed[1] else len(patches)
+    bare = Layer(
+        len(patches), unsummed, is_water, density, viscosity, 0.0, ZERO, 0.0, 0.0, is_uniform, twist, surface
+    )
     areas, squares, velocities = uniform(0.0), uniform(0.0), zeros3()
-    for index in range(len(patches)):
+    for index in range(unsummed if is_uniform else len(patches)):
         patch = patches[index]
         for strip in range(0 if is_uniform and patch.copy_of != 0 else STRIPS):
             exposed, velocity = take(patch.exposed, 0, strip), strip_velocity(bare, patch, strip)
@@ -140,6 +118,7 @@ def describe_layer(
     speed = math.sqrt(max((square + total(squares)) / (area + TINY), dot(mean, mean)))
     return Layer(
         len(patches),
+        unsummed,
         is_water,
         density,
         viscosity,

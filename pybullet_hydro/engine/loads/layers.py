@@ -42,12 +42,10 @@ from pybullet_hydro.wetting.depths import (
     stack_on,
 )
 from pybullet_hydro.wetting.displacement import Displacement, displacement
-from pybullet_hydro.wetting.flow import (
-    describe_layer,
-    set_sampled_flow,
-)
+from pybullet_hydro.wetting.flow import describe_layer
 from pybullet_hydro.wetting.layout import Face, HullState, Patch, Surface
 from pybullet_hydro.wetting.part import Part, Scratch
+from pybullet_hydro.wetting.sampled import set_sampled_flow
 from pybullet_hydro.wetting.sheets import AT_POINTS, FILLED, LOWER, SHARES, UPPER, supply_sheets
 from pybullet_hydro.wetting.sums import sum_whole_blocks
 
@@ -118,9 +116,10 @@ def _sum_cell(
             count = clip(faces, sheets[UPPER], sheets[SHARES], hull, upper)
         if count == 0:
             continue
-        is_whole = closed and _is_whole(upper, count)
-        sum_whole_blocks(faces, upper[:count], scratch.whole)
-        _add_displacement(part, fluid, 1.0, _displaced(part, upper[:count], scratch, hull, surface, is_whole))
+        is_summed = sum_whole_blocks(faces, upper[:count], scratch.whole)
+        is_whole = closed and (count == len(upper) if is_summed else _is_whole(upper, count))
+        displaced = _displaced(part, upper[:count], scratch, hull, surface, (is_whole, True))
+        _add_displacement(part, fluid, 1.0, displaced)
         is_uniform = is_level and fluid.flow == UNIFORM
         if not is_uniform:
             if scratch.lacks_sheets:
@@ -130,18 +129,27 @@ def _sum_cell(
         for pass_index in range(2):
             if not is_level and pass_index == (1 if has_floor else 0):
                 jump = fluid.density - _density_above(fluids, index, cell, hull.origin, part.radius)
-                excess = excess_pressure(upper[:count], hull, fluid, closed, is_whole and not has_floor)
+                if has_floor or has_ceiling:  # The patches or their depths have changed since.
+                    own = Surface(False, 0.0, get3(scratch.depth_gradient))
+                    displaced = _displaced(part, upper[:count], scratch, hull, own, (False, False))
+                excess = excess_pressure(
+                    upper[:count], hull, fluid, closed, is_whole and not has_floor, displaced
+                )
                 accumulate(part.wave_pressure, jump * hull.gravity * as_lanes(excess))
             if pass_index == 0 and has_underside:
                 under = clip(faces, sheets[LOWER], sheets[SHARES], hull, lower)
                 is_under = closed and _is_whole(lower, under)
-                below = _displaced(part, lower[:under], scratch, hull, Surface(False, 0.0, down), is_under)
+                below = _displaced(
+                    part, lower[:under], scratch, hull, Surface(False, 0.0, down), (is_under, False)
+                )
                 _add_displacement(part, fluid, -1.0, below)
                 subtract(upper, count, lower, under, hull)
-                sum_whole_blocks(faces, upper[:count], scratch.whole)
+                is_summed = sum_whole_blocks(faces, upper[:count], scratch.whole)
         relative = sub6(hull.twist, (unrotate(hull.axes, get3(fluid.current)), ZERO))
         density = fluid.density * (air_gain(part) if fluid.surface == NO_SURFACE else 1.0)
-        layer = describe_layer(upper[:count], scratch.whole, fluid, density, surface, is_uniform, relative)
+        layer = describe_layer(
+            upper[:count], (scratch.whole, is_summed), fluid, density, surface, is_uniform, relative
+        )
         add_flow(tables, part, models, hull, layer, get3(fluid.current))
 
 
@@ -164,11 +172,18 @@ def _is_whole(patches: Table[Patch], count: int) -> bool:
 
 @kernel
 def _displaced(
-    part: Part, patches: Table[Patch], scratch: Scratch, hull: HullState, surface: Surface, is_whole: bool
+    part: Part,
+    patches: Table[Patch],
+    scratch: Scratch,
+    hull: HullState,
+    surface: Surface,
+    known: tuple[bool, bool],
 ) -> Displacement:
+    """`known` tells whether the hull is wholly wet, and whether `scratch.whole` is of these patches."""
+    is_whole, has_sums = known
     if is_whole:
         return Displacement(part.volume, scale(part.volume, rotate(hull.axes, get3(part.centroid))), ZERO6)
-    return displacement(patches, scratch.whole, hull.axes, surface)
+    return displacement(patches, scratch.whole, has_sums, hull.axes, surface)
 
 
 @inline

@@ -10,8 +10,17 @@ import pybullet_hydro as hydro
 from pybullet_hydro.core.arrays import Floats, Ints2D
 from pybullet_hydro.core.compiler.table_pointer import TablePointer, table_accessor
 from pybullet_hydro.core.compiler.units import entry
+from pybullet_hydro.core.roots import cube_root
 from pybullet_hydro.core.simd.lanes import load, sqrt, store, where
-from pybullet_hydro.core.simd.lanes32 import load_singles, narrow, splat_single, store_singles, widen
+from pybullet_hydro.core.simd.pairs import (
+    firsts,
+    load_pairs,
+    pair_up,
+    seconds,
+    splat_pair,
+    store_pairs,
+    swapped,
+)
 from pybullet_hydro.core.simd.strips import STRIPS, put, strip_of, take, uniform
 
 SURFACES = {
@@ -60,6 +69,26 @@ def test_a_hull_moves_among_others_as_it_does_alone(tank, hulls, surface):
         np.testing.assert_array_equal(outcome(alone, [launched(alone, hulls[k // 3 % 2], k)])[0], together[k])
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sea_that_is_all_in_its_series_moves_hulls_as_the_general_sums_do(tank, hulls, seed):
+    """A second train of no height, which has a ramp of its own, takes the general way."""
+    depth, count = [np.inf, 4.0][seed % 2], [1, 7, 16, 17, 40, 64][seed]
+    sea = hydro.Waves.jonswap(0.4, 6, components=count, spreading=3, depth=depth, ramp=seed % 3, seed=seed)
+    current = hydro.CurrentProfile([0, 1], [(0.5, 0, 0), (0, 0.2, 0)]) if seed > 3 else (0.3, -0.2, 0)
+    found = []
+    for waves in (sea, sea + hydro.Waves.regular(0.0, 5, depth=depth, ramp=7)):
+        water = tank(hydro.Water(waves, current=current))
+        water.sim.time = 1.2
+        found.append(outcome(water, [launched(water, hulls[k % 2], k) for k in range(6)]))
+    np.testing.assert_allclose(*found, rtol=1e-6, atol=1e-8)
+
+
+def test_cube_roots_are_right_to_rounding():
+    values = 10 ** np.random.default_rng(0).uniform(-99, 99, 500)
+    np.testing.assert_allclose([cube_root(each) for each in values], np.cbrt(values), rtol=1e-15)
+    assert [cube_root(each) for each in (-1e-17, 0.0, 5e-324)] == [0, 0, 0]
+
+
 class Tables(NamedTuple):
     numbers: Floats
     grid: Ints2D
@@ -85,17 +114,20 @@ def test_a_kernel_reads_and_writes_tables_through_their_pointer():
 
 
 @entry
-def in_singles(rows, out):
-    store_singles(rows, 2, 0.5 * load_singles(rows, 0) * splat_single(rows, 1, 3) - load_singles(rows, 1))
-    store(out, 0, widen(narrow(widen(load_singles(rows, 2)) + 1.0)))
+def in_pairs(rows, out):
+    store_pairs(rows, 2, 0.5 * load_pairs(rows, 0) * splat_pair(rows, 1, 3) - swapped(load_pairs(rows, 1)))
+    both = pair_up(seconds(load_pairs(rows, 2)) + 1.0, firsts(load_pairs(rows, 0)))
+    store(out, 0, firsts(both))
+    store(out, 1, seconds(both))
 
 
-def test_single_precision_rows_lie_two_to_a_row_of_doubles():
-    singles, out = np.arange(32, dtype=np.float32), np.zeros(8)
-    in_singles(singles.view(np.float64), out)
-    expected = 0.5 * np.arange(8) * 11 - np.arange(8, 16)
-    np.testing.assert_array_equal(singles, [*range(16), *expected, *range(24, 32)])
-    np.testing.assert_array_equal(out, expected + 1)
+def test_a_row_holds_eight_pairs_in_single_precision():
+    pairs, out = np.arange(64, dtype=np.float32).reshape(4, 8, 2), np.zeros((2, 8))
+    expected = pairs.copy()
+    expected[2] = 0.5 * pairs[0] * pairs[1, 3] - pairs[1, :, ::-1]
+    in_pairs(pairs.reshape(-1).view(np.float64), out)
+    np.testing.assert_array_equal(pairs, expected)
+    np.testing.assert_array_equal(out, [expected[2, :, 1] + 1, expected[0, :, 0]])
 
 
 @entry
