@@ -14,15 +14,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pybullet_hydro.core.cache.eviction import admit, mark_used
 from pybullet_hydro.core.cache.location import cache_root
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _FORMAT_VERSION = 1
-_SLOW_SECONDS = 0.05  # Some tens of file reads: anything quicker is not worth a file.
+_SLOW_SECONDS = 0.05  # Of CPU time, and some tens of file reads: anything quicker is not worth a file.
 _MEMORY_BYTES = 128 * 2**20
 _ENTRY_OVERHEAD = 2048  # Bytes of Python objects, so that many tiny entries are bounded too.
-_DISK_BYTES = 512 * 2**20  # For each kind; the oldest files go first.
+_DISK_BYTES = 2 * 2**30  # For all kinds together: the preparation of some thousands of robots.
 
 
 class _Memory:
@@ -62,10 +63,12 @@ def cached_arrays(kind: str, key: str, compute: Callable[[], Arrays]) -> Arrays:
         path = cache_root() / f"shapes-v{_FORMAT_VERSION}" / kind / f"{name}.npz"
         arrays = _read(path)
         if arrays is None:
-            start = time.perf_counter()
+            start = time.process_time()
             arrays = {label: np.asarray(array) for label, array in compute().items()}
-            if time.perf_counter() - start > _SLOW_SECONDS:
+            if time.process_time() - start > _SLOW_SECONDS:
                 _write(path, arrays)
+        else:
+            mark_used(path)
         _memory.put((kind, key), arrays)
     return {label: array.copy() for label, array in arrays.items()}
 
@@ -99,21 +102,11 @@ def _read(path: Path) -> Arrays | None:
 def _write(path: Path, arrays: Arrays) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        handle, temporary = tempfile.mkstemp(dir=path.parent, suffix=".part")
+        handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
         try:
             with os.fdopen(handle, "wb") as file:
                 contents: dict[str, Any] = {**arrays, "_checksum": _checksum(arrays)}
                 np.savez(file, **contents)
-            os.replace(temporary, path)
+            admit(Path(draft), path, path.parents[1], _DISK_BYTES)
         finally:
-            Path(temporary).unlink(missing_ok=True)
-        _trim(path.parent)
-
-
-def _trim(folder: Path) -> None:
-    files = [(entry.stat().st_mtime, entry.stat().st_size, entry.path) for entry in os.scandir(folder)]
-    total = 0
-    for _, size, name in sorted(files, reverse=True):
-        total += size
-        if total > _DISK_BYTES:
-            os.unlink(name)
+            Path(draft).unlink(missing_ok=True)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numba
 
+from pybullet_hydro.core.cache.eviction import drop_old_folders, mark_used
 from pybullet_hydro.core.cache.location import cache_root
 from pybullet_hydro.core.compiler.sources import (
     PACKAGE,
@@ -29,12 +30,21 @@ from pybullet_hydro.core.errors import warn
 
 CACHE = cache_root().absolute()  # As at import, so that all of a process's kernels are kept together.
 _EPOCH = 1e9
+_MOST_BYTES = 256 * 2**20  # The kernels of several versions.
 _unwritable: dict[str, str | None] = {}  # Modules whose folder cannot be written, with the reason.
 
 
-@functools.cache
 def cached_source(module: str, interface: Interface) -> Path | None:
     """Return the copy of a module's file, or None if its code cannot be cached."""
+    copy = _copy_of(module, interface)
+    if copy is not None and not copy.exists():  # It was dropped under a program that has run for long.
+        _copy_of.cache_clear()
+        return _copy_of(module, interface)
+    return copy
+
+
+@functools.cache
+def _copy_of(module: str, interface: Interface) -> Path | None:
     if not module.startswith(f"{PACKAGE}.") or not are_as_imported(dependencies(module, interface)[0]):
         return None
     folder = CACHE / "kernels" / f"{source_digest(module, interface)}-{numba.__version__}"
@@ -42,7 +52,9 @@ def cached_source(module: str, interface: Interface) -> Path | None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
+        mark_used(folder)
         if not copy.exists():
+            _drop_old_kernels()
             draft = copy.with_suffix(f".{os.urandom(8).hex()}")
             draft.write_bytes(read_source(module))
             os.utime(draft, (_EPOCH, _EPOCH))  # Older versions of numba compare the file's time.
@@ -59,6 +71,12 @@ def warn_if_unwritable(modules: Iterable[str]) -> None:
     """Call it before code of these modules is compiled."""
     if causes := [_unwritable[module] for module in modules if module in _unwritable]:
         _warn_unwritable(causes[0])
+
+
+@functools.cache
+def _drop_old_kernels() -> None:
+    """Once in a process, and only in one that adds kernels."""
+    drop_old_folders(CACHE / "kernels", _MOST_BYTES)
 
 
 def _borrowed(copy: Path) -> Path:
