@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # These are over the root of the section's area. Skegs and keels are thinner than the first,
 _THIN = 0.1
 _SLIGHT = 0.004  # and the narrowest bilge keels are several times the second.
+_PARALLEL = 1e-9  # The slope of a face along the axis that is only rounding.
 _LONGEST_MITRE = 20.0  # So that a V of down to 6 degrees belongs to the outline, and is no fin.
 
 
@@ -30,10 +31,19 @@ class Section(NamedTuple):
 
 
 def sections(solid: Solid, axis: int, stations: Floats) -> list[Section]:
-    """Return the sections square to an axis. Their coordinates are along the next axis and the one after."""
+    """Return the sections square to an axis. Their coordinates are along the next axis and the one after.
+
+    `stations` ascend. Those in one stretch of a prism get the same object.
+    """
     turned = Solid(np.roll(solid.vertices, 2 - axis, axis=1), solid.faces)
-    manifold = to_manifold(turned)
-    return [_parted(manifold.slice(station)) for station in stations.tolist()]
+    manifold, vectors = to_manifold(turned), turned.area_vectors
+    tapering = turned.triangles[np.abs(vectors[:, 2]) > _PARALLEL * np.linalg.norm(vectors, axis=1), :, 2]
+    begun = np.sort(tapering.min(axis=1)).searchsorted(stations[1:], "right")
+    ended = np.sort(tapering.max(axis=1)).searchsorted(stations[:-1], "left")
+    cuts: list[Section] = []
+    for station, is_new in zip(stations.tolist(), [True, *(begun > ended).tolist()], strict=False):
+        cuts.append(_parted(manifold.slice(station)) if is_new else cuts[-1])
+    return cuts
 
 
 def _parted(whole: "CrossSection") -> Section:

@@ -12,6 +12,7 @@ TIE = 1e-6
 # One round splits the edges down to this share of the longest: about the longest that it can create.
 _ROUND = 0.7
 _UNSPLIT = -1
+_ORDERS = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ def split_edges(
     tied = (_longest_sides(lengths).sum(axis=1) > 1) & symmetric
     plain, even = np.flatnonzero(~tied), np.flatnonzero(tied)
     halves, half_parents = _bisect(faces[plain], cuts[plain], lengths[plain])
-    vertices, pieces, piece_parents = _split_isosceles(vertices, faces[even], cuts[even], lengths[even])
+    pieces, piece_parents = halves[:0], half_parents[:0]
+    if len(even):
+        vertices, pieces, piece_parents = _split_isosceles(vertices, faces[even], cuts[even], lengths[even])
     parents = np.concatenate([plain[half_parents], even[piece_parents]])
     order = np.argsort(parents, kind="stable")  # Neighbours stay near each other in memory.
     return vertices, np.concatenate([halves, pieces])[order], parents[order]
@@ -106,7 +109,7 @@ def _faces_gained(edges: Edges) -> Floats:
 
 def _rolled(rows: np.ndarray, first: Ints) -> np.ndarray:
     """Return the columns of `rows`, each row turned to start at its `first`."""
-    return np.take_along_axis(rows, (first[:, None] + np.arange(3)) % 3, axis=1).T
+    return rows[np.arange(len(rows)), _ORDERS.take(first, axis=1)]
 
 
 def _bisect(faces: Ints, cuts: Ints, lengths: Floats) -> tuple[Ints, Ints]:

@@ -118,7 +118,8 @@ def hull_vertices_of(file: MeshFile, vertices: Floats) -> Mask:
         return np.zeros(len(vertices), bool)
     held = are_vertices(vertices, points)
     if held.any():
-        shortfall = max((points @ way).max() - (vertices[held] @ way).max() for way in directions(64))
+        ways = directions(64).reshape(8, 8, 3)  # A few at a time, so that a large mesh needs little memory.
+        shortfall = max(((k @ points.T).max(axis=1) - (k @ vertices[held].T).max(axis=1)).max() for k in ways)
         held &= shortfall <= _tolerance(points)
     return held
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from pybullet_hydro.geometry.sections import Section, sections
 from pybullet_hydro.geometry.solid import Solid
 
 _STATIONS = 24
+_SAME = 1e-8  # Lengths and slopes that differ by less, at a size of one, differ by rounding.
 _LEVEL_BOTTOM = 0.3  # A face that slopes more than this along the hull is part of its bow or stern.
 # A chine is as sharp as its turn within this girth, over the root of a quarter of the section's area.
 # That is half the arc of the radius, a tenth of the same root, at which Ikeda's sharp corner becomes round.
@@ -45,6 +47,7 @@ def roll_table(hull: Solid) -> Floats:
 def _table(hull: Solid) -> Floats:
     headers, blocks = np.zeros((layout.COURSES, LANES)), list[Floats]()
     low, extents = hull.vertices.min(axis=0), np.ptp(hull.vertices, axis=0)
+    vectors = hull.area_vectors
     for axis in range(3):
         spacing, cuts = extents[axis] / _STATIONS, []
         stations = low[axis] + spacing * np.arange(0.5, _STATIONS)
@@ -57,15 +60,34 @@ def _table(hull: Solid) -> Floats:
         stations = stations[[k for k, cut in enumerate(cuts) if cut.outlines]]
         if not (cuts := [cut for cut in cuts if cut.outlines]):
             continue
+        trims = {way: _bottom_slope(vectors, axis, _TURNS[way]) for way in ways.tolist()}
+        # One section stands for all those like it, unless fins or a trim tell them apart.
+        is_plain = not any(cut.fins for cut in cuts) and max(map(abs, trims.values())) < _SAME
+        alike = defaultdict(list)
+        for station, cut in enumerate(cuts):
+            alike[id(cut) if is_plain else station].append(station)
+        firsts, repeats = [each[0] for each in alike.values()], np.array(list(map(len, alike.values())))
+        cuts, stations = [cuts[k] for k in firsts], stations[firsts]
         edges = _edges(cuts)
-        for way in ways:
+        for way, trim in trims.items():
             turn = _TURNS[way]
-            trim = _bottom_slope(hull, axis, turn)
+            if way >= 2 and abs(trim - trims[way - 2]) < _SAME and _is_mirrored(cuts, edges, turn):
+                headers[4 * axis + way] = headers[4 * axis + way - 2]  # It floats alike either way up.
+                continue
             shifts = np.outer(trim * stations, (0.0, -1.0))
-            rows, keel, tallest = _course(cuts, edges, turn, shifts, spacing)
+            rows, keel, tallest = _course(cuts, edges, turn, shifts, spacing, repeats)
             headers[4 * axis + way, :4] = layout.COURSES + sum(map(len, blocks)), keel, trim, tallest
             blocks.append(rows.reshape(-1, LANES))
     return np.concatenate([headers, *blocks]).ravel()
+
+
+def _is_mirrored(cuts: list[Section], edges: _Edges, turn: Floats) -> bool:
+    """Return whether sections without fins are the same upside down."""
+    if any(cut.fins for cut in cuts):
+        return False
+    across, up = (0.5 * (edges.starts + edges.ends) @ turn.T).T
+    places = 1e3 * edges.stations + np.sqrt(2.0) * across + np.linalg.norm(edges.ends - edges.starts, axis=1)
+    return bool(np.abs(np.sort(places + np.pi * up) - np.sort(places - np.pi * up)).max() < _SAME)
 
 
 def _edges(cuts: list[Section]) -> _Edges:
@@ -83,9 +105,9 @@ def _edges(cuts: list[Section]) -> _Edges:
     return _Edges(*(np.concatenate(column) for column in zip(*columns, strict=True)))
 
 
-def _bottom_slope(hull: Solid, axis: int, turn: Floats) -> float:
+def _bottom_slope(area_vectors: Floats, axis: int, turn: Floats) -> float:
     """Return the median slope of the bottom. A deckhouse tilts the principal axes, but not the waterline."""
-    vectors = np.roll(hull.area_vectors, -axis, axis=1)
+    vectors = np.roll(area_vectors, -axis, axis=1)
     plan = -vectors[:, 1:] @ turn[1]
     is_bottom = np.abs(vectors[:, 0]) < _LEVEL_BOTTOM * plan
     if not is_bottom.any():
@@ -96,9 +118,12 @@ def _bottom_slope(hull: Solid, axis: int, turn: Floats) -> float:
 
 
 def _course(
-    cuts: list[Section], edges: _Edges, turn: Floats, shifts: Floats, spacing: float
+    cuts: list[Section], edges: _Edges, turn: Floats, shifts: Floats, spacing: float, repeats: Ints
 ) -> tuple[Floats, float, float]:
-    """Return the rows for one way up, the level of the keel, and the greatest height of the axis over it."""
+    """Return the rows for one way up, the level of the keel, and the greatest height of the axis over it.
+
+    Each section stands for its number of `repeats`.
+    """
     starts, ends = (points @ turn.T + shifts[edges.stations] for points in edges[:2])
     keel, top = starts[:, 1].min(), starts[:, 1].max()
     middle = 0.5 * (starts[:, 0].min() + starts[:, 0].max())
@@ -108,7 +133,9 @@ def _course(
     probes = (top - keel) * np.linspace(0.0, 1.0, 33) ** 2
     low, high = np.minimum(starts[:, 1], probes[:, None]), np.minimum(ends[:, 1], probes[:, None])
     flare = (ends - starts)[:, 0] / np.where(ends[:, 1] == starts[:, 1], 1.0, (ends - starts)[:, 1])
-    volumes = ((starts[:, 0] + flare * (0.5 * (low + high) - starts[:, 1])) * (high - low)).sum(axis=1)
+    volumes = ((starts[:, 0] + flare * (0.5 * (low + high) - starts[:, 1])) * (high - low)) @ repeats[
+        edges.stations
+    ]
     shares = np.linspace(0.0, 1.0, layout.IMMERSIONS)[1:-1] ** 2
     levels = np.interp(shares * volumes[-1], volumes, probes)
     tallest = 1.5 * max(top - keel, np.ptp(starts[:, 0]))
@@ -128,24 +155,24 @@ def _course(
     chine = np.maximum.reduceat(edges.chines * is_bilge, firsts, axis=1)
 
     rows = np.zeros((len(levels), layout.HEIGHTS, LANES))
-    sums = girth.sum(axis=1)[:, None], first.sum(axis=1)[:, None], second.sum(axis=1)[:, None]
+    sums = (np.array([girth, first, second]) @ repeats)[..., None]
     rows[..., layout.SKIN] = np.maximum(sums[2] - 2.0 * heights * sums[1] + heights**2 * sums[0], 0.0)
     shape = half_beam[..., None], draft[..., None], fullness[..., None], chine[..., None]
     eddies = ikeda.eddies(*shape, heights - bottoms[:, None])
-    rows[..., layout.EDDIES] = (is_wet[..., None] * eddies).sum(axis=1)
+    rows[..., layout.EDDIES] = ((is_wet * repeats)[..., None] * eddies).sum(axis=1)
     rows[..., [layout.FINS_LINEAR, layout.FINS_QUADRATIC]] = _fins(
         cuts, turn, shifts, spacing, (levels, fullness, heights)
     )
     rows *= spacing
-    mean_draft = (area * draft).sum(axis=1, keepdims=True) / (area.sum(axis=1, keepdims=True) + 1e-300)
+    mean_draft = ((area * draft) @ repeats / (area @ repeats + 1e-300))[:, None]
     rows[..., layout.LIFT] = ikeda.hull_lift(mean_draft, heights - (levels[:, None] - mean_draft))
 
     # Sections stand for the flow where a hull is at least as long as it is wide, and twice as long as deep.
     # Round a ship that pitches, or a spar, the water takes a shorter way.
-    length = spacing * is_wet.sum(axis=1)
+    length = spacing * (is_wet @ repeats)
     across = 2.0 * np.maximum((half_beam * is_wet).max(axis=1), mean_draft[:, 0]) + 1e-300
     slender = np.clip(2.0 * length / across - 1.0, 0.0, 1.0)
-    rows *= (slender / (spacing * area.sum(axis=1) + 1e-300))[:, None, None]
+    rows *= (slender / (spacing * (area @ repeats) + 1e-300))[:, None, None]
     rows[..., layout.LENGTH] = length[:, None]
     return np.concatenate([rows[:1], rows, np.zeros_like(rows[:1])]), keel, tallest
 

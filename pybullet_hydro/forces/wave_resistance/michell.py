@@ -28,17 +28,21 @@ def fade_with_depth(sheets: Floats, edges: Floats, levels: Floats) -> Floats:
 
     `sheets` are (sheet, column, row), with rows between `edges`; `levels` are (state, column).
     """
-    decays = DECAYS.astype(np.float32)
-    padded = np.pad(sheets, ((0, 0), (0, 0), (0, 1))).astype(np.float32)  # The row above the hull is empty.
-    apart = np.maximum(edges[:, None] - edges, 0.0).astype(np.float32)[..., None]
-    within = -np.expm1(-np.diff(edges).astype(np.float32)[:, None] * decays) / decays
-    reach = np.exp(-np.minimum(apart[:, 1:] * decays, 30.0)) * within
-    reach *= np.tri(len(edges), len(edges) - 1, -1, dtype=np.float32)[..., None]
-    at_edges = np.tensordot(padded[..., :-1], reach, (2, 1))
-    row, column = np.maximum(edges.searchsorted(levels) - 1, 0), np.arange(levels.shape[1])
-    lost = np.expm1(-np.maximum(levels - edges[row], 0.0).astype(np.float32)[..., None] * decays)
-    faded = at_edges[:, column, row] * (1.0 + lost) - padded[:, column, row, None] * (lost / decays)
-    return np.ascontiguousarray(faded.swapaxes(2, 3))
+    decays, rows = DECAYS.astype(np.float32)[:, None], len(edges) - 1
+    own = np.zeros((len(sheets), rows + 1, sheets.shape[1]), np.float32)  # The row above the hull is empty.
+    own[:, :-1] = sheets.swapaxes(1, 2)
+    # What a row of unit thickness adds at each edge above it: (k, edge, row).
+    apart = np.maximum(edges[:, None] - edges[1:], 0.0).astype(np.float32)
+    reach = np.exp(np.maximum(-decays[:, None] * apart, np.float32(-30.0)))
+    reach *= (-np.expm1(-np.diff(edges).astype(np.float32) * decays) / decays)[:, None]
+    reach *= np.tri(rows + 1, rows, -1, dtype=np.float32)
+    at_edges = (reach.reshape(-1, rows) @ own[:, :-1]).reshape(len(sheets), len(decays), -1)
+    row = np.maximum(edges.searchsorted(levels) - 1, 0)
+    cells = row * levels.shape[1] + np.arange(levels.shape[1])
+    lost = np.expm1(-decays[:, None] * np.maximum(levels - edges[row], 0.0).astype(np.float32))
+    faded = at_edges.take(cells, axis=2) * (1.0 + lost)
+    faded -= own.reshape(len(sheets), 1, -1).take(cells, axis=2) * (lost / decays[:, None])
+    return np.ascontiguousarray(faded.swapaxes(1, 2))
 
 
 def power(sources: Floats, stations: Floats) -> Floats:

@@ -17,6 +17,7 @@ from pybullet_hydro.forces.wave_resistance.estimate import (
     IMMERSIONS,
     REACH,
     SPEEDS,
+    START,
     SUNK,
 )
 from pybullet_hydro.forces.wave_resistance.profiles import CELLS, Profiles
@@ -83,6 +84,9 @@ def _table(hull: Solid, surroundings: Solid | None = None) -> Floats:
         side_trims = _SIDE_TRIMS if spreads[along] > _SLENDER * spreads[vertical] else 0
         slope = _TRIM_STEP * spreads[vertical] / spreads[along]
         header[:] = headers.size + sum(map(len, blocks)), course.length, side_trims, 1.0 / slope
+        if sign < 0.0 and all(each.is_mirrored(along, vertical) for each in (own, whole) if each):
+            header[START] = headers[index - 2, START]  # It floats alike either way up.
+            continue
         floated = attitudes(own, course, slope * np.arange(-side_trims, side_trims + 1))
         levels = floated.levels[side_trims].mean(axis=1)
         hulls, variances = _seen_from_ahead(own, course, levels)
@@ -101,9 +105,8 @@ def attitudes(profiles: Profiles, course: Course, slopes: Floats) -> Attitudes:
     stations, heights = profiles.edges[along] / length, sign * profiles.edges[vertical][order] / length
     sheets = np.array([profiles.thickness(along, vertical), *profiles.transoms(along, vertical)])
     sheets = sheets[..., order] / length
-    below = np.pad(
-        np.cumsum(sheets[0] * np.outer(np.diff(stations), np.diff(heights)), axis=1), ((0, 0), (1, 0))
-    )
+    below = np.zeros((CELLS, CELLS + 1))
+    below[:, 1:] = np.cumsum(sheets[0] * np.outer(np.diff(stations), np.diff(heights)), axis=1)
     shares = (np.arange(1, AFLOAT + 1) / AFLOAT) ** 2
     depths = REACH / length * (np.arange(1, SUNK) / SUNK) ** 2
     levels = []
@@ -130,16 +133,23 @@ def _seen_from_ahead(
     middles = np.cumsum(widths) - 0.5 * widths
     bottoms = np.minimum(sign * profiles.edges[vertical][1:], sign * profiles.edges[vertical][:-1])
     wet = np.clip(length * levels[:, None] - bottoms, 0.0, profiles.widths[vertical])
-    hulls, variances = [], []
-    for strips in wet @ profiles.thickness(vertical, across) * widths + 1e-100:
-        is_solid = strips > 0.02 * strips.max()  # A strut or a cross beam does not make two hulls one.
-        owner = np.maximum(np.cumsum(is_solid & ~np.append(False, is_solid[:-1])) - 1, 0)
-        volumes = np.bincount(owner, strips)
-        places = np.bincount(owner, strips * middles) / volumes
-        variances.append(strips @ (middles - places[owner]) ** 2 / volumes.sum())
-        # Rounded, so that most levels share their weights.
-        hulls.append(tuple(map(tuple, np.round([places - places[0], volumes / volumes.sum()], 2).T.tolist())))
-    return hulls, np.array(variances)
+    strips = wet @ profiles.thickness(vertical, across) * widths + 1e-100  # (level, strip)
+    # A strut or a cross beam does not make two hulls one.
+    is_solid = strips > 0.02 * strips.max(axis=1, keepdims=True)
+    begins = is_solid.copy()
+    begins[:, 1:] &= ~is_solid[:, :-1]
+    counts = begins.sum(axis=1)
+    ends = np.cumsum(counts)
+    owner = np.maximum(begins.cumsum(axis=1) - 1, 0) + (ends - counts)[:, None]
+    volumes, totals = np.bincount(owner.ravel(), strips.ravel()), strips.sum(axis=1)
+    places = np.bincount(owner.ravel(), (strips * middles).ravel()) / volumes
+    variances = (strips * (middles - places[owner]) ** 2).sum(axis=1) / totals
+    # Rounded, so that most levels share their weights.
+    gaps, shares = places - places[ends - counts].repeat(counts), volumes / totals.repeat(counts)
+    found = list(zip(gaps.round(2).tolist(), shares.round(2).tolist(), strict=True))
+    return [
+        tuple(found[end - n : end]) for end, n in zip(ends.tolist(), counts.tolist(), strict=True)
+    ], variances
 
 
 def _wave_drag(
@@ -155,15 +165,18 @@ def _wave_drag(
     # Sources that lie off the centre plane partly cancel in the waves that run out sideways.
     power /= 1.0 + variances.astype(np.float32)[:, None, None] * michell.SIDEWAYS_SQUARED
     wavenumbers = tuple(_WAVENUMBERS.tolist())
-    linear = np.stack(
-        [power[:, k] @ michell.weights(wavenumbers, each) for k, each in enumerate(fleets)], axis=1
-    )
+    linear = np.empty((*power.shape[:-1], len(wavenumbers)))
+    for fleet in set(fleets):
+        alike = [k for k, each in enumerate(fleets) if each == fleet]
+        own = power[:, alike]
+        weights = michell.weights(wavenumbers, fleet)
+        linear[:, alike] = (own.reshape(-1, len(weights)) @ weights).reshape(*own.shape[:-1], -1)
     # The thickness is that of all its hulls together, but each makes its own waves.
     split = np.array([sum(share**2 for _, share in each) for each in hulls])[:, None, None]
     sections = faded[0].max(axis=-1)[:, :, None] @ michell.at_decays(wavenumbers)
-    return np.pad(
-        _tempered(np.maximum(linear, 0.0) * split, sections, split), ((0, 0), (0, 0), (0, 0), (0, 1))
-    )
+    drag = np.zeros((*linear.shape[:-1], SPEEDS - 1))
+    drag[..., :-1] = _tempered(np.maximum(linear, 0.0) * split, sections, split)
+    return drag
 
 
 def open_sources(faded: Floats) -> Floats:
@@ -180,7 +193,7 @@ def _tempered(linear: Floats, sections: Floats, split: Floats) -> Floats:
     """Limit thin-ship drag to what real hulls have. `sections` is the greatest section, faded with depth."""
     drag = _SQUAT * linear / (1.0 + _STOUT * _WAVENUMBERS**2 * sections * split)
     bound = _BLUNT * 0.5 / _WAVENUMBERS * sections + 1e-50
-    bounded = drag / (1.0 + (drag / bound) ** 4) ** 0.25
+    bounded = drag / np.sqrt(np.sqrt(1.0 + np.square((drag / bound) ** 2)))
     planing = np.clip((_WAVENUMBERS**-0.5 - _PLANING[0]) / (_PLANING[1] - _PLANING[0]), 0.0, 1.0)
     return bounded * (1.0 - planing**2 * (3.0 - 2.0 * planing))
 

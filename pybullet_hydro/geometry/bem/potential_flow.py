@@ -17,7 +17,7 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.geometry.bem.panel_integrals import add_stiffness, potentials
-from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.solid import Solid, crossed
 from pybullet_hydro.geometry.topology import compact
 
 # Dunavant's six points, exact to degree four: barycentric coordinates and weights.
@@ -34,13 +34,18 @@ def panel_added_mass(panels: Solid) -> Floats:
     points = _POINTS @ corners
     means, fields = potentials(corners, points, _WEIGHTS)
 
-    # Indices: panel, point, rigid motion, axis.
-    motions = np.zeros((*points.shape[:2], 6, 3))
-    motions[:, :, :3], motions[:, :, 3:] = np.eye(3), np.cross(np.eye(3), points[:, :, None])
-    fluxes = np.einsum("pqmx,px,q->pqm", motions, vectors, _WEIGHTS)
-    source_potentials = np.einsum("pqmx,pqx->pqm", motions, fields) / (4.0 * np.pi)
-    # The sources' flow is the curl of this, so their flux through a patch is a sum along its rim.
-    stream = np.einsum("pqmx,q->pmx", np.cross(motions, fields[:, :, None]), _WEIGHTS) / (4.0 * np.pi)
+    # A motion's velocity is e or e x r, so its product with any vector v is that of (v, r x v).
+    def with_motions(each: Floats) -> Floats:
+        moments = crossed(points.reshape(-1, 3), each.reshape(-1, 3)).reshape(points.shape)
+        return np.concatenate([each, moments], axis=2)
+
+    fluxes = with_motions(vectors[:, None] * _WEIGHTS[:, None])  # (panel, point, motion)
+    source_potentials = with_motions(fields) / (4.0 * np.pi)
+    # The sources' flow is the curl of velocity x field, so their flux through a patch is a sum along its rim.
+    weighted = fields * (_WEIGHTS[:, None] / (4.0 * np.pi))
+    outer = weighted.swapaxes(1, 2) @ points
+    turning = outer - np.trace(outer, axis1=1, axis2=2)[:, None, None] * np.eye(3)
+    stream = np.concatenate([np.cross(np.eye(3), weighted.sum(axis=1)[:, None]), turning], axis=1)
 
     curls = 0.5 * (corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]])
     residual = np.zeros((len(panels.vertices), 6))
