@@ -20,6 +20,7 @@ class LinkShape:
         group_rotation, group_offset: `x_link = group_rotation @ x_group + group_offset`.
         sources: Its collision shapes, in its COM frame.
         assembly: Its whole body, if that has shapes on both sides of a moving joint.
+        original, scale: It is that shape times this scale, so it shares that one's preparation.
     """
 
     solid: Solid
@@ -29,3 +30,5 @@ class LinkShape:
     group_offset: Floats
     sources: tuple[Source, ...]
     assembly: Assembly | None = None
+    original: "LinkShape | None" = None
+    scale: float = 1.0

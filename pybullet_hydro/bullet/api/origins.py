@@ -4,6 +4,7 @@ Only what was made while PyBullet's functions were wrapped is known. A file is s
 PyBullet holds before it is believed.
 """
 
+import math
 import numbers
 import os
 from collections import defaultdict
@@ -30,6 +31,7 @@ class UrdfOrigin(NamedTuple):
     file: str
     is_fixed: bool  # By `useFixedBase`.
     merges_links: bool
+    scale: float  # By `globalScaling`.
 
 
 @dataclass
@@ -112,7 +114,9 @@ def _note_multibody(made: _Made, call: Call, bodies: int | tuple[int, ...]) -> N
 
 def _note_urdf(made: _Made, call: Call, body: int) -> None:
     merges_links = bool(call.get("flags", 0) & p.URDF_MERGE_FIXED_LINKS)
-    made.urdfs[body] = UrdfOrigin(find(call["fileName"]), bool(call.get("useFixedBase")), merges_links)
+    scale = float(call.get("globalScaling", 1.0))
+    scale = scale if 0.0 < scale < math.inf else 1.0
+    made.urdfs[body] = UrdfOrigin(find(call["fileName"]), bool(call.get("useFixedBase")), merges_links, scale)
     made.multibodies.pop(body, None)
 
 

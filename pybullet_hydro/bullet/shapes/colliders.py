@@ -14,6 +14,7 @@ from pybullet_hydro.bullet.shapes.primitives import PRIMITIVES, Part, recognise
 from pybullet_hydro.bullet.shapes.probing import Prober, directions
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo, Plain, digest
+from pybullet_hydro.geometry.scaling import unscaled
 
 BODY_TYPE = 10  # In getDynamicsInfo.
 RIGID_BODY, MULTIBODY, SOFT_BODY = 1, 2, 3
@@ -40,12 +41,17 @@ def read_visuals(client: int, body: int) -> dict[int, tuple[Part, ...]]:
 class Collider:
     """One link's collider, in its COM frame. Each question is put to PyBullet once, when first needed."""
 
-    def __init__(self, prober: Prober, link: int, visuals: Sequence[Part]) -> None:
+    def __init__(
+        self, prober: Prober, link: int, visuals: Sequence[Part], scale: float | None = None
+    ) -> None:
+        """With the `scale` at which its body was loaded, all lengths are given as they are in the file."""
         self._prober, self._client, self._body, self._link = prober, prober.client, prober.body, link
-        self.visuals = tuple(visuals)
+        self._scale, self._unit = scale, scale or 1.0
+        self.visuals = tuple(part.unscaled(scale) for part in visuals)
         dynamics = p.getDynamicsInfo(self._body, link, self._client)
         self.is_rigid_body = dynamics[BODY_TYPE] == RIGID_BODY
-        self.stated_frame = None if self.is_rigid_body else dynamics[3:5]  # Garbage for a rigid body.
+        # Garbage for a rigid body.
+        self.stated_frame = None if self.is_rigid_body else (unscaled(dynamics[3], scale), dynamics[4])
 
     @cached_property
     def key(self) -> bytes:
@@ -62,7 +68,7 @@ class Collider:
             None if self.made_from is None else _plain(self.made_from),
             stamps,
             self.stated_frame,
-            self._vertices,
+            (self.vertices if self._scale is None else self.vertices.round(9) + 0.0).tobytes(),
             self._concave_signature(),
             self.is_from_file,
         )
@@ -90,7 +96,7 @@ class Collider:
         if self.is_rigid_body or self._may_hold_two_spheres():
             return None
         entries = quietly(p.getCollisionShapeData, self._body, self._link, self._client)
-        return tuple(Part(*entry[2:7]) for entry in entries)
+        return tuple(Part(*entry[2:7]).unscaled(self._scale) for entry in entries)
 
     @cached_property
     def primitives(self) -> tuple[Part, ...]:
@@ -101,7 +107,7 @@ class Collider:
     @cached_property
     def vertices(self) -> Floats:
         """The vertices of all its convex hulls, run together."""
-        return np.array(self._vertices, np.float64).reshape(-1, 3)
+        return np.array(self._vertices, np.float64).reshape(-1, 3) / self._unit
 
     @cached_property
     def hulls(self) -> list[Floats]:
@@ -112,7 +118,7 @@ class Collider:
             return [self.vertices]
         # A concave mesh takes up an index too.
         children = map(self._mesh_data, range(max(len(self._probed), len(self.listed or ()))))
-        hulls = [np.array(child) for child in children if child]
+        hulls = [np.array(child) / self._unit for child in children if child]
         if sum(map(len, hulls)) == len(self.vertices) or not np.isfinite(self.vertices).all():
             return hulls
         return hulls + self._hulls_besides(hulls)
@@ -131,14 +137,18 @@ class Collider:
         return len(self._probed if self.listed is None else self.listed)
 
     def triangles(self) -> Floats:
-        return self._prober.triangles(self._link)
+        return self._prober.triangles(self._link) / self._unit
 
     def touches(self, points: Floats, tolerance: float) -> bool:
-        return self._prober.touches(self._link, points, tolerance)
+        return self._prober.touches(self._link, self._unit * points, self._unit * tolerance)
 
     @cached_property
     def _corners(self) -> Floats:
-        return self._prober.corners(self._link, directions(FEW_DIRECTIONS)[[5, 21]])  # From opposite sides.
+        opposite = directions(FEW_DIRECTIONS)[[5, 21]]
+        return self._prober.corners(self._link, opposite) / self._unit
+
+    def _extremes(self, count: int) -> Floats:
+        return self._prober.extremes(self._link, count) / self._unit
 
     def _may_hold_two_spheres(self) -> bool:
         """PyBullet builds an MJCF `fromto` capsule as two spheres, and crashes when asked to list those."""
@@ -158,10 +168,8 @@ class Collider:
         """The primitive that each convex part is, or None for a hull."""
         along = directions(FEW_DIRECTIONS)
         return _recognised.get(
-            (self._prober.extremes(self._link, _OUTLINE_DIRECTIONS).round(11) + 0.0).tobytes(),
-            lambda: tuple(
-                recognise(points, along) for points in self._prober.extremes(self._link, len(along))
-            ),
+            (self._extremes(_OUTLINE_DIRECTIONS).round(11) + 0.0).tobytes(),
+            lambda: tuple(recognise(points, along) for points in self._extremes(len(along))),
         )
 
     @cached_property
@@ -178,9 +186,7 @@ class Collider:
     def _hulls_besides(self, known: list[Floats]) -> list[Floats]:
         """Probe for the hulls of a nested compound, which PyBullet's index does not reach."""
         along = directions(_MANY_DIRECTIONS)
-        extremes = self._prober.extremes(self._link, _MANY_DIRECTIONS)[
-            [part is None for part in self._probed]
-        ]
+        extremes = self._extremes(_MANY_DIRECTIONS)[[part is None for part in self._probed]]
         reaches = (extremes * along).sum(axis=2)
         margin = np.median(reaches.max(axis=0) - (self.vertices @ along.T).max(axis=0))
         taken = np.array([(hull @ along.T).max(axis=0) + margin for hull in known]).reshape(-1, len(along))

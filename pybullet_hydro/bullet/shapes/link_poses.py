@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.geometry.scaling import unscaled
 from pybullet_hydro.geometry.transform import IDENTITY, Transform, rotation_matrix
 
 
@@ -19,6 +20,10 @@ class Joint(NamedTuple):
     parent: int
     inertial_position: tuple[float, ...]
     inertial_orientation: tuple[float, ...]
+
+    def unscaled(self, scale: float | None) -> "Joint":
+        pivot, center = unscaled(self.pivot, scale), unscaled(self.inertial_position, scale)
+        return self._replace(pivot=pivot, inertial_position=center)
 
 
 def read_joints(client: int, body: int) -> tuple[Joint, ...]:

@@ -9,6 +9,7 @@ import pybullet as p
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry import primitives
+from pybullet_hydro.geometry.scaling import unscaled
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import Transform, quaternion_of
 
@@ -42,6 +43,9 @@ class Part(NamedTuple):
     @property
     def placement(self) -> Transform:
         return Transform.of(self.position, self.orientation)
+
+    def unscaled(self, scale: float | None) -> "Part":
+        return self._replace(size=unscaled(self.size, scale), position=unscaled(self.position, scale))
 
     @property
     def names_file(self) -> bool:

@@ -8,6 +8,7 @@ from types import MappingProxyType
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.bullet.api import origins
 from pybullet_hydro.bullet.shapes.colliders import BODY_TYPE, SOFT_BODY, Collider, read_visuals
 from pybullet_hydro.bullet.shapes.inertial_frames import inertial_frame, require_link
 from pybullet_hydro.bullet.shapes.link_poses import Joint, read_joints
@@ -20,6 +21,7 @@ from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import warn
 from pybullet_hydro.geometry.collision_shapes import Source
 from pybullet_hydro.geometry.link_shape import LinkShape
+from pybullet_hydro.geometry.scaling import Scaling
 from pybullet_hydro.geometry.solid import Solid
 from pybullet_hydro.geometry.transform import IDENTITY, Transform
 
@@ -61,25 +63,36 @@ def read_shapes(
     if -1 not in given and (spawned := spawned_solid(client, body)) is not None:
         given = {**given, -1: spawned}
     joints = read_joints(client, body)
-    found = _read_links(client, body, joints, max_triangles, given)
+    # A scaled robot is read at the size of its file, so that all its scales share one preparation.
+    origin = None if given or loaded_model(client, body) else origins.urdf_of(client, body)
+    scale = origin.scale if origin else None
+    found = _read_links(client, body, joints, max_triangles, given, scale)
+    joints = tuple(joint.unscaled(scale) for joint in joints)
     solids = {link: own.solid for link, own in found.items() if own.solid is not None}
     _warn_of_gaps(client, body, found, found if checked is None else checked)
     whole = tuple(sorted(given))
     sources = {link: found[link].sources for link in solids}
     shapes = tuple((link, solid.key, *(each.key for each in sources[link])) for link, solid in solids.items())
     key = (shapes, joints, whole, max_triangles)
-    return dict(
-        _bodies.get(
-            key,
-            lambda: resolve_overlaps(
-                solids, joints, sources=sources, kept_whole=whole, max_triangles=max_triangles
-            ),
-        )
+    resolved = _bodies.get(
+        key,
+        lambda: resolve_overlaps(
+            solids, joints, sources=sources, kept_whole=whole, max_triangles=max_triangles
+        ),
     )
+    if scale is None or scale == 1.0:
+        return dict(resolved)
+    scaled = Scaling(scale).link_shape
+    return dict(_bodies.get((key, scale), lambda: {link: scaled(each) for link, each in resolved.items()}))
 
 
 def _read_links(
-    client: int, body: int, joints: tuple[Joint, ...], max_triangles: int | None, given: Mapping[int, Solid]
+    client: int,
+    body: int,
+    joints: tuple[Joint, ...],
+    max_triangles: int | None,
+    given: Mapping[int, Solid],
+    scale: float | None,
 ) -> dict[int, LinkSolid]:
     """Return each link's own solid. Planes and heightfields are left out."""
     found = {}
@@ -93,7 +106,7 @@ def _read_links(
             if loaded is not None:
                 found[link] = loaded.link_solids(max_triangles)[link]
                 continue
-            collider = Collider(prober, link, visuals.get(link, ()))
+            collider = Collider(prober, link, visuals.get(link, ()), scale)
             if not collider.is_unbounded:
                 found[link] = link_solid(collider, max_triangles)
     return found

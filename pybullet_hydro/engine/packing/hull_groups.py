@@ -12,13 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.vectors import ZERO, Vec, get3
 from pybullet_hydro.engine.packing.hull_mesh import HullSurface
+from pybullet_hydro.engine.packing.scaled_hulls import ScaledSurface
 from pybullet_hydro.engine.packing.settings import Settings
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.geometry.clusters import clusters, nearest_cluster, shells, with_faces, without_specks
 from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.link_shape import LinkShape
+from pybullet_hydro.geometry.scaling import Scaling, unscaled
 from pybullet_hydro.geometry.solid import Opening, Solid
 from pybullet_hydro.geometry.transform import Transform
 
@@ -47,6 +50,18 @@ class PartPlan:
 class _Member(NamedTuple):
     link: int
     shape: LinkShape
+
+
+_Cluster = tuple[int, frozenset[int], HullSurface]  # The carrying link, the links held, and the surface.
+_GRIDS = 4000  # The memory of a surface's distances and voxels, in triangles. Only a jointed body's have any.
+
+
+def _triangles(surface: HullSurface) -> int:
+    return len(surface.solid.faces) + len(surface.hull.faces) + _GRIDS * (surface.assembly is not None)
+
+
+_wholes: Memo[HullSurface] = Memo(_triangles)
+_groups: Memo[list[_Cluster]] = Memo(lambda found: sum(_triangles(surface) for _, _, surface in found))
 
 
 def plan_parts(
@@ -139,12 +154,25 @@ def hull_sets(plans: Sequence[PartPlan]) -> list[frozenset[int]]:
 
 def _whole_surface(tree: Tree, members: tuple[_Member, ...], carrier: int, is_rigid: bool) -> HullSurface:
     frames = [tree.relative(carrier, member.link) for member in members]
-    return _joined_surface(members, tuple(np.append(*frame).tobytes() for frame in frames), is_rigid)
+    originals, scale = _originals(members)
+    placed = [Transform(each.rotation, np.array(unscaled(each.offset.tolist(), scale))) for each in frames]
+    key = originals, tuple(np.append(*frame).tobytes() for frame in placed), is_rigid
+    whole = _wholes.get(key, lambda: _joined_surface(originals, placed, is_rigid))
+    return (
+        whole
+        if scale == 1.0
+        else _wholes.get((whole, scale), lambda: ScaledSurface.of(whole, Scaling(scale)))
+    )
 
 
-@functools.lru_cache(maxsize=256)
-def _joined_surface(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_rigid: bool) -> HullSurface:
-    placed = [Transform(np.frombuffer(raw)[:9].reshape(3, 3), np.frombuffer(raw)[9:]) for raw in frames]
+def _originals(members: tuple[_Member, ...]) -> tuple[tuple[_Member, ...], float]:
+    """Return the members as they were before all were scaled alike, and that scale."""
+    if len({shape.scale for _, shape in members}) > 1:
+        return members, 1.0
+    return tuple(_Member(link, shape.original or shape) for link, shape in members), members[0].shape.scale
+
+
+def _joined_surface(members: tuple[_Member, ...], placed: list[Transform], is_rigid: bool) -> HullSurface:
     solid = _joined([frame.solid(member.shape.solid) for frame, member in zip(placed, members, strict=True)])
     first = members[0].shape
     hull = solid
@@ -160,11 +188,20 @@ def _joined_surface(members: tuple[_Member, ...], frames: tuple[bytes, ...], is_
     )
 
 
-@functools.lru_cache(maxsize=1024)
-def _group_surfaces(
-    members: tuple[_Member, ...], as_one: bool
-) -> list[tuple[int, frozenset[int], HullSurface]]:
-    """Return the carrying link, the links held and the surface of each cluster of one rigid group."""
+def _group_surfaces(members: tuple[_Member, ...], as_one: bool) -> list[_Cluster]:
+    """Return the clusters of one rigid group."""
+    originals, scale = _originals(members)
+    found = _groups.get((originals, as_one), lambda: _clusters_of(originals, as_one))
+    if scale == 1.0:
+        return found
+    scaling = Scaling(scale)
+    return _groups.get(
+        (members, as_one),
+        lambda: [(link, held, ScaledSurface.of(each, scaling)) for link, held, each in found],
+    )
+
+
+def _clusters_of(members: tuple[_Member, ...], as_one: bool) -> list[_Cluster]:
     group = without_specks(members[0].shape.group)
     hulls = clusters(group)
     hulls, joined = ([group], len(hulls)) if as_one else (hulls, 1)

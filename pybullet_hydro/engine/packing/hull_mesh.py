@@ -95,7 +95,7 @@ class HullSurface:
         if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
             edge, more = _rounded_down(feature_length / _PER_WAVELENGTH), _WAVE_TRIANGLES
         mesh = self._meshes[edge, more] = self._meshes.get((edge, more)) or HullMesh(self, edge, more)
-        return _recent.get(mesh, lambda: mesh)
+        return kept_for_a_while(mesh)
 
     @functools.cached_property
     def _hull_area(self) -> float:
@@ -251,6 +251,10 @@ class HullMesh:
             "mass_cap": max(_DISC, cap * (1.0 + 1e-9)),
             "deep_mass": own.diagonal().max(),
         }
+
+
+def kept_for_a_while(mesh: HullMesh) -> HullMesh:
+    return _recent.get(mesh, lambda: mesh)
 
 
 def _voxel_blocks(voxels: Voxels) -> Table[VoxelBlock]:

@@ -8,8 +8,10 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo, digest
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
+from pybullet_hydro.engine.packing.scaled_hulls import ScaledSurface
 from pybullet_hydro.engine.packing.tree import Tree
 from pybullet_hydro.geometry.booleans import difference
+from pybullet_hydro.geometry.scaling import unscaled
 from pybullet_hydro.geometry.solid import Solid
 
 _POSES = 256  # Of the joints, at random within their limits.
@@ -26,11 +28,20 @@ def outer_hulls(tree: Tree, plans: Sequence[PartPlan], stepped: int) -> list[lis
     """Return, for each part, the larger ones among the first `stepped` in which it may lie."""
     if not any(tree.groups) or not any(plan.overlaps for plan in plans):
         return [[] for _ in plans]
-    joints = [(*link.rest, *link.inertial) for link in tree.links]
+    # The answer is the same at any scale.
+    surfaces = [each.surface for each in plans]
+    scaled = [each for each in surfaces if isinstance(each, ScaledSurface)]
+    scale = scaled[0].factor if len(scaled) == len(surfaces) else 1.0
+    if scale != 1.0 and all(each.factor == scale for each in scaled):
+        surfaces = [each.original for each in scaled]
+    frames = [frame for link in tree.links for frame in (link.rest, link.inertial)]
+    limits = [unscaled(k.limits, scale if any(a.slides for a in k.axes) else 1.0) for k in tree.links]
     key = digest(
-        np.concatenate([each.ravel() for link in joints for each in link]).tobytes(),
-        repr([(link.parent, link.axes, link.limits) for link in tree.links]),
-        repr([(plan.link, plan.overlaps, plan.surface.hull.key) for plan in plans]),
+        np.array([frame.rotation for frame in frames]).tobytes(),
+        unscaled(np.ravel([frame.offset for frame in frames]).tolist(), scale),
+        repr([(link.parent, link.axes) for link in tree.links]),
+        [each if each[0] < each[1] else None for each in limits],
+        [(plan.link, plan.overlaps, each.hull.key) for plan, each in zip(plans, surfaces, strict=True)],
         stepped,
     )
     return _found.get(key, lambda: _search(tree, plans, stepped))
