@@ -81,7 +81,7 @@ class _Misfit(Exception):
 def save(world: World, coupler: Coupler) -> SavedState:
     """The world must be refreshed, and its readings be those that the next step would take."""
     bodies, (keys, contacts) = {}, coupler.forecast()
-    for body in world.members:
+    for body in sorted(world.members):
         tracked = world.registry.bodies[body]
         assert tracked.tables is not None
         motors = world.exchange.motor_readings(tracked).copy()

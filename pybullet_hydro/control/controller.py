@@ -193,7 +193,7 @@ class Controller:
             raise InputError(f"unmount takes what this controller's mount returned, not {handle!r:.80}.")
         handle._require_mounted()
         world.mounts.drop([handle._mounted])
-        world.repack()
+        world.repack(handle._mounted.tracked)
 
     @property
     def mounts(self) -> tuple[Mount, ...]:
@@ -237,7 +237,7 @@ class Controller:
         """Return what the water does to a body, or to one link, at its present pose and velocity."""
         tracked, world = self._tracked(body, link), self._world
         if tracked.body not in world.members or not tracked.is_wanted:
-            world.repack()
+            world.repack(tracked)
         tracked.is_asked_for = True
         self._stepper.refresh(tracked.body)
         return make_report(world, tracked, link_index(link))

@@ -113,8 +113,8 @@ def _share_of_link(world: World, tracked: TrackedBody, link: int) -> Inspection:
     holders = {member: index for index in whole for member in plans[index].members}
     lone = {member: tracked.lone_parts(member) for member in holders}
     if len(tables.plans) > known:
-        world.repack()
-        world.refresh()
+        world.repack(tracked)
+        world.refresh(tracked.body)
     for column in (tables.parts["wake"], tables.parts["stroke"], tables.parts["is_swamped"]):
         for member, parts in lone.items():
             column[parts.start : parts.stop] = column[holders[member]]

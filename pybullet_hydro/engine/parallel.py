@@ -28,16 +28,18 @@ _MOST_RISE = 1.25  # A mode's cost may grow by this factor in a step, so an inte
 
 def _work(bodies: Table[BodyRow], parts: Table[Part]) -> Ints:
     """Return the cumulative work before each body, followed by the total."""
-    before = np.cumsum([0, *(parts["faces"] + _PER_PART).tolist()])
+    faces = parts["faces"].copy()  # A part whose body has left has none.
+    before = np.append(0, np.cumsum(faces + _PER_PART * (faces > 0)))
     return before[np.append(bodies["first_part"], len(parts))]
 
 
 def shares_of(bodies: Table[BodyRow], parts: Table[Part]) -> Ints:
     """Return for each body the index of its share: the run of bodies that one thread steps."""
     work = _work(bodies, parts)
-    count = max(min(thread_count(), work[-1] // _WORTH_A_THREAD), 1)
+    if (count := min(thread_count(), work[-1] // _WORTH_A_THREAD)) <= 1:
+        return np.zeros(len(bodies), np.int64)
     middles = np.minimum(count * (work[:-1] + work[1:]) // max(2 * work[-1], 1), count - 1)
-    return np.unique(middles, return_inverse=True)[1]  # A very large body leaves some shares empty.
+    return np.cumsum(np.diff(middles, prepend=middles[0]) > 0)  # A very large body leaves some shares empty.
 
 
 def _takes_threads(seconds: list[float], steps: int) -> bool:

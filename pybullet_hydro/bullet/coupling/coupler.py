@@ -15,7 +15,6 @@ from pybullet_hydro.bullet.world.body import TrackedBody
 from pybullet_hydro.bullet.world.joint_settings import JointSettings
 from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.core.compiler.records import Table
-from pybullet_hydro.engine.packing.world import PackedWorld
 from pybullet_hydro.engine.tables.records import DRY
 from pybullet_hydro.engine.tables.rows import Contact
 
@@ -49,7 +48,7 @@ class Coupler:
 
         # The groups, and what they were formed from.
         self._tables: RowTables | None = None
-        self._packed: PackedWorld | None = None
+        self._packings: int | None = None
         self._driven = b""  # See `_find_driven`.
         self._is_stale = False
         self._pairs: dict[Key, int] = {}  # Their rows.
@@ -62,10 +61,12 @@ class Coupler:
         """Call it when the readings are those of the step's start."""
         if self._constraints.read() or not self._is_current():
             with HeldSignals():
-                joined, packed = self._joined, self._world.packed
+                joined, packings = self._joined, self._world.packings
                 self._form_groups(())
-                if not self._joined <= joined or self._world.packed is not packed:
+                if not self._joined <= joined or self._world.packings != packings:
                     self._world.exchange.reader.read()  # Some may have been passed over, as high and dry.
+                if self._world.packings != packings:
+                    self._world.packed.sample_currents()
         if self._tables is not None:
             self._tables.read_anchors()
             self._write_constraints()
@@ -82,7 +83,7 @@ class Coupler:
 
     def after_step(self, points: Sequence[Point]) -> None:
         world, keys = self._world, list(map(_KEY_OF_POINT, points))
-        if world.packed is not self._packed:  # After a step that no wrapper saw, bodies may have gone.
+        if world.packings != self._packings:  # After a step that no wrapper saw, bodies may have gone.
             self._constraints.read()
         if keys != self._points or self._has_leavers or not self._is_current():
             is_same = not self._has_leavers and self._is_current() and set(keys) == set(self._points)
@@ -106,7 +107,7 @@ class Coupler:
         self._tables.read_anchors()
         self._constraints.read_forces(self._constraint_ids, tables.constraints, step)
         if count := world.packed.correct():
-            bodies = list(world.members)
+            bodies = world.exchange.ids
             for index in tables.output["bullet_id"][:count, 0].tolist():
                 write_back(world, world.registry.bodies[bodies[index]])
 
@@ -137,7 +138,7 @@ class Coupler:
         contacts["pair"], contacts["is_forecast"] = [self._pairs[key] for key in keys], 1
         self._contacts.keep(contacts)
         self._owners = {body: self._world.registry.bodies.get(body) for key in keys for body in key[:2]}
-        self._points, self._packed, self.is_watching = list(keys), None, self.is_watching or bool(keys)
+        self._points, self._packings, self.is_watching = list(keys), None, self.is_watching or bool(keys)
 
     def forget(self, bodies: Collection[int]) -> None:
         """Drop the contacts of these bodies."""
@@ -146,7 +147,9 @@ class Coupler:
 
     def _is_current(self) -> bool:
         return (
-            not self._is_stale and self._world.packed is self._packed and self._driven == self._find_driven()
+            not self._is_stale
+            and self._world.packings == self._packings
+            and self._driven == self._find_driven()
         )
 
     def _find_driven(self) -> bytes:
@@ -157,7 +160,7 @@ class Coupler:
     def _form_groups(self, leavers: Collection[int]) -> None:
         """`leavers` had rows in the step just taken, so they need a correction even if they now have none."""
         world, infos = self._world, self._constraints.infos
-        if world.packed is not self._packed:
+        if world.packings != self._packings:
             self._materials, self._points = {}, [key for key in self._points if self._exists(key)]
         touching = set(self._points)
         keys = sorted(touching | {key_of(info) for info in infos.values()})
@@ -186,7 +189,7 @@ class Coupler:
                 world.packed.tables.bodies[world.members[body]]["may_lift_cap"] = self._joints.may_lift_cap(
                     body
                 )
-        self._packed, self._driven, self._is_stale = world.packed, self._find_driven(), False
+        self._packings, self._driven, self._is_stale = world.packings, self._find_driven(), False
 
     def _find_groups(self, keys: Sequence[Key], leavers: Collection[int]) -> list[list[int]]:
         """Return those whose rows we know. Any of their bodies that the engine has no rows for gets them."""

@@ -21,7 +21,7 @@ class SensorWatch:
         tracked = self._world.registry.bodies.get(body)
         if tracked is not None and joint in tracked.fixed_joints and is_on != (joint + 1 in tracked.sensed):
             tracked.sensed ^= {joint + 1}
-            self._world.repack()
+            self._world.repack(tracked)
 
     def count_step(self) -> None:
         """Call it while `is_looking`. A sensor that it finds is served from the next step."""
@@ -40,4 +40,4 @@ class SensorWatch:
         self.is_looking = bool(self._unheard) or not self._hooked
         for tracked in self._unheard:
             if tracked.find_sensors():
-                self._world.repack()
+                self._world.repack(tracked)

@@ -67,11 +67,8 @@ class StepDetector:
         """Return the wet bodies that no fixed base, contact or constraint can hold still."""
         held = self._world.exchange.reader.never_pass_over
         flags = (self._arrays.bodies["phase"] != DRY) & self._arrays.bodies["floats_free"]
-        return [
-            body
-            for body, is_afloat in zip(self._members, flags.tolist(), strict=True)
-            if is_afloat and body not in held
-        ]
+        is_afloat = flags.tolist()
+        return sorted(body for body, index in self._members.items() if is_afloat[index] and body not in held)
 
 
 def _loads(world: World) -> list[object]:

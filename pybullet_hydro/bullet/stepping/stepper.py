@@ -35,7 +35,7 @@ class Stepper:
         self._is_applied = False  # The forces are applied, and their step has not yet been seen.
         self._detector: StepDetector | None = None  # Of the last `apply`.
         self._sees_steps: bool | None = None  # Whether the user's last step went through a wrapper.
-        world.damping.sees_changes = hooked
+        world.damping.sees_changes = world.registry.hears_removals = hooked
         if hooked:
             hook.listen(world.client, self)
 
@@ -249,6 +249,7 @@ class Stepper:
         self.coupler.forget_materials()
 
     def removed(self, body: int) -> None:
+        self._world.registry.removed.add(body)
         self._external.forget(body)
         self._world.damping.forget(body)
         self.joints.forget(body)

@@ -21,6 +21,8 @@ class BodyRegistry:
         self._ids_used = 0
         self.bodies: dict[int, TrackedBody] = {}  # All but soft bodies.
         self.unfitted: list[TrackedBody] = []  # Loaded models whose own devices are not yet mounted.
+        self.hears_removals = False  # Whether the user's `removeBody` adds to `removed`.
+        self.removed: set[int] = set()  # Since the last update.
         self._synchronise()
         self.update()
 
@@ -45,23 +47,45 @@ class BodyRegistry:
     def has_survivors(self) -> bool:
         return bool(self._tagged())
 
-    def update(self) -> None:
-        """Forget the bodies that are gone, and register the new ones."""
-        client, present, kept = self._client, self._listed(), self._tagged()
-        if self._has_unlisted(present) or (kept and not self._holds_tag(min(kept))):
-            self._synchronise()
+    def update(self, only: int | None = None) -> list[TrackedBody]:
+        """Forget the bodies that are gone, and register the new ones. Return both.
+
+        If `only` is the sole change, the others are not visited.
+        """
+        if only is not None and self._is_sole_change(only):
+            gone, new = self._known & {only}, {only}
+        else:
             present, kept = self._listed(), self._tagged()
-        kept &= present
-        for body in self._known - kept:
-            self.bodies.pop(body, None)
-        self._known = kept
-        for body in sorted(present - kept):
+            if self._has_unlisted(present) or (kept and not self._holds_tag(min(kept))):
+                self._synchronise()
+                present, kept = self._listed(), self._tagged()
+            kept &= present
+            gone, new = self._known - kept, present - kept
+        client, changed = self._client, [self.bodies.pop(body) for body in gone if body in self.bodies]
+        self._known -= gone
+        self.removed.clear()
+        for body in sorted(new):
             if p.getDynamicsInfo(body, -1, client)[BODY_TYPE] != SOFT_BODY:
                 self.bodies[body] = TrackedBody(client, body, auto=self._auto)
                 self.unfitted += [self.bodies[body]] if self.bodies[body].loaded else []
+                changed.append(self.bodies[body])
             p.addUserData(body, _TAG, "1", -1, -1, client)
             self._known.add(body)
         self._first, *self._rest = self._known or [-1]
+        return changed
+
+    def _is_sole_change(self, body: int) -> bool:
+        """Return whether a body with this id is new, and no other has come or gone."""
+        client, is_reused = self._client, body in self._known
+        if not (self.hears_removals and self.removed == ({body} if is_reused else set())):
+            return False
+        count = len(self._known) + (not is_reused)
+        if p.getNumBodies(client) != count or not 0 <= body <= self._ids_used:
+            return False
+        if p.getBodyUniqueId(count - 1, client) != body:  # PyBullet lists the newest last.
+            return False
+        self._ids_used = max(self._ids_used, body + 1)
+        return self._ids_used == count or not self._has_unlisted(self._known | {body})
 
     def forget_all(self) -> None:
         if p.isConnected(self._client) and (tagged := self._tagged()):

@@ -8,7 +8,7 @@ is to ask to be told when that body is next wet.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,8 +50,9 @@ class BuiltinDamping:
         self._own: dict[int, _Own] = {}
         self._waits: dict[int, int] = {}  # For a body that may be dry: the steps until it has left for good.
         self._flights: dict[int, Flight] = {}  # Those being recorded.
-        self._with_devices: list[int] = []
+        self._with_devices: set[int] = set()
         self._members: Mapping[int, int] = {}
+        self._ids: Sequence[int] = ()
         self._tables: Tables | None = None
         self._period = 0  # Of the clock, in units of `_GRACE`, at the last update.
         self.sees_changes = False  # Whether the user's `changeDynamics` reaches `told`.
@@ -101,7 +102,7 @@ class BuiltinDamping:
             if own.is_taken and p.isConnected(self._client) and self._exists(own):
                 self._give_back(body)
             self.forget(body)
-        self._members, self._with_devices = {}, []
+        self._members, self._with_devices = {}, set()
 
     def state(self, body: int) -> list[int]:
         """Return, for a `SavedState`: whether the body is without its own, and the steps left to wait."""
@@ -120,25 +121,37 @@ class BuiltinDamping:
         self._period = math.floor(time / _GRACE)
         self._watch()
 
-    def repacked(self, members: Mapping[int, int], tables: Tables) -> None:
-        self._members, self._tables = members, tables
-        for body, own in list(self._own.items()):
-            if own.tracked not in (None, self._registry.bodies.get(body)):
-                self.forget(body)
-            elif own.tracked is not None and not (body in members and own.tracked.config.settings):
-                self._flights.pop(body, None)
-                if own.is_taken:
-                    self._give_back(body)
-        is_flagged = tables.bodies["has_been_wet"].tolist()
-        for body, index in members.items():
-            own = self._own.setdefault(body, _Own())
+    def repacked(
+        self, members: Mapping[int, int], ids: Sequence[int], tables: Tables, changed: Iterable[int] | None
+    ) -> None:
+        """`ids` are those of the table's rows. `changed` are the bodies whose rows are new or gone, or all."""
+        self._members, self._ids, self._tables = members, ids, tables
+        is_flagged, devices = tables.bodies["has_been_wet"], tables.bodies["devices"]
+        for body in {*self._own, *self._with_devices, *members} if changed is None else changed:
+            self._review(body)
+            self._with_devices.discard(body)
+            if (index := members.get(body)) is None:
+                continue
+            own = self._own.get(body) or self._own.setdefault(body, _Own())
             if own.tracked is None:
                 own.tracked = self._registry.bodies[body]
                 self._record(body)
             elif own.is_taken and not is_flagged[index] and body not in self._waits:  # Its rows are new.
                 self._wait(body, self._steps_in(_GRACE))
-        self._with_devices = np.array(list(members), int)[tables.bodies["devices"] > 0].tolist()
+            if devices[index]:
+                self._with_devices.add(body)
         self._watch()
+
+    def _review(self, body: int) -> None:
+        """Forget a body that has gone, and give one that no longer feels the water its own back."""
+        if (own := self._own.get(body)) is None or own.tracked is None:
+            return
+        if own.tracked is not self._registry.bodies.get(body):
+            self.forget(body)
+        elif not (body in self._members and own.tracked.config.settings):
+            self._flights.pop(body, None)
+            if own.is_taken:
+                self._give_back(body)
 
     def update(self, tables: Tables, has_changed: bool) -> None:
         """Between the compiled step and PyBullet's. `has_changed`: some body may have got wet or dry."""
@@ -166,7 +179,7 @@ class BuiltinDamping:
             self.quiet_from, self.quiet_until = self._period * _GRACE, (self._period + 1) * _GRACE
 
     def _note_changes(self, tables: Tables) -> None:
-        rows, bodies = tables.bodies, list(self._members)
+        rows, bodies = tables.bodies, self._ids
         if tables.clock["newly_wet"][0]:
             tables.clock["newly_wet"] = 0
             for index in np.flatnonzero(rows["has_been_wet"]).tolist():

@@ -35,15 +35,21 @@ CELL_TYPES 1
 class Doubling:
     """The bodies of one packing whose forces act twice."""
 
-    def __init__(self, client: int, tracked_bodies: Sequence[TrackedBody]) -> None:
-        rigid = [each for each in tracked_bodies if each.is_rigid]
+    def __init__(self, client: int) -> None:
+        self._client = client
+        self._answer: bool | None = None
+        self.bodies: list[int] = []
+
+    def change(self, gone: Sequence[int], added: Sequence[TrackedBody]) -> None:
+        rigid = [each for each in added if each.is_rigid]
         # A world changes its kind only in `resetSimulation`, which no body outlives.
-        answer = next((each.feels_twice for each in rigid if each.feels_twice is not None), None)
+        answer = next((each.feels_twice for each in rigid if each.feels_twice is not None), self._answer)
         if rigid and answer is None:
-            answer = _is_deformable(client)
+            answer = _is_deformable(self._client)
         for tracked in rigid:
             tracked.feels_twice = answer
-        self.bodies = [each.body for each in rigid if answer]
+        self._answer = answer
+        self.bodies = [body for body in self.bodies if body not in gone] + [k.body for k in rigid if answer]
 
     def halve(self, output: Table[Output]) -> None:
         output["wrench"][np.isin(output["bullet_id"][:, 0], self.bodies)] *= 0.5

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pybullet as p
@@ -109,17 +109,18 @@ class Diagnostics:
             if not is_trimmed and (problem := mass_problem(name, mass, volume, size, density)):
                 self._once("mass", problem, _MOST_BODIES)
 
-    def check_floor(self, tracked_bodies: Collection[TrackedBody], waters: Sequence[Water], up: str) -> None:
-        """Warn if a floor covers all the water, and no free body is beneath it."""
-        free = [each for each in tracked_bodies if each.floats_free]
-        if not (waters and free) or self._given["floor"]:
+    def check_floor(
+        self, new: Iterable[TrackedBody], everyone: Collection[TrackedBody], waters: Sequence[Water], up: str
+    ) -> None:
+        """Warn if a new floor covers all the water, and no free body is beneath it."""
+        if not waters or self._given["floor"]:
             return
-        for floor in [each for each in tracked_bodies if not each.floats_free]:
-            top = _top_of_cover(floor, waters, up)
+        for floor in [each for each in new if not each.floats_free]:
+            if (top := _top_of_cover(floor, waters, up)) is None:
+                continue
+            free = [each for each in everyone if each.floats_free]
             positions = (p.getBasePositionAndOrientation(each.body, each.client)[0] for each in free)
-            if top is not None and all(
-                each["xyz".index(up)] >= top - _COLLISION_MARGIN for each in positions
-            ):
+            if free and all(each["xyz".index(up)] >= top - _COLLISION_MARGIN for each in positions):
                 self._once(
                     "floor",
                     f"The water lies under the floor (body {floor.body}, at {up} = {top:.3g}), so nothing "

@@ -26,38 +26,43 @@ _CENTER = (0.0, 0.0, 0.0)
 
 
 class Exchange:
-    def __init__(
-        self,
-        client: int,
-        packed: PackedWorld,
-        tracked_bodies: Sequence[TrackedBody],
-        mounts: Mounts,
-        damping: BuiltinDamping,
-    ) -> None:
+    def __init__(self, client: int, packed: PackedWorld, mounts: Mounts, damping: BuiltinDamping) -> None:
+        """`change` gives it the bodies."""
         arrays = packed.tables
         self._client, self._packed, self._mounts = client, packed, mounts
-        self._tracked_bodies = {tracked.body: tracked for tracked in tracked_bodies}
-        self.members = {tracked.body: index for index, tracked in enumerate(tracked_bodies)}
-        self.reader = Reader(client, [(each.body, each.tree) for each in tracked_bodies], arrays.readings)
-        self._lone_readers: dict[int, Reader] = {}
-        self._output, self._newly_wet = arrays.output.view("u1").data, arrays.clock["newly_wet"].data
-        self._rows = self._output[:0]  # Those in use in the last step.
-        self._count, self._calls = 0, (original("applyExternalForce"), original("applyExternalTorque"))
-        self._damping, self._doubling = damping, Doubling(client, tracked_bodies)
-        self._time = arrays.clock["time"].data
+        self.tracked_bodies: dict[int, TrackedBody] = {}
+        self.members: dict[int, int] = {}
+        self.ids: list[int] = []  # For each row of the bodies' table, even if that body has left.
+        self.reader = Reader(client, arrays.readings)
+        self._newly_wet, self._time = arrays.clock["newly_wet"].data, arrays.clock["time"].data
+        self._calls = original("applyExternalForce"), original("applyExternalTorque")
+        self._damping, self._doubling = damping, Doubling(client)
         self._machine_code: Callable[[], int] | None = None  # `packed.step`, if no Python runs within it.
         self._steps: Iterator[int] = iter(())  # Each item is the result of a call of that.
         self.computed: int | None = None  # The compiled step's result. The caller clears it for each step.
         self._unpushed: Iterator[tuple[Any, ...]] | None = None
+
+    def change(self, gone: Sequence[int], added: Sequence[TrackedBody]) -> None:
+        """Follow the tables, from which the bodies with these ids have gone and to which others were added."""
+        arrays, first, ids = self._packed.tables, len(self.ids), [each.body for each in added]
+        self.members = dict(self.members)  # Others keep the old one, to tell what has changed.
+        for body in gone:
+            del self.members[body], self.tracked_bodies[body]
+        self.members.update(zip(ids, range(first, first + len(ids)), strict=True))
+        self.tracked_bodies.update(zip(ids, added, strict=True))
+        self.ids += ids
+        trees, readings = [each.tree for each in added], arrays.bodies["first_reading"][first:].tolist()
+        self.reader.change(gone, zip(ids, trees, readings, strict=True), arrays.readings)
+        self._lone_readers: dict[int, Reader] = {}
+        self._output = arrays.output.view("u1").data
+        self._count, self._rows = 0, self._output[:0]  # Those in use in the last step.
         self._has_changed = True
-        damping.repacked(self.members, arrays)
+        self._doubling.change(gone, added)
+        self._damping.repacked(self.members, self.ids, arrays, [*gone, *ids] if first else None)
 
     def read_alone(self, tracked: TrackedBody) -> None:
         if tracked.body not in self._lone_readers:
-            arrays, index = self._packed.tables, self.members[tracked.body]
-            starts = [*arrays.bodies["first_reading"][index : index + 2], len(arrays.readings)]
-            own = arrays.readings[starts[0] : starts[1]]
-            self._lone_readers[tracked.body] = Reader(self._client, [(tracked.body, tracked.tree)], own)
+            self._lone_readers[tracked.body] = self.reader.of_some([tracked.body])
         self._lone_readers[tracked.body].read()
 
     def motor_readings(self, tracked: TrackedBody) -> Floats:
@@ -75,7 +80,7 @@ class Exchange:
         if self.computed is None:
             self._unpushed = None
             if external.pending:
-                external.write(self._tracked_bodies)
+                external.write(self.tracked_bodies)
             if self._packed.step is self._machine_code:
                 for self.computed in self._steps:  # noqa: B020 (Ctrl-C would drop a plain call's result)
                     break
@@ -130,14 +135,14 @@ class Exchange:
             self._has_changed, self._unpushed = False, _WRENCH.iter_unpack(self._rows)
 
     def not_finite(self, index: int) -> HydroError:
-        if index >= len(self.members):
-            slot = index - len(self.members)
+        if index >= len(self.ids):
+            slot = index - len(self.ids)
             return InputError(
                 f"commands[{slot}], for {self._mounts.owner_of(slot).handle!r}, is NaN, so no water force "
                 "was applied. Set it to a number, or call reset()."
             )
         return HydroError(
-            f"Body {list(self.members)[index]}'s pose, velocity or force is not finite, so no water force "
+            f"Body {self.ids[index]}'s pose, velocity or force is not finite, so no water force "
             "was applied. Look for a NaN or an infinity in what your script gives it, or for a joint that "
             "moves a link with no mass; then reset or remove the body."
         )

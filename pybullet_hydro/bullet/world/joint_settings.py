@@ -80,7 +80,7 @@ class JointSettings:
         self._changed: set[int] = set()  # The bodies, since the last `write`.
         self._written_for: list[TrackedBody] | None = None
         # By body: a view of its joints' settings in the engine's tables, and each dof's row of `settings`.
-        self._rows: dict[int, tuple[Floats, Ints]] = {}
+        self._rows: dict[int, tuple[Floats, Ints, np.ndarray]] = {}  # The last is the body's dofs.
         self._owners: dict[int, TrackedBody] = {}
         self._strained, self._step = world.clock["strained"].data, world.clock["step"].data
         self.is_step_known = False  # PyBullet's time step is still the engine's.
@@ -162,7 +162,7 @@ class JointSettings:
             self._find_rows()
         for body in self._changed:
             if body in self._rows:
-                in_tables, rows = self._rows[body]
+                in_tables, rows, _ = self._rows[body]
                 in_tables[...] = self._bodies[body].settings.take(rows, 0)
         self._changed.clear()
         self.is_step_known = True
@@ -178,7 +178,7 @@ class JointSettings:
         """
         if self._strained[0]:
             rows = self._world.packed.tables.bodies
-            for body, is_strained in zip(self._world.members, rows["is_strained"].tolist(), strict=True):
+            for body, is_strained in zip(self._world.exchange.ids, rows["is_strained"].tolist(), strict=True):
                 if is_strained:
                     self.lifted.append(body)
                     self._set_cap(body, _NO_CAP)
@@ -198,10 +198,14 @@ class JointSettings:
         return float(p.getPhysicsEngineParameters(self._world.client)["fixedTimeStep"])
 
     def _find_rows(self) -> None:
-        self._rows = {}
+        before, self._rows = {} if self._written_for is None else self._rows, {}
+        self._written_for = None
         for tracked in self._world.jointed:
             body, tables = tracked.body, tracked.tables
             assert tables is not None
+            if body in before and before[body][2] is tables.dofs:  # Its rows have not moved.
+                self._rows[body] = before[body]
+                continue
             if self._owners.get(body, tracked) is not tracked or (
                 len(self._body(body).dofs) != len(tables.links) - 1
             ):
@@ -210,9 +214,10 @@ class JointSettings:
             rows = np.arange(len(counts)) + len(counts) * (np.array(known.dofs) != 1)
             first = tables.dofs["joint_damping"][6:]
             in_tables = as_strided(first, (len(first), _LAW.stop), (first.strides[0], first.itemsize))
-            self._owners[body], self._rows[body] = tracked, (in_tables, rows.repeat(counts))
+            self._owners[body], self._rows[body] = tracked, (in_tables, rows.repeat(counts), tables.dofs)
             tables.row["may_lift_cap"] = self.may_lift_cap(body)
-        self._changed, self._written_for = set(self._rows), self._world.jointed
+            self._changed.add(body)
+        self._written_for = self._world.jointed
 
     def _body(self, body: int) -> _Body:
         if body not in self._bodies:

@@ -49,6 +49,7 @@ class Mounts:
         self.all: list[Mounted] = []  # In the order of mounting.
         self.commands: Floats = np.zeros(0)
         self._by_body: dict[TrackedBody, list[Mounted]] = {}
+        self.changed: set[TrackedBody] = set()  # Those that have gained or lost one. The world clears it.
 
     def on(self, tracked: TrackedBody) -> list[Mounted]:
         return self._by_body.get(tracked, [])
@@ -110,9 +111,11 @@ class Mounts:
         return self._add(tracked, _device_tables(tracked, 0, carriage), "")
 
     def drop(self, dropped: Iterable[Mounted]) -> None:
-        gone = {end for each in dropped for end in (each, each.other_end) if end is not None}
+        if not (gone := {end for each in dropped for end in (each, each.other_end) if end is not None}):
+            return
         for each in gone:
             each.is_mounted = False
+            self.changed.add(each.tracked)
             self._by_body[each.tracked].remove(each)
             if not self._by_body[each.tracked]:
                 del self._by_body[each.tracked]
@@ -124,9 +127,20 @@ class Mounts:
                 each.tables.first_slot = start
 
     def drop_orphans(self, tracked_bodies: Mapping[int, TrackedBody]) -> None:
-        lost = [tracked for tracked in self._by_body if tracked_bodies.get(tracked.body) is not tracked]
-        if lost:
-            self.drop([each for tracked in lost for each in self.on(tracked)])
+        self.drop_all_on(each for each in self._by_body if tracked_bodies.get(each.body) is not each)
+
+    def drop_all_on(self, tracked_bodies: Iterable[TrackedBody]) -> None:
+        if lost := [each for tracked in tracked_bodies for each in self.on(tracked)]:
+            self.drop(lost)
+
+    def with_far_ends(self, tracked_bodies: Iterable[TrackedBody]) -> set[TrackedBody]:
+        """Return these bodies, and all that lines join to them, directly or not."""
+        found, waiting = set(), list(tracked_bodies)
+        while waiting:
+            if (tracked := waiting.pop()) not in found:
+                found.add(tracked)
+                waiting += [each.other_end.tracked for each in self.on(tracked) if each.other_end]
+        return found
 
     def owner_of(self, slot: int) -> Mounted:
         return next(each for each in self.all if slot < each.tables.commands.stop and each.tables.slots)
@@ -141,6 +155,7 @@ class Mounts:
         if tables.slots:
             self._replace_commands([self.commands, np.array([slot.initial for slot in tables.slots])])
         self.all.append(mounted)
+        self.changed.add(tracked)
         self._by_body.setdefault(tracked, []).append(mounted)
         return mounted
 

@@ -3,7 +3,7 @@
 import copy
 import math
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 
 import pybullet as p
 
@@ -17,33 +17,37 @@ _AT_REST = struct.Struct("7d48x")  # A pose, and zeros.
 
 
 class Reader:
-    def __init__(self, client: int, bodies: Sequence[tuple[int, Tree]], readings: Floats) -> None:
-        self._client, self._readings, start = client, readings.data, 0
+    def __init__(self, client: int, readings: Floats) -> None:
+        self._client, self._readings, self._up = client, readings.data, 2
         # For each: its id, the byte at which its readings start, its joints, and the height of `pass_over`.
-        self._bodies: list[tuple[int, int, _Joints | None, float]] = []
-        for body, tree in bodies:
-            joints = _Joints(tree) if len(tree.links) > 1 else None
-            self._bodies.append((body, start, joints, math.inf))
-            start += _LINK.size + (joints.layout.size if joints else 0)
-        self._for_step, self._up = self._bodies, 2
+        self._bodies: dict[int, tuple[int, int, _Joints | None, float]] = {}
+        self._for_step = dict(self._bodies)
         self.never_pass_over: Collection[int] = ()
 
-    def of_some(self, bodies: Collection[int]) -> "Reader":
+    def change(self, gone: Iterable[int], added: Iterable[tuple[int, Tree, int]], readings: Floats) -> None:
+        """Each body that is added comes with its tree and the index of its first reading."""
+        self._readings, self.never_pass_over = readings.data, ()
+        for body in gone:
+            del self._bodies[body], self._for_step[body]
+        for body, tree, first in added:
+            joints = _Joints(tree) if len(tree.links) > 1 else None
+            self._bodies[body] = self._for_step[body] = body, first * readings.itemsize, joints, math.inf
+
+    def of_some(self, bodies: Iterable[int]) -> "Reader":
         """Return a reader of these bodies alone, into the same readings."""
         some = copy.copy(self)
-        some._bodies = some._for_step = [each for each in self._bodies if each[0] in bodies]
+        some._bodies = some._for_step = {body: self._bodies[body] for body in bodies}
         return some
 
-    def pass_over(self, heights: Floats, up: int) -> None:
+    def pass_over(self, bodies: Iterable[int], heights: Floats, up: int) -> None:
         """Set each body's height above which it stays dry. There a step does not read its velocity."""
-        self._for_step = [
-            (*each[:3], height) for each, height in zip(self._bodies, heights.tolist(), strict=True)
-        ]
+        for body, height in zip(bodies, heights.tolist(), strict=True):
+            self._for_step[body] = (*self._bodies[body][:3], height)
         self._up = up
 
     def read(self, *, for_step: bool = False) -> None:
         client, readings, store, up = self._client, self._readings, _LINK.pack_into, self._up
-        for body, start, joints, dry_above in self._for_step if for_step else self._bodies:
+        for body, start, joints, dry_above in (self._for_step if for_step else self._bodies).values():
             position, (i, j, k, real) = p.getBasePositionAndOrientation(body, client)
             x, y, z = position
             if position[up] > dry_above and body not in self.never_pass_over:

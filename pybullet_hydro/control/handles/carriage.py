@@ -52,7 +52,7 @@ class Carriage(Handle):
         """Let the body go, with the velocity that it has."""
         if self._mounted.is_mounted:
             self._world.mounts.drop([self._mounted])
-            self._world.repack()
+            self._world.repack(self._mounted.tracked)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name not in ("velocity", "angular_velocity"):
@@ -76,7 +76,7 @@ def put_on_carriage(
     if not tracked.floats_free:
         raise InputError(f"Body {tracked.body} has a fixed base, which no carriage can move. Give it a mass.")
     _start_moving(world, tracked, is_free, drive)
-    world.repack()
+    world.repack(tracked)
     return Carriage(
         world, world.mounts.hold(tracked, CarriageSettings(is_free=is_free, velocity=drive)), refresh
     )

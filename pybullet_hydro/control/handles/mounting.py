@@ -45,7 +45,7 @@ def mount_device(world: World, body: Any, link: Any, device: Any, name: Any, ref
         mounted, kind = world.mounts.power(tracked, index, device, name), MountedDrivetrain
     else:
         mounted, kind = world.mounts.mount(tracked, index, device, name), Mount
-    world.repack()
+    world.repack(tracked)
     return kind(world, mounted, refresh, device)
 
 
@@ -59,4 +59,4 @@ def mount_own_devices(world: World, tracked: TrackedBody, refresh: Refresh) -> N
             refresh,
             device,
         )
-    world.repack()
+    world.repack(tracked)

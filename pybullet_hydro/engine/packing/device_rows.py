@@ -1,6 +1,7 @@
 """The rows of mounted devices, and how they are joined into one table."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from pybullet_hydro.devices.layout import CARRIAGE, LINE, DeviceRow, apply_devic
 from pybullet_hydro.devices.line.layout import Line, Node
 from pybullet_hydro.devices.mooring import Mooring, segment_shares
 from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.growing import GrowingTable, Pool
 from pybullet_hydro.geometry.transform import Transform
 
 
@@ -66,6 +68,10 @@ class DeviceTables:
     def update_derived(self) -> None:
         """Call it after writing to the state."""
 
+    def detach(self) -> None:
+        """Take copies of its rows in place of views of a world's."""
+        self.row = concatenated([self.row])
+
 
 class DrivetrainTables(DeviceTables):
     """A drivetrain. Its propellers have rows of their own, by the names of their parts."""
@@ -88,6 +94,10 @@ class DrivetrainTables(DeviceTables):
 
     def state(self) -> dict[str, np.ndarray]:
         return stored_columns(self.network.rows, DriveRow)
+
+    def detach(self) -> None:
+        super().detach()
+        self.network.rows = concatenated([self.network.rows])
 
     def update_derived(self) -> None:
         for name, screw in self.screws.items():
@@ -118,70 +128,101 @@ class LineTables(DeviceTables):
     def state(self) -> dict[str, np.ndarray]:
         return super().state() | stored_columns(self.line, Line) | stored_columns(self.nodes, Node)
 
-
-def pack_lines(each_body: Sequence[Sequence[DeviceTables]]) -> tuple[Table[Line], Table[Node]]:
-    """Return the tables of all lines and of their nodes, and tell the lines and their ends of each other."""
-    ordered = [each for device_tables in each_body for each in _in_order(device_tables)]
-    places = {tables: index for index, tables in enumerate(ordered)}
-    holders = [each for each in ordered if isinstance(each, LineTables)]
-    lines = concatenated([table(0, Line), *(each.line for each in holders)])
-    nodes, start = concatenated([table(0, Node), *(each.nodes for each in holders)]), 0
-    joining = {end for each in holders if each.far_end is not None for end in (each, each.far_end)}
-    for index, each in enumerate(holders):
-        each.line, each.nodes = lines[index : index + 1], nodes[start : start + len(each.nodes)]
-        each.line["first_node"], each.line["near_row"], each.line["far_row"] = start, places[each], -1
-        each.row["line"], start = index, start + len(each.nodes)
-        if each.far_end is not None:
-            each.line["far_row"], each.far_end.row["line"] = places[each.far_end], index
-    for device_tables in each_body if joining else ():
-        ends = joining.intersection(device_tables)
-        for end in ends:
-            end.row["crowd"] = len(ends)
-    return lines, nodes
+    def detach(self) -> None:
+        super().detach()
+        self.line, self.nodes = concatenated([self.line]), concatenated([self.nodes])
 
 
-def pack_drives(bodies: Sequence[BodyTables], each_body: Sequence[Sequence[DeviceTables]]) -> Table[DriveRow]:
-    """Return the table of all drivetrains' rows, and make their own into views of it."""
-    networks, start = [], 0
-    for body, device_tables in zip(bodies, each_body, strict=True):
-        own = [each for each in device_tables if isinstance(each, DrivetrainTables)]
-        if own or body.row["has_drives"][0]:
-            body.row["has_drives"] = bool(own)
+class DeviceRows:
+    """A world's tables of devices, lines and drivetrains. Its devices' own are made into views of these."""
+
+    def __init__(self, spare_bytes: int) -> None:
+        self._devices, self._lines, self._nodes, self._drives = (
+            GrowingTable(record.dtype, spare_bytes) for record in (DeviceRow, Line, Node, DriveRow)
+        )
+        self.numbers = Pool(np.dtype(np.float64))
+        self._ordered: list[DeviceTables] = []  # For each row.
+        self._commands: Floats | None = None
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        """By their names in `Tables`."""
+        return {
+            "devices": self._devices.rows,
+            "device_data": self.numbers.rows,
+            "lines": self._lines.rows,
+            "nodes": self._nodes.rows,
+            "drives": self._drives.rows,
+        }
+
+    def add(
+        self,
+        bodies: Sequence[BodyTables],
+        each_body: Sequence[Sequence[DeviceTables]],
+        first_body: int,
+        commands: Floats,
+    ) -> Table[DeviceRow]:
+        """Return the new rows, and tell the bodies' rows where their devices are."""
+        first, ordered = len(self._ordered), list[DeviceTables]()
+        for index, (body, own) in enumerate(zip(bodies, each_body, strict=True), start=first_body):
+            row = body.row[0]
+            row["first_device"], row["devices"] = first + len(ordered), len(own)
+            row["has_lines"] = any(each.role == LINE for each in own)
+            row["has_drives"] = any(isinstance(each, DrivetrainTables) for each in own)
+            ordered += _in_order(own)
+            for tables in own:
+                near = [k for k, plan in enumerate(body.plans[: body.stepped]) if tables.link in plan.members]
+                tables.row["body"], tables.row["part"] = index, near[0] if near else min(body.stepped, 1) - 1
+        self._devices.extend([each.row for each in ordered])
+        self._ordered += ordered
+        devices = self._devices.rows[first:]
+        for index, tables in enumerate(ordered):
+            tables.row = devices[index : index + 1].view(tables.record.dtype)
+        devices["table"] = self.numbers.starts_of([each.numbers for each in ordered])
+        devices["entries"] = [each.numbers.shape[1] for each in ordered]
+        since = first if commands is self._commands else 0  # Commands move up when others go.
+        self._devices.rows["command"][since:] = [each.first_slot for each in self._ordered[since:]]
+        self._commands = commands
+        if ordered:
+            self._add_lines(each_body, {tables: index for index, tables in enumerate(ordered, start=first)})
+            self._add_drives(each_body)
+        return devices
+
+    def remove(self, own: Sequence[DeviceTables], first: int) -> None:
+        """Empty one body's rows. Its lines and drives are reached only through those."""
         for tables in own:
-            rows, ordered = tables.network.rows, _in_order(device_tables)
+            tables.detach()
+        self._devices.rows[first : first + len(own)].view(np.uint8)[:] = 0
+
+    def _add_lines(
+        self, each_body: Sequence[Sequence[DeviceTables]], places: dict[DeviceTables, int]
+    ) -> None:
+        """Tell the lines and their ends of each other."""
+        holders = [each for each in places if isinstance(each, LineTables)]
+        first = self._lines.extend([each.line for each in holders])
+        start = self._nodes.extend([each.nodes for each in holders])
+        joining = {end for each in holders if each.far_end is not None for end in (each, each.far_end)}
+        for index, each in enumerate(holders, start=first):
+            each.line = self._lines.rows[index : index + 1]
+            each.nodes = self._nodes.rows[start : start + len(each.nodes)]
+            each.line["first_node"], each.line["near_row"], each.line["far_row"] = start, places[each], -1
+            each.row["line"], start = index, start + len(each.nodes)
+            if each.far_end is not None:
+                each.line["far_row"], each.far_end.row["line"] = places[each.far_end], index
+        for device_tables in each_body if joining else ():
+            ends = joining.intersection(device_tables)
+            for end in ends:
+                end.row["crowd"] = len(ends)
+
+    def _add_drives(self, each_body: Sequence[Sequence[DeviceTables]]) -> None:
+        found = [(each, own) for own in each_body for each in own if isinstance(each, DrivetrainTables)]
+        start = self._drives.extend([each.network.rows for each, _ in found])
+        for tables, own in found:
+            network, ordered = tables.network, _in_order(own)
+            tables.row["first_drive"], tables.row["drives"] = start, len(network.rows)
+            network.rows = self._drives.rows[start : (start := start + len(network.rows))]
             for name, screw in tables.screws.items():
-                rows["target"][tables.network.places[name]] = ordered.index(screw)
-            tables.row["first_drive"], tables.row["drives"] = start, len(rows)
-            networks.append((tables.network, slice(start, start := start + len(rows))))
-    drives = concatenated([table(0, DriveRow), *(network.rows for network, _ in networks)])
-    for network, place in networks:
-        network.rows = drives[place]
-    return drives
-
-
-def pack_devices(
-    bodies: Sequence[BodyTables], each_body: Sequence[Sequence[DeviceTables]]
-) -> tuple[Table[DeviceRow], Floats]:
-    """Return the table and the pool of its numbers, and tell the bodies' rows where their devices are."""
-    ordered: list[DeviceTables] = []
-    for index, (body, device_tables) in enumerate(zip(bodies, each_body, strict=True)):
-        body.row["first_device"], body.row["devices"] = len(ordered), len(device_tables)
-        ordered += _in_order(device_tables)
-        body.row["has_lines"] = any(each.role == LINE for each in device_tables)
-        for tables in device_tables:
-            near = [k for k, plan in enumerate(body.plans[: body.stepped]) if tables.link in plan.members]
-            tables.row["body"], tables.row["part"] = index, near[0] if near else min(body.stepped, 1) - 1
-    devices = concatenated([table(0, DeviceRow), *(each.row for each in ordered)])
-    pool, starts, size = [np.zeros(0)], {}, 0
-    for index, tables in enumerate(ordered):
-        tables.row = devices[index : index + 1].view(tables.record.dtype)
-        if id(tables.numbers) not in starts:
-            starts[id(tables.numbers)], size = size, size + tables.numbers.size
-            pool.append(tables.numbers.ravel())
-    devices["table"] = [starts[id(each.numbers)] for each in ordered]
-    devices["entries"] = [each.numbers.shape[1] for each in ordered]
-    devices["command"] = [each.first_slot for each in ordered]
-    return devices, concatenated(pool)
+                network.rows["target"][network.places[name]] = ordered.index(screw)
 
 
 def _in_order(devices: Sequence[DeviceTables]) -> list[DeviceTables]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from pybullet_hydro.fluids.air import Air
 from pybullet_hydro.fluids.tables import pack
@@ -24,6 +25,6 @@ class FluidSet:
         fluids += (air,) if air else ()
         return cls(fluids, has_own_clock, float(pack(fluids, up)[0]["feature_length"].min(initial=math.inf)))
 
-    @property
+    @cached_property
     def has_waves(self) -> bool:
         return any(isinstance(each, Water) and isinstance(each.surface, Waves) for each in self.fluids)
