@@ -11,7 +11,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarking import against, compiling, contacts, crowd, peers, scaling, start, steps, vectors
+from benchmarking import against, changes, compiling, contacts, crowd, peers, scaling, start, steps, vectors
 
 from pybullet_hydro.core.simd.strips import STRIPS
 from pybullet_hydro.core.threads import thread_count
@@ -20,6 +20,7 @@ SECTIONS = {
     "steps": steps,
     "contacts": contacts,
     "scaling": scaling,
+    "changes": changes,
     "memory": crowd,
     "start": start,
     "peers": peers,
@@ -50,7 +51,7 @@ def main(words: list[str] | None = None) -> None:
         "--against",
         type=_checkout,
         metavar="PATH",
-        help="compare steps, or compile, with this other checkout",
+        help="compare steps and changes, or compile, with this other checkout",
     )
     options = parser.parse_args(words)
     if options.rounds < 1:
@@ -61,9 +62,9 @@ def main(words: list[str] | None = None) -> None:
     runs = {name: section.run for name, section in SECTIONS.items()}
     runs["peers"] = functools.partial(peers.run, pythons=options.peer_python)
     if options.against:
-        compared = {"steps": against.run, "compile": compiling.run}
+        compared = {"steps": against.run, "changes": changes.run, "compile": compiling.run}
         if options.only in runs.keys() - compared.keys():
-            parser.error(f"--against compares only steps and compile, and not {options.only}.")
+            parser.error(f"--against compares only steps, changes and compile, and not {options.only}.")
         runs = {name: functools.partial(run, other=options.against) for name, run in compared.items()}
     if options.only in runs:
         runs = {options.only: runs[options.only]}

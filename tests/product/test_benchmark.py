@@ -10,7 +10,7 @@ import benchmark
 import numba
 import numpy as np
 import pytest
-from benchmarking import against, compiling, crowd, peers, tables, vectors, worlds
+from benchmarking import against, changes, compiling, crowd, peers, tables, vectors, worlds
 from benchmarking.processes import ROOT
 
 from pybullet_hydro.core.simd.lanes import load, splat, total
@@ -86,7 +86,7 @@ def test_a_bad_option_is_refused_before_any_measuring(words, capsys):
         (["absent"], "'absent' is no checkout"),
         ([""], "'' is no checkout"),
         ([str(ROOT / "pybullet_hydro")], "Give the folder that holds"),
-        ([str(ROOT), "--only", "memory"], "compares only steps and compile"),
+        ([str(ROOT), "--only", "memory"], "compares only steps, changes and compile"),
     ],
 )
 def test_a_bad_comparison_is_refused_before_any_measuring(words, message, capsys):
@@ -149,7 +149,7 @@ def test_compile_runs_only_by_name(monkeypatch):
         monkeypatch.setattr(section, "run", lambda *_, section=section, **options: ran.append(section))
     benchmark.main([])
     benchmark.main(["--against", str(ROOT)])
-    assert ran == [*(each for each in benchmark.SECTIONS.values() if each is not compiling), against]
+    assert ran == [*(each for each in benchmark.SECTIONS.values() if each is not compiling), against, changes]
 
 
 def test_an_absent_peer_is_skipped_with_the_command_that_installs_it(monkeypatch, capsys):
