@@ -79,8 +79,8 @@ class JointSettings:
         self._laws: dict[int, dict[int, tuple[float, ...]]] = {}
         self._changed: set[int] = set()  # The bodies, since the last `write`.
         self._written_for: list[TrackedBody] | None = None
-        # By body: a view of its joints' settings in the engine's tables, and each dof's row of `settings`.
-        self._rows: dict[int, tuple[Floats, Ints, np.ndarray]] = {}  # The last is the body's dofs.
+        # By body: a view of its joints' settings in the tables, each dof's row of `settings`, and its dofs.
+        self._rows: dict[int, tuple[Floats, Ints, np.ndarray]] = {}
         self._owners: dict[int, TrackedBody] = {}
         self._strained, self._step = world.clock["strained"].data, world.clock["step"].data
         self.is_step_known = False  # PyBullet's time step is still the engine's.
