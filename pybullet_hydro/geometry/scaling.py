@@ -46,8 +46,8 @@ class Scaling:
         )
 
     def assembly(self, whole: Assembly | None) -> Assembly | None:
-        return whole and replace(
-            whole, points=self.factor * whole.points, placement=self._placement(whole.placement)
+        return whole and Assembly.of(
+            [self.solid(each) for each in whole.groups], self._placement(whole.placement)
         )
 
     def link_shape(self, shape: LinkShape) -> LinkShape:

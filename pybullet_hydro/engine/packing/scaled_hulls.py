@@ -174,6 +174,7 @@ def _lift_powers(table: Floats) -> Floats:
         fin[: lift.FACE_ROWS], fin[lift.FACE_ROWS :] = 0, -2
         fin[lift.CENTER, :3], fin[lift.CENTER, [lift.AREA, lift.CHAIN_AREA]] = 1, 2
         fin[lift.NORMAL, [lift.THICKNESS, lift.FIRST_REACH, lift.SECOND_REACH]] = 1
-        fin[lift.EDGE_POINTS : lift.EDGE_STRENGTHS], fin[lift.EDGE_STRENGTHS : lift.HEADING_ROWS] = 1, 2
+        fin[lift.EDGE_POINTS : lift.EDGE_STRENGTHS], fin[lift.EDGE_STRENGTHS : lift.CAMBER] = 1, 2
+        fin[lift.SECOND_AXIS, lift.UPWASH_VECTOR : lift.UPWASH_PAIR], fin[lift.CAMBER] = 1, -1
         fin[lift.HEADING_ROWS : lift.FACE_ROWS, [lift.SPAN, lift.TRAILING, lift.SPREAD]] = 1
     return powers.ravel()

@@ -14,11 +14,11 @@ from pybullet_hydro.engine.packing import hull_mesh
 from pybullet_hydro.engine.packing.scaled_hulls import ScaledMesh, ScaledSurface
 from pybullet_hydro.geometry.scaling import Scaling
 
-# A finned hull, a long bar, a thin flap on a hinge, and a ram that is stowed in the hull.
+# A finned hull, a long bar, a cambered flap on a hinge, and a ram that is stowed in the hull.
 LINKS = {
     "hull": [((0.9, 0.31, 0.23), (0, 0, 0)), ((0.21, 0.012, 0.33), (-0.27, 0.013, -0.26))],
     "bar": [((0.83, 0.047, 0.037), (0.43, 0.01, 0))],
-    "flap": [((0.23, 0.37, 0.011), (-0.13, 0.02, 0))],
+    "flap": [((0.23, 0.37, 0.011), (-0.13, 0.02, 0)), ((0.13, 0.37, 0.011), (-0.3, 0.02, 0.012), 0.2)],
     "ram": [((0.41, 0.083, 0.067), (0, 0, 0.01))],
 }
 JOINTS = {"bar": ("revolute", 0.47, 0.2), "flap": ("revolute", -0.47, 0.1), "ram": ("prismatic", 0.11, 0.0)}
@@ -33,8 +33,8 @@ def robot(tmp_path_factory):
     for name, boxes in LINKS.items():
         text += f'<link name="{name}"><inertial><origin xyz="0.02 0 -0.01"/><mass value="9"/>'
         text += '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'
-        for size, place in boxes:
-            text += f'<collision><origin xyz="{words(place)}"/>'
+        for size, place, *pitch in boxes:
+            text += f'<collision><origin xyz="{words(place)}" rpy="0 {sum(pitch)} 0"/>'
             text += f'<geometry><box size="{words(size)}"/></geometry></collision>'
         text += "</link>"
     for name, (kind, x, yaw) in JOINTS.items():
