@@ -27,6 +27,7 @@ class Scaling:
     def __init__(self, factor: float) -> None:
         self.factor = factor
         self._solids: dict[Solid, Solid] = {}
+        self._assemblies: dict[tuple[Solid, ...], Assembly] = {}
 
     def solid(self, solid: Solid) -> Solid:
         if solid not in self._solids:
@@ -45,10 +46,13 @@ class Scaling:
             for each in sources
         )
 
-    def assembly(self, whole: Assembly | None) -> Assembly | None:
-        return whole and Assembly.of(
-            [self.solid(each) for each in whole.groups], self._placement(whole.placement)
-        )
+    def _assembly(self, whole: Assembly) -> Assembly:
+        placement = self._placement(whole.placement)
+        if whole.groups not in self._assemblies:
+            self._assemblies[whole.groups] = Assembly.of(
+                [self.solid(each) for each in whole.groups], placement
+            )
+        return replace(self._assemblies[whole.groups], placement=placement)
 
     def link_shape(self, shape: LinkShape) -> LinkShape:
         return replace(
@@ -57,7 +61,7 @@ class Scaling:
             group=self.solid(shape.group),
             group_offset=self.factor * shape.group_offset,
             sources=self.sources(shape.sources),
-            assembly=self.assembly(shape.assembly),
+            assembly=shape.assembly and self._assembly(shape.assembly),
             original=shape,
             scale=self.factor,
         )

@@ -74,6 +74,18 @@ class Collider:
         )
 
     @cached_property
+    def key_of_files(self) -> bytes | None:
+        """For a URDF's link that is all convex hulls of named files: `key`, but for the hulls' vertices."""
+        if self._scale is None or not (self.listed and all(part.names_file for part in self.listed)):
+            return None
+        stamps = [stamp(locate(part)) for part in (*self.listed, *self.visuals) if part.names_file]
+        return (
+            digest(_plain(self.listed), _plain(self.visuals), stamps, self.stated_frame)
+            if self._vertices
+            else None
+        )
+
+    @cached_property
     def is_from_file(self) -> bool:
         # createMultiBody gives only one name, which PyBullet files under the link or under the body.
         return set(p.getBodyInfo(self._body, self._client)) != {b"link0", b""}

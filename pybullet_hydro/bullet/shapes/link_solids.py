@@ -9,7 +9,7 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.bullet.shapes.axes import primitive_source, unnamed_mesh_axes
-from pybullet_hydro.bullet.shapes.colliders import Collider
+from pybullet_hydro.bullet.shapes.colliders import FEW_DIRECTIONS, Collider
 from pybullet_hydro.bullet.shapes.inertial_frames import collider_frame
 from pybullet_hydro.bullet.shapes.mesh_files import (
     MeshFile,
@@ -19,7 +19,7 @@ from pybullet_hydro.bullet.shapes.mesh_files import (
     spot_checks,
 )
 from pybullet_hydro.bullet.shapes.primitives import Part, cylinder_behind, primitive_solid
-from pybullet_hydro.bullet.shapes.probing import MAX_TRIANGLES
+from pybullet_hydro.bullet.shapes.probing import MAX_TRIANGLES, directions
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.memory import Memo
 from pybullet_hydro.core.errors import MeshError
@@ -31,6 +31,7 @@ from pybullet_hydro.geometry.repair.enclosures import assembled
 from pybullet_hydro.geometry.solid import Solid
 
 _NO_VOLUME = "its collider is flat, empty or not finite"
+_ROUNDED = 3e-4  # Of a hull's width. PyBullet moves its vertices by up to 1e-4 of its box along each axis.
 _HOLLOWED = 0.8  # A visual with less than this share of its collider's volume is more than rounded off.
 
 
@@ -45,10 +46,22 @@ class LinkSolid:
 
 _solids: Memo[LinkSolid] = Memo(lambda found: len(found.solid.faces) if found.solid else 0)
 _by_content: Memo[Solid] = Memo(lambda solid: len(solid.faces))
+_by_files: Memo[tuple[LinkSolid, Floats]] = Memo(
+    lambda known: len(known[0].solid.faces) if known[0].solid else 0
+)
 
 
 def link_solid(collider: Collider, max_triangles: int | None) -> LinkSolid:
-    return _solids.get((collider.key, max_triangles), lambda: _Assembly(collider, max_triangles).build())
+    def exactly() -> LinkSolid:
+        return _solids.get((collider.key, max_triangles), lambda: _Assembly(collider, max_triangles).build())
+
+    if collider.key_of_files is None:
+        return exactly()
+    # PyBullet rounds a hull otherwise at each scale. The solid is the file's while the hulls reach as far.
+    reach = (directions(FEW_DIRECTIONS) @ collider.vertices.T).max(axis=1)
+    found, known = _by_files.get((collider.key_of_files, max_triangles), lambda: (exactly(), reach))
+    width = (known + np.roll(known, len(known) // 2)).max()
+    return found if not found.problems and np.abs(reach - known).max() <= _ROUNDED * width else exactly()
 
 
 def shared(solid: Solid) -> Solid:

@@ -194,11 +194,12 @@ def _group_surfaces(members: tuple[_Member, ...], as_one: bool) -> list[_Cluster
     found = _groups.get((originals, as_one), lambda: _clusters_of(originals, as_one))
     if scale == 1.0:
         return found
-    scaling = Scaling(scale)
-    return _groups.get(
-        (members, as_one),
-        lambda: [(link, held, ScaledSurface.of(each, scaling)) for link, held, each in found],
-    )
+
+    def scaled() -> list[_Cluster]:
+        scaling, shapes = Scaling(scale), dict(members)
+        return [(k, held, ScaledSurface.of(each, scaling, shapes[k].assembly)) for k, held, each in found]
+
+    return _groups.get((members, as_one), scaled)
 
 
 def _clusters_of(members: tuple[_Member, ...], as_one: bool) -> list[_Cluster]:

@@ -17,6 +17,7 @@ from pybullet_hydro.forces.creeping import Creeping
 from pybullet_hydro.forces.form import members
 from pybullet_hydro.forces.lift import layout as lift
 from pybullet_hydro.forces.wave_resistance.flow.nodes import Flows
+from pybullet_hydro.geometry.chains import Assembly
 from pybullet_hydro.geometry.interior.distance_grid import DistanceGrid
 from pybullet_hydro.geometry.primitives import box
 from pybullet_hydro.geometry.scaling import Scaling
@@ -44,7 +45,8 @@ class ScaledSurface(HullSurface):
     factor: float
 
     @classmethod
-    def of(cls, original: HullSurface, scaling: Scaling) -> "ScaledSurface":
+    def of(cls, original: HullSurface, scaling: Scaling, assembly: Assembly | None = None) -> "ScaledSurface":
+        """`assembly` is already scaled."""
         return cls(
             scaling.solid(original.solid),
             original.exposed,
@@ -52,7 +54,7 @@ class ScaledSurface(HullSurface):
             scaling.solid(original.surroundings),
             scaling.sources(original.sources),
             original.joined,
-            scaling.assembly(original.assembly),
+            assembly,
             original=original,
             factor=scaling.factor,
         )

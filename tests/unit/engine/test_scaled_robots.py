@@ -91,7 +91,8 @@ def test_every_table_scales_as_it_is_made(tank, robot):
     """Four times a length is exact, so the two are meshed alike."""
     water, scaling = tank(), Scaling(4.0)
     for mesh in meshes_of(water, load(water, robot, 1.0)):
-        surface = ScaledSurface.of(mesh._surface, scaling)
+        assembly = scaling._assembly(mesh._surface.assembly)
+        surface = ScaledSurface.of(mesh._surface, scaling, assembly)
         fresh = hull_mesh.HullSurface(
             **{name: vars(surface)[name] for name in hull_mesh.HullSurface.__match_args__}
         )
