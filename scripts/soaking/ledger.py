@@ -15,6 +15,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
+from pybullet_hydro.forces.wave_damping.memory import MemoryRow
 
 G = 9.81
 # Of the most kinetic energy since the bodies were last disturbed. A substep spans up to 0.4 rad of any
@@ -65,10 +66,9 @@ class Ledger:
             self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
-            # A link that comes out of another may be pushed by the pressure behind its cut.
-            parts = member.tables.parts[: member.tables.stepped]
-            covered = parts["covered_volume"] * parts["wet_volume"] * parts["has_seal"]
-            elastic += water.density * G * float(covered @ np.abs(parts["seal_depth"]))
+            least, most = member.seals.moments()
+            total, elastic = total + water.density * G * least, elastic + water.density * G * (most - least)
+            elastic += memory_energy(member.tables)
             poses = member.poses()
             total += G * sum(mass * pose[0][up] for mass, pose in zip(member.masses, poses, strict=True))
             for handle in member.handles:
@@ -112,6 +112,13 @@ class Ledger:
                     if getattr(part, "inertia", None):
                         energy += 0.5 * part.inertia * readouts[f"{name}.speed"] ** 2
         return energy
+
+
+def memory_energy(tables):
+    """Return the energy of the waves that a body has made, which they may yet give back."""
+    models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
+    rows = tables.models.view(MemoryRow.dtype)[: len(models)][[type(m) is hydro.WaveDamping for m in models]]
+    return 0.5 * float(np.sum(rows["rate"] ** 2 + rows["offset"] ** 2))
 
 
 def line_potentials(handle):
