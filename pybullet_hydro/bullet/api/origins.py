@@ -5,6 +5,7 @@ PyBullet holds before it is believed.
 """
 
 import contextlib
+import math
 import numbers
 import os
 from collections import defaultdict
@@ -43,6 +44,7 @@ class UrdfOrigin(NamedTuple):
     file: str
     is_fixed: bool  # By `useFixedBase`.
     merges_links: bool
+    scale: float  # By `globalScaling`.
 
 
 @dataclass
@@ -154,7 +156,9 @@ def _note_multibody(made: _Made, call: Call, bodies: int | tuple[int, ...]) -> N
 
 def _note_urdf(made: _Made, call: Call, body: int) -> None:
     merges_links = bool(call.get("flags", 0) & p.URDF_MERGE_FIXED_LINKS)
-    made.urdfs[body] = UrdfOrigin(find(call["fileName"]), bool(call.get("useFixedBase")), merges_links)
+    scale = float(call.get("globalScaling", 1.0))
+    scale = scale if 0.0 < scale < math.inf else 1.0
+    made.urdfs[body] = UrdfOrigin(find(call["fileName"]), bool(call.get("useFixedBase")), merges_links, scale)
     made.multibodies.pop(body, None)
     made.visuals.pop(body, None)
 
