@@ -1,7 +1,6 @@
 """A navigation buoy rides a sea and a current, on a chain to the seabed."""
 
 import sys
-import time
 
 import pybullet as p
 
@@ -26,11 +25,9 @@ if __name__ == "__main__":
     p.connect(p.GUI if gui else p.DIRECT)
     sim, bodies = build()
     if gui:
-        sim.show()
+        sim.show(speed=1)
     while sim.time < SECONDS:
         p.stepSimulation()
-        if gui:
-            time.sleep(1 / 240)
     for name, body in bodies.items():
         print(name, "ends at", sim.report(body).position.round(2))
     print(f"The chain pulls with {sim.mounts[0].tension:.0f} N")

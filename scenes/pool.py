@@ -1,7 +1,6 @@
 """Floaters and sinkers fall into a pool. A ball beside it stays dry."""
 
 import sys
-import time
 import warnings
 
 import pybullet as p
@@ -52,10 +51,8 @@ if __name__ == "__main__":
     p.connect(p.GUI if gui else p.DIRECT)
     sim, bodies = build()
     if gui:
-        sim.show()
+        sim.show(speed=1)
     while sim.time < SECONDS:
         p.stepSimulation()
-        if gui:
-            time.sleep(1 / 240)
     for name, body in bodies.items():
         print(name, "ends at", sim.report(body).position.round(2))

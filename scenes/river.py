@@ -1,7 +1,6 @@
 """A raft, a log and a barrel drift down a winding river."""
 
 import sys
-import time
 
 import numpy as np
 import pybullet as p
@@ -61,10 +60,8 @@ if __name__ == "__main__":
     p.connect(p.GUI if gui else p.DIRECT)
     sim, bodies = build()
     if gui:
-        sim.show()
+        sim.show(speed=1)
     while sim.time < SECONDS:
         p.stepSimulation()
-        if gui:
-            time.sleep(1 / 240)
     for name, body in bodies.items():
         print(name, "ends at", sim.report(body).position.round(2))

@@ -1,7 +1,6 @@
 """A BlueROV2 Heavy grips a light panel, lifts it off its stand and sets it down on the seabed."""
 
 import sys
-import time
 import warnings
 
 import numpy as np
@@ -70,11 +69,9 @@ if __name__ == "__main__":
     p.connect(p.GUI if gui else p.DIRECT)
     sim, bodies = build()
     if gui:
-        sim.show()
+        sim.show(speed=1)
     while sim.time < SECONDS:
         control(sim, bodies)
         p.stepSimulation()
-        if gui:
-            time.sleep(1 / 240)
     for name, body in bodies.items():
         print(name, "ends at", sim.report(body).position.round(2))

@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 
 import pybullet as p
 
@@ -50,12 +49,10 @@ if __name__ == "__main__":
     p.connect(p.GUI if gui else p.DIRECT)
     sim, bodies = build()
     if gui:
-        sim.show()
+        sim.show(speed=1)
     while sim.time < SECONDS:
         control(sim, bodies)
         p.stepSimulation()
-        if gui:
-            time.sleep(1 / 240)
     for name, body in bodies.items():
         print(name, "ends at", sim.report(body).position.round(2))
     print(f"{fleet['tether'].length:.1f} m of tether are out, and pull with {fleet['tether'].tension:.1f} N")

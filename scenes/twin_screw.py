@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 
 import pybullet as p
 
@@ -65,12 +64,10 @@ if __name__ == "__main__":
     p.connect(p.GUI if gui else p.DIRECT)
     sim, bodies = build()
     if gui:
-        sim.show()
+        sim.show(speed=1)
     while sim.time < SECONDS:
         control(sim, bodies)
         p.stepSimulation()
-        if gui:
-            time.sleep(1 / 240)
     print("boat ends at", sim.report(bodies["boat"]).position.round(2))
     for name, value in sim.mounts[0].readouts.items():
         print(f"{name:28}{value:9.1f} {sim.mounts[0].units[name]}")

@@ -11,9 +11,10 @@ import numpy as np
 import pybullet as p
 
 from pybullet_hydro.cli.float_body import Specimen
-from pybullet_hydro.cli.output import progress
 from pybullet_hydro.control.controller import attach
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.progress import progress
 from pybullet_hydro.fluids.water import Water
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.geometry.transform import Transform, quaternion_of
@@ -26,6 +27,8 @@ Watch = Callable[[float], AbstractContextManager[None]]  # Takes the seconds tha
 
 _GRAVITY = 9.81
 _REPLAYED_UNITS = 20  # Some ten periods of heave.
+_UNSEEN = 1 / 400  # Of the size: half a pixel of a film.
+_STILL_UNITS = 2  # About a period of heave.
 _LONGEST_WATCHED_STEP = 0.02  # Seconds: each frame of a film then shows something new.
 _STEPS_PER_UNIT = 30  # The unit of time is sqrt(length / g); ships heave with a period of about two.
 _STEPS_PER_WAVE, _SAMPLES_PER_WAVE = 100, 8
@@ -36,6 +39,10 @@ _NUDGE = math.radians(3.0)  # Short, so as not to hop over a narrow range of sta
 _ROUNDING = 1e-8  # Of the size, in a height or an arm.
 _NEUTRAL = 1e-5  # A metacentric height within this share of the size is none.
 _CAPSIZED = math.radians(60.0)  # Beyond a square log's 45 degrees, and a cube's 55.
+
+
+def _step_count(seconds: float, step: float, whole: Callable[[float], int] = round) -> int:
+    return limits.COMMAND_STEPS.check(f"The number of steps in {seconds:g} s", max(1, whole(seconds / step)))
 
 
 class Drop:
@@ -60,7 +67,7 @@ class Drop:
 
     def settle(self, seconds: float | None) -> dict[str, Any]:
         """Run until it rests or is lost, or for `seconds`, and return how it lies."""
-        left = _MOST_LOOKS * _STEPS_PER_LOOK if seconds is None else max(1, round(seconds / self._step))
+        left = _MOST_LOOKS * _STEPS_PER_LOOK if seconds is None else _step_count(seconds, self._step)
         before, settled = self._afloat().immersion, False
         bar = progress(None if seconds is None else left)
         while left and not self._loss():
@@ -81,23 +88,31 @@ class Drop:
         bar.close()
         return self._condition(settled)
 
-    def replay(self, seconds: float | None, watch: Watch) -> None:
-        """Let it go again, to be watched: this time it moves freely, with no help to bring it to rest."""
+    def replay(self, seconds: float | None, watch: Watch, *, until_still: bool) -> None:
+        """Let it go again, to be watched: this time it moves freely, with no help to bring it to rest.
+
+        With `until_still` it ends early, once no eye could tell it from how it had settled.
+        """
+        rest, moved_at = self._frame(), 0.0
         seconds = seconds or _REPLAYED_UNITS * _STEPS_PER_UNIT * self._step
-        count = math.ceil(seconds / min(self._step, _LONGEST_WATCHED_STEP))
+        count = _step_count(seconds, min(self._step, _LONGEST_WATCHED_STEP), math.ceil)
         p.setTimeStep(seconds / count, self._client)
         p.resetBasePositionAndOrientation(self._body, *self._release, self._client)
         self.sim.reset()
         with watch(seconds):
-            for _ in self._steps(count):
-                pass
+            for done in self._steps(count):
+                now = done * seconds / count
+                if not until_still or self._distance_from(rest) > _UNSEEN * self._slicer.size:
+                    moved_at = now
+                elif now - moved_at > _STILL_UNITS * _STEPS_PER_UNIT * self._step:
+                    break
 
     def ride(self, sea: Waves, seconds: float, watch: Watch) -> dict[str, Any] | None:
         """Return the statistics of its free motion in a sea, or None if its window is closed first."""
         step = min(self._step, float(np.median(sea.periods)) / _STEPS_PER_WAVE)
         p.setTimeStep(step, self._client)
         self.sim.time, self.sim.waters = 0.0, (Water(sea, density=self._calm.density),)
-        start, samples, count = self._frame(), [], max(1, round(seconds / step))
+        start, samples, count = self._frame(), [], _step_count(seconds, step)
         stride = max(1, round(sea.periods.min() / step / _SAMPLES_PER_WAVE))
         with watch(seconds):
             for done in self._steps(count):
@@ -122,6 +137,15 @@ class Drop:
             "max_tilt": max_tilt,
             "drift": math.dist(record[0, :2], record[-1, :2]),
         }
+
+    def _distance_from(self, rest: Transform) -> float:
+        """Return about how far its ends are above or below where they were [m]."""
+        frame, centroid = self._frame(), self._slicer.solid.centroid
+        rise, lean = (
+            frame.points(centroid)[2] - rest.points(centroid)[2],
+            frame.rotation[2] - rest.rotation[2],
+        )
+        return float(abs(rise) + 0.5 * self._slicer.size * np.linalg.norm(lean))
 
     def _steps(self, count: int) -> Iterator[int]:
         with progress(count) as bar:

@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> Result:
             if ride := drop.ride(sea, arguments.seconds or _PERIODS * period, watch):
                 data["waves"] = ride
         elif is_watched:
-            drop.replay(arguments.seconds, watch)
+            drop.replay(arguments.seconds, watch, until_still=bool(arguments.video and not arguments.seconds))
     if data["waterline"] is not None and not data["settled"]:
         warn(f"It was still moving after {data['seconds']:.4g} s. Give it longer with --seconds.")
     title = f"{Path(arguments.file).name}, {specimen.mass:,.7g} kg, in water of {arguments.density:g} kg/m^3"

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from pybullet_hydro.core import limits
+from pybullet_hydro.core.checks import Limit, finite, positive
 from pybullet_hydro.core.errors import HydroError, InputError, warn
 from pybullet_hydro.core.files import PLOT_FORMATS, writable_path
 from pybullet_hydro.geometry.hull import Hull
@@ -25,7 +27,7 @@ def finite_number(text: str) -> float:
         number = math.nan
     if not math.isfinite(number):
         raise argparse.ArgumentTypeError(f"must be a finite number, not {text!r}")
-    return number
+    return _passed(finite, number)
 
 
 def positive_number(text: str) -> float:
@@ -33,7 +35,19 @@ def positive_number(text: str) -> float:
     number = finite_number(text)
     if number <= 0.0:
         raise argparse.ArgumentTypeError(f"must be greater than zero, not {text}")
-    return number
+    return _passed(positive, number)
+
+
+def _positive_within(limit: Limit) -> Callable[[str], float]:
+    """Return an argparse type."""
+    return lambda text: _passed(limit.check, positive_number(text))
+
+
+def _passed(check: Callable[[str, float], float], number: float) -> float:
+    try:
+        return check("it", number)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def add_mesh_options(parser: argparse.ArgumentParser) -> None:
@@ -149,7 +163,7 @@ def add_center_of_mass(parser: argparse.ArgumentParser) -> None:
 
 
 def add_seconds(parser: argparse.ArgumentParser, meaning: str) -> None:
-    parser.add_argument("--seconds", type=positive_number, metavar="S", help=meaning)
+    parser.add_argument("--seconds", type=_positive_within(limits.COMMAND_SECONDS), metavar="S", help=meaning)
 
 
 class _Sea(argparse.Action):
@@ -162,6 +176,10 @@ class _Sea(argparse.Action):
     ) -> None:
         if values[0] < 0.0 or values[1] <= 0.0:
             raise argparse.ArgumentError(self, "HS must be at least zero, and TP greater than zero")
+        try:
+            limits.COMMAND_WAVE_PERIOD.check("TP", values[1])
+        except InputError as error:
+            raise argparse.ArgumentError(self, str(error).rstrip(".")) from None
         setattr(arguments, self.dest, values)
 
 
@@ -206,7 +224,11 @@ def add_watching(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--size", type=_pixels, nargs=2, metavar=("W", "H"), help="of the window and the film, in pixels"
     )
-    group.add_argument("--fps", type=positive_number, help="the film's frames a second (default: 25)")
+    group.add_argument(
+        "--fps",
+        type=_positive_within(limits.FRAME_RATE),
+        help="the film's frames a second (default: 25; a GIF's 12.5)",
+    )
     group.add_argument(
         "--speed", type=positive_number, metavar="X", help="of the window and the film; real time is 1"
     )
@@ -224,6 +246,8 @@ def is_watched(arguments: argparse.Namespace) -> bool:
         for name in names:
             if getattr(arguments, name) and not has_use:
                 raise InputError(f"--{name} does nothing without {needs}. Add that, or leave it out.")
+    if arguments.speed:
+        limits.PLAYBACK_SPEED.check("--speed", arguments.speed)
     if arguments.fps:
         _film_path(str(arguments.video), arguments.fps)
     return bool(arguments.gui or arguments.video or arguments.csv or arguments.plot)

@@ -5,10 +5,7 @@ import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from tqdm import tqdm
+from typing import Any
 
 PROGRAM = "pybullet-hydro"
 
@@ -41,12 +38,3 @@ def section(title: str, rows: Iterable[tuple[str, str, str]]) -> str:
 def say(kind: str, message: object) -> None:
     """Print one line on stderr."""
     print(f"{PROGRAM}: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
-
-
-def progress(total: float | None, unit: str = "step") -> "tqdm":
-    """Return a `tqdm` bar on stderr, which shows only if the work lasts. A log gets it twice a minute."""
-    from tqdm import tqdm
-
-    if sys.stderr.isatty():
-        return tqdm(total=total, unit=unit, delay=2.0, leave=False)
-    return tqdm(total=total, unit=unit, delay=30.0, mininterval=30.0, maxinterval=60.0, ascii=True)

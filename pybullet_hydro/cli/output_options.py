@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import math
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,14 +13,20 @@ from pybullet_hydro.bullet.api.display import SKY
 from pybullet_hydro.bullet.drawing.subject import Subject
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.bullet.stepping.timer import Timer
+from pybullet_hydro.cli.output import say
 from pybullet_hydro.control.controller import Controller, world_of
-from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
+from pybullet_hydro.core import limits
+from pybullet_hydro.core.files import kind_of
+from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION
+from pybullet_hydro.pictures.film import Film
+from pybullet_hydro.pictures.writers import usual_fps
 from pybullet_hydro.recorder.recorder import Recorder
 from pybullet_hydro.render.specks import specks
 
 _SAMPLES, _LONGEST_INTERVAL = 3000, 0.05  # A long run is thinned, but never below 20 samples a second.
+_GIF_SIZE, _LONGEST_GIF = (480, 270), 15.0  # Pixels, and seconds of film: small enough to send.
 _MURK = (0.08, 0.42, 0.55)  # The window's background, while its camera is under water.
-_PACE = 0.02  # Seconds on the wall clock between looks at it.
+_PACE = 0.1  # Seconds of watching between looks at where the window's camera is.
 _WIDE_LENS = 0.6  # The window sees a wider angle than a `Camera`, so it stands this much nearer.
 
 
@@ -46,9 +51,7 @@ def watched(
             interval = step * math.floor(min(seconds / _SAMPLES, _LONGEST_INTERVAL) / step + 1e-6)
             recorder = stack.enter_context(Recorder(sim, bodies, interval=interval))
         if arguments.video:
-            size: dict[str, Any] = {"size": tuple(arguments.size)} if arguments.size else {}
-            camera = Camera(sim, body, **view, **size, **marks)
-            stack.enter_context(camera.record(arguments.video, fps=arguments.fps or 25.0, speed=speed))
+            stack.enter_context(_film(arguments, sim, body, seconds, view | marks))
         if arguments.gui:
             stack.callback(_open_view(sim, body, view, marks, speed).stop)
         try:
@@ -62,29 +65,35 @@ def watched(
         recorder.plot(arguments.plot)
 
 
+def _film(
+    arguments: argparse.Namespace, sim: Controller, body: int, seconds: float, view: dict[str, Any]
+) -> Film:
+    """Return the film of a run of about `seconds`. `view` has options for the `Camera`."""
+    path, is_gif = arguments.video, kind_of(arguments.video) == "gif"
+    fps, speed = arguments.fps or usual_fps(path), arguments.speed or 1.0
+    if is_gif and not (arguments.speed or arguments.seconds) and seconds > _LONGEST_GIF:
+        speed = math.ceil(seconds / _LONGEST_GIF)
+        say("note", f"The GIF shows {seconds:.4g} s at {speed} times real time. See --seconds and --speed.")
+    limits.FILM_FRAMES.check("The number of the film's frames", round(seconds / speed * fps))
+    if size := arguments.size or (is_gif and _GIF_SIZE):
+        view = view | {"size": size}
+    return Camera(sim, body, **view).record(path, fps=fps, speed=speed)
+
+
 def _open_view(
     sim: Controller, body: int, view: dict[str, Any], marks: dict[str, bool], speed: float
 ) -> Timer:
-    """Aim the window's camera, and return the timer that holds the simulation to the wall clock."""
+    """Aim the window's camera, and return the timer that renews its backdrop."""
     world = world_of(sim)
     subject = Subject(world, body)
     distance = _WIDE_LENS * view.get("distance", DISTANCE * subject.size)
     yaw = math.degrees(view.get("azimuth", AZIMUTH)) + 90.0
     pitch = -math.degrees(view.get("elevation", ELEVATION) + 0.15)
     p.resetDebugVisualizerCamera(distance, yaw, pitch, subject.center.tolist(), world.client)
-    sim.show(follow=body, **marks)
+    sim.show(follow=body, speed=speed, **marks)
     p.configureDebugVisualizer(p.COV_ENABLE_RENDERING, 1, physicsClientId=world.client)
-    due = time.perf_counter()
-
     backdrop = _Backdrop(sim, world.client)
-
-    def wait(count: int) -> None:
-        nonlocal due
-        backdrop.renew()
-        due = max(due + count * _PACE, time.perf_counter() - 0.1)  # What a slow frame cost is made up.
-        time.sleep(max(0.0, due - time.perf_counter()))
-
-    return Timer(world, _PACE * speed, wait)
+    return Timer(world, _PACE * speed, lambda count: backdrop.renew())
 
 
 class _Backdrop:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pybullet as p
 
-from pybullet_hydro.cli.output import progress
 from pybullet_hydro.control.controller import Controller
+from pybullet_hydro.core.progress import progress
 from pybullet_hydro.geometry.transform import rotation_matrix
 
 _FRAME = 1.0 / 30.0  # Simulated seconds between looks at the bodies.

@@ -12,6 +12,9 @@ from pybullet_hydro.bullet.api.quiet import quietly
 from pybullet_hydro.core.errors import HydroError
 
 STDOUT, _STDERR = 1, 2
+# Software OpenGL takes its time from the simulation, by the pixel and by the frame. PyBullet's own window
+# has 1024 x 768 and draws up to 250 frames a second. This gives 30: despite its name, it is in microseconds.
+_WINDOW, _FRAME_RATE = (800, 450), "--minGraphicsUpdateTimeMs=33333"
 
 
 @contextlib.contextmanager
@@ -24,8 +27,8 @@ def connection(*, gui: bool = False, size: Sequence[int] | None = None) -> Itera
         raise HydroError(f"--gui needs {problem}. Leave out --gui to run headless.")
     with open(os.devnull, "wb") as sink, diverted(STDOUT, sink):
         p = import_pybullet()
-        shape = f" --width={size[0]} --height={size[1]}" if size else ""
-        client = p.connect(p.GUI, options=BACKGROUND + shape) if gui else p.connect(p.DIRECT)
+        shape = " --width={} --height={} ".format(*size or _WINDOW)
+        client = p.connect(p.GUI, options=BACKGROUND + shape + _FRAME_RATE) if gui else p.connect(p.DIRECT)
         if client < 0:
             raise HydroError("PyBullet could not open its window. Leave out --gui to run headless.")
         if gui:  # Panels and shadows slow a software renderer many times over.

@@ -28,8 +28,9 @@ from pybullet_hydro.control.handles.carriage import Carriage, put_on_carriage
 from pybullet_hydro.control.handles.mount import Mount, checked_commands
 from pybullet_hydro.control.handles.mounting import mount_device, mount_own_devices
 from pybullet_hydro.control.report import Report, make_report
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.checks import finite, named_options, whole_number
+from pybullet_hydro.core.checks import finite, named_options, positive, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.devices.device import Device
 from pybullet_hydro.engine.packing.settings import Settings
@@ -265,6 +266,7 @@ class Controller:
         self,
         *,
         follow: int | None = None,
+        speed: float | None = None,
         waterline: bool = False,
         centers: bool = False,
         forces: bool = False,
@@ -273,11 +275,16 @@ class Controller:
 
         Args:
             follow: A body for the window's camera to keep to. The waters drawn are those that it feels.
+                By default the camera keeps to the first free body, until you or your script aim it elsewhere.
+            speed: Holds the steps back to so many times real time, if there is a window. It wastes none of
+                the time that a `time.sleep` in each step would.
             waterline, centers, forces: Mark the waterline, the centres of mass and buoyancy, and each force:
                 on that body, or else on every free one.
         """
         body = None if follow is None else self._tracked(follow, None).body
-        drawing.show(self, self._live(), body, drawing.Marks(waterline, centers, forces))
+        if speed is not None:
+            speed = limits.PLAYBACK_SPEED.check("show's speed", positive("show's speed", speed))
+        drawing.show(self, self._live(), body, drawing.Marks(waterline, centers, forces), speed)
 
     def detach(self) -> None:
         """Undo the hook, drop the water, and give the bodies PyBullet's damping back."""

@@ -1,10 +1,12 @@
 """A user's points and times, checked and laid out for the kernels."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array
 from pybullet_hydro.core.compiler.records import Table
@@ -41,6 +43,7 @@ class Query:
                     f"{name}: time must be one number, or an array that broadcasts against the points' "
                     f"{self.shape}, not one of shape {times.shape}."
                 ) from None
+            limits.QUERIED_POINTS.check(f"{name}: the number of points by times", math.prod(self.shape))
             given = np.broadcast_to(given, (*self.shape, 3))
         self.points, self.times = to_fluid(given, up).reshape(-1, 3), np.full(self.shape, times).ravel()
         self._used = 1 if times.ndim else LANES  # Lanes of a block, which has a single time.

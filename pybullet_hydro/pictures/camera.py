@@ -4,6 +4,7 @@ import io
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from pybullet_hydro.bullet.drawing.overlays import Marks, strokes
 from pybullet_hydro.bullet.drawing.subject import Subject
 from pybullet_hydro.control.arguments import tracked_body
 from pybullet_hydro.control.controller import Controller, world_of
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import InputError
@@ -24,6 +26,7 @@ from pybullet_hydro.core.files import kind_of, writable_path, write_atomically
 from pybullet_hydro.fluids.axes import to_fluid, to_world
 from pybullet_hydro.geometry.transform import rotation_matrix
 from pybullet_hydro.pictures.film import Film
+from pybullet_hydro.pictures.writers import usual_fps
 from pybullet_hydro.render.frame import Frame, Pixels
 from pybullet_hydro.render.light import SUN
 from pybullet_hydro.render.specks import specks
@@ -52,7 +55,7 @@ class Camera:
         elevation: How high it stands [rad]. Below zero it looks up, from under the water.
         aim: What it looks at, from the middle of the body, in world axes [m].
         chase: Whether `azimuth` counts from the body's heading, so that pi is always astern.
-        smooth: Whether to smooth edges, by rendering four times the pixels.
+        smooth: Whether to smooth edges, by taking four samples in each pixel that has one.
         waterline, centers, forces: Marks, as in `Controller.show`.
     """
 
@@ -109,7 +112,7 @@ class Camera:
         lines = strokes(self._sim, subject, self._marks)
         (waters, time), visibility = subject.waters(), _VISIBILITY * distance
         lines += [each for water in waters for each in specks(water, time, frame.eye, visibility)]
-        paint(frame, subject, lines, visibility=visibility, sky=True)
+        paint(replace(frame, samples=self._samples), subject, lines, visibility=visibility, sky=True)
         picture = Image.fromarray(colors).convert("RGB").reduce(self._samples)
         self._legend |= {
             each.label: each.color for each in lines if each.label
@@ -124,15 +127,20 @@ class Camera:
         write_atomically(file, content.getvalue())
 
     @named_options
-    def record(self, path: str | os.PathLike[str], *, fps: float = 25.0, speed: float = 1.0) -> Film:
+    def record(self, path: str | os.PathLike[str], *, fps: float | None = None, speed: float = 1.0) -> Film:
         """Film the steps that are made within a `with` block, and write the film when it ends.
 
         Args:
             path: Ends in .gif, .mp4 or .png. For "run.png" the frames are run-00000.png, run-00001.png ...
-            fps: Frames in a second of film.
+            fps: Frames in a second of film. By default 25, and for a GIF, which stores each at length, 12.5.
             speed: Simulated seconds in a second of film.
         """
-        fps, speed = positive("record: fps", fps), positive("record: speed", speed)
+        fps = (
+            usual_fps(path)
+            if fps is None
+            else limits.FRAME_RATE.check("record: fps", positive("record: fps", fps))
+        )
+        speed = limits.PLAYBACK_SPEED.check("record: speed", positive("record: speed", speed))
         return Film(world_of(self._sim), self.image, path, fps, speed)
 
     def _view(self, distance: float) -> list[float]:

@@ -4,8 +4,11 @@ import os
 from collections.abc import Callable
 from types import TracebackType
 
+import pybullet as p
+
 from pybullet_hydro.bullet.stepping.timer import Timer
 from pybullet_hydro.bullet.world.world import World
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.errors import HydroError
 from pybullet_hydro.pictures.writers import writer_for
 from pybullet_hydro.render.frame import Pixels
@@ -23,6 +26,10 @@ class Film:
         speed: float,
     ) -> None:
         self._world, self._shoot, self._interval = world, shoot, speed / fps
+        step = p.getPhysicsEngineParameters(world.client)["fixedTimeStep"]
+        limits.FRAMES_IN_A_STEP.check(
+            "The number of a film's frames in one time step", round(step / self._interval)
+        )
         self._writer = writer_for(path, fps)
         self._has_begun = False
 

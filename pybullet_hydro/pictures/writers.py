@@ -22,10 +22,14 @@ _GIF_TICK, _FASTEST_GIF = (
     50.0,
 )  # A GIF counts in hundredths of a second; viewers slow down a single one.
 _STALE = 1.5  # A GIF gets new colours when their error has grown by this factor.
+_COLORS = 255  # Of a GIF. The one index that is left marks a pixel that stays as it was.
+_UNSEEN = 6  # Of 255. A pixel of a GIF stays as it was while none of its channels is off by more.
 
 
 class Writer:
     """Nothing is written before the first `add`. `discard` clears up, also after `finish`."""
+
+    usual_fps = 25.0
 
     def __init__(self, path: Path, fps: float) -> None:
         self._path, self._fps, self._draft, self._count = path, fps, draft_of(path), 0
@@ -64,7 +68,9 @@ class _Frames(Writer):
 
 
 class _Gif(Writer):
-    """Pillow's own `save` would keep every frame in memory."""
+    """Pillow's own `save` would keep every frame in memory, and store each change however faint."""
+
+    usual_fps = 12.5  # Motion still looks smooth, and a frame lasts a whole number of ticks.
 
     def __init__(self, path: Path, fps: float) -> None:
         if fps > _FASTEST_GIF:
@@ -72,6 +78,7 @@ class _Gif(Writer):
         super().__init__(path, fps)
         self._palette: Image.Image | None = None
         self._first_error = 0.0
+        self._shown: Pixels | None = None
 
     def _indexed(self, pixels: Pixels) -> Image.Image:
         """Colours are kept for as long as they fit, since new ones make smooth areas flicker."""
@@ -79,15 +86,31 @@ class _Gif(Writer):
             picture, error = _mapped(pixels, self._palette)
             if error <= _STALE * self._first_error:
                 return picture
-        self._palette = Image.fromarray(pixels[::2, ::2]).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=4)
+        self._palette = Image.fromarray(pixels[::2, ::2]).quantize(
+            _COLORS, Image.Quantize.MAXCOVERAGE, kmeans=4
+        )
         picture, self._first_error = _mapped(pixels, self._palette)
         return picture
 
-    def _write(self, pixels: Pixels) -> None:
+    def _changes(self, pixels: Pixels) -> Image.Image:
+        """Return the picture, transparent where the last one is near enough. Such runs take little room."""
         picture = self._indexed(pixels)
+        indices, shown = np.array(picture), np.array(picture.convert("RGB"))
+        if self._shown is not None:
+            old, new = (np.abs(each.astype(np.int16) - pixels).max(axis=2) for each in (self._shown, shown))
+            stays = old <= np.maximum(new, _UNSEEN)
+            indices[stays], shown[stays] = _COLORS, self._shown[stays]
+        self._shown, changes = shown, Image.fromarray(indices)
+        changes.putpalette(bytes(picture.getpalette() or ()).ljust(3 * (_COLORS + 1), b"\0"))
+        return changes
+
+    def _write(self, pixels: Pixels) -> None:
+        picture = self._changes(pixels)
         start, end = (round(number / self._fps / _GIF_TICK) for number in (self._count, self._count + 1))
         header = [] if self._count else GifImagePlugin.getheader(picture, info={"loop": 0})[0]
-        frame = GifImagePlugin.getdata(picture, duration=10 * (end - start), include_color_table=True)
+        frame = GifImagePlugin.getdata(
+            picture, duration=10 * (end - start), include_color_table=True, transparency=_COLORS, disposal=1
+        )
         with self._draft.open("ab") as file:
             file.writelines([*header, *frame])
 
@@ -160,6 +183,10 @@ def _find_ffmpeg() -> str:
 
 
 _WRITERS = {"gif": _Gif, "mp4": _Mp4, "png": _Frames}
+
+
+def usual_fps(path: str | os.PathLike[str]) -> float:
+    return _WRITERS[kind_of(writable_path(path, tuple(_WRITERS)))].usual_fps
 
 
 def writer_for(path: str | os.PathLike[str], fps: float) -> Writer:

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import sys
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import Arrays
+from pybullet_hydro.core.progress import progress
 from pybullet_hydro.radiation.drift import drift_forms
 from pybullet_hydro.radiation.incident import Complex, Incident
 from pybullet_hydro.radiation.influences import Unsolvable, influences, meshes, quietly
@@ -30,14 +30,12 @@ def solve(
 
     The highest frequency is the highest that the panels resolve, and `lowest` is a fraction of it.
     """
-    from tqdm import tqdm
-
     with quietly():
         problem = _Problem(hull, lid, mirrors, depth)
         roots = np.linspace(math.sqrt(lowest), 1.0, _FREQUENCIES)
         least = math.sqrt(_SHALLOWEST * math.tanh(_SHALLOWEST) / depth)
         wanted, found = np.unique(np.maximum(problem.highest * roots**2, least)), {}
-        bar = tqdm(total=0, desc="Radiation", unit="frequency", leave=False, delay=0.5, file=sys.stderr)
+        bar = progress(0, "frequency", "Radiation")
         tried = 0
         with bar:
             while len(wanted):

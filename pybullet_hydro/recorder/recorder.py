@@ -12,7 +12,7 @@ import numpy as np
 from pybullet_hydro.bullet.stepping.timer import Timer
 from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.checks import at_least, named_options
+from pybullet_hydro.core.checks import at_least, named_options, positive
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.files import PLOT_FORMATS, kind_of, writable_path, write_atomically
 from pybullet_hydro.recorder.csv_file import as_csv
@@ -39,7 +39,7 @@ class Recorder:
     def __init__(self, sim: Controller, bodies: Targets | None = None, *, interval: float = 0.0) -> None:
         if not isinstance(sim, Controller):
             raise InputError(f"A Recorder takes the controller that attach returned, not {sim!r:.80}.")
-        interval = at_least("Recorder: interval", interval, 0.0)
+        interval = at_least("Recorder: interval", interval, 0.0) and positive("Recorder: interval", interval)
         self._sim, self._sources = sim, sources(sim, bodies)
         self._times = array.array("d")
         self._series: dict[str, tuple[Quantity, array.array[float]]] = {}

@@ -26,11 +26,13 @@ class Frame:
         colors: (height, width, 4), with the top row first.
         depths: (height, width), float32, as in OpenGL: 0 at the near plane and 1 at the far one.
         matrix: From fluid axes to clip space.
+        samples: The side of the squares of pixels that will be averaged, to smooth the picture.
     """
 
     colors: Pixels
     depths: Depths
     matrix: Floats
+    samples: int = 1
 
     @classmethod
     def of(

@@ -23,11 +23,19 @@ class Look(Record):
     phase: float  # How far they have run, in tiles.
     is_under: bool  # The camera.
     has_sky: bool  # Whether empty pixels are to be filled.
+    samples: int  # The side of the squares of pixels that are later averaged into one.
 
 
 _RIPPLE_SLOPE = 0.026
 _TILES = 0.9  # Of ripples, in one visibility.
 _FOAM = 0.006  # Water thinner than this many visibilities, over a body, is whitened to mark the waterline.
+_SAME_DISTANCE = 0.03  # Hits whose distances differ by a greater share have a crest's edge between them.
+
+
+@inline
+def _is_alike(depth: np.float32, other: np.float32) -> bool:
+    """One minus a depth goes with the inverse of the distance."""
+    return bool(abs(depth - other) <= _SAME_DISTANCE * abs(1.0 - depth))
 
 
 @inline
@@ -70,6 +78,19 @@ def shade(
             starts_wet = left.depth <= entered.depth if look.is_under else left.depth < entered.depth
             is_empty, is_wet = solid > EMPTY, starts_wet or entered.depth < solid
             if not (is_wet or (is_empty and look.has_sky)):
+                continue
+            # Open water and sky have no edges to smooth, so one sample serves its whole square.
+            top, side = row - row % look.samples, column - column % look.samples
+            if (
+                look.has_sky
+                and is_empty
+                and (top != row or side != column)
+                and depths[top, side] > EMPTY
+                and _is_alike(entered.depth, hits[ENTRY, top, side].depth)
+                and _is_alike(left.depth, hits[EXIT, top, side].depth)
+            ):
+                for channel in range(3):
+                    colors[row, column, channel] = colors[top, side, channel]
                 continue
             x, y = pixel_position(column, row, width, height)
             start, end = _point(inverse, x, y, 0.0), _point(inverse, x, y, min(solid, EMPTY))

@@ -32,6 +32,7 @@ def paint_waters(frame: Frame, waters: Sequence[Water], time: float, *, visibili
     look["inverse"], look["visibility"], look["has_sky"] = frame.inverse, visibility, sky
     look["haze"] = np.linalg.norm(frame.corners[1::2].mean(axis=0) - eye) * 1.3 if sky else math.inf
     look["phase"] = time * _RIPPLE_SPEED / math.sqrt(visibility)
+    look["samples"] = frame.samples
     nearest = frame.depths.copy()
     hits = table(2 * frame.depths.size, Hit).reshape(2, *frame.depths.shape)
     hits["depth"] = MISSED

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive
 from pybullet_hydro.core.errors import InputError, warn
@@ -37,6 +38,7 @@ def gz_curve(
         turn: About z, to bring the bow to +x [rad]. By default its long horizontal axis is its length.
     """
     heels, mass = finite_array("angles", angles), positive("mass", mass)
+    limits.HEEL_ANGLES.check("The number of angles", heels.size)
     if (largest := np.abs(heels).max(initial=0.0)) > math.tau * (1.0 + 1e-6):
         raise InputError(f"angles are in radians, and {largest:g} is over a full turn. Use numpy.radians.")
     loading = load(hull, center_of_mass, density, turn)

@@ -3,12 +3,14 @@
 import contextlib
 import inspect
 import itertools
+import math
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from tqdm import tqdm
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.checks import named_options, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.sweeps.case import Outcome, run_here
@@ -46,6 +48,8 @@ def sweep(
     axes = _checked_axes(grid)
     _check_scenario(scenario, axes)
     workers = None if workers is None else whole_number("sweep's workers", workers, 0)
+    if address is None and workers is not None:
+        limits.LOCAL_WORKERS.check("sweep's workers", workers)
     if address is not None and (not isinstance(address, str) or not address or workers == 0):
         raise InputError(
             f'sweep\'s address is that of a Ray cluster, such as "auto" or "head:6379", with at least one '
@@ -107,9 +111,12 @@ def _checked_axes(grid: Grid) -> dict[str, list[tuple[Any, Any]]]:
                 f"The grid's {name!r} must be a list or a dict of values, not {values!r:.80}. Put a single "
                 "one in brackets."
             )
-        axes[name] = list(values.items()) if isinstance(values, Mapping) else [(v, v) for v in values]
+        pairs = values.items() if isinstance(values, Mapping) else ((v, v) for v in values)
+        axes[name] = list(itertools.islice(pairs, int(limits.SWEEP_CASES.most) + 1))  # It may have no end.
         if not axes[name]:
             raise InputError(f"The grid's {name!r} has no values, so there would be no case to run.")
+        cases = math.prod(map(len, axes.values()))
+        limits.SWEEP_CASES.check(f"The number of the sweep's cases, counted up to its axis {name!r},", cases)
     return axes
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.handles.carriage import MOTIONS
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, named_options, whole_number
 from pybullet_hydro.core.errors import InputError
@@ -122,6 +123,7 @@ def decay(
     if not isinstance(motion, str) or motion not in RESTORED:
         raise InputError(f'motion must be "heave", "roll" or "pitch", not {motion!r:.80}.')
     cycles, speed = whole_number("cycles", cycles, 1), at_least("speed", speed, 0.0)
+    limits.DECAY_CYCLES.check("cycles", cycles)
     require_possible(speed)
     motions = chosen_motions(free, RESTORED if speed else MOTIONS, speed)
     if motion not in motions:

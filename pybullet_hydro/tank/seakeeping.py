@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.handles.carriage import MOTIONS
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.core.checks import at_least, finite, named_options, positive
+from pybullet_hydro.core.checks import Limit, at_least, finite, named_options, positive
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.fluids.waves.waves import Waves
 from pybullet_hydro.geometry.hull import HullLike
@@ -172,6 +173,10 @@ def waves(
     given = None if periods is None else _checked_periods(periods, rig)
     water = density, kinematic_viscosity
     model = Model.of(hull, mass, center_of_mass, inertia, chosen_forces(forces), water, turn)
+    if given is not None:
+        _period_limit(model).check(
+            "The period at which this hull meets a wave", math.tau / abs(rig.encounter(given))
+        )
     model.check()
 
     rung = [each for each in RESTORED if each in motions and model.dry_period(each) < math.inf]
@@ -212,7 +217,7 @@ def _height(model: Model, rig: _Rig, period: float) -> float:
 
 
 def _checked_periods(periods: ArrayLike, rig: _Rig) -> Floats:
-    given = positive_values("periods", periods)
+    given = limits.WAVE_PERIOD.check("Each of periods", positive_values("periods", periods))
     if rig.height and rig.height > _BREAKING * _wavelength(given.min()):
         raise InputError(
             f"Waves of {given.min():g} s break before they are {rig.height:g} m high. Give a height under "
@@ -223,6 +228,15 @@ def _checked_periods(periods: ArrayLike, rig: _Rig) -> Floats:
             f"At {rig.speed:g} m/s the hull keeps pace with waves of {paced[0]:g} s. Leave them out."
         )
     return given
+
+
+def _period_limit(model: Model) -> Limit:
+    return Limit(
+        limits.SHORTEST_TANK_WAVE * model.dry_period("heave"),
+        limits.LONGEST_TANK_WAVE * model.shortest_period,
+        "s",
+        "Shorter waves do not move it, and it merely follows longer ones. Leave out periods for some that suit it.",
+    )
 
 
 def _usual_periods(model: Model, rig: _Rig) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, whole_number
 from pybullet_hydro.core.errors import InputError
@@ -19,11 +20,16 @@ def positive_values(name: str, values: ArrayLike) -> Floats:
     array = np.atleast_1d(finite_array(name, values))
     if array.ndim != 1 or not len(array) or array.min() <= 0.0:
         raise InputError(f"{name} must be one or more numbers greater than zero, not {values!r:.80}.")
+    limits.TANK_RUNS.check(f"The number of {name}", len(array))
     return array
 
 
 def checked_workers(workers: int | None) -> int | None:
-    return None if workers is None else whole_number("workers", workers, 0)
+    return (
+        None
+        if workers is None
+        else limits.LOCAL_WORKERS.check("workers", whole_number("workers", workers, 0))
+    )
 
 
 def each_run(

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pybullet_hydro.control.arguments import ForceLike
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options
 from pybullet_hydro.core.errors import InputError
@@ -128,6 +129,7 @@ def tow(
     unit, area = math.sqrt(GRAVITY * model.length), model.afloat.immersion.wetted_area
     towed = unit * numbers if given is None else given
     require_possible(float(towed.max()))
+    limits.FROUDE_NUMBER.check(f"Each Froude number, which is the speed over {unit:.3g} m/s,", towed / unit)
     model.check()
 
     rows = each_run(functools.partial(_run, model, motions), "speed", towed.tolist(), workers)

@@ -134,7 +134,7 @@ def test_ctrl_c_leaves_older_files_whole_and_no_litter(command, monkeypatch, req
     assert {path.name: path.read_text() for path in Path().iterdir() if path.name != "barge.stl"} == older
 
 
-@pytest.mark.parametrize("start", ["demo buoy --seconds 1e9", "float barge.stl --mass 500 --seconds 1e9"])
+@pytest.mark.parametrize("start", ["demo buoy --seconds 1e6", "float barge.stl --mass 500 --seconds 1e6"])
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

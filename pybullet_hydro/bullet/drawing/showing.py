@@ -16,13 +16,16 @@ from pybullet_hydro.bullet.world.world import World
 from pybullet_hydro.render.frame import Frame
 
 _FRAME = 1.0 / 30.0  # Seconds on the wall clock.
+_DRAWING_SHARE = 1 / 3  # Of the time, at most. A slow renderer gets its water less often.
+_SLACK = 0.25  # Seconds behind the wall clock that are made up, as after a slow frame.
+_LEAST_SLEEP = 0.002  # A shorter one would mostly oversleep.
 _VISIBILITY = 8.0  # Metres, as in clear coastal water; more for a larger subject, so that its keel shows.
 
 _drawings: dict[int, "_Drawing"] = {}
 
 
-def show(sim: Simulation, world: World, body: int | None, marks: Marks) -> None:
-    """Start drawing a world, or change the body that is followed and the marks."""
+def show(sim: Simulation, world: World, body: int | None, marks: Marks, speed: float | None) -> None:
+    """Start drawing a world, or change the body that is followed, the marks and the pace."""
     drawing = _drawings.get(world.client)
     if drawing is None:
         drawing = _drawings[world.client] = _Drawing(sim, world)
@@ -30,6 +33,7 @@ def show(sim: Simulation, world: World, body: int | None, marks: Marks) -> None:
         if drawing.window is not None:
             hook.watch(world.client, drawing.after_step)
     drawing.subject, drawing.marks = Subject(world, body), marks
+    drawing.speed = speed
     drawing.renew_window()
 
 
@@ -45,18 +49,27 @@ def has_window(client: int) -> bool:
 class _Drawing:
     subject: Subject
     marks: Marks
+    speed: float | None
 
     def __init__(self, sim: Simulation, world: World) -> None:
         self._sim, self._world = sim, world
         self.window = Window(world.client) if has_window(world.client) else None
         self._label: Prop | None = None  # An empty body, whose id marks water in segmentation masks.
-        self._next_frame = 0.0
+        self._next_frame = self._next_aim = self._due = 0.0
 
     def after_step(self) -> None:
         if (start := time.perf_counter()) >= self._next_frame:
             self.renew_window()
-            # A slow renderer gets fewer frames, so that it takes at most half of the time.
-            self._next_frame = start + max(_FRAME, 2.0 * (time.perf_counter() - start))
+            self._next_frame = start + max(_FRAME, (time.perf_counter() - start) / _DRAWING_SHARE)
+        elif start >= self._next_aim and self.window is not None:  # This waits for no frame.
+            self.subject.update()
+            self.window.aim(self.subject)
+            self._next_aim = start + _FRAME
+        if self.speed is not None:
+            now = time.perf_counter()
+            self._due = max(self._due + float(self._world.clock["step"][0]) / self.speed, now - _SLACK)
+            if self._due > now + _LEAST_SLEEP:
+                time.sleep(self._due - now)
 
     def renew_window(self) -> None:
         if self.window is not None:

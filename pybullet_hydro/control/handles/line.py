@@ -6,6 +6,7 @@ import numpy as np
 
 from pybullet_hydro.bullet.world.mounts import world_point
 from pybullet_hydro.control.handles.mount import Mount
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import positive, whole_number
 from pybullet_hydro.core.errors import InputError
@@ -38,7 +39,7 @@ class MooredLine(Mount):
 
     def points(self, count: int = 33) -> Floats:
         """Return world points along the line, from the anchor to the fairlead."""
-        places = np.linspace(0.0, 1.0, whole_number("count", count, 2))
+        places = np.linspace(0.0, 1.0, limits.LINE_POINTS.check("count", whole_number("count", count, 2)))
         self._evaluated()
         tables = self._tables
         line, nodes = tables.line[0], tables.nodes["point"]

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import at_least, finite, finite_array, named_options, positive, whole_number
 from pybullet_hydro.core.errors import InputError
@@ -53,6 +54,8 @@ class Waves(Surface):
             raise InputError(f"Waves: {', '.join(_PER_COMPONENT)} must be lists of one length, not {shapes}.")
         at_least("Waves: an amplitude", float(self.amplitudes.min()), 0.0)
         positive("Waves: a period", float(self.periods.min()))
+        limits.WAVE_PERIOD.check("Waves: a period", self.periods)
+        limits.WAVE_COMPONENTS.check("Waves: the number of components", self.periods.size)
         at_least("Waves: ramp", float(self.ramps.min()), 0.0)
         deep = isinstance(self.depth, numbers.Real) and self.depth == math.inf
         keep(
@@ -225,7 +228,9 @@ def _draw(
     ramp: float,
 ) -> dict[str, Floats]:
     """Return a sea's components. `scale` is its standard deviation and the spectrum's unit of time."""
-    count = whole_number("Waves: components", components, 1)
+    count = limits.WAVE_COMPONENTS.check(
+        "Waves: components", whole_number("Waves: components", components, 1)
+    )
     random = np.random.default_rng(whole_number("Waves: seed", seed, 0))
     frequencies, shares = spectrum.bands(count, random)
     phases = math.tau * random.random(count)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import positive
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.core.extras import install_hint
 
@@ -40,7 +42,10 @@ def read_dataset(given: Any) -> Dataset:
             f"Heave, Roll, Pitch and Yaw, each both radiating and influenced. {_REMAKE}"
         )
     data = data.sel(influenced_dof=names)
-    omega, density, gravity = data["omega"].values, float(data.get("rho", 1000.0)), float(data.get("g", 9.81))
+    omega = data["omega"].values
+    limits.DATASET_FREQUENCIES.check("Radiation: the number of the dataset's frequencies", len(omega))
+    density = positive("Radiation: the dataset's rho", float(data.get("rho", 1000.0)))
+    gravity = positive("Radiation: the dataset's g", float(data.get("g", 9.81)))
     added, damping = np.zeros((2, len(omega), 6, 6))
     for matrix, name in ((added, "added_mass"), (damping, "radiation_damping")):
         values = data[name].transpose("omega", "influenced_dof", "radiating_dof").values / density

@@ -90,7 +90,8 @@ def test_a_hull_that_bobs_drifts_or_tumbles_asks_for_no_flow(tank, asked):
     assert asked == []
 
 
-def test_one_solve_serves_every_scale_and_shows_its_progress(tank, empty_cache, capsys):
+def test_one_solve_serves_every_scale_and_shows_its_progress(tank, empty_cache, capsys, monkeypatch):
+    monkeypatch.setattr("pybullet_hydro.core.progress._LOGGED", 0.0)  # As if it were long.
     water, forces, lines = tank(), [], []
     for scale in (1.0, 37.0, 0.31):
         body = afloat(water, hull().apply_scale(scale))[0]

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import sys
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import cached_arrays
 from pybullet_hydro.core.compiler.sources import source_digest
+from pybullet_hydro.core.progress import progress
 from pybullet_hydro.forces.wave_resistance.flow.dawson import Flow
 from pybullet_hydro.forces.wave_resistance.flow.layout import FROUDES, SPEEDS, FlowRow, node_pose
 from pybullet_hydro.forces.wave_resistance.flow.lines import Lines, lines_of
@@ -145,12 +145,13 @@ def _bounded(loads: Floats, lines: Lines, froudes: Floats, abreast: Abreast) -> 
 
 
 def _solved(lines: Lines, froudes: Floats) -> Floats:
-    from tqdm import tqdm
-
-    style = {"desc": "Solving a hull's flow", "unit": "speed", "leave": False, "disable": not sys.stderr}
-    with tqdm(froudes[_UNRESOLVED:].tolist(), **style) as resolved:
+    with progress(len(froudes) - _UNRESOLVED, "speed", "Solving a hull's flow") as bar:
         flow = Flow(lines)
-        loads = np.array([flow.at_rest, *(flow.loads(froude) for froude in resolved)])
+        solved = [flow.at_rest]
+        for froude in froudes[_UNRESOLVED:].tolist():
+            solved.append(flow.loads(froude))
+            bar.update()
+    loads = np.array(solved)
     slow = np.linspace(loads[0], loads[1], _UNRESOLVED, endpoint=False)
     return np.vstack([slow, loads[1:]])
 
