@@ -10,15 +10,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from check_envs import NAMES, first_episodes, make
 from matplotlib.figure import Figure
-from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecNormalize
 
+from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.core.files import write_atomically
-from pybullet_hydro.envs.sb3 import make_vec_env
+
+try:
+    import torch
+    from check_envs import NAMES, first_episodes, make
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.callbacks import BaseCallback
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from pybullet_hydro.envs.sb3 import make_vec_env
+except ImportError:
+    raise SystemExit(f"Training needs Stable-Baselines3. {install_hint('train')}") from None
 
 VEHICLES = 64
 UNSEEN = 1_000_000  # Added to the seed for the test. Training takes the first 64 seeds from its own.

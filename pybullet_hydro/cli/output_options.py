@@ -17,7 +17,7 @@ from pybullet_hydro.cli.output import say
 from pybullet_hydro.control.controller import Controller, world_of
 from pybullet_hydro.core import limits
 from pybullet_hydro.core.files import kind_of
-from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION
+from pybullet_hydro.pictures.camera import AZIMUTH, DISTANCE, ELEVATION, Camera
 from pybullet_hydro.pictures.film import Film
 from pybullet_hydro.pictures.writers import usual_fps
 from pybullet_hydro.recorder.recorder import Recorder

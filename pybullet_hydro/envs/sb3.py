@@ -5,12 +5,17 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
-from stable_baselines3.common.vec_env import VecEnv, VecMonitor
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from pybullet_hydro.core.errors import HydroError
+from pybullet_hydro.core.extras import install_hint
 from pybullet_hydro.envs.single import refuse_options
 from pybullet_hydro.envs.state import Floats32
+
+try:
+    from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+    from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+except ImportError:
+    raise ImportError(f"This needs Stable-Baselines3. {install_hint('train')}") from None
 
 __all__ = ["make_vec_env"]
 

@@ -10,7 +10,7 @@ from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import positive
 from pybullet_hydro.core.errors import HydroError, InputError
-from pybullet_hydro.core.extras import install_hint
+from pybullet_hydro.core.extras import install_command, install_hint
 
 _MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 _FEWEST_FREQUENCIES = 5
@@ -88,7 +88,7 @@ def _opened(given: Any) -> Any:
         except Exception as error:  # Each of xarray's readers has errors of its own.
             raise InputError(
                 f'Radiation: cannot read the dataset "{given}": {error!s:.150}. Give a NetCDF '
-                "file from capytaine.export_dataset; one in the NetCDF-4 format needs: pip install netCDF4"
+                f"file from capytaine.export_dataset; one in the NetCDF-4 format needs: {install_command('netCDF4')}"
             ) from None
     if not isinstance(given, xarray.Dataset):
         raise InputError(f"Radiation: dataset must be an xarray.Dataset or a path, not {given!r:.80}.")
