@@ -24,7 +24,7 @@ from pybullet_hydro.recorder.recorder import Recorder
 from pybullet_hydro.render.specks import specks
 
 _SAMPLES, _LONGEST_INTERVAL = 3000, 0.05  # A long run is thinned, but never below 20 samples a second.
-_GIF_SIZE, _LONGEST_GIF = (480, 270), 15.0  # Pixels, and seconds of film: small enough to send.
+_GIF_SIZE, _LONGEST_GIF = (480, 270), 20.0  # Pixels, and seconds of film: small enough to send.
 _MURK = (0.08, 0.42, 0.55)  # The window's background, while its camera is under water.
 _PACE = 0.1  # Seconds of watching between looks at where the window's camera is.
 _WIDE_LENS = 0.6  # The window sees a wider angle than a `Camera`, so it stands this much nearer.
@@ -73,7 +73,7 @@ def _film(
     fps, speed = arguments.fps or usual_fps(path), arguments.speed or 1.0
     if is_gif and not (arguments.speed or arguments.seconds) and seconds > _LONGEST_GIF:
         speed = math.ceil(seconds / _LONGEST_GIF)
-        say("note", f"The GIF shows {seconds:.4g} s at {speed} times real time. See --seconds and --speed.")
+        say("note", f"The GIF plays at {speed} times real time. See --seconds and --speed.")
     limits.FILM_FRAMES.check("The number of the film's frames", round(seconds / speed * fps))
     if size := arguments.size or (is_gif and _GIF_SIZE):
         view = view | {"size": size}

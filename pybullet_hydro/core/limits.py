@@ -20,6 +20,9 @@ LINE_POINTS = Limit(
 HEEL_ANGLES = Limit(0, 10_000, "", "One for each degree draws a smooth curve. Give fewer.")
 # A careful study solves a few hundred.
 DATASET_FREQUENCIES = Limit(0, 5000, "", "Thin them out, as in dataset.isel(omega=slice(None, None, 10)).")
+# A mast or a keel puts it a few sizes away, and a slip of millimetres for metres up to a thousand. Much
+# farther, the hull's shape is lost in the rounding of its distance.
+CENTER_OFFSET = Limit(0.0, 1e4, "times the hull's size", "Give it in metres, in the mesh's frame.")
 
 # The cases and their rows are held in memory, at about a kilobyte each.
 SWEEP_CASES = Limit(1, 1_000_000, "", "Thin out the grid's axes, or split it into several sweeps.")
@@ -31,10 +34,17 @@ TANK_RUNS = Limit(1, 1000, "", "A dozen draw a curve. Give fewer.")
 DECAY_CYCLES = Limit(1, 1000, "", "Six give the period and the damping. Give fewer.")
 # A tow lasts for some lengths of travel. A ship creeps to its berth at 0.005, and a record boat reaches 30.
 FROUDE_NUMBER = Limit(1e-3, 100.0, "", "The run would take too long. Ships are towed at 0.05 to 0.6.")
+# A run must resolve the shortest and outlast the longest. A sheet of foam has 0.1, and a profiling float 100.
+NATURAL_PERIOD = Limit(3e-3, 1000.0, "", "Check the hull's mass, inertia and centre of mass, and its scale.")
+# A ship of 400 m, stepped every millisecond, has 640.
+STEPS_IN_AN_ORDER = Limit(0, 10_000, "", "Check the vehicle's length, or lengthen the time step.")
 # A run must resolve the shorter of the wave's period and the hull's, and outlast the longer. A spar meets
 # waves of a fifteenth of its own period, and a small float rides a swell of a hundred times its own.
 SHORTEST_TANK_WAVE, LONGEST_TANK_WAVE = 0.01, 300.0
 
+# From a microscope's view to one past the horizon.
+CAMERA_DISTANCE = Limit(1e-6, 1e6, "m", "It counts from the body, which the camera follows.")
+CAMERA_AIM = CAMERA_DISTANCE._replace(least=-CAMERA_DISTANCE.most)
 # From a time lapse to twice the fastest screens.
 FRAME_RATE = Limit(0.01, 1000.0, "frames a second", "Films have 10 to 60. For slow motion, lower the speed.")
 # From a high-speed camera's view of a slam to ten days in a second.

@@ -79,11 +79,13 @@ class Camera:
             raise InputError(f"A Camera takes the controller that attach returned, not {sim!r:.80}.")
         self._sim, self._size, self._marks = sim, _checked_size(size), Marks(waterline, centers, forces)
         self._distance = None if distance is None else positive("Camera: distance", distance)
+        if self._distance is not None:
+            limits.CAMERA_DISTANCE.check("Camera: distance", self._distance)
         self._azimuth = finite("Camera: azimuth", azimuth)
         self._elevation = finite("Camera: elevation", elevation)
         if abs(self._elevation) > 0.5 * math.pi:
             raise InputError(f"Camera: elevation is in radians, from -pi/2 to pi/2, not {elevation!r}.")
-        self._aim = vector("Camera: aim", aim)
+        self._aim = limits.CAMERA_AIM.check("Camera: aim", vector("Camera: aim", aim))
         self._chases, self._samples = bool(chase), 2 if smooth else 1
         self._legend: dict[str, Color] = {}
         world = world_of(sim)

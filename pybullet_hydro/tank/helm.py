@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, positive
 from pybullet_hydro.core.errors import InputError, warn
@@ -57,6 +58,7 @@ class Helm:
         self._straight, self._keeps_depth = np.array([channel.get() for channel in channels]), False
         step = p.getPhysicsEngineParameters(vehicle.sim.client)["fixedTimeStep"]
         self._stride = max(int(_INTERVAL * math.sqrt(vehicle.length / GRAVITY) / step), 1)
+        limits.STEPS_IN_AN_ORDER.check("The number of steps between two orders of the helm", self._stride)
         self.speed = 0.0
 
     def checked(self, angle: float) -> float:

@@ -15,6 +15,7 @@ from pybullet_hydro.bullet.shapes.spawn import spawn
 from pybullet_hydro.control.arguments import ForceLike
 from pybullet_hydro.control.controller import Controller, attach
 from pybullet_hydro.control.handles.carriage import MOTIONS, Carriage, free_motions
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, positive, vector
 from pybullet_hydro.core.errors import InputError, warn
@@ -128,6 +129,10 @@ class Model:
         """Take one step, which refuses bad settings, and fills the caches that other processes then share."""
         with self.launched(1e-3 * self.dry_period("heave")) as run:
             run.advance(1)
+        unit = math.sqrt(self.afloat.slicer.size / GRAVITY)
+        for motion in ("heave", "roll", "pitch"):
+            if (period := self.dry_period(motion)) < math.inf:
+                limits.NATURAL_PERIOD.check(f"The period of {motion}, over sqrt(size / g),", period / unit)
 
     @contextlib.contextmanager
     def launched(

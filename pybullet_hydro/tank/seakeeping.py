@@ -173,11 +173,11 @@ def waves(
     given = None if periods is None else _checked_periods(periods, rig)
     water = density, kinematic_viscosity
     model = Model.of(hull, mass, center_of_mass, inertia, chosen_forces(forces), water, turn)
+    model.check()
     if given is not None:
         _period_limit(model).check(
             "The period at which this hull meets a wave", math.tau / abs(rig.encounter(given))
         )
-    model.check()
 
     rung = [each for each in RESTORED if each in motions and model.dry_period(each) < math.inf]
     rung = [each for each in rung if each != "roll" or abs(math.sin(direction)) > 1e-6]

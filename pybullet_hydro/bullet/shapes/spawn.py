@@ -14,6 +14,7 @@ from pybullet_hydro.bullet.shapes.probing import directions
 from pybullet_hydro.bullet.shapes.spawn_registry import Mould, find_mould, record_body
 from pybullet_hydro.bullet.shapes.stored_files import stored_hulls
 from pybullet_hydro.bullet.shapes.visual_mesh import Painting
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite_array, named_options, positive, vector
 from pybullet_hydro.core.errors import InputError
@@ -73,6 +74,9 @@ def spawn(
     principal = None if inertia is None else _principal_inertia(inertia)
     painting = None if visual is None else Painting.of(visual)
     solid = as_hull(hull, max_triangles=2000)._solid
+    if center is not None:
+        offset = np.linalg.norm(solid.centroid - center) / np.ptp(solid.vertices, axis=0).max()
+        limits.CENTER_OFFSET.check("The distance of the centre of mass from the hull", float(offset))
     moments, axes = principal or (mass * (np.trace(solid.covariance) - np.diag(solid.covariance)), np.eye(3))
 
     look = "" if painting is None else painting.key
