@@ -5,6 +5,7 @@ import trimesh
 from PIL import Image, ImageSequence
 
 import pybullet_hydro as hydro
+from pybullet_hydro.pictures.writers import writer_for
 
 pytestmark = pytest.mark.usefixtures("world")
 SMALL = {"size": (64, 36), "smooth": False}
@@ -102,6 +103,34 @@ def test_a_gif_holds_the_cameras_pictures_and_lasts_as_long_as_the_run(tmp_path,
     assert sum(duration for duration, _ in frames) == 530
     assert np.abs(frames[-1][1] - last).mean() < 2 < np.abs(frames[0][1] - last).mean()
     assert [path.name for path in tmp_path.iterdir()] == ["run.gif"]
+
+
+def test_a_gif_stores_only_what_changes_and_no_frame_strays(tmp_path):
+    """A square crosses noise that brightens by one level in each frame."""
+    noise = np.random.default_rng(0).integers(60, 160, (60, 80, 1), np.uint8).repeat(3, axis=2)
+    frames, sizes = [noise + np.uint8(number) for number in range(20)], []
+    for number, frame in enumerate(frames):
+        frame[20:30, 3 * number : 3 * number + 10] = (255, 0, 0)
+    for count in (1, 20):
+        writer = writer_for(tmp_path / "run.gif", 10)
+        for frame in frames[:count]:
+            writer.add(frame)
+        writer.finish()
+        sizes.append((tmp_path / "run.gif").stat().st_size)
+    assert sizes[1] < 0.5 * 20 * sizes[0]
+    with Image.open(tmp_path / "run.gif") as gif:
+        shown = [np.array(each.convert("RGB"), int) for each in ImageSequence.Iterator(gif)]
+    assert np.abs(np.array(shown) - frames).max() <= 8
+
+
+def test_smoothing_only_the_edges_looks_like_smoothing_all():
+    red_barge()
+    sim = hydro.attach(hydro.Water(hydro.Waves.regular(0.5, 2.5)))
+    large = hydro.Camera(sim, size=(320, 180), smooth=False).image()
+    errors = np.abs(
+        hydro.Camera(sim, size=(160, 90)).image() - np.array(Image.fromarray(large).reduce(2), int)
+    )
+    assert errors.mean() < 1.5 and np.percentile(errors, 99) < 12
 
 
 def test_an_mp4_of_an_odd_size_plays_back(tmp_path):

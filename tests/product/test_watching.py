@@ -45,6 +45,36 @@ sim.detach()
 with open("found.json", "w") as file:
     json.dump(found | {"bodies": p.getNumBodies()}, file)
 """
+FOLLOWING_SCRIPT = """
+import time, pybullet as p, pybullet_hydro as hydro
+p.connect(p.GUI, options="--width=160 --height=120")
+p.setGravity(0, 0, -9.81)
+p.setTimeStep(0.02)
+ball = p.createMultiBody(2000, p.createCollisionShape(p.GEOM_SPHERE, radius=1))
+sim = hydro.attach()
+sim.show()
+
+def target_with_the_ball_at(x):
+    p.resetBasePositionAndOrientation(ball, (x, 0, 0), (0, 0, 0, 1))
+    for _ in range(6):
+        time.sleep(0.05)
+        p.stepSimulation()
+        p.configureDebugVisualizer(p.COV_ENABLE_WIREFRAME, 0)  # It waits for a frame.
+    return round(p.getDebugVisualizerCamera()[11][0])
+
+assert target_with_the_ball_at(50) == 50
+assert target_with_the_ball_at(90) == 90
+p.resetDebugVisualizerCamera(4, 0, -30, (7, 0, 0))
+for _ in range(2):
+    p.configureDebugVisualizer(p.COV_ENABLE_WIREFRAME, 0)
+assert target_with_the_ball_at(130) == 7
+
+sim.show(speed=0.1)
+start = time.perf_counter()
+for _ in range(5):
+    p.stepSimulation()
+assert time.perf_counter() - start > 0.7
+"""
 # PyBullet will not tell where this window's camera is, so the screen must.
 SECOND_CLIENT_SCRIPT = """
 import time, numpy as np, pybullet as p, pybullet_hydro as hydro
@@ -110,6 +140,26 @@ def test_a_floats_record_shows_it_bob_freely_and_leaves_its_findings_alone(findi
     assert heights[-1] == pytest.approx(0, abs=0.002)
 
 
+def test_a_floats_film_ends_once_it_lies_still(findings):
+    findings("float barge.stl --mass 500 --csv run.csv")
+    whole = column("time [s]")[-1]
+    findings("float barge.stl --mass 500 --csv run.csv --video run.gif --size 16 16")
+    times, heights = column("time [s]"), column("barge.position.z [m]")
+    assert 2 < times[-1] < whole - 1
+    assert np.abs(heights[times > times[-1] - 1]).max() < 0.005
+    with Image.open("run.gif") as gif:
+        assert gif.n_frames == pytest.approx(12.5 * times[-1], abs=2)
+
+
+def test_a_long_runs_gif_is_sped_up_to_twenty_seconds(command):
+    status, _, err = command(
+        "float barge.stl --mass 500 --waves 0.1 1.9 --video run.gif --size 16 16 --fps 1"
+    )
+    assert status == 0 and "3 times real time" in err
+    with Image.open("run.gif") as gif:
+        assert gif.n_frames == 20  # One at the start, and one for each three of 57 seconds.
+
+
 def test_a_float_in_waves_records_its_ride(findings):
     ride = findings("float barge.stl --mass 500 --waves 0.3 2 --seconds 5 --csv run.csv")["waves"]
     assert column("time [s]")[-1] == pytest.approx(5, abs=0.02)
@@ -173,6 +223,10 @@ def test_a_window_shows_the_water_around_a_far_body(display):
     assert found["target"][0] == pytest.approx(10_000, abs=1)
     assert abs(found["error"]) < 0.02 * 0.6
     assert (found["contacts"], found["bodies"]) == (0, 1)
+
+
+def test_a_window_keeps_to_a_body_until_it_is_aimed_elsewhere_and_holds_its_pace(display):
+    assert subprocess.run([sys.executable, "-c", FOLLOWING_SCRIPT], env=display, timeout=600).returncode == 0
 
 
 def test_a_window_follows_on_a_client_other_than_the_first(display):

@@ -20,7 +20,7 @@ _NOWHERE = (0.0, 0.0, 0.0)
 _YAW, _PITCH = 50.0, -35.0  # PyBullet's initial camera angles [deg].
 _FIRST_DISTANCE = 5.0  # And its initial distance, from the origin [m].
 _DISTANCE = 1.5  # In lengths of the body.
-_SLOW_FRAME = 0.05  # Seconds. A graphics card takes a small part of that, and software OpenGL longer.
+_SLOW_FRAME = 0.025  # Seconds. A graphics card keeps up with a screen of 60 Hz, and software OpenGL does not.
 _NO_FEATURE = 1000
 _ORNAMENTS = (
     p.COV_ENABLE_SHADOWS,

@@ -46,7 +46,7 @@ def test_the_users_mesh_and_the_hull_share_nothing():
         ({"scale": 0}, "none of them zero"),
         ({"scale": (1, 2)}, "one number or three"),
         ({"scale": np.nan}, "finite"),
-        ({"scale": 1e200}, "Check its scale"),
+        ({"scale": 1e19}, "Check its scale"),
         ({"up": "north"}, '"x", "y", "z"'),
         ({"open_top": "no"}, "True or False"),
         ({"max_triangles": 0}, "at least 4"),
