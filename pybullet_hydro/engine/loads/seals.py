@@ -2,7 +2,8 @@
 
 Without it buoyancy would have no potential, and a loose wheel that is half in a hull would turn for ever.
 But the whole pressure of the depth would jam a keel that in truth slides in a flooded trunk. So the seal
-leaks: the pressure behind the link slowly follows that at the cut, and only their difference acts.
+leaks: the pressure behind the link slowly follows that at the cut, and only their difference acts. Near the
+surface it vents at once, which can only take energy.
 """
 
 import math
@@ -31,7 +32,9 @@ from pybullet_hydro.core.vectors import (
     rotate6,
     rotation_of,
     scale,
+    sub,
     unrotate,
+    unrotate6,
     wrench_from,
 )
 from pybullet_hydro.engine.dynamics.up_axis import six_in
@@ -46,6 +49,9 @@ _LEAK_TIME = 100.0
 # gain, the wrench is less by this share when it drives the motion, and more when it resists.
 _FRICTION = 0.15
 _CREEP = 0.01  # The Froude number below which that friction fades.
+# The head behind a cut is at most this many times the cut's mean depth, and so nothing in the air.
+_MOST_HEAD = 2.0
+_MOST_SWING = 1.0  # In a step [rad, or radii]. Beyond it the cut is no longer where the wrench was found.
 _ALL = 0.999  # A cell so far covered stays covered, if it only passes from one outer hull to the next.
 
 
@@ -90,7 +96,8 @@ def load_seals(
             _load_links(tables, part, outer, axes, density * clock.gravity)
         near = outer.next_near
     lag *= math.exp(-clock.step * math.sqrt(clock.gravity / part.radius) / _LEAK_TIME)
-    part.seal_depth, part.has_seal = depth - min(max(lag, -_most_lag(part)), _most_lag(part)), True
+    behind = depth - min(max(lag, -_most_lag(part)), _most_lag(part))
+    part.seal_depth, part.has_seal = min(behind, _MOST_HEAD * depth), True
 
 
 @inline
@@ -111,9 +118,28 @@ def _load_links(tables: Tables, part: Part, outer: OuterHull, axes: Rotation, we
         _CREEP * math.sqrt(clock.gravity * part.radius) * (norm(wrench[0]) + norm(wrench[1]) / part.radius)
     )
     weight *= 1.0 - _FRICTION * power / (abs(power) + creeping + TINY)
+    # The wrench holds for a step, while the buoyancy that it offsets turns with the link. So it takes that
+    # one's mean. And it may not fling a light link.
+    angle = min(clock.step * norm(sub(_twist(tables, row, part)[1], _twist(tables, row, other)[1])), math.pi)
+    weight *= math.sin(angle) / angle if angle > 0.0 else 1.0
+    swing = max(_swing(part, unrotate6(axes, on_inner)), _swing(other, unrotate6(turn, on_outer)))
+    weight = min(weight, _MOST_SWING / (swing * clock.step**2 + TINY))
     own, holder = tables.links[row.first_link + part.link], tables.links[row.first_link + other.link]
     put6(own.seal_wrench, add_scaled6(get6(own.seal_wrench), weight, on_inner))
     put6(holder.seal_wrench, add_scaled6(get6(holder.seal_wrench), -weight, on_outer))
+
+
+@inline
+def _swing(part: Part, wrench: Six) -> float:
+    """Return the acceleration that a wrench would give the hull alone, in radians or radii a second squared."""
+    most = 0.0
+    for k in range(3 if part.is_active else 0):  # Else it cannot move.
+        mass = part.group_mass + part.previous_added_mass[k, k]
+        inertia = part.group_inertia[k] + part.previous_added_mass[3 + k, 3 + k]
+        most = max(
+            most, abs(wrench[0][k]) / (mass * part.radius + TINY), abs(wrench[1][k]) / (inertia + TINY)
+        )
+    return most
 
 
 @inline

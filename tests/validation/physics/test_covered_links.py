@@ -183,12 +183,38 @@ def test_buoyancy_does_not_turn_a_wheel_that_is_half_in_a_hull(sim, z, height):
     assert abs(p.getJointState(body, 0)[0]) < 1.0
 
 
+@pytest.mark.parametrize("spin", [-70.0, -30.0, 30.0, 70.0])
+def test_nor_does_it_drive_one_that_spins_too_fast_for_the_step(sim, spin):
+    p.setTimeStep(1 / 60)
+    wheel = p.createCollisionShape(
+        p.GEOM_CYLINDER, radius=0.15, height=0.1, collisionFrameOrientation=(0.5**0.5, 0, 0, 0.5**0.5)
+    )
+    body = robot(block(0.8, 0.6, 0.6), 0, -5, (wheel, 5, p.JOINT_REVOLUTE, (0, 1, 0), (0.4, 0, 0), (0, 0, 0)))
+    p.setJointMotorControl2(body, 0, p.VELOCITY_CONTROL, force=0)
+    p.resetJointState(body, 0, 0, spin)
+    run(20, 1 / 60)
+    assert abs(p.getJointState(body, 0)[1]) < 0.2 * abs(spin)
+
+
 def test_the_depth_does_not_jam_a_keel(sim):
     """At 100 m the whole pressure on its end would be 8,000 N."""
     boat = keel_boat(z=-100, mass=53)
     p.setJointMotorControl2(boat, 0, p.POSITION_CONTROL, targetPosition=0.3, force=20, maxVelocity=0.3)
     run(2)
     assert p.getJointState(boat, 0)[0] == pytest.approx(0.3, abs=1e-3)
+
+
+def test_no_pressure_of_a_dive_pushes_a_keel_out_in_the_air(sim):
+    """Its motor then bears just its weight. The head of a dive would add 35 N."""
+    boat = robot(
+        block(*HULL), 0, -5, (block(*BOARD), 1, p.JOINT_PRISMATIC, (0, 0, -1), (0, 0, -0.15), (0, 0, 0))
+    )
+    sim.mount(boat, hydro.Thruster(position=(0, 0, 0), direction=(1, 0, 0), max_thrust=1))  # It stays driven.
+    p.setJointMotorControl2(boat, 0, p.VELOCITY_CONTROL, force=1000)
+    for height in np.linspace(-5, 1, 121):
+        sim.waters = [hydro.Water(surface=-5 - height)]
+        run(2 / 240)
+    assert p.getJointState(boat, 0)[3] == pytest.approx(-10, abs=0.1)
 
 
 def open_boat():
