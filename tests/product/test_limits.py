@@ -99,7 +99,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def states_it(message, name, limit):
-    return re.search(rf"{name}.* must be at {re.escape(limit)}.*, not .*\. [A-Z]\w* \w+", message)
+    return re.search(rf"{name}.* must be at {re.escape(limit)}.*, not .*\. [A-Z]\w* \S+", message)
 
 
 @pytest.mark.parametrize(
