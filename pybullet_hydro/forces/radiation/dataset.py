@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from pybullet_hydro.core import limits
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.checks import positive
 from pybullet_hydro.core.errors import HydroError, InputError
-from pybullet_hydro.core.extras import install_hint
+from pybullet_hydro.core.extras import install_command, install_hint
 
 _MOTIONS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 _FEWEST_FREQUENCIES = 5
@@ -40,7 +42,10 @@ def read_dataset(given: Any) -> Dataset:
             f"Heave, Roll, Pitch and Yaw, each both radiating and influenced. {_REMAKE}"
         )
     data = data.sel(influenced_dof=names)
-    omega, density, gravity = data["omega"].values, float(data.get("rho", 1000.0)), float(data.get("g", 9.81))
+    omega = data["omega"].values
+    limits.DATASET_FREQUENCIES.check("Radiation: the number of the dataset's frequencies", len(omega))
+    density = positive("Radiation: the dataset's rho", float(data.get("rho", 1000.0)))
+    gravity = positive("Radiation: the dataset's g", float(data.get("g", 9.81)))
     added, damping = np.zeros((2, len(omega), 6, 6))
     for matrix, name in ((added, "added_mass"), (damping, "radiation_damping")):
         values = data[name].transpose("omega", "influenced_dof", "radiating_dof").values / density
@@ -83,7 +88,7 @@ def _opened(given: Any) -> Any:
         except Exception as error:  # Each of xarray's readers has errors of its own.
             raise InputError(
                 f'Radiation: cannot read the dataset "{given}": {error!s:.150}. Give a NetCDF '
-                "file from capytaine.export_dataset; one in the NetCDF-4 format needs: pip install netCDF4"
+                f"file from capytaine.export_dataset; one in the NetCDF-4 format needs: {install_command('netCDF4')}"
             ) from None
     if not isinstance(given, xarray.Dataset):
         raise InputError(f"Radiation: dataset must be an xarray.Dataset or a path, not {given!r:.80}.")
