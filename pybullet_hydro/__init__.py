@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pybullet_hydro import drivetrain as drivetrain
+    from pybullet_hydro import sensors as sensors
     from pybullet_hydro import tank as tank
     from pybullet_hydro import vehicles as vehicles
     from pybullet_hydro.bullet.saved_state import SavedState as SavedState
@@ -95,7 +96,7 @@ _HOMES = {
     "MeshError": "core.errors",
     "HydroWarning": "core.errors",
 }
-_PACKAGES = ("drivetrain", "tank", "vehicles")
+_PACKAGES = ("drivetrain", "sensors", "tank", "vehicles")
 __all__ = [*_HOMES, *_PACKAGES]
 
 if not TYPE_CHECKING:

@@ -62,6 +62,7 @@ class ScrewRow(DeviceRow):
     # Constant.
     diameter: float
     feels_inflow: bool
+    extra_thrust: float  # A factor less 1. See `packing.deviation`.
     torque_factor: float  # The torque on the hull over the thrust, or over the shaft's torque.
 
     # Scratch: the fluids at the disc, which the engine samples for eight screws at once.

@@ -203,7 +203,7 @@ def apply_propeller(device: PropellerRow, site: DeviceSite) -> None:
     )
     ahead, kept = rotate(mount.rotation, get3(device.direction)), 1.0 - device.wake_fraction
     advance = kept * dot(sub(mount.twist[0], flow), ahead)
-    wetted = density * wet_disc(wet) / wet if wet > 0.0 else density
+    wetted = (1.0 + device.extra_thrust) * (density * wet_disc(wet) / wet if wet > 0.0 else density)
     device.advance, device.density = advance, wetted
     loads = screw_loads(device, site.pool, device.actuation, advance, wetted)
     # A stopped screw is a drag, whose slope is at least its force over its speed.

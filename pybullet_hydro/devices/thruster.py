@@ -142,7 +142,7 @@ def command_thruster(device: ScrewRow, commands: Floats, pool: Floats, duration:
         middle = (low + high) // 2
         low, high = (middle, high) if knots[middle] <= command else (low, middle)
     share = (command - knots[low]) / (knots[high] - knots[low] + TINY)
-    goal = newtons[low] + share * (newtons[high] - newtons[low])
+    goal = (1.0 + device.extra_thrust) * (newtons[low] + share * (newtons[high] - newtons[low]))
     device.actuation = lagged(device.actuation, goal, device.lag, duration)
     if device.max_angle > 0.0:
         steer(device, commands[device.command + 1], duration)

@@ -8,16 +8,21 @@ except ImportError:
     raise ImportError(f"The environments need Gymnasium. {install_hint('rl')}") from None
 
 from pybullet_hydro.envs.conditions import Sea, Variation
+from pybullet_hydro.envs.obstacle_task import Obstacles
 from pybullet_hydro.envs.presets import PRESETS
-from pybullet_hydro.envs.sensors import DepthSensor, Dvl, Gnss, Imu
+from pybullet_hydro.envs.retrieval_task import Retrieval
+from pybullet_hydro.envs.scenery import Prop
 from pybullet_hydro.envs.single import MarineEnv
 from pybullet_hydro.envs.state import State
 from pybullet_hydro.envs.surface_tasks import StationKeeping, Waypoint
+from pybullet_hydro.envs.swimming_task import Swimming
 from pybullet_hydro.envs.task import Mark, Start, Task, Verdict
 from pybullet_hydro.envs.underwater_tasks import Docking, PathFollowing
 from pybullet_hydro.envs.vector import MarineVectorEnv
+from pybullet_hydro.sensors import Altimeter, DepthSensor, Dvl, Gnss, Imu, RangeFan
 
 __all__ = [
+    "Altimeter",
     "DepthSensor",
     "Docking",
     "Dvl",
@@ -26,11 +31,16 @@ __all__ = [
     "MarineEnv",
     "MarineVectorEnv",
     "Mark",
+    "Obstacles",
     "PathFollowing",
+    "Prop",
+    "RangeFan",
+    "Retrieval",
     "Sea",
     "Start",
     "State",
     "StationKeeping",
+    "Swimming",
     "Task",
     "Variation",
     "Verdict",

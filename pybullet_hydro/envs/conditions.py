@@ -1,18 +1,18 @@
 """What is drawn anew for each episode: the sea, and how the vehicle differs from its design."""
 
-import copy
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 import pybullet_hydro as hydro
-from pybullet_hydro.control.arguments import ForceLike
-from pybullet_hydro.core.checks import named_options
+from pybullet_hydro.core.arrays import VectorLike
+from pybullet_hydro.core.checks import finite_array, named_options
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.task import Range, any_angle, check_fields, checked_range, drawn, ends
+from pybullet_hydro.core.fields import check_fields
+from pybullet_hydro.envs.task import Range, any_angle, checked_range, drawn, ends
 
+_MOST = 10.0  # Of each of a variation's numbers. Beyond it the vehicle is another one.
 _WIND_VEER = math.radians(30.0)  # The wind that raised a sea blows within about this of its direction.
 
 
@@ -28,6 +28,7 @@ class Sea:
         gustiness: As in `Air`.
         spreading, components: As in `Waves.jonswap`. An episode lasts few waves, so few components do.
         density: [kg/m^3].
+        depth: To a level bed that the waves feel and sensors see, but nothing touches [m]. None is deep water.
     """
 
     significant_height: Range = (0.2, 0.5)
@@ -38,6 +39,7 @@ class Sea:
     spreading: float | None = 10.0
     components: int = 12
     density: float = 1025.0
+    depth: float | None = None
 
     def __post_init__(self) -> None:
         check_fields(self, checked_range, "significant_height", "current", "wind")
@@ -64,6 +66,7 @@ class Sea:
             components=self.components,
             seed=seed,
             direction=direction,
+            depth=math.inf if self.depth is None else self.depth,
         )
         return hydro.Water(waves, density=self.density, current=current)
 
@@ -71,46 +74,46 @@ class Sea:
 @named_options
 @dataclass(frozen=True, kw_only=True)
 class Variation:
-    """Factors on a vehicle's design. Each is a number or (low, high).
+    """How a vehicle differs from its design in an episode. A factor, or `delay`, is a number or (low, high).
+
+    Factors can be at most 10.
 
     Attributes:
         mass: On the mass and inertia of every link.
-        drag: On `Damping`, `Drag` and `Friction`. Friction never falls below a smooth plate's.
-        thrust: On the commands of thrusters and propellers, each with its own draw; at most 1.
+        drag: On every force model, so also on a hull's lift and wave-making; and on foils' drag at no lift.
+        thrust: On the force of each thruster and propeller, with a draw for each.
+        lag: On the time constant of each, likewise.
+        added_mass: On that of the shape, or the one that was given.
+        volume: On the volume displaced, and so on buoyancy.
+        center_of_mass, center_of_buoyancy: The greatest shift either way, for all link axes or for each; at
+            most 10 [m]. The first is of the base and the links fixed to it.
+        delay: Before an action takes effect, rounded to physics steps; at most 10 [s].
     """
 
     mass: Range = (0.9, 1.1)
     drag: Range = (1.0, 1.5)
     thrust: Range = (0.85, 1.0)
+    lag: Range = 1.0
+    added_mass: Range = 1.0
+    volume: Range = 1.0
+    center_of_mass: float | VectorLike = 0.0
+    center_of_buoyancy: float | VectorLike = 0.0
+    delay: Range = 0.0
 
     def __post_init__(self) -> None:
-        check_fields(self, checked_range, "mass", "drag", may_equal=False)
-        check_fields(self, checked_range, "thrust")
-        if ends(self.thrust)[1] > 1.0:
-            raise InputError(
-                f"Variation.thrust is a share of the full command, at most 1, not {self.thrust}. For more "
-                "thrust, mount stronger thrusters."
-            )
+        check_fields(self, checked_range, "mass", "drag", "volume", maximum=_MOST, may_equal=False)
+        check_fields(self, checked_range, "thrust", "lag", "added_mass", "delay", maximum=_MOST)
+        check_fields(self, _checked_shift, "center_of_mass", "center_of_buoyancy")
 
 
-def with_drag(forces: Iterable[ForceLike], factor: float) -> tuple[ForceLike, ...]:
-    return tuple(forces) if factor == 1.0 else tuple(_scaled(each, factor) for each in forces)
-
-
-def _scaled(model: ForceLike, factor: float) -> ForceLike:
-    if isinstance(model, hydro.Friction):
-        return replace(model, form_factor=max(factor * (1.0 + model.form_factor) - 1.0, 0.0))
-    if isinstance(model, hydro.Drag):
-        return hydro.Drag(np.multiply(factor, model.coefficients).tolist())
-    if isinstance(model, hydro.Damping):
-        scaled = copy.copy(model)  # A positive factor keeps it valid, and its checks take milliseconds.
-        for name in ("linear", "quadratic"):
-            if (matrix := getattr(model, name)) is not None:
-                object.__setattr__(
-                    scaled, name, tuple(tuple(factor * each for each in row) for row in matrix)
-                )
-        return scaled
-    return model
+def _checked_shift(name: str, value: object) -> tuple[float, ...]:
+    shift = finite_array(name, value)
+    if shift.shape not in ((), (3,)) or not 0.0 <= shift.min() <= shift.max() <= _MOST:
+        raise InputError(
+            f"{name} is the greatest shift either way, from 0 to {_MOST:g} m: one number, or one for each of x, "
+            f"y and z; not {value!r:.80}."
+        )
+    return tuple(np.broadcast_to(shift, 3).tolist())
 
 
 def _level(speed: float, direction: float) -> tuple[float, float, float]:

@@ -5,6 +5,7 @@ import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pybullet as p
 
 import pybullet_hydro as hydro
 from pybullet_hydro import vehicles
@@ -20,6 +21,12 @@ _LINES = np.array([
     (0.2, 0.225, 0.31, -0.135, -0.065, 0.15), (0.6, 0.14, 0.22, -0.115, -0.005, 0.18),
     (0.85, 0.055, 0.1, -0.05, 0.07, 0.2), (1.0, 0.005, 0.01, 0.07, 0.14, 0.215),
 ])  # fmt: skip
+# A fish's sections, each an x, a half width and a half height. Each link's origin is the joint ahead of it, and
+# the head's is the waist. The tail is a plate, with an x and a half height for each edge.
+_FISH_HEAD = (0.5, 0.01, 0.015), (0.4, 0.06, 0.085), (0.2, 0.082, 0.122), (0.0, 0.075, 0.115)
+_FISH_TRUNK = (0.0, 0.075, 0.115), (-0.14, 0.052, 0.085), (-0.3, 0.012, 0.038)
+_FISH_TAIL = (0.0, 0.036), (-0.2, 0.15)
+_FISH_KEEL = 0.02  # Its centres of mass lie this far under its axis, which keeps it upright [m].
 
 
 def boat(sim: hydro.Controller) -> vehicles.Vehicle:
@@ -51,11 +58,98 @@ def rov(sim: hydro.Controller) -> vehicles.Vehicle:
     return vehicle
 
 
+def tethered_rov(sim: hydro.Controller) -> vehicles.Vehicle:
+    """Launch `rov` with jaws under its belly, on 10 m of neutral tether from the surface over its start."""
+    plain = rov(sim)
+    tether = hydro.Mooring(
+        anchor=(0, 0, 0),
+        fairlead=(-0.2, 0, 0.02),
+        length=10.0,
+        weight=0.0,
+        stiffness=1e4,
+        diameter=0.0076,
+        nodes=8,
+    )
+    sim.mount(plain.body, tether, name="tether")
+    gripper = vehicles.Gripper(position=(0.0, 0.0, -0.28), reach=0.12)
+    return vehicles.Vehicle(sim, plain.body, gripper=gripper, length=plain.length, settings=plain.settings)
+
+
+def fish(sim: hydro.Controller) -> vehicles.Vehicle:
+    """Launch a 1 m fish with a servo at its waist and at its tail. Its thrust comes from its shape alone."""
+    client, density, masses, moments, shapes, looks, centers = (
+        sim.client,
+        sim.waters[0].density,
+        [],
+        [],
+        [],
+        [],
+        [],
+    )
+    for mesh, color in _fish_links():
+        corners, skin = mesh.vertices.tolist(), mesh.smooth_shaded
+        masses.append(density * mesh.volume)
+        moments.append((density * np.diag(mesh.moment_inertia)).tolist())
+        centers.append((mesh.center_mass[0], 0.0, -_FISH_KEEL))
+        shapes.append(p.createCollisionShape(p.GEOM_MESH, vertices=corners, physicsClientId=client))
+        surface = {"vertices": skin.vertices.tolist(), "normals": skin.vertex_normals.tolist()}
+        looks.append(
+            p.createVisualShape(
+                p.GEOM_MESH,
+                **surface,
+                indices=skin.faces.ravel().tolist(),
+                rgbaColor=color,
+                physicsClientId=client,
+            )
+        )
+    body = p.createMultiBody(
+        masses[0],
+        shapes[0],
+        looks[0],
+        basePosition=(0, 0, -1.5),
+        baseInertialFramePosition=centers[0],
+        linkMasses=masses[1:],
+        linkCollisionShapeIndices=shapes[1:],
+        linkVisualShapeIndices=looks[1:],
+        linkPositions=[(0, 0, 0), (_FISH_TRUNK[-1][0], 0, 0)],
+        linkOrientations=[(0, 0, 0, 1)] * 2,
+        linkInertialFramePositions=centers[1:],
+        linkInertialFrameOrientations=[(0, 0, 0, 1)] * 2,
+        linkParentIndices=[0, 1],
+        linkJointTypes=[p.JOINT_REVOLUTE] * 2,
+        linkJointAxis=[(0, 0, 1)] * 2,
+        physicsClientId=client,
+    )
+    for link, inertia in enumerate(moments, start=-1):
+        p.changeDynamics(body, link, localInertiaDiagonal=inertia, physicsClientId=client)
+    motors = [
+        vehicles.Motor(joint, name=name, range=(-0.6, 0.6), max_force=10.0, max_speed=4.0)
+        for joint, name in enumerate(("waist", "tail"))
+    ]
+    return vehicles.Vehicle(sim, body, motors=motors, length=1.0)
+
+
 def auv(sim: hydro.Controller) -> vehicles.Vehicle:
     """Launch `remus100`, likewise with a six-sided hull."""
     vehicle = vehicles.remus100(sim)
     sim.add(vehicle.body, **vehicle.settings, mesh=_auv_hull())
     return vehicle
+
+
+@functools.cache
+def _fish_links() -> list[tuple["Trimesh", tuple[float, ...]]]:
+    import trimesh
+
+    turn = np.linspace(0.0, 2.0 * np.pi, 8, endpoint=False)
+    head, trunk = (
+        np.vstack(
+            [np.column_stack([0 * turn + x, y * np.cos(turn), z * np.sin(turn)]) for x, y, z in sections]
+        )
+        for sections in (_FISH_HEAD, _FISH_TRUNK)
+    )
+    tail = [(x, y, side * z) for x, z in _FISH_TAIL for y in (-0.004, 0.004) for side in (-1, 1)]
+    colors = (1.0, 0.45, 0.1, 1.0), (1.0, 0.95, 0.85, 1.0), (1.0, 0.3, 0.05, 1.0)
+    return list(zip(map(trimesh.convex.convex_hull, (head, trunk, tail)), colors, strict=True))
 
 
 @functools.cache

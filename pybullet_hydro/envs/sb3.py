@@ -18,7 +18,7 @@ __all__ = ["make_vec_env"]
 def make_vec_env(name: str, num_envs: int, **parts: Any) -> VecEnv:
     """Return `num_envs` vehicles of a registered environment in one world, with their episodes monitored."""
     fleet = gymnasium.make_vec(
-        name, num_envs, "vector_entry_point", autoreset_mode=AutoresetMode.SAME_STEP, **parts
+        name, num_envs, "vector_entry_point", autoreset_mode=AutoresetMode.SAME_STEP.value, **parts
     )
     return VecMonitor(_Adapter(fleet))
 
@@ -66,6 +66,9 @@ class _Adapter(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **options: Any
     ) -> list[Any]:
+        if method_name == "render":  # Which `VecEnv.render` calls for a window.
+            pictures: Any = self._fleet.render()
+            return [pictures and pictures[index] for index in self._get_indices(indices)]
         raise HydroError("The vehicles share one environment, so none has methods of its own to call.")
 
     def env_is_wrapped(

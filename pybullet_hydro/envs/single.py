@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 import pybullet_hydro as hydro
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.fleet import ACTION_SECONDS, Fleet, Setup
+from pybullet_hydro.envs.fleet import Fleet
 from pybullet_hydro.envs.member import Episode
 from pybullet_hydro.envs.presets import parts_of
+from pybullet_hydro.envs.setup import ACTION_SECONDS, Setup
 from pybullet_hydro.envs.stage import RENDER_MODES, Stage
 from pybullet_hydro.envs.state import Floats32
 from pybullet_hydro.vehicles import Vehicle
@@ -22,10 +23,12 @@ class MarineEnv(gymnasium.Env[Any, Any], EzPickle):
     Args:
         preset: Such as "BoatWaypoint-v0": that environment's parts, for those that are not given.
         vehicle: A function that takes a controller, makes one body in its client, and returns a `Vehicle`.
+            Or a file for `hydro.load`, whose devices and joints with stops and an effort limit are then actions.
         task: Such as `Waypoint()`.
         sea: A `Sea`, or any function from a NumPy generator to (water, air or None).
         variation: A `Variation`, or None for the vehicle as designed.
-        sensors: Any of `Imu()`, `DepthSensor()`, `Dvl()` and `Gnss()`. With none, observations are true.
+        sensors: One or none of each kind in `hydro.sensors`. What none measures is observed truly.
+        scenery: Besides the task's: up to 1,000 of `Prop`, or a function from a NumPy generator to them.
         time_step: PyBullet's step [s]. Given alone, it is shortened until whole steps fill an action's 1/8 s.
         steps_per_action: For actions of another length. A time limit counts actions, whatever their length.
         render_mode: "rgb_array", "human" or None.
@@ -68,13 +71,14 @@ class MarineEnv(gymnasium.Env[Any, Any], EzPickle):
         return observations[0], {"is_success": False}
 
     def step(self, action: ArrayLike) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
-        observations, verdict = self._fleet.step(action, (len(self.action_names),))
-        self._stage.follow(self._fleet)
+        observations, rewards, verdict = self._fleet.step(action, (len(self.action_names),))
+        if self.render_mode:
+            self._stage.follow(self._fleet)
         info = {"is_success": bool(verdict.is_success[0]), "error": float(verdict.error[0])}
-        return observations[0], float(verdict.reward[0]), bool(verdict.terminated[0]), False, info
+        return observations[0], float(rewards[0]), bool(verdict.terminated[0]), False, info
 
     def baseline(self) -> Floats32:
-        """Return the scripted controller's action. It sees the true state; call it once in each step."""
+        """Return the scripted controller's action. Call it once in each step."""
         return self._fleet.baseline()[0]
 
     def render(self) -> Any:

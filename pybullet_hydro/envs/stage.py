@@ -15,8 +15,10 @@ from pybullet_hydro.bullet.api.display import BACKGROUND, display_problem
 from pybullet_hydro.bullet.drawing.window import window_camera
 from pybullet_hydro.core.errors import InputError, warn
 from pybullet_hydro.core.vectors import get3
-from pybullet_hydro.envs.fleet import Fleet, Setup, disconnect
+from pybullet_hydro.envs.fleet import Fleet
 from pybullet_hydro.envs.member import Episode, launched
+from pybullet_hydro.envs.scenery import Scenery
+from pybullet_hydro.envs.setup import Setup, disconnect
 from pybullet_hydro.envs.task import Mark
 from pybullet_hydro.render.frame import Pixels
 from pybullet_hydro.render.strokes import Color
@@ -84,7 +86,8 @@ class Stage:
             p.configureDebugVisualizer(feature, 0, physicsClientId=client)
         self._sim = self._setup.attach(client)
         self._close = weakref.finalize(self, disconnect, self._sim)
-        vehicle = launched(self._setup.vehicle, self._sim)
+        vehicle = launched(self._setup, self._sim)
+        self._scenery = Scenery(self._sim, np.zeros(3), {})
         self._body, self._distance = vehicle.body, _DISTANCE * max(vehicle.length, 1.0)
         return self._sim
 
@@ -104,8 +107,14 @@ class Stage:
         body, marks = member.vehicle.body, fleet.task.marks(fleet.goals[index])
         if self._episode is not member.episode:
             self._episode, sim.waters = member.episode, member.episode.water
+            self._scenery.arrange(member.episode.props, member.episode.water, None)
         sim.time = float(fleet.steps[index]) * self._setup.seconds
-        p.resetBasePositionAndOrientation(self._body, *p.getBasePositionAndOrientation(body, source), client)
+        for ours, theirs in zip(
+            [self._body, *self._scenery.loose], [body, *member.scenery.loose], strict=True
+        ):
+            position, orientation = p.getBasePositionAndOrientation(theirs, source)
+            p.resetBasePositionAndOrientation(ours, (position - member.origin).tolist(), orientation, client)
+        sim.reset(self._body)  # Nothing steps here, so a tether is laid out anew.
         for joint in range(p.getNumJoints(body, source)):
             if angles := p.getJointStateMultiDof(body, joint, source)[0]:
                 p.resetJointStateMultiDof(self._body, joint, angles, physicsClientId=client)

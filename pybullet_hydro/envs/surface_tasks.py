@@ -9,7 +9,8 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options, positive
 from pybullet_hydro.core.errors import InputError
-from pybullet_hydro.envs.state import State, lengths, unturned
+from pybullet_hydro.core.fields import check_fields
+from pybullet_hydro.envs.state import State, lengths
 from pybullet_hydro.envs.task import (
     PRIZE,
     Mark,
@@ -18,14 +19,15 @@ from pybullet_hydro.envs.task import (
     Task,
     Verdict,
     any_angle,
-    check_fields,
     checked_range,
     drawn,
     ends,
 )
 from pybullet_hydro.vehicles import Vehicle
+from pybullet_hydro.vehicles.batches import judge_approaches, sight_points
 
 _HURRY = 0.2  # The cost of a second, in metres of progress.
+_plain = np.ascontiguousarray  # As compiled code takes its arrays.
 _RING = 24  # Floats that outline a goal.
 
 
@@ -47,17 +49,15 @@ class Waypoint(Task):
         check_fields(self, checked_range, "distance", minimum=self.radius, may_equal=False)
 
     def draw(self, random: np.random.Generator) -> tuple[Start, Sequence[float]]:
-        return Start(any_angle(random)), _point(random, self.distance)
+        return Start(any_angle(random)), point_at(random, self.distance)
 
     def observe(self, state: State, goals: Floats) -> Floats:
-        return _sighting(state, goals, 0.5 * ends(self.distance)[1])
+        return sighting(state, goals, 0.5 * ends(self.distance)[1])
 
     def judge(self, before: State, after: State, goals: Floats, seconds: float) -> Verdict:
-        was, now = _distance(before, goals), _distance(after, goals)
-        is_lost = after.is_capsized | (now > 2.0 * ends(self.distance)[1])
-        is_there = (now <= self.radius) & ~is_lost
-        reward = was - now - _HURRY * seconds + PRIZE * is_there - PRIZE * is_lost
-        return Verdict(reward, is_there | is_lost, is_there, now)
+        return approach(
+            before, after, goals, self.radius, 2.0 * ends(self.distance)[1], 1.0, _HURRY * seconds
+        )
 
     def steer(self, vehicle: Vehicle, goal: Floats) -> Floats:
         x, y = goal - vehicle.position[:2]
@@ -94,10 +94,10 @@ class StationKeeping(Task):
 
     def draw(self, random: np.random.Generator) -> tuple[Start, Sequence[float]]:
         """The goal is the point, then the time spent there."""
-        return Start(any_angle(random)), (*_point(random, self.distance), 0.0)
+        return Start(any_angle(random)), (*point_at(random, self.distance), 0.0)
 
     def observe(self, state: State, goals: Floats) -> Floats:
-        return _sighting(state, goals, self.radius)
+        return sighting(state, goals, self.radius)
 
     def judge(self, before: State, after: State, goals: Floats, seconds: float) -> Verdict:
         now = _distance(after, goals)
@@ -113,7 +113,7 @@ class StationKeeping(Task):
         return _buoys(goal, self.radius)
 
 
-def _point(random: np.random.Generator, distance: Range) -> tuple[float, float]:
+def point_at(random: np.random.Generator, distance: Range) -> tuple[float, float]:
     reach, bearing = drawn(random, distance), any_angle(random)
     return reach * math.cos(bearing), reach * math.sin(bearing)
 
@@ -122,10 +122,29 @@ def _distance(state: State, goals: Floats) -> Floats:
     return lengths(goals[:, :2] - state.position[:, :2])
 
 
-def _sighting(state: State, goals: Floats, unit: float) -> Floats:
-    offset = unturned(goals[:, :2] - state.position[:, :2], state.heading)
-    distance = lengths(offset)[:, None]
-    return np.hstack([offset / np.maximum(distance, 1e-9), distance / unit])
+def sighting(state: State, goals: Floats, unit: float) -> Floats:
+    """Return the cosine and sine of the bearing of each goal's point, and its distance over `unit`."""
+    found = np.empty((len(goals), 3))
+    sight_points(_plain(state.position, "d"), _plain(state.rotation, "d"), _plain(goals, "d"), unit, found)
+    return found
+
+
+def approach(
+    before: State, after: State, goals: Floats, radius: float, farthest: float, pay: float, cost: float
+) -> Verdict:
+    """Judge a step toward each goal's point. `pay` is for a metre gained, and `cost` for the step."""
+    count = len(goals)
+    reward, error, terminated, is_there = (
+        np.empty(count),
+        np.empty(count),
+        np.empty(count, "B"),
+        np.empty(count, "B"),
+    )
+    judge_approaches(
+        _plain(before.position, "d"), _plain(after.position, "d"), _plain(after.rotation, "d"), _plain(goals, "d"),
+        (radius, farthest, pay, cost, PRIZE), reward, terminated, is_there, error,
+    )  # fmt: skip
+    return Verdict(reward, terminated.view(bool), is_there.view(bool), error)
 
 
 def _buoys(goal: Floats, radius: float) -> list[Mark]:

@@ -1,9 +1,10 @@
 """What a task is: where episodes start, what is observed, and how steps are judged."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from pybullet_hydro.core.arrays import Floats, VectorLike
 from pybullet_hydro.core.checks import at_least, finite_array, named_options
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.envs.state import Bools, State
+from pybullet_hydro.sensors.base import Sensor
 from pybullet_hydro.vehicles import Vehicle
 
 if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
+    from pybullet_hydro.envs.scenery import Prop
 
 Range = float | VectorLike  # A fixed value, or the ends of a uniform draw.
 PRIZE = 10.0  # For success, and against failure: about a third of what progress earns in an episode.
@@ -24,7 +26,7 @@ MARKER = (1.0, 0.35, 0.05)
 @named_options
 @dataclass(frozen=True)
 class Start:
-    """A vehicle starts over the origin, upright.
+    """A vehicle starts over its origin, upright.
 
     Attributes:
         heading: From +x toward +y [rad].
@@ -81,31 +83,41 @@ class Task(ABC):
         """Return the scripted baseline's actions for one vehicle."""
         raise InputError(f"{type(self).__name__} has no baseline. Give it a steer(vehicle, goal) method.")
 
+    def steer_all(self, vehicles: Sequence[Vehicle], state: State, goals: Floats) -> Floats:
+        """Return the baseline's actions for all, by `steer`. Replace it to use what the sensors tell."""
+        return np.array([self.steer(vehicle, goal) for vehicle, goal in zip(vehicles, goals, strict=True)])
+
+    def props(self, goal: Floats) -> "list[Prop]":
+        """Return an episode's scenery, in which as many props are always loose."""
+        return []
+
+    def own_sensors(self) -> Sequence[Sensor]:
+        """Return the sensors that it cannot do without."""
+        return ()
+
+    def check_vehicle(self, vehicle: Vehicle) -> None:  # noqa: B027 (most tasks take any)
+        """Raise an error if it lacks what the task needs."""
+
     def marks(self, goal: Floats) -> list[Mark]:
         """Return what to draw. The camera looks toward the first."""
         return []
 
 
-def check_fields(
-    settings: "DataclassInstance", check: Callable[..., Any], *names: str, **options: Any
-) -> None:
-    """Replace these fields of a frozen dataclass by their checked values."""
-    for name in names:
-        value = check(f"{type(settings).__name__}.{name}", getattr(settings, name), **options)
-        object.__setattr__(settings, name, value)
-
-
-def checked_range(name: str, value: Range, minimum: float = 0.0, *, may_equal: bool = True) -> Range:
+def checked_range(
+    name: str, value: Range, minimum: float = 0.0, *, maximum: float = math.inf, may_equal: bool = True
+) -> Range:
     ends = finite_array(name, value)
     if ends.shape not in ((), (2,)) or ends.flat[0] > ends.flat[-1]:
         raise InputError(f"{name} must be a number or a range, (low, high), not {value!r:.80}.")
     if at_least(name, float(ends.flat[0]), minimum) == minimum and not may_equal:
         raise InputError(f"{name} must be greater than {minimum:g}, not {value!r}.")
+    if ends.flat[-1] > maximum:
+        raise InputError(f"{name} can be at most {maximum:g}, not {value!r}.")
     return float(ends.flat[0]), float(ends.flat[-1])
 
 
 def ends(span: Range) -> tuple[float, float]:
-    values = np.ravel(span)
+    values = span if isinstance(span, tuple) else np.ravel(span)
     return float(values[0]), float(values[-1])
 
 

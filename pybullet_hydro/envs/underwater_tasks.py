@@ -9,6 +9,7 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import named_options, positive
 from pybullet_hydro.core.errors import InputError
+from pybullet_hydro.core.fields import check_fields
 from pybullet_hydro.envs.state import State, lengths, unturned, wrapped
 from pybullet_hydro.envs.task import (
     PRIZE,
@@ -18,7 +19,6 @@ from pybullet_hydro.envs.task import (
     Task,
     Verdict,
     any_angle,
-    check_fields,
     checked_range,
     drawn,
     ends,

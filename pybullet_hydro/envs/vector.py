@@ -14,20 +14,25 @@ import pybullet_hydro as hydro
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
-from pybullet_hydro.envs.fleet import Fleet, Setup
+from pybullet_hydro.core.fields import count_between
+from pybullet_hydro.envs.fleet import Fleet
 from pybullet_hydro.envs.member import Episode
 from pybullet_hydro.envs.presets import parts_of
+from pybullet_hydro.envs.setup import Setup
 from pybullet_hydro.envs.single import MarineEnv, refuse_options
 from pybullet_hydro.envs.stage import Stage
 from pybullet_hydro.envs.state import Bools, Floats32
 from pybullet_hydro.envs.task import Verdict
 from pybullet_hydro.vehicles import Vehicle
 
+MOST_VEHICLES = 16_384
+
 
 class MarineVectorEnv(VectorEnv[Any, Any, Any]):
     """It answers as `SyncVectorEnv` would over as many of `MarineEnv`, whose keywords it also takes.
 
     Args:
+        num_envs: At most 16,384.
         max_episode_steps: After which an episode is truncated.
         autoreset_mode: One of Gymnasium's three.
     """
@@ -44,7 +49,8 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         **parts: Any,
     ) -> None:
-        self.num_envs, setup = whole_number("num_envs", num_envs, 1), Setup(**parts_of(preset) | parts)
+        self.num_envs = count_between("num_envs", num_envs, 1, MOST_VEHICLES)
+        setup = Setup(**parts_of(preset) | parts)
         self._limit = (
             np.inf if max_episode_steps is None else whole_number("max_episode_steps", max_episode_steps, 1)
         )
@@ -103,7 +109,9 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
                 f"The episodes of vehicles {np.flatnonzero(resting).tolist()} have ended. Call "
                 'reset(options={"reset_mask": terminated | truncated}) first.'
             )
-        self._observations, verdict = self._fleet.step(actions, (self.num_envs, len(self.action_names)))
+        self._observations, rewards, verdict = self._fleet.step(
+            actions, (self.num_envs, len(self.action_names))
+        )
         # A vehicle that is due for its reset has moved with the rest, but none of that counts.
         live = ~resting
         terminated, truncated = live & verdict.terminated, live & (self._fleet.steps >= self._limit)
@@ -122,10 +130,10 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
             resting = ended
         self._begin(resting)
         self._stage.follow(self._fleet)
-        return self._observations.copy(), np.where(live, verdict.reward, 0.0), terminated, truncated, info
+        return self._observations.copy(), np.where(live, rewards, 0.0), terminated, truncated, info
 
     def baseline(self) -> Floats32:
-        """Return the scripted controller's actions. It sees the true state; call it once in each step."""
+        """Return the scripted controller's actions. Call it once in each step."""
         return self._fleet.baseline()
 
     def render(self) -> tuple[Any, ...] | None:

@@ -33,13 +33,14 @@ class Fix(NamedTuple):
 class Navigator:
     def __init__(self, client: int, body: int) -> None:
         self._client, self._body = client, body
+        self.origin = np.zeros(3)  # The point of the world from which a fix's position is counted.
         self._from_link = rotation_matrix(p.getDynamicsInfo(body, -1, client)[4]).T
 
     def fix(self) -> Fix:
         position, orientation = p.getBasePositionAndOrientation(self._body, self._client)
         velocity, spin = p.getBaseVelocity(self._body, self._client)
         rotation = np.reshape(p.getMatrixFromQuaternion(orientation), (3, 3)) @ self._from_link
-        return Fix(np.array(position), rotation, np.array(velocity), np.array(spin))
+        return Fix(position - self.origin, rotation, np.array(velocity), np.array(spin))
 
     def link_frame(self, link: int) -> Transform:
         """Return where a link's frame lies now, in the base's link axes and from its centre of mass."""
@@ -74,4 +75,4 @@ class Navigator:
         if link == -1:
             return Transform(self._from_link.T, np.zeros(3))
         fix, state = self.fix(), p.getLinkState(self._body, link, 0, 1, self._client)
-        return Transform(fix.rotation, fix.position).inverse().after(Transform.of(*state[:2]))
+        return Transform(fix.rotation, fix.position + self.origin).inverse().after(Transform.of(*state[:2]))

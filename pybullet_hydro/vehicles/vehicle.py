@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pybullet as p
@@ -18,8 +18,10 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.checks import finite, finite_array, named_options, positive, vector, whole_number
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.vehicles.autopilot import Autopilot
-from pybullet_hydro.vehicles.channels import channels_of
+from pybullet_hydro.vehicles.channels import Channel, channels_of
+from pybullet_hydro.vehicles.gripper import Gripper, Jaws
 from pybullet_hydro.vehicles.mixer import Mixer
+from pybullet_hydro.vehicles.motors import Motor, Servo, observed_joints, servos_of
 from pybullet_hydro.vehicles.navigation import Navigator
 
 
@@ -40,11 +42,18 @@ class Vehicle:
         actuators: Handles from `sim.mount`, in the order of their actions. A steerable thruster takes two:
             thrust, then angle. A drivetrain takes one for each of its commands. By default all that is
             mounted on the body and can be commanded.
+        motors: Joints that take an action each, after the actuators: a `Motor`, or a joint's name or index
+            for a position servo. "auto" is every joint with stops and an effort limit that
+            no drivetrain turns and no `Foil` is on.
+        gripper: A `Gripper`, which takes the last action.
+        joints: The names or indices of those that an environment observes. By default, if there are motors,
+            all revolute and prismatic ones.
         length: From bow to stern [m], which scales the autopilot. By default the collision shapes'.
         settings: The keywords that `sim.add` was given for the body.
 
     Attributes:
         action_names: One for each action.
+        joints: The observed joints' indices, by name.
         settings: Read-only. `sim.add(vehicle.body, **vehicle.settings, waters=...)` gives it its own sea.
     """
 
@@ -54,6 +63,9 @@ class Vehicle:
         body: int,
         *,
         actuators: Iterable[Mount] | None = None,
+        motors: Iterable[Motor | str | int] | Literal["auto"] = (),
+        gripper: Gripper | None = None,
+        joints: Iterable[str | int] | None = None,
         length: float | None = None,
         settings: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
@@ -76,7 +88,16 @@ class Vehicle:
                 raise InputError(f"{handle.name!r} stands twice among Vehicle's actuators. Give it once.")
         self.actuators = tuple(chosen)
         self._channels = [channel for handle in chosen for channel in channels_of(handle)]
-        self.action_names = tuple(channel.name for channel in self._channels)
+        servos = servos_of(sim.client, self.body, motors, mounted)
+        self.gripper = gripper
+        self._jaws = None if gripper is None else Jaws(sim.client, self.body, gripper)
+        # These are commanded through PyBullet, and not through `sim.commands`.
+        self._others: list[Servo | Jaws] = [*servos, *([self._jaws] if self._jaws else [])]
+        self.joints = MappingProxyType(observed_joints(sim.client, self.body, joints, servos))
+        self._controls: list[Channel | Servo | Jaws] = [*self._channels, *self._others]
+        self.action_names = tuple(each.name for each in self._controls)
+        if twice := [name for name in self.action_names if self.action_names.count(name) > 1]:
+            raise InputError(f"Two of Vehicle's actions are named {twice[0]!r}. Give one another name.")
         self.settings = MappingProxyType(dict(settings))
         self._navigator = Navigator(sim.client, self.body)
         self.length = self._navigator.length() if length is None else positive("Vehicle's length", length)
@@ -89,13 +110,25 @@ class Vehicle:
     def devices(self) -> dict[str, Any]:
         """The handles of all that is mounted on the body, by name: also fixed fins and moorings."""
         self._require_body()
-        return {handle.name: handle for handle in self.sim.mounts if handle.body == self.body}
+        handles = (each.handle for each in world_of(self.sim).mounts.on(self._tracked))
+        return {handle.name: handle for handle in handles if isinstance(handle, Mount)}
 
     @property
     def position(self) -> Floats:
-        """Of the base's centre of mass."""
+        """Of the base's centre of mass, counted from `origin`."""
         self._require_body()
-        return np.array(p.getBasePositionAndOrientation(self.body, self.sim.client)[0])
+        return p.getBasePositionAndOrientation(self.body, self.sim.client)[0] - self.origin
+
+    @property
+    def origin(self) -> Floats:
+        """Where in the world its positions and stations are counted from. Only a vector environment moves it."""
+        return self._navigator.origin.copy()
+
+    @property
+    def held(self) -> int | None:
+        """The id of the body in its gripper."""
+        self._require_body()
+        return None if self._jaws is None else self._jaws.held
 
     @property
     def velocity(self) -> Floats:
@@ -115,15 +148,17 @@ class Vehicle:
             values = np.asarray(actions, np.float64)
         except (TypeError, ValueError):
             values = None
-        if values is None or values.shape != (len(self._channels),):
+        if values is None or values.shape != (len(self._controls),):
             raise InputError(
-                f"drive takes {len(self._channels)} actions ({', '.join(self.action_names) or 'none'}), "
+                f"drive takes {len(self._controls)} actions ({', '.join(self.action_names) or 'none'}), "
                 f"not {actions!r:.80}."
             )
         if np.isnan(values).any():
             name = self.action_names[np.isnan(values).argmax()]
             raise InputError(f"drive's action for {name!r} is NaN; each must be a number.")
-        for channel, action in zip(self._channels, values.clip(-1.0, 1.0).tolist(), strict=True):
+        if self._others:
+            self._require_body()
+        for channel, action in zip(self._controls, values.clip(-1.0, 1.0).tolist(), strict=True):
             channel.set(action)
 
     @named_options
@@ -157,7 +192,10 @@ class Vehicle:
         return self._obey(self._autopilot.keep_station(self.sim.time, (x, y), z[0] if z else None, heading))
 
     def reset(self) -> None:
-        """Make the autopilot forget what it has learnt, as after moving the body by hand."""
+        """Make the autopilot forget what it has learnt, as after moving the body by hand; and let go."""
+        if self._jaws is not None:
+            self._require_body()
+            self._jaws.set(-1.0)
         self.__dict__.pop("_autopilot", None)
 
     @cached_property
@@ -177,5 +215,7 @@ class Vehicle:
                 raise HydroError(f"The body of {self!r} has been removed. Load the vehicle again.")
 
     def _obey(self, actions: Floats) -> Floats:
-        self.drive(actions)
-        return actions
+        """The autopilot leaves motors and the gripper as they are."""
+        for channel, action in zip(self._channels, actions.clip(-1.0, 1.0).tolist(), strict=True):
+            channel.set(action)
+        return np.append(actions, [each.action for each in self._others]) if self._others else actions

@@ -61,6 +61,8 @@ class Part(Record):
     given_mass: Matrix  # The user's added mass.
     solidities: Annotated[Floats, (2,)]  # `solidity` afloat, then swamped.
     shifts: Annotated[Floats, (2, 3)]  # Of its centre of buoyancy from the shape's, likewise.
+    extra_drag: float  # This and the next are factors less 1. See `packing.deviation`.
+    extra_added_mass: float
     lifts: float  # 0 where another part supplies the buoyancy, else 1.
     has_lift: bool  # It has the `Lift` model.
     foil_shares: Annotated[Floats, (2 * LANES,)]  # Of each of its fins, that a `Foil` stands for.

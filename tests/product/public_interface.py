@@ -14,10 +14,10 @@ import trimesh
 import pybullet_hydro as hydro
 from pybullet_hydro import drivetrain, envs
 from pybullet_hydro.cli.main import _build_parser
-from pybullet_hydro.envs.fleet import Setup
+from pybullet_hydro.envs.setup import Setup
 
 LISTING = Path(__file__).with_suffix(".txt")
-MODULES = ("", ".drivetrain", ".vehicles", ".tank", ".envs", ".envs.sb3")
+MODULES = ("", ".drivetrain", ".sensors", ".vehicles", ".tank", ".envs", ".envs.sb3")
 # The package makes these, so how they are built is its own affair.
 RESULTS = {"Controller", "Report", "SavedState", "Waves", "Decay", "Resistance", "Response"}
 PROTOCOLS = ("__add__", "__call__", "__enter__", "__getitem__", "__iter__", "__len__")

@@ -16,6 +16,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.vectors import add, compose, get3, get4, rotate, rotation_of
 from pybullet_hydro.engine.packing.body_rows import BodyTables
+from pybullet_hydro.engine.packing.deviation import Deviation
 from pybullet_hydro.engine.packing.fluid_set import FluidSet
 from pybullet_hydro.engine.packing.hull_groups import PartPlan, hull_sets, plan_parts
 from pybullet_hydro.engine.packing.settings import Settings
@@ -82,6 +83,7 @@ class TrackedBody:
         self.config = self.as_stated(self.config) if auto else self.config
         self.shapes: dict[int, LinkShape] = {}
         self.tables: BodyTables | None = None
+        self.deviation: Deviation | None = None  # From its design, which new rows keep.
         self.fluid_set: FluidSet | None = None  # Its fluids, as the world last put them together.
         self.radiation = RadiationTables(client, body)
         self.has_callables = False
@@ -247,6 +249,8 @@ class TrackedBody:
     def _build(self, plans: list[PartPlan], feature_length: float) -> BodyTables:
         self.tables, self._lone_parts = BodyTables(self.body, self.tree, plans, feature_length), {}
         self._sensed_in_rows = frozenset()
+        if self.deviation is not None:
+            self.tables.deviate(self.deviation)
         return self.tables
 
     def _read_shapes(self, config: BodyConfig) -> dict[int, LinkShape]:

@@ -46,7 +46,11 @@ from pybullet_hydro.core.vectors import (
     wrench_from,
 )
 from pybullet_hydro.engine.loads.added_mass import set_added_mass
-from pybullet_hydro.engine.loads.covering import is_wholly_covered, scale_flow_loads
+from pybullet_hydro.engine.loads.covering import (
+    is_wholly_covered,
+    scale_drag_and_added_mass,
+    scale_flow_loads,
+)
 from pybullet_hydro.engine.loads.layers import sum_layers
 from pybullet_hydro.engine.stability.step_size import slow_unresolved_turns, substep_rate
 from pybullet_hydro.engine.tables.records import Body, Tables
@@ -138,6 +142,8 @@ def _evaluate_hull(
     _add_hull_loads(part, models, HullFlow(hull, plane, fluids, scratch, tables.data))
     if part.covered_area > 0.0:
         scale_flow_loads(part, models)
+    if part.extra_drag != 0.0 or part.extra_added_mass != 0.0:
+        scale_drag_and_added_mass(part, models, 1.0 + part.extra_drag, 1.0 + part.extra_added_mass)
 
 
 @inline

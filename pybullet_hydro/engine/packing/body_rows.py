@@ -9,6 +9,7 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.compiler.records import Record, Table, concatenated, stored_columns, table
 from pybullet_hydro.core.compiler.units import slot_of
 from pybullet_hydro.core.matrices import padded, twist_transform
+from pybullet_hydro.engine.packing.deviation import Design, Deviation
 from pybullet_hydro.engine.packing.dummies import find_dummies, find_tokens
 from pybullet_hydro.engine.packing.hull_groups import PartPlan
 from pybullet_hydro.engine.packing.hull_mesh import HullMesh
@@ -42,6 +43,8 @@ class BodyTables:
         self.row, self.parts, self.models = table(1, BodyRow), table(0, Part), table(0, ModelRow)
         self.links, self.dofs = tree.tables(body)
         self.row["is_reset"] = True
+        self._deviation: Deviation | None = None
+        self._design = Design()
         self.stepped = len(plans)  # Parts beyond these serve only reports of single links.
         self.append(plans)
         self.radiates = any(isinstance(model, Radiation) for _, model in self.stepped_models())
@@ -160,6 +163,13 @@ class BodyTables:
             part["group_inertia"] = np.einsum("ik,ij,jk->k", axes, tensor, axes)
         self.row["mass"], self.row["floats_free"] = tree.mass, tree.floats_free
         self.row["moves"] = self.parts["is_active"].any()
+        if self._deviation is not None:
+            self._design.write(self.parts, self.plans, tree, self._deviation)
+
+    def deviate(self, deviation: Deviation) -> None:
+        """Depart from the design in this way, in place of any earlier one."""
+        self._deviation = deviation
+        self._design.write(self.parts, self.plans, self.tree, deviation)
 
     def _leave_out_dummies(self) -> None:
         """Choose the parts that the step evaluates, and the links that may ask for substeps."""

@@ -1,0 +1,95 @@
+"""What an environment does for all of its vehicles in each step. Each array has a row for each vehicle.
+
+These are compiled since a NumPy call on one row costs a microsecond, and a step would make a hundred.
+"""
+
+import math
+from typing import Annotated, TypeAlias
+
+from pybullet_hydro.core.arrays import Bytes, Floats, Floats2D, Floats3D, Floats32, Ints2D
+from pybullet_hydro.core.compiler.units import entry
+
+Observations: TypeAlias = Annotated[Floats32, (-1, -1)]
+
+
+@entry
+def take_actions(given: Floats2D, taken: Floats2D, cost: float, costs: Floats) -> bool:
+    """Clip the actions into `taken`, and charge for their squares. If one is not finite, only return False."""
+    for action in given.flat:
+        if not math.isfinite(action):
+            return False
+    for row in range(len(given)):
+        squares = 0.0
+        for column in range(given.shape[1]):
+            taken[row, column] = min(max(given[row, column], -1.0), 1.0)
+            squares += taken[row, column] ** 2
+        costs[row] = cost * squares
+    return True
+
+
+@entry
+def write_commands(
+    actions: Floats2D, slots: Ints2D, middle: Floats2D, reach: Floats2D, commands: Floats
+) -> None:
+    for row in range(len(slots)):
+        for column in range(slots.shape[1]):
+            commands[slots[row, column]] = middle[row, column] + reach[row, column] * actions[row, column]
+
+
+@entry
+def join_observations(
+    first: Floats2D,
+    velocity: Floats2D,
+    spin: Floats2D,
+    rotation: Floats3D,
+    load: Floats2D,
+    last: Floats2D,
+    bound: float,
+    joined: Observations,
+) -> bool:
+    """Write these side by side, with the upward direction for `rotation`. Return whether none is NaN."""
+    is_valid = True
+    for row in range(len(joined)):
+        column = 0
+        for values in (first[row], velocity[row], spin[row], rotation[row, 2], load[row], last[row]):
+            for value in values:
+                joined[row, column], column = min(max(value, -bound), bound), column + 1
+                is_valid = is_valid and not math.isnan(value)
+    return is_valid
+
+
+@entry
+def sight_points(
+    position: Floats2D, rotation: Floats3D, points: Floats2D, unit: float, found: Floats2D
+) -> None:
+    """Write the cosine and sine of each point's bearing from the bow, and its level distance over `unit`."""
+    for row in range(len(found)):
+        x, y = points[row, 0] - position[row, 0], points[row, 1] - position[row, 1]
+        cosine, sine = rotation[row, 0, 0], rotation[row, 1, 0]
+        distance = math.sqrt(x * x + y * y)
+        size = max(distance * math.sqrt(cosine * cosine + sine * sine), 1e-9)
+        found[row, 0], found[row, 1] = (cosine * x + sine * y) / size, (cosine * y - sine * x) / size
+        found[row, 2] = distance / unit
+
+
+@entry
+def judge_approaches(
+    before: Floats2D,
+    after: Floats2D,
+    rotation: Floats3D,
+    points: Floats2D,
+    rules: tuple[float, float, float, float, float],
+    reward: Floats,
+    terminated: Bytes,
+    is_there: Bytes,
+    error: Floats,
+) -> None:
+    """`rules` are the radius to reach, the distance of failure, a metre's pay, a step's cost, and the prize."""
+    radius, farthest, pay, cost, prize = rules
+    for row in range(len(reward)):
+        was = math.hypot(points[row, 0] - before[row, 0], points[row, 1] - before[row, 1])
+        now = math.hypot(points[row, 0] - after[row, 0], points[row, 1] - after[row, 1])
+        is_lost = rotation[row, 2, 2] < 0.0 or now > farthest
+        is_there[row], error[row] = now <= radius and not is_lost, now
+        terminated[row] = now <= radius or is_lost
+        reward[row] = pay * (was - now) - cost + (-prize if is_lost else prize if is_there[row] else 0.0)
