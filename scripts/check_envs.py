@@ -15,7 +15,8 @@ import pybullet as p
 
 import pybullet_hydro.envs  # noqa: F401
 
-NAMES = ("BoatWaypoint", "BoatStationKeeping", "RovDocking", "AuvPathFollowing")
+HARD = ("FishWaypoint", "BoatObstacles", "RovRetrieve")
+NAMES = ("BoatWaypoint", "BoatStationKeeping", "RovDocking", "AuvPathFollowing", *HARD)
 Policy = Callable[[Any, np.ndarray], np.ndarray]  # From the environment and its observations to actions.
 
 
@@ -52,7 +53,8 @@ def baselines(name: str, options: argparse.Namespace) -> bool:
             f"in {seconds:.0f} s"
         )
     env.close()
-    return shares["baseline"] >= 0.9 and shares["random"] <= 0.1
+    least, most = (0.4, 0.9) if name in HARD else (0.95, 1.0)
+    return least <= shares["baseline"] <= most and shares["random"] < 0.05
 
 
 def resident_megabytes() -> float:

@@ -1,6 +1,6 @@
-"""Trains PPO on one of the environments, tries it on unseen seeds, and draws the learning curve.
+"""Trains PPO on one of the environments, tries it on unseen seeds, and draws the learning curves.
 
-It needs `pip install ".[train]"`, and writes policy.zip, results.json and curve.png.
+It needs `pip install ".[train]"`. For each seed it writes policy.zip and results.json, and for all curve.png.
 """
 
 import argparse
@@ -21,7 +21,11 @@ from pybullet_hydro.core.files import write_atomically
 from pybullet_hydro.envs.sb3 import make_vec_env
 
 VEHICLES = 64
-UNSEEN = 1_000_000  # Added to the seed for the test. Training takes the first 64 seeds from its own.
+UNSEEN = 1_000_000  # The first seed of the test. A training takes 64 of its own, all below that.
+STEPS = {"FishWaypoint": 300_000, "BoatObstacles": 400_000}  # Others take 200,000.
+# The spread of the first actions. An ROV that tries all of its thrust at random capsizes at once.
+SPREAD = {"RovDocking": 0.3, "RovRetrieve": 0.3}
+DISCOUNT = 0.98  # About six seconds.
 
 
 class Progress(BaseCallback):
@@ -30,6 +34,7 @@ class Progress(BaseCallback):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[dict[str, float]] = []
+        self.start = time.process_time()
 
     def _on_step(self) -> bool:
         return True
@@ -38,80 +43,125 @@ class Progress(BaseCallback):
         if len(self.model.ep_info_buffer) >= VEHICLES:  # The first few to end are not typical.
             row = {
                 "steps": self.num_timesteps,
-                "cpu_seconds": time.process_time(),
+                "cpu_seconds": time.process_time() - self.start,
                 "success": float(np.mean(self.model.ep_success_buffer)),
                 "return": float(np.mean([each["r"] for each in self.model.ep_info_buffer])),
+                "length": float(np.mean([each["l"] for each in self.model.ep_info_buffer])),
             }
             self.rows.append(row)
             print("  ".join(f"{name} {round(value, 2):<9}" for name, value in row.items()), flush=True)
 
 
-def train(name: str, steps: int, seed: int) -> tuple[PPO, list[dict[str, float]]]:
-    # Observations are of order one already, so the saved policy needs no statistics beside it.
-    env = VecNormalize(make_vec_env(f"pybullet_hydro/{name}-v0", VEHICLES), norm_obs=False)
-    model = PPO("MlpPolicy", env, n_steps=128, batch_size=512, learning_rate=1e-3, seed=seed, device="cpu")
+def train(name: str, steps: int, seed: int) -> tuple[PPO, dict[str, Any]]:
+    env = VecNormalize(
+        make_vec_env(f"pybullet_hydro/{name}-v0", VEHICLES), clip_obs=np.inf, gamma=DISCOUNT, epsilon=1e-2
+    )
+    model = PPO(
+        "MlpPolicy",
+        env,
+        n_steps=32,
+        batch_size=512,
+        learning_rate=lambda left: 1e-4 + 1.4e-3 * left,
+        gamma=DISCOUNT,
+        gae_lambda=0.9,
+        policy_kwargs={"log_std_init": float(np.log(SPREAD.get(name, 0.6)))},
+        seed=VEHICLES * seed,
+        device="cpu",
+    )
     progress = Progress()
     try:
         model.learn(steps, callback=progress)
     except KeyboardInterrupt:
         print("Interrupted; keeping what has been learnt.")
     env.close()
-    return model, progress.rows
+    absorb_scaling(model, env)
+    seconds = time.process_time() - progress.start
+    return model, {"version": 2, "steps": model.num_timesteps, "cpu_seconds": seconds, "curve": progress.rows}
 
 
-def evaluate(name: str, model: PPO, episodes: int, seed: int) -> dict[str, Any]:
-    env = make(name, episodes)
-    policies = {
-        "policy": lambda _, observations: model.predict(observations, deterministic=True)[0],
-        "baseline": lambda env, _: env.baseline(),
-    }
-    results = {}
-    for label, policy in policies.items():
-        successes, returns, steps = first_episodes(env, policy, seed)
-        seconds = steps.mean() / env.metadata["render_fps"]
-        results[label] = {"success": successes.mean(), "return": returns.mean(), "seconds": seconds}
-        print(
-            f"{label}: {successes.sum()} of {episodes} unseen, return {returns.mean():.1f}, {seconds:.1f} s"
-        )
-    env.close()
-    return results
+def absorb_scaling(model: PPO, env: VecNormalize) -> None:
+    """Fold the observations' mean and spread into the first layers, so that a saved policy needs no others."""
+    mean, spread = torch.tensor(env.obs_rms.mean), torch.tensor(np.sqrt(env.obs_rms.var + env.epsilon))
+    with torch.no_grad():
+        for network in (model.policy.mlp_extractor.policy_net, model.policy.mlp_extractor.value_net):
+            network[0].weight /= spread.float()
+            network[0].bias -= network[0].weight @ mean.float()
 
 
-def draw(name: str, results: dict[str, Any], path: Path) -> None:
-    figure, rows = Figure((7.5, 2.6), 90, layout="constrained"), results["curve"]
-    for axes, key in zip(figure.subplots(1, 2), ("success", "return"), strict=True):
-        axes.plot([row["steps"] / 1e3 for row in rows], [row[key] for row in rows], label="PPO, training")
-        axes.plot(results["steps"] / 1e3, results["policy"][key], "o", label="PPO, unseen seeds")
-        axes.axhline(results["baseline"][key], color="gray", linestyle="--", label="Scripted baseline")
-        axes.set(xlabel="Thousands of steps", ylabel=key.capitalize(), xlim=(0, None))
-        axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    figure.suptitle(f"{name}-v0", fontsize="medium")
+def evaluate(env: Any, policy: Any, label: str) -> dict[str, Any]:
+    """`seconds` is the mean of the successes, and `times` has each episode's, or None for a failure."""
+    successes, returns, steps = first_episodes(env, policy, UNSEEN)
+    times = steps / env.metadata["render_fps"]
+    seconds = float(times[successes].mean()) if successes.any() else None
+    took = "" if seconds is None else f", in {seconds:.1f} s"
+    print(
+        f"{label}: {successes.sum()} of {env.num_envs} unseen{took}; return {returns.mean():.1f}", flush=True
+    )
+    each = [float(time) if is_success else None for time, is_success in zip(times, successes, strict=True)]
+    return {"success": successes.mean(), "return": returns.mean(), "seconds": seconds, "times": each}
+
+
+def draw(runs: dict[str, list[dict[str, Any]]], path: Path) -> None:
+    """A column for each environment, and a colour for each of its seeds."""
+    figure = Figure((1.0 + 3.0 * len(runs), 4.6), 90, layout="constrained")
+    for column, (name, seeds) in zip(
+        figure.subplots(2, len(runs), squeeze=False).T, runs.items(), strict=True
+    ):
+        for axes, key in zip(column, ("success", "return"), strict=True):
+            for results in seeds:
+                curve, label = results["curve"], "PPO, training" if results is seeds[0] else None
+                (line,) = axes.plot(
+                    [row["steps"] / 1e3 for row in curve], [row[key] for row in curve], label=label
+                )
+                unseen = label and "PPO, unseen episodes"
+                axes.plot(
+                    results["steps"] / 1e3, results["policy"][key], "o", color=line.get_color(), label=unseen
+                )
+            axes.axhline(seeds[0]["baseline"][key], color="gray", linestyle="--", label="Scripted baseline")
+            axes.set(ylabel=key.capitalize(), xlim=(0, None))
+            axes.grid(alpha=0.3)
+        column[0].set(title=name, ylim=(-0.03, 1.03))
+        column[1].set(xlabel="Thousands of steps")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=min(len(runs), 3))
     figure.savefig(path)
+
+
+def run(name: str, seed: int, options: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    folder.mkdir(parents=True, exist_ok=True)
+    model, results = train(name, options.steps or STEPS.get(name, 200_000), seed)
+    model.save(folder / "draft.zip")
+    (folder / "draft.zip").replace(folder / "policy.zip")
+    print(f"{name}, seed {seed}: trained in {results['cpu_seconds']:.0f} s of CPU; see {folder}.")
+    env = make(name, options.episodes)
+    results["policy"] = evaluate(env, lambda _, seen: model.predict(seen, deterministic=True)[0], "policy")
+    results["baseline"] = evaluate(env, lambda env, _: env.baseline(), "baseline")
+    env.close()
+    write_atomically(folder / "results.json", json.dumps(results, indent=1).encode())
+    return results
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("env", nargs="?", choices=NAMES, default=NAMES[0])
-    parser.add_argument("--steps", type=int, default=200_000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--episodes", type=int, default=200, help="of the test on unseen seeds")
-    parser.add_argument("--out", type=Path, help="a folder; by default runs/ENV")
+    parser.add_argument("env", nargs="*", metavar="ENV", help=f"of {', '.join(NAMES)}; by default the first")
+    parser.add_argument("--steps", type=int, help="by default from 200,000 to 400,000, as the task needs")
+    parser.add_argument("--seed", type=int, nargs="+", default=[0], help="one training for each")
+    parser.add_argument("--episodes", type=int, default=100, help="of the test on unseen seeds")
+    parser.add_argument("--out", type=Path, help="a folder; by default runs/ENV, or runs for several")
     options = parser.parse_args()
-    if min(options.steps, options.episodes, options.seed + 1) < 1:
-        parser.error("--steps and --episodes must be positive, and --seed not negative")
-    folder = options.out or Path("runs", options.env)
-    folder.mkdir(parents=True, exist_ok=True)
+    names, seeds = options.env or [NAMES[0]], options.seed
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"there is no environment {unknown.pop()!r}; choose from {', '.join(NAMES)}")
+    if options.episodes < 1 or (options.steps is not None and options.steps < 1):
+        parser.error("--steps and --episodes must be positive")
+    if not 0 <= min(seeds) <= max(seeds) < UNSEEN // VEHICLES:
+        parser.error(f"--seed must be from 0 to {UNSEEN // VEHICLES - 1}")
     torch.set_num_threads(1)  # The network is too small to gain from more.
-
-    model, curve = train(options.env, options.steps, options.seed)
-    model.save(folder / "draft.zip")
-    (folder / "draft.zip").replace(folder / "policy.zip")
-    results = {"version": 1, "steps": model.num_timesteps, "cpu_seconds": time.process_time(), "curve": curve}
-    results |= evaluate(options.env, model, options.episodes, UNSEEN + options.seed)
-    write_atomically(folder / "results.json", json.dumps(results, indent=1).encode())
-    draw(options.env, results, folder / "curve.png")
-    print(f"Trained in {results['cpu_seconds']:.0f} s of CPU; see {folder}.")
+    out, runs = options.out or Path("runs", names[0] if len(names) == 1 else ""), {}
+    for name in names:
+        folder = out / name if len(names) > 1 else out
+        folders = [folder / f"seed{seed}" if len(seeds) > 1 else folder for seed in seeds]
+        runs[name] = [run(name, seed, options, each) for seed, each in zip(seeds, folders, strict=True)]
+    draw(runs, out / "curve.png")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,8 @@ _LINES = np.array([
 _FISH_HEAD = (0.5, 0.01, 0.015), (0.4, 0.06, 0.085), (0.2, 0.082, 0.122), (0.0, 0.075, 0.115)
 _FISH_TRUNK = (0.0, 0.075, 0.115), (-0.14, 0.052, 0.085), (-0.3, 0.012, 0.038)
 _FISH_TAIL = (0.0, 0.036), (-0.2, 0.15)
-_FISH_KEEL = 0.02  # Its centres of mass lie this far under its axis, which keeps it upright [m].
+_FISH_TRIM = 0.999  # Its links overlap a little as it bends, so it is made lighter than they are apart.
+_FISH_KEEL = 0.05  # Its centres of mass lie this far under its axis, lest hard strokes capsize it [m].
 
 
 def boat(sim: hydro.Controller) -> vehicles.Vehicle:
@@ -88,7 +89,7 @@ def fish(sim: hydro.Controller) -> vehicles.Vehicle:
     )
     for mesh, color in _fish_links():
         corners, skin = mesh.vertices.tolist(), mesh.smooth_shaded
-        masses.append(density * mesh.volume)
+        masses.append(_FISH_TRIM * density * mesh.volume)
         moments.append((density * np.diag(mesh.moment_inertia)).tolist())
         centers.append((mesh.center_mass[0], 0.0, -_FISH_KEEL))
         shapes.append(p.createCollisionShape(p.GEOM_MESH, vertices=corners, physicsClientId=client))

@@ -167,7 +167,9 @@ class Fleet:
 
     def _measure(self, truth: State, rows: Rows) -> State:
         bank, seconds = self._observer.bank, self.setup.seconds
-        return bank.read(truth, rows, np.multiply(self.steps[rows], seconds), seconds) if bank.sensors else truth
+        return (
+            bank.read(truth, rows, np.multiply(self.steps[rows], seconds), seconds) if bank.sensors else truth
+        )
 
 
 def _sizes_of(episode: Episode) -> tuple[int, int]:

@@ -12,24 +12,31 @@ from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.core.fields import check_fields, count_between, positive_up_to
 from pybullet_hydro.envs.placement import EXTENT
 from pybullet_hydro.envs.scenery import Prop
-from pybullet_hydro.envs.state import State, unturned, wrapped
+from pybullet_hydro.envs.state import State, lengths, unturned, wrapped
 from pybullet_hydro.envs.task import PRIZE, Mark, Start, Task, Verdict, any_angle, drawn
 from pybullet_hydro.sensors import RangeFan
 from pybullet_hydro.sensors.base import Sensor
 from pybullet_hydro.vehicles import Vehicle
 
 _HURRY = 0.2  # The cost of a second, in metres of progress.
+_CROWDING, _BERTH = (
+    6.0,
+    1.25,
+)  # A second at a buoy or a bank costs the first, and nothing beyond the second [m].
 _LEAD_IN = 5.0  # Clear water before the first buoy [m].
 _MOST_BUOYS, _TRIES = 200, 30  # The second is for each buoy.
 _HALF_HEIGHT = 1.0  # Of a buoy, about the still level, so that no usual wave lifts a boat over it [m].
 _FAN = RangeFan(rays=17, field=math.pi, max_range=8.0, level=True)
 _COLORS = (0.85, 0.12, 0.1), (0.1, 0.6, 0.25)
 
-# The baseline looks this far ahead [m] along courses about the channel's, for a lane of this half width [m].
+# The baseline's figures are the best of a cross-entropy search for success, in the registered environment.
+# It looks this far ahead [m] along courses about the channel's, for a lane of this half width [m].
 _COURSES = np.linspace(-1.2, 1.2, 33)
-_LOOK, _LANE = 6.0, 0.8
-_DETOUR, _SWERVE = 1.0, 1.0  # The metres of clear water that a radian off the channel, or off the bow, costs.
-_SPEED, _SLOWEST = 1.6, 0.4
+_LOOK, _LANE = 3.8, 1.0
+_DETOUR, _SWERVE = 1.1, 0.4  # The metres of clear water that a radian off the channel, or off the bow, costs.
+_SPEED, _SLOWEST, _FACING = 1.3, 0.4, 1.6  # [m/s]. It slows by the cosine of the last times its turn.
+# Actions for a radian of course, for 1 rad/s of turn, and to hold 1 m/s; the share of its drift that it allows for.
+_HELM, _COUNTER_HELM, _CRUISE, _SLIP = 3.0, 0.9, 0.2, 0.7
 
 
 @named_options
@@ -46,11 +53,11 @@ class Obstacles(Task):
         gap: The least clear water between two buoys [m].
     """
 
-    length: float = 30.0
+    length: float = 25.0
     width: float = 12.0
-    buoys: int = 16
+    buoys: int = 10
     buoy_radius: float = 0.5
-    gap: float = 2.0
+    gap: float = 2.5
 
     observation_names = ("course_cos", "course_sin", "off_center", "remaining")
 
@@ -103,7 +110,11 @@ class Obstacles(Task):
             after.is_touching | after.is_capsized | (np.abs(across) > 0.5 * self.width) | (along < -_LEAD_IN)
         )
         is_through = (along >= self.length) & ~is_lost
-        reward = along - was - _HURRY * seconds + PRIZE * is_through - PRIZE * is_lost
+        place = np.column_stack([along, across])[:, None]
+        to_buoy = lengths(goals[:, 1:].reshape(len(goals), -1, 2) - place).min(axis=1, initial=np.inf)
+        room = np.minimum(to_buoy - self.buoy_radius, 0.5 * self.width - np.abs(across))
+        cost = _HURRY + _CROWDING * np.maximum(1.0 - room / _BERTH, 0.0)
+        reward = along - was - cost * seconds + PRIZE * is_through - PRIZE * is_lost
         return Verdict(reward, is_through | is_lost, is_through, np.maximum(self.length - along, 0.0))
 
     def steer_all(self, vehicles: Sequence[Vehicle], state: State, goals: Floats) -> Floats:
@@ -123,10 +134,12 @@ class Obstacles(Task):
         swerves = np.abs(_COURSES - bow[:, None])
         best = (clear - _DETOUR * np.abs(_COURSES) - _SWERVE * swerves).argmax(axis=1)
         rows = np.arange(len(best))
-        facing = np.maximum(np.cos(np.minimum(_FACING * swerves[rows, best], math.pi)), 0.0)
+        facing = np.cos(np.minimum(_FACING * swerves[rows, best], math.pi))
         speeds = np.maximum(_SPEED * facing * clear[rows, best] / _LOOK, _SLOWEST)
-        courses = goals[:, 0] + _COURSES[best]
-        return np.array([each.steer(*order) for each, *order in zip(vehicles, courses, speeds, strict=True)])
+        if vehicles[0].action_names == ("port", "starboard"):
+            return _twin_screws(state, _COURSES[best] - bow, speeds)
+        orders = zip(vehicles, goals[:, 0] + _COURSES[best], speeds, strict=True)
+        return np.array([vehicle.steer(course, speed) for vehicle, course, speed in orders])
 
     def marks(self, goal: Floats) -> list[Mark]:
         banks = [(x, side * 0.5 * self.width) for x in np.linspace(0.0, self.length, 16) for side in (-1, 1)]
@@ -134,4 +147,10 @@ class Obstacles(Task):
         return [Mark((x, y, 0.1), 0.12) for x, y in places]
 
 
-_FACING = 2.0
+def _twin_screws(state: State, turns: Floats, speeds: Floats) -> Floats:
+    """Return the port and starboard actions. This turns harder than the autopilot, which is made to cruise."""
+    surge, sway = state.velocity[:, 0], state.velocity[:, 1]
+    miss = turns - _SLIP * np.arctan2(sway, np.maximum(surge, 0.5))
+    turn = np.clip(_HELM * miss - _COUNTER_HELM * state.angular_velocity[:, 2], -1.0, 1.0)
+    push = np.clip(_CRUISE * speeds + speeds - surge, np.abs(turn) - 1.0, 1.0 - np.abs(turn))
+    return np.column_stack([push - turn, push + turn])

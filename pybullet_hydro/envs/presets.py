@@ -18,7 +18,7 @@ _SUBMERGED = {
 }
 _FISH = {
     "vehicle": craft.fish,
-    "sea": Sea(significant_height=0.0, current=(0.0, 0.2), wind=0.0, components=1),
+    "sea": Sea(significant_height=0.0, current=(0.1, 0.4), wind=0.0, components=1),
     # It cannot steer up or down, so it is trimmed to be neutral.
     "variation": Variation(mass=1.0, drag=(0.8, 1.2), added_mass=(0.9, 1.1)),
 }
@@ -30,7 +30,7 @@ _CHANNEL = {
 _SEABED = {
     "vehicle": craft.tethered_rov,
     "sea": Sea(
-        significant_height=(0.1, 0.4), current=(0.0, 0.3), wind=0.0, components=4, depth=Retrieval.seabed
+        significant_height=(0.1, 0.4), current=(0.1, 0.5), wind=0.0, components=4, depth=Retrieval.seabed
     ),
     "variation": Variation(mass=(0.99, 1.01), drag=(0.8, 1.2), added_mass=(0.8, 1.2), center_of_mass=0.002),
 }
@@ -39,9 +39,9 @@ PRESETS: dict[str, tuple[int, dict[str, Any]]] = {  # Seconds, and parts.
     "BoatStationKeeping-v0": (60, {**_BOAT, "task": StationKeeping(), "sea": Sea(current=(0.2, 0.5))}),
     "RovDocking-v0": (45, {**_SUBMERGED, "vehicle": craft.rov, "task": Docking()}),
     "AuvPathFollowing-v0": (90, {**_SUBMERGED, "vehicle": craft.auv, "task": PathFollowing()}),
-    "FishWaypoint-v0": (20, {**_FISH, "task": Swimming()}),
+    "FishWaypoint-v0": (10, {**_FISH, "task": Swimming()}),
     "BoatObstacles-v0": (40, {**_CHANNEL, "task": Obstacles()}),
-    "RovRetrieve-v0": (30, {**_SEABED, "task": Retrieval()}),
+    "RovRetrieve-v0": (25, {**_SEABED, "task": Retrieval()}),
 }
 
 

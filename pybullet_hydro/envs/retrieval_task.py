@@ -21,6 +21,7 @@ _TILT = 2.0  # The cost of a second on its side.
 _HALF_SIDES = (0.08, 0.05, 0.05)  # Of the object, which so displaces 1.6 litres.
 _LIGHTEST, _HEAVIEST = 1.7, 1000.0  # A lighter one would float [kg].
 _SAND, _ORANGE = (0.76, 0.7, 0.5), (0.95, 0.45, 0.1)
+_LEAD = 2.0  # The baseline aims at most this far ahead, since at full speed it would capsize [m].
 _SLOPE, _HOVER = 0.5, 0.6  # The baseline comes down on the object along a cone, from at most this high [m].
 
 
@@ -37,11 +38,11 @@ class Retrieval(Task):
         mass: Of the box, which displaces 1.6 litres: from 1.7 to 1,000 [kg].
     """
 
-    distance: Range = (2.0, 4.0)
+    distance: Range = (2.0, 5.0)
     radius: float = 0.5
     depth: float = 3.0
     seabed: float = 5.0
-    mass: float = 2.5
+    mass: float = 4.0
 
     observation_names = (*(f"{name}_{axis}" for name in ("object", "near", "home") for axis in "xyz"),)
 
@@ -91,10 +92,7 @@ class Retrieval(Task):
         offset = box - state.gripper_position
         offset[:, 2] += np.minimum(_SLOPE * lengths(offset[:, :2]), _HOVER)
         offset = np.where(is_holding, self._home - box, offset)
-        points = (
-            state.position
-            + _GAIN * offset * np.minimum(1.0, _LEAD / (_GAIN * lengths(offset) + 1e-9))[:, None]
-        )
+        points = state.position + offset * np.minimum(1.0, _LEAD / (lengths(offset) + 1e-9))[:, None]
         actions = np.array([each.keep_station(point) for each, point in zip(vehicles, points, strict=True)])
         actions[:, -1] = 1.0
         return actions
@@ -113,6 +111,3 @@ class Retrieval(Task):
     def _way_to_go(self, state: State) -> Floats:
         box = state.prop_positions[:, 0]
         return lengths(box - state.gripper_position) + lengths(box - self._home) - _HOLD * state.is_holding
-
-
-_GAIN, _LEAD = 1.0, 2.0

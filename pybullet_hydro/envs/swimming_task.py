@@ -18,10 +18,14 @@ from pybullet_hydro.vehicles import Vehicle
 
 _PAY, _HURRY = 4.0, 0.2  # For a metre of progress, and against a second.
 _FASTEST_BEAT = 4.0  # Half the rate of actions [Hz].
-# The baseline's gait, in actions: the swing of the first and the last joint, and the wave's lag between them
-# [rad]. Its steering: the bend for a radian of bearing, the most bend, and the share of the swing that this takes.
-_SWINGS, _LAG = (0.6, 1.0), 1.3
-_STEERING, _MOST_BEND, _EASING = 1.0, 0.6, 0.5
+# The baseline's figures are the best of a cross-entropy search, in the registered environment. Its gait: the
+# swing of the first and of the last joint, in actions, and the wave's lag between them [rad].
+_SWINGS, _LAG = (0.8, 0.95), 1.0
+# Its steering: the bend for a radian of bearing, the most bend, and the share of the swing that a bend takes.
+_STEERING, _MOST_BEND, _EASING = 1.1, 0.65, 0.1
+# Its head wags, so it steers by a smoothed course: the rate of that in beats, and the weight of 1 m/s over the
+# ground in it, against the heading.
+_SMOOTHING, _DRIFT = 2.5, 0.43
 
 
 @named_options
@@ -37,9 +41,9 @@ class Swimming(Task):
     """
 
     distance: Range = (3.0, 6.0)
-    radius: float = 0.3
-    depth: float = 1.5
-    beat: float = 1.0
+    radius: float = 0.2
+    depth: float = 4.0
+    beat: float = 4.0 / 3.0
 
     observation_names = ("bearing_cos", "bearing_sin", "distance", "clock_cos", "clock_sin")
 
@@ -49,7 +53,7 @@ class Swimming(Task):
         check_fields(self, checked_range, "distance", minimum=self.radius, maximum=EXTENT, may_equal=False)
 
     def draw(self, random: np.random.Generator) -> tuple[Start, Sequence[float]]:
-        """The goal is the point, the clock's phase, and the point's bearing from the course of the last beat."""
+        """The goal is the point, the clock's phase, and the baseline's smoothed course."""
         start, (x, y) = Start(any_angle(random), z=-self.depth), point_at(random, self.distance)
         return start, (x, y, 0.0, math.cos(start.heading), math.sin(start.heading))
 
@@ -59,9 +63,9 @@ class Swimming(Task):
 
     def judge(self, before: State, after: State, goals: Floats, seconds: float) -> Verdict:
         goals[:, 2] += math.tau * self.beat * seconds
-        goals[:, 3:5] += -math.expm1(-_SMOOTHING * self.beat * seconds) * (
-            after.rotation[:, :2, 0] - goals[:, 3:5]
-        )
+        over_ground = (after.position - before.position)[:, :2] / seconds
+        course = (1.0 - _DRIFT) * after.rotation[:, :2, 0] + _DRIFT * over_ground
+        goals[:, 3:5] -= math.expm1(-_SMOOTHING * self.beat * seconds) * (course - goals[:, 3:5])
         return approach(
             before, after, goals, self.radius, 2.0 * ends(self.distance)[1], _PAY, _HURRY * seconds
         )
@@ -79,7 +83,4 @@ class Swimming(Task):
         return bend + swings * np.sin(goals[:, 2:3] - _LAG * along)
 
     def marks(self, goal: Floats) -> list[Mark]:
-        return [Mark((goal[0], goal[1], -self.depth), 0.5 * self.radius)]
-
-
-_SMOOTHING = 3.0
+        return [Mark((goal[0], goal[1], -self.depth), (0.1 * self.radius, 0.1 * self.radius, self.depth))]
