@@ -126,17 +126,14 @@ def draw(runs: dict[str, list[dict[str, Any]]], path: Path) -> None:
     figure.savefig(path)
 
 
-def run(name: str, seed: int, options: argparse.Namespace, folder: Path) -> dict[str, Any]:
+def run(name: str, seed: int, steps: int, env: Any, folder: Path) -> dict[str, Any]:
+    """`env` is for the test."""
     folder.mkdir(parents=True, exist_ok=True)
-    model, results = train(name, options.steps or STEPS.get(name, 200_000), seed)
+    model, results = train(name, steps, seed)
     model.save(folder / "draft.zip")
     (folder / "draft.zip").replace(folder / "policy.zip")
     print(f"{name}, seed {seed}: trained in {results['cpu_seconds']:.0f} s of CPU; see {folder}.")
-    env = make(name, options.episodes)
     results["policy"] = evaluate(env, lambda _, seen: model.predict(seen, deterministic=True)[0], "policy")
-    results["baseline"] = evaluate(env, lambda env, _: env.baseline(), "baseline")
-    env.close()
-    write_atomically(folder / "results.json", json.dumps(results, indent=1).encode())
     return results
 
 
@@ -158,9 +155,14 @@ def main() -> None:
     torch.set_num_threads(1)  # The network is too small to gain from more.
     out, runs = options.out or Path("runs", names[0] if len(names) == 1 else ""), {}
     for name in names:
-        folder = out / name if len(names) > 1 else out
-        folders = [folder / f"seed{seed}" if len(seeds) > 1 else folder for seed in seeds]
-        runs[name] = [run(name, seed, options, each) for seed, each in zip(seeds, folders, strict=True)]
+        env, runs[name] = make(name, options.episodes), []
+        baseline = evaluate(env, lambda env, _: env.baseline(), "baseline")
+        for seed in seeds:
+            folder = out / (name if len(names) > 1 else "") / (f"seed{seed}" if len(seeds) > 1 else "")
+            results = run(name, seed, options.steps or STEPS.get(name, 200_000), env, folder) | {"baseline": baseline}
+            write_atomically(folder / "results.json", json.dumps(results, indent=1).encode())
+            runs[name].append(results)
+        env.close()
     draw(runs, out / "curve.png")
 
 

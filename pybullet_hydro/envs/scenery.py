@@ -31,7 +31,7 @@ VEHICLE_FILTER = _VEHICLES, _FIXED | _LOOSE
 @named_options
 @dataclass(frozen=True, eq=False)
 class Prop:
-    """A piece of scenery, within 500 m of the start. One with a mass is loose, and feels the episode's sea.
+    """A piece of scenery, within 500 m of the start. One with a mass is loose: it starts at rest, in the episode's sea.
 
     Attributes:
         position: Of its centre, or of a mesh's origin [m].

@@ -8,6 +8,7 @@ import pybullet_hydro as hydro
 from pybullet_hydro import envs, vehicles
 
 NAMES = ("BoatWaypoint", "BoatStationKeeping", "RovDocking", "AuvPathFollowing")
+HARD = ("FishWaypoint", "BoatObstacles", "RovRetrieve")
 STILL = envs.Sea(significant_height=0, current=0, wind=0)
 SENSORS = (envs.Imu(), envs.DepthSensor(), envs.Dvl(), envs.Gnss())
 

@@ -9,14 +9,14 @@ import gymnasium as gym
 import numpy as np
 import pybullet as p
 import pytest
-from env_rig import NAMES, SENSORS, clients, make, make_vec, puck, rollout
+from env_rig import HARD, NAMES, SENSORS, clients, make, make_vec, puck, rollout
 from gymnasium.utils.env_checker import check_env
 
 import pybullet_hydro as hydro
-from pybullet_hydro import envs, vehicles
+from pybullet_hydro import envs
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + HARD)
 def test_gymnasiums_checker_passes_without_a_warning(name):
     with make(name) as env, warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -34,7 +34,7 @@ def test_stable_baselines_checker_passes_without_a_warning(name):
         env_checker.check_env(env.unwrapped)
 
 
-@pytest.mark.parametrize("name", NAMES[1:])
+@pytest.mark.parametrize("name", NAMES[1:] + HARD)
 def test_a_seed_gives_the_same_bits_whatever_came_before(name):
     with make(name, sensors=SENSORS) as fresh, make(name, sensors=SENSORS) as used:
         for seed in (3, 4):
@@ -75,8 +75,21 @@ def test_a_pickled_environment_is_made_anew():
         assert np.array_equal(rollout(copy, 2), rollout(env, 2))
 
 
-def test_a_spec_survives_json():
-    with make("RovDocking", time_step=1 / 16) as env:
+PARTS = {
+    "task": envs.Docking(distance=4),
+    "sea": envs.Sea(wind=0),
+    "variation": envs.Variation(delay=0.1),
+    "sensors": [*SENSORS, envs.Altimeter(), envs.RangeFan(rays=3)],
+    "scenery": [envs.Prop((0, 0, -15), (20, 20, 1))],
+}
+
+
+@pytest.mark.parametrize("parts", [{}, PARTS])
+def test_a_spec_survives_json(parts):
+    fleet = make_vec("RovDocking", **parts)
+    assert "RovDocking" in fleet.spec.to_json()
+    fleet.close()
+    with make("RovDocking", time_step=1 / 16, **parts) as env:
         spec = gym.envs.registration.EnvSpec.from_json(env.spec.to_json())
         with gym.make(spec) as copy:
             assert copy.spec.max_episode_steps == 8 * 45
@@ -144,17 +157,13 @@ def test_closing_spares_a_client_that_has_taken_its_id():
     p.disconnect(client)
 
 
-def forgetful(sim):
-    return vehicles.Vehicle(sim, puck(sim).body)
-
-
 @pytest.mark.parametrize(
     ("parts", "words"),
     [
         ({"vehicle": "boat.urdf"}, "function from sim"),
         ({"vehicle": lambda sim: 0}, "must return Vehicle"),
         ({"vehicle": lambda sim: [puck(sim), puck(sim)][0]}, "just one body"),
-        ({"vehicle": forgetful}, "settings that its Vehicle lacks"),
+        ({"sea": {"swell": 1}}, "no option 'swell'"),
         ({"task": envs.Waypoint}, "a Task"),
         ({"sea": hydro.Water()}, "a Sea"),
         ({"sea": lambda random: hydro.Water()}, r"\(water, air"),
@@ -177,7 +186,8 @@ def test_bad_parts_are_refused_and_leave_no_client(parts, words):
     [
         (lambda: envs.Sea(significant_height=(0.5, 0.2)), "low, high"),
         (lambda: envs.Sea(significant_height=(0.2, 5)), "would break"),
-        (lambda: envs.Variation(thrust=(0.9, 1.1)), "at most 1"),
+        (lambda: envs.Variation(thrust=(0.9, 11)), "at most 10"),
+        (lambda: envs.Variation(center_of_mass=(-0.1, 0.1)), "greatest shift"),
         (lambda: envs.Variation(mass=0), "greater than 0"),
         (lambda: envs.Waypoint(distance=1), "at least 1.5"),
         (lambda: envs.PathFollowing(sideways=20), "45 degrees"),

@@ -3,12 +3,13 @@
 import numpy as np
 import pybullet as p
 import pytest
-from env_rig import NAMES, SENSORS, make_vec
+from env_rig import HARD, NAMES, SENSORS, make, make_vec, puck
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
 import pybullet_hydro as hydro
 from pybullet_hydro import envs
+from pybullet_hydro.envs.placement import moved
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,58 @@ def test_a_fleet_answers_as_single_environments_do(name, mode):
     for ours, theirs in zip(fleet.vehicles, apart.get_attr("vehicle"), strict=True):
         assert np.array_equal(ours.position, theirs.position)
     fleet.close(), apart.close()
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_the_last_of_a_fleet_takes_the_path_of_a_lone_vehicle(name):
+    fleet = make_vec(name)
+    with make(name) as env:
+        assert fleet.reset(seed=5)[0][-1] == pytest.approx(env.reset(seed=7)[0], abs=1e-5)
+        for _ in range(24):
+            actions = fleet.baseline()
+            assert actions[-1] == pytest.approx(env.unwrapped.baseline(), abs=1e-4)
+            assert fleet.step(actions)[0][-1] == pytest.approx(env.step(actions[-1])[0], abs=1e-4)
+        assert fleet.vehicles[-1].position == pytest.approx(env.unwrapped.vehicle.position, abs=1e-6)
+    fleet.close()
+
+
+def test_a_large_fleet_is_spread_out_so_that_its_overlaps_do_not_grow():
+    fleet = make_vec(count=80, vehicle=puck)
+    fleet.reset(seed=0)
+    assert len(p.getOverlappingObjects((-9, -9, -99), (9, 9, 9), fleet.sim.client)) == 64
+    assert len({tuple(each.origin) for each in fleet.vehicles}) == 17
+    assert np.abs([each.position[:2] for each in fleet.vehicles]).max() == 0
+    fleet.close()
+
+
+@pytest.mark.parametrize(
+    "water",
+    [
+        hydro.Water(hydro.Waves.jonswap(1, 5, spreading=4, depth=9), current=(0.3, 0.1, 0)),
+        hydro.Water(
+            hydro.Heightfield([[0, 1], [2, 4]], spacing=9, origin=(-4, -4)), current=lambda at, _: at
+        ),
+        hydro.Water(hydro.Plane((0, 0, 1), (0.1, 0.2, 1)), bounds=((-1, -9, -9), (9, 9, 9))),
+        hydro.Water(hydro.MeshSurface(([(-9, -9, 0), (9, -9, 1), (0, 9, 2)], [(0, 1, 2)]))),
+        hydro.Water(current=hydro.CurrentGrid(np.arange(12.0).reshape(2, 2, 3), spacing=3)),
+    ],
+)
+def test_a_moved_sea_is_the_same_about_its_new_origin(water):
+    origin, points = np.array([6000.0, 2000, 0]), np.random.default_rng(0).uniform(-3, 3, (30, 3))
+    there = moved(water, origin)
+    assert there.height(points + origin, 2.0) == pytest.approx(water.height(points, 2.0), abs=1e-5)
+    assert there.velocity(points + origin, 2.0) == pytest.approx(water.velocity(points, 2.0), abs=1e-5)
+
+
+@pytest.mark.heavy
+def test_stable_baselines_can_render_in_a_window(monkeypatch):
+    from pybullet_hydro.envs.sb3 import make_vec_env
+
+    monkeypatch.setattr("pybullet_hydro.envs.stage.Stage.follow", lambda *_: None)
+    env = make_vec_env("pybullet_hydro/BoatWaypoint-v0", 2, render_mode="human")
+    env.reset()
+    assert env.render() is None
+    env.close()
 
 
 def test_a_fleet_has_one_client_and_no_contacts_and_each_vehicle_its_own_sea():

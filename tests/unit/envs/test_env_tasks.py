@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pybullet as p
 import pytest
-from env_rig import NAMES, STILL, make, make_vec, puck, rollout, state
+from env_rig import HARD, NAMES, STILL, make, make_vec, puck, rollout, state
 
 import pybullet_hydro as hydro
 from pybullet_hydro import envs, vehicles
@@ -30,6 +30,41 @@ def test_the_baseline_succeeds_where_random_actions_fail(name):
         } | outcomes
     assert outcomes == {0: True, 1: True, 2: False}
     fleet.close()
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_a_hard_tasks_baseline_wins_some_episodes_and_random_actions_none(name):
+    fleet = make_vec(name, 8)
+    fleet.reset(seed=0)
+    random, is_running, has_won = np.random.default_rng(0), np.ones(8, bool), np.zeros(8, bool)
+    while is_running[:6].any():
+        actions = fleet.baseline()
+        actions[6:] = random.uniform(-1, 1, actions[6:].shape)
+        _, _, terminated, truncated, info = fleet.step(actions)
+        has_won, is_running = (
+            has_won | (is_running & info["is_success"]),
+            is_running & ~(terminated | truncated),
+        )
+    assert has_won[:6].sum() >= 2 and not has_won[6:].any()
+    fleet.close()
+
+
+def test_buoys_keep_their_gap_and_touching_one_or_leaving_the_channel_fails():
+    task, random = envs.Obstacles(), np.random.default_rng(0)
+    for _ in range(20):
+        goal = np.array(task.draw(random)[1])
+        places = np.array([each.position[:2] for each in task.props(goal)]) @ (1, 1j) * np.exp(-1j * goal[0])
+        assert np.sort(abs(places - places[:, None]))[:, 1].min() >= 3.5 - 1e-9
+        assert places.real.min() >= 5 and abs(places.imag).max() <= 6
+    for place, is_touching, expected in (
+        ((0, 25.1, 0), False, (True, True)),
+        ((0, 25.1, 0), True, (True, False)),
+        ((5.9, 3, 0), False, (False, False)),
+        ((6.1, 3, 0), False, (True, False)),
+    ):
+        here = state(place)
+        here.is_touching = np.array([is_touching])
+        assert judged(task, (math.pi / 2, 10, 0), here)[:2] == expected
 
 
 def test_a_waypoint_lies_15_to_30_m_off_at_any_bearing_and_is_reached_within_its_radius():
