@@ -22,7 +22,7 @@ from pybullet_hydro.envs.sb3 import make_vec_env
 
 VEHICLES = 64
 UNSEEN = 1_000_000  # The first seed of the test. A training takes 64 of its own, all below that.
-STEPS = {"FishWaypoint": 300_000, "BoatObstacles": 400_000}  # Others take 200,000.
+STEPS = {"FishWaypoint": 300_000, "BoatObstacles": 250_000}  # Others take 200,000.
 # The spread of the first actions. An ROV that tries all of its thrust at random capsizes at once.
 SPREAD = {"RovDocking": 0.3, "RovRetrieve": 0.3}
 DISCOUNT = 0.98  # About six seconds.
@@ -64,7 +64,7 @@ def train(name: str, steps: int, seed: int) -> tuple[PPO, dict[str, Any]]:
         learning_rate=lambda left: 1e-4 + 1.4e-3 * left,
         gamma=DISCOUNT,
         gae_lambda=0.9,
-        policy_kwargs={"log_std_init": float(np.log(SPREAD.get(name, 0.6)))},
+        policy_kwargs={"log_std_init": float(np.log(SPREAD.get(name, 0.6))), "optimizer_kwargs": {"eps": 1e-5, "fused": True}},
         seed=VEHICLES * seed,
         device="cpu",
     )
@@ -140,7 +140,7 @@ def run(name: str, seed: int, steps: int, env: Any, folder: Path) -> dict[str, A
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("env", nargs="*", metavar="ENV", help=f"of {', '.join(NAMES)}; by default the first")
-    parser.add_argument("--steps", type=int, help="by default from 200,000 to 400,000, as the task needs")
+    parser.add_argument("--steps", type=int, help="by default from 200,000 to 300,000, as the task needs")
     parser.add_argument("--seed", type=int, nargs="+", default=[0], help="one training for each")
     parser.add_argument("--episodes", type=int, default=100, help="of the test on unseen seeds")
     parser.add_argument("--out", type=Path, help="a folder; by default runs/ENV, or runs for several")
@@ -153,6 +153,7 @@ def main() -> None:
     if not 0 <= min(seeds) <= max(seeds) < UNSEEN // VEHICLES:
         parser.error(f"--seed must be from 0 to {UNSEEN // VEHICLES - 1}")
     torch.set_num_threads(1)  # The network is too small to gain from more.
+    torch.distributions.Distribution.set_default_validate_args(False)
     out, runs = options.out or Path("runs", names[0] if len(names) == 1 else ""), {}
     for name in names:
         env, runs[name] = make(name, options.episodes), []

@@ -19,10 +19,12 @@ _EFFORT = 0.05  # The cost of a second at full actions: a twentieth of what a ta
 
 
 class Controls:
-    """Attributes:
-    actions: The last that were given, clipped.
-    costs: Of their effort, for each vehicle.
-    is_delayed: Whether what acts can change within an action.
+    """It keeps as many past actions as the longest delay needs.
+
+    Attributes:
+        actions: The last that were given, clipped.
+        costs: Of their effort, for each vehicle.
+        is_delayed: Whether what acts can change within an action.
     """
 
     def __init__(self, setup: Setup, members: Sequence[Member]) -> None:
@@ -32,14 +34,10 @@ class Controls:
         self._others = [each.vehicle._others for each in members] if vehicle._others else []
         longest = ends(setup.variation.delay)[1] if setup.variation else 0.0
         self.is_delayed = longest > 0.0
-        # The latest actions first.
-        self._history = np.zeros(
-            (1 + math.ceil(longest / setup.seconds) + self.is_delayed, len(members), len(self.names))
-        )
-        self._delays, self._rows = (
-            np.zeros(len(members), np.int64),
-            np.arange(len(members)),
-        )  # In physics steps.
+        kept = 2 + math.ceil(longest / setup.seconds)
+        self._history = np.zeros((kept, len(members), len(self.names)))  # The latest first.
+        self._delays = np.zeros(len(members), np.int64)  # In physics steps.
+        self._rows = np.arange(len(members))
         self.actions, self.costs = np.zeros(self._history.shape[1:]), np.zeros(len(members))
         self._cost = _EFFORT * setup.seconds / len(self.names)
 

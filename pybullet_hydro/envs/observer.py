@@ -73,7 +73,7 @@ class Observer:
 
     def observe(self, seen: State, goals: Floats, actions: Floats) -> Floats32:
         task, count = self._setup.task, len(goals)
-        own = np.ascontiguousarray(task.observe(seen, goals), np.float64)
+        own = np.array(task.observe(seen, goals), np.float64, order="C")
         if own.shape != (count, len(task.observation_names)):
             raise InputError(
                 f"{type(task).__name__}.observe must return a row for each vehicle and a column for "

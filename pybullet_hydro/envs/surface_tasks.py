@@ -124,7 +124,7 @@ def _distance(state: State, goals: Floats) -> Floats:
 
 def sighting(state: State, goals: Floats, unit: float) -> Floats:
     """Return the cosine and sine of the bearing of each goal's point, and its distance over `unit`."""
-    found = np.empty((len(goals), 3))
+    found = np.empty((_count(state, goals), 3))
     sight_points(_plain(state.position, "d"), _plain(state.rotation, "d"), _plain(goals, "d"), unit, found)
     return found
 
@@ -133,7 +133,7 @@ def approach(
     before: State, after: State, goals: Floats, radius: float, farthest: float, pay: float, cost: float
 ) -> Verdict:
     """Judge a step toward each goal's point. `pay` is for a metre gained, and `cost` for the step."""
-    count = len(goals)
+    count = min(_count(before, goals), _count(after, goals))
     reward, error, terminated, is_there = (
         np.empty(count),
         np.empty(count),
@@ -145,6 +145,13 @@ def approach(
         (radius, farthest, pay, cost, PRIZE), reward, terminated, is_there, error,
     )  # fmt: skip
     return Verdict(reward, terminated.view(bool), is_there.view(bool), error)
+
+
+def _count(state: State, goals: Floats) -> int:
+    """Compiled code does not check its indices."""
+    if goals.shape[1] < 2 or not len(goals) == len(state.position) == len(state.rotation):
+        raise InputError(f"Each vehicle needs a goal that begins with x and y, and these have shape {goals.shape}.")
+    return len(goals)
 
 
 def _buoys(goal: Floats, radius: float) -> list[Mark]:
