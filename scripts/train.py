@@ -22,7 +22,7 @@ from pybullet_hydro.envs.sb3 import make_vec_env
 
 VEHICLES = 64
 UNSEEN = 1_000_000  # The first seed of the test. A training takes 64 of its own, all below that.
-STEPS = {"FishWaypoint": 300_000, "BoatObstacles": 250_000}  # Others take 200,000.
+STEPS = {"FishWaypoint": 300_000}  # Others take 200,000.
 # The spread of the first actions. An ROV that tries all of its thrust at random capsizes at once.
 SPREAD = {"RovDocking": 0.3, "RovRetrieve": 0.3}
 DISCOUNT = 0.98  # About six seconds.

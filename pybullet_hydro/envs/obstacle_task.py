@@ -18,9 +18,9 @@ from pybullet_hydro.sensors import RangeFan
 from pybullet_hydro.sensors.base import Sensor
 from pybullet_hydro.vehicles import Vehicle
 
-_HURRY = 0.2  # The cost of a second, in metres of progress.
+_PAY, _HURRY = 0.5, 0.1  # For a metre of progress, and against a second.
 _CROWDING, _BERTH = (
-    6.0,
+    4.0,
     1.25,
 )  # A second at a buoy or a bank costs the first, and nothing beyond the second [m].
 _LEAD_IN = 5.0  # Clear water before the first buoy [m].
@@ -55,7 +55,7 @@ class Obstacles(Task):
 
     length: float = 25.0
     width: float = 12.0
-    buoys: int = 10
+    buoys: int = 12
     buoy_radius: float = 0.5
     gap: float = 2.5
 
@@ -114,7 +114,7 @@ class Obstacles(Task):
         to_buoy = lengths(goals[:, 1:].reshape(len(goals), -1, 2) - place).min(axis=1, initial=np.inf)
         room = np.minimum(to_buoy - self.buoy_radius, 0.5 * self.width - np.abs(across))
         cost = _HURRY + _CROWDING * np.maximum(1.0 - room / _BERTH, 0.0)
-        reward = along - was - cost * seconds + PRIZE * is_through - PRIZE * is_lost
+        reward = _PAY * (along - was) - cost * seconds + PRIZE * is_through - PRIZE * is_lost
         return Verdict(reward, is_through | is_lost, is_through, np.maximum(self.length - along, 0.0))
 
     def steer_all(self, vehicles: Sequence[Vehicle], state: State, goals: Floats) -> Floats:
