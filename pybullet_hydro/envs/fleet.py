@@ -98,6 +98,8 @@ class Fleet:
     def begin(self, generators: Mapping[int, np.random.Generator]) -> Floats32:
         """Start new episodes for the vehicles with these indices, and return their observations."""
         self._require_open()
+        if self._has_scenery and len(generators) == len(self.members):
+            self.sim.reset()  # The world's clock decides in which steps a crowd of contacts is read.
         for index, random in generators.items():
             episode = self.members[index].draw(random)
             if (sizes := _sizes_of(episode)) != self._sizes:

@@ -119,6 +119,9 @@ class Scenery:
             )
             position = add(add(position, rotate(rotation_of(turn), piece.center)), self._origin)
             p.resetBasePositionAndOrientation(piece.body, position, compose(turn, piece.turn), client)
+            # This also drops the contact points that PyBullet would carry over from the last episode.
+            touched = _RAYS | _VEHICLES | _LOOSE | (_FIXED if prop.mass else 0)
+            p.setCollisionFilterGroupMask(piece.body, -1, _LOOSE if prop.mass else _FIXED, touched, client)
             if piece.refitter is not None:
                 piece.refitter.immerse(water, air)
                 self._sim.reset(piece.body)
@@ -147,8 +150,6 @@ class Scenery:
             angularDamping=0.0,
             physicsClientId=client,
         )
-        touched = _RAYS | _VEHICLES | _LOOSE | (_FIXED if prop.mass else 0)
-        p.setCollisionFilterGroupMask(body, -1, _LOOSE if prop.mass else _FIXED, touched, client)
         return _Piece(kind, body, center, turn, Refitter(self._sim, body) if prop.mass else None)
 
     def _shape(self, size: list[float], color: tuple[float, ...]) -> tuple[int, int]:
