@@ -49,11 +49,15 @@ class Flows:
         ]
         keys = [source_digest(__name__), *(each.key for each in self._solids)]
         self._key = hashlib.sha256("".join(keys).encode()).hexdigest()
+        self._nodes: dict[int, Floats] = {}  # A boat in waves asks for the same few in every other step.
 
     def supply(self, row: FlowRow) -> None:
-        for slot, key in enumerate(row["wanted"].tolist()):
-            if key and key != row["held"][slot]:
-                row["loads"][slot], row["held"][slot] = self.node(key), key
+        held, loads = row["held"], row["loads"]
+        for slot, (key, old) in enumerate(zip(row["wanted"].tolist(), held.tolist(), strict=True)):
+            if key and key != old:
+                if key not in self._nodes:
+                    self._nodes[key] = self.node(key)
+                loads[slot], held[slot] = self._nodes[key], key
         row["wanted"], row["is_lacking"] = 0, False
 
     def node(self, key: int) -> Floats:
