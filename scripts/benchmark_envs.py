@@ -1,6 +1,6 @@
 """Times the environments: alone, in a fleet of 64 and of 1,024, and against another checkout.
 
-All are timed in turns, by the processor's clock and on one thread, and each ratio is the median of the rounds'.
+All are timed in turns, by the processor's clock and on one thread. Each ratio is the rounds' median.
 """
 
 import argparse

@@ -70,7 +70,10 @@ def train(name: str, steps: int, seed: int) -> tuple[PPO, dict[str, Any]]:
         learning_rate=lambda left: 1e-4 + 1.4e-3 * left,
         gamma=DISCOUNT,
         gae_lambda=0.9,
-        policy_kwargs={"log_std_init": float(np.log(SPREAD.get(name, 0.6))), "optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+        policy_kwargs={
+            "log_std_init": float(np.log(SPREAD.get(name, 0.6))),
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        },
         seed=VEHICLES * seed,
         device="cpu",
     )
@@ -86,7 +89,7 @@ def train(name: str, steps: int, seed: int) -> tuple[PPO, dict[str, Any]]:
 
 
 def absorb_scaling(model: PPO, env: VecNormalize) -> None:
-    """Fold the observations' mean and spread into the first layers, so that a saved policy needs no others."""
+    """Fold the observations' mean and spread into the first layers, so that a saved policy stands alone."""
     mean, spread = torch.tensor(env.obs_rms.mean), torch.tensor(np.sqrt(env.obs_rms.var + env.epsilon))
     with torch.no_grad():
         for network in (model.policy.mlp_extractor.policy_net, model.policy.mlp_extractor.value_net):
@@ -166,7 +169,9 @@ def main() -> None:
         baseline = evaluate(env, lambda env, _: env.baseline(), "baseline")
         for seed in seeds:
             folder = out / (name if len(names) > 1 else "") / (f"seed{seed}" if len(seeds) > 1 else "")
-            results = run(name, seed, options.steps or STEPS.get(name, 200_000), env, folder) | {"baseline": baseline}
+            results = run(name, seed, options.steps or STEPS.get(name, 200_000), env, folder) | {
+                "baseline": baseline
+            }
             write_atomically(folder / "results.json", json.dumps(results, indent=1).encode())
             runs[name].append(results)
         env.close()

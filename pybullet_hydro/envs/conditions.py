@@ -28,7 +28,7 @@ class Sea:
         gustiness: As in `Air`.
         spreading, components: As in `Waves.jonswap`. An episode lasts few waves, so few components do.
         density: [kg/m^3].
-        depth: To a level bed that the waves feel and sensors see, but nothing touches [m]. None is deep water.
+        depth: To a level bed that waves feel and sensors see, but nothing touches [m]. None is deep water.
     """
 
     significant_height: Range = (0.2, 0.5)
@@ -110,8 +110,8 @@ def _checked_shift(name: str, value: object) -> tuple[float, ...]:
     shift = finite_array(name, value)
     if shift.shape not in ((), (3,)) or not 0.0 <= shift.min() <= shift.max() <= _MOST:
         raise InputError(
-            f"{name} is the greatest shift either way, from 0 to {_MOST:g} m: one number, or one for each of x, "
-            f"y and z; not {value!r:.80}."
+            f"{name} is the greatest shift either way, from 0 to {_MOST:g} m: one number, or one each for "
+            f"x, y and z; not {value!r:.80}."
         )
     return tuple(np.broadcast_to(shift, 3).tolist())
 

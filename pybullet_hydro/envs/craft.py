@@ -21,7 +21,7 @@ _LINES = np.array([
     (0.2, 0.225, 0.31, -0.135, -0.065, 0.15), (0.6, 0.14, 0.22, -0.115, -0.005, 0.18),
     (0.85, 0.055, 0.1, -0.05, 0.07, 0.2), (1.0, 0.005, 0.01, 0.07, 0.14, 0.215),
 ])  # fmt: skip
-# A fish's sections, each an x, a half width and a half height. Each link's origin is the joint ahead of it, and
+# A fish's sections: an x, a half width and a half height. Each link's origin is the joint ahead of it, and
 # the head's is the waist. The tail is a plate, with an x and a half height for each edge.
 _FISH_HEAD = (0.5, 0.01, 0.015), (0.4, 0.06, 0.085), (0.2, 0.082, 0.122), (0.0, 0.075, 0.115)
 _FISH_TRUNK = (0.0, 0.075, 0.115), (-0.14, 0.052, 0.085), (-0.3, 0.012, 0.038)

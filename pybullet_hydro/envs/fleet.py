@@ -104,7 +104,8 @@ class Fleet:
             episode = self.members[index].draw(random)
             if (sizes := _sizes_of(episode)) != self._sizes:
                 raise InputError(
-                    "Every episode's goal must have as many numbers, and its scenery as many loose props. One "
+                    "Every episode's goal must have as many numbers, and its scenery as many loose props. "
+                    "One "
                     f"had {self._sizes[0]} and {self._sizes[1]}, and another {sizes[0]} and {sizes[1]}."
                 )
             self.members[index].begin(episode)
@@ -120,7 +121,7 @@ class Fleet:
         return self._observer.observe(seen, self.goals[rows], self._controls.actions[rows])
 
     def step(self, actions: ArrayLike, shape: tuple[int, ...]) -> tuple[Floats32, Floats, Verdict]:
-        """Return the observations, the rewards and the task's verdict. `shape` is what the caller was to give."""
+        """Return observations, rewards and the task's verdict. `shape` is what the caller was to give."""
         if not (self._is_begun and self.sim._is_attached):
             self.require_begun()
         controls, observer, client = self._controls, self._observer, self._client

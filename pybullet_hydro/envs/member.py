@@ -62,7 +62,8 @@ def launched(setup: Setup, sim: hydro.Controller) -> Vehicle:
         )
     if not vehicle.action_names:
         raise InputError(
-            "The vehicle has nothing to command. Mount thrusters before making its Vehicle, or give that motors=."
+            "The vehicle has nothing to command. Mount thrusters before making its Vehicle, "
+            "or give that motors=."
         )
     if p.getDynamicsInfo(vehicle.body, -1, sim.client)[0] == 0.0:
         raise InputError("The vehicle has a fixed base, so it cannot move. Give its base a mass.")
@@ -103,7 +104,7 @@ class Member:
             vehicle._jaws.candidates = self.scenery.loose
 
     def wiring(self) -> tuple[Ints, Floats, Floats]:
-        """For each device's action: its index in `sim.commands`, its command at 0, and what 1 adds to that."""
+        """For each device's action: its index in `sim.commands`, its command at 0, and what 1 adds."""
         channels = self.vehicle._channels
         slots = np.array([self._refitter.slot(each.handle, each.attribute) for each in channels], np.int64)
         return (

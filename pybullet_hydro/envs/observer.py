@@ -77,7 +77,8 @@ class Observer:
         if own.shape != (count, len(task.observation_names)):
             raise InputError(
                 f"{type(task).__name__}.observe must return a row for each vehicle and a column for "
-                f"each of its observation_names, so shape {count, len(task.observation_names)}, not {own.shape}."
+                f"each of its observation_names, so shape {count, len(task.observation_names)}, "
+                f"not {own.shape}."
             )
         if self._has_more or self.bank.sensors:
             actions = np.ascontiguousarray(np.concatenate([*self._more_observed(seen), actions], axis=1))

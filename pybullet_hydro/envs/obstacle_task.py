@@ -35,7 +35,8 @@ _COURSES = np.linspace(-1.2, 1.2, 33)
 _LOOK, _LANE = 3.8, 1.0
 _DETOUR, _SWERVE = 1.1, 0.4  # The metres of clear water that a radian off the channel, or off the bow, costs.
 _SPEED, _SLOWEST, _FACING = 1.3, 0.4, 1.6  # [m/s]. It slows by the cosine of the last times its turn.
-# Actions for a radian of course, for 1 rad/s of turn, and to hold 1 m/s; the share of its drift that it allows for.
+# Actions for a radian of course, for 1 rad/s of turn, and to hold 1 m/s; and the share of its drift
+# that it allows for.
 _HELM, _COUNTER_HELM, _CRUISE, _SLIP = 3.0, 0.9, 0.2, 0.7
 
 
@@ -69,7 +70,8 @@ class Obstacles(Task):
         room = 0.4 * (reach + spacing) * (self.width + spacing) / (0.25 * math.pi * spacing**2)
         if self.buoys > (room if reach > 0.0 else 0):
             raise InputError(
-                f"Obstacles has room for {int(room) * (reach > 0.0)} buoys, not {self.buoys}. Lessen the gap, or "
+                f"Obstacles has room for {int(room) * (reach > 0.0)} buoys, not {self.buoys}. "
+                "Lessen the gap, or "
                 "enlarge the channel."
             )
 
@@ -148,7 +150,7 @@ class Obstacles(Task):
 
 
 def _twin_screws(state: State, turns: Floats, speeds: Floats) -> Floats:
-    """Return the port and starboard actions. This turns harder than the autopilot, which is made to cruise."""
+    """Return the port and starboard actions. This turns harder than the autopilot, made to cruise."""
     surge, sway = state.velocity[:, 0], state.velocity[:, 1]
     miss = turns - _SLIP * np.arctan2(sway, np.maximum(surge, 0.5))
     turn = np.clip(_HELM * miss - _COUNTER_HELM * state.angular_velocity[:, 2], -1.0, 1.0)

@@ -30,7 +30,7 @@ _SLOPE, _HOVER = 0.5, 0.6  # The baseline comes down on the object along a cone,
 class Retrieval(Task):
     """Take a box off the seabed in the vehicle's `Gripper`, and bring it within `radius` of the start [m].
 
-    It fails by capsizing, by surfacing, or 5 m beyond the greatest distance. Each length can be at most 100 m.
+    It fails by capsizing, by surfacing, or 5 m beyond the greatest distance. No length may pass 100 m.
 
     Attributes:
         distance: Of the box, level from the start [m].
@@ -87,7 +87,7 @@ class Retrieval(Task):
         return Verdict(reward, is_home | is_lost, is_home, error)
 
     def steer_all(self, vehicles: Sequence[Vehicle], state: State, goals: Floats) -> Floats:
-        """It comes down on the box with its jaws closing, and then keeps station so that the box is at home."""
+        """It comes down on the box with its jaws closing, then keeps station so that the box is at home."""
         box, is_holding = state.prop_positions[:, 0], state.is_holding[:, None]
         offset = box - state.gripper_position
         offset[:, 2] += np.minimum(_SLOPE * lengths(offset[:, :2]), _HOVER)

@@ -31,11 +31,13 @@ VEHICLE_FILTER = _VEHICLES, _FIXED | _LOOSE
 @named_options
 @dataclass(frozen=True, eq=False)
 class Prop:
-    """A piece of scenery, within 500 m of the start. One with a mass is loose: it starts at rest, in the episode's sea.
+    """A piece of scenery, within 500 m of the start.
+
+    One with a mass is loose: it starts at rest, in the episode's sea.
 
     Attributes:
         position: Of its centre, or of a mesh's origin [m].
-        size: A ball's radius; an upright cylinder's radius and half height; a box's three half sides [m]. Or a
+        size: A ball's radius; an upright cylinder's radius and half height; a box's half sides [m]. Or a
             `hydro.Hull`, which collides as its convex hull.
         heading: From +x toward +y [rad].
         mass: 0 fixes it in place [kg].
@@ -64,7 +66,8 @@ class Prop:
             sizes = tuple(finite_array("Prop.size", self.size).ravel().tolist())
             if not 1 <= len(sizes) <= 3 or min(sizes) < _SMALLEST:
                 raise InputError(
-                    "Prop.size must be a ball's radius, a cylinder's (radius, half height), a box's three half "
+                    "Prop.size must be a ball's radius, a cylinder's (radius, half height), "
+                    "a box's three half "
                     f"sides, each at least {_SMALLEST} m, or a hydro.Hull; not {self.size!r:.80}."
                 )
             object.__setattr__(self, "size", sizes)

@@ -44,7 +44,8 @@ class Setup:
     steps_per_action: Any = None  # A whole number, once built.
 
     def __post_init__(self) -> None:
-        for name, base in ("task", Task), ("sea", Sea), ("variation", Variation), ("sensors", Sensor), ("scenery", Prop):  # fmt: skip
+        bases = {"task": Task, "sea": Sea, "variation": Variation, "sensors": Sensor, "scenery": Prop}
+        for name, base in bases.items():
             object.__setattr__(self, name, _from_json(name, getattr(self, name), base))
         is_file = isinstance(self.vehicle, str | os.PathLike) and os.path.exists(self.vehicle)
         for name, is_right, what in (
@@ -66,7 +67,8 @@ class Setup:
             or not all(isinstance(n, str) for n in names)
         ):
             raise InputError(
-                f'{type(self.task).__name__} needs observation_names, such as ("distance",), not {names!r:.80}.'
+                f'{type(self.task).__name__} needs observation_names, such as ("distance",), '
+                f"not {names!r:.80}."
             )
         object.__setattr__(self, "sensors", checked_sensors(self.sensors))
         if not callable(self.scenery):

@@ -23,7 +23,8 @@ class MarineEnv(gymnasium.Env[Any, Any], EzPickle):
     Args:
         preset: Such as "BoatWaypoint-v0": that environment's parts, for those that are not given.
         vehicle: A function that takes a controller, makes one body in its client, and returns a `Vehicle`.
-            Or a file for `hydro.load`, whose devices and joints with stops and an effort limit are then actions.
+            Or a file for `hydro.load`, whose devices are then actions, and so are its joints that have
+            stops and an effort limit.
         task: Such as `Waypoint()`.
         sea: A `Sea`, or any function from a NumPy generator to (water, air or None).
         variation: A `Variation`, or None for the vehicle as designed.

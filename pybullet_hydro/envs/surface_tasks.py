@@ -134,23 +134,24 @@ def approach(
 ) -> Verdict:
     """Judge a step toward each goal's point. `pay` is for a metre gained, and `cost` for the step."""
     count = min(_count(before, goals), _count(after, goals))
-    reward, error, terminated, is_there = (
-        np.empty(count),
-        np.empty(count),
-        np.empty(count, "B"),
-        np.empty(count, "B"),
+    reward, error = np.empty(count), np.empty(count)
+    terminated, is_there = np.empty(count, "B"), np.empty(count, "B")
+    was, now, rotation = (
+        _plain(before.position, "d"),
+        _plain(after.position, "d"),
+        _plain(after.rotation, "d"),
     )
-    judge_approaches(
-        _plain(before.position, "d"), _plain(after.position, "d"), _plain(after.rotation, "d"), _plain(goals, "d"),
-        (radius, farthest, pay, cost, PRIZE), reward, terminated, is_there, error,
-    )  # fmt: skip
+    rules = radius, farthest, pay, cost, PRIZE
+    judge_approaches(was, now, rotation, _plain(goals, "d"), rules, reward, terminated, is_there, error)
     return Verdict(reward, terminated.view(bool), is_there.view(bool), error)
 
 
 def _count(state: State, goals: Floats) -> int:
     """Compiled code does not check its indices."""
     if goals.shape[1] < 2 or not len(goals) == len(state.position) == len(state.rotation):
-        raise InputError(f"Each vehicle needs a goal that begins with x and y, and these have shape {goals.shape}.")
+        raise InputError(
+            f"Each vehicle needs a goal that begins with x and y, and these have shape {goals.shape}."
+        )
     return len(goals)
 
 

@@ -23,7 +23,7 @@ _FASTEST_BEAT = 4.0  # Half the rate of actions [Hz].
 _SWINGS, _LAG = (0.8, 0.95), 1.0
 # Its steering: the bend for a radian of bearing, the most bend, and the share of the swing that a bend takes.
 _STEERING, _MOST_BEND, _EASING = 1.1, 0.65, 0.1
-# Its head wags, so it steers by a smoothed course: the rate of that in beats, and the weight of 1 m/s over the
+# Its head wags, so it steers by a smoothed course: that one's rate in beats, and the weight of 1 m/s over the
 # ground in it, against the heading.
 _SMOOTHING, _DRIFT = 2.5, 0.43
 
@@ -37,7 +37,7 @@ class Swimming(Task):
 
     Attributes:
         depth: At the start [m].
-        beat: Of the clock that is observed, so that a policy with no memory can keep a rhythm; at most 4 [Hz].
+        beat: Of the clock that is observed, so that a policy with no memory keeps a rhythm; at most 4 [Hz].
     """
 
     distance: Range = (3.0, 6.0)

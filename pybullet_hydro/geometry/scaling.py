@@ -15,7 +15,7 @@ _DECIMALS = 12  # [m]. Above the rounding of a scaled length, and far below any 
 
 
 def unscaled(lengths: Sequence[float], scale: float | None) -> tuple[float, ...]:
-    """Return what lengths were before they were scaled: the same numbers, whatever the scale. None is none."""
+    """Return lengths as they were before scaling: the same numbers, whatever the scale. None is none."""
     return (
         tuple(lengths) if scale is None else tuple(round(each / scale, _DECIMALS) + 0.0 for each in lengths)
     )

@@ -25,7 +25,7 @@ class Motion:
         self._bytes, self._all = self._readings.data, np.arange(len(bodies))
 
     def read(self, rows: Ints | None, seconds: float) -> State:
-        """Return the state of some or all. `seconds` have passed since their last; 0 shows no acceleration."""
+        """Return the state of some or all, `seconds` after their last; 0 shows no acceleration."""
         client, bodies, raw, store = self._client, self._bodies, self._bytes, _READING.pack_into
         rows = self._all if rows is None else rows
         for row in rows.tolist():

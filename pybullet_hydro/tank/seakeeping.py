@@ -235,7 +235,8 @@ def _period_limit(model: Model) -> Limit:
         limits.SHORTEST_TANK_WAVE * model.dry_period("heave"),
         limits.LONGEST_TANK_WAVE * model.shortest_period,
         "s",
-        "Shorter waves do not move it, and it merely follows longer ones. Leave out periods for some that suit it.",
+        "Shorter waves do not move it, and it merely follows longer ones. "
+        "Leave out periods for some that suit it.",
     )
 
 

@@ -14,7 +14,7 @@ Observations: TypeAlias = Annotated[Floats32, (-1, -1)]
 
 @entry
 def take_actions(given: Floats2D, taken: Floats2D, cost: float, costs: Floats) -> bool:
-    """Clip the actions into `taken`, and charge for their squares. If one is not finite, only return False."""
+    """Clip the actions into `taken`, and charge for their squares. Return False for one not finite."""
     for action in given.flat:
         if not math.isfinite(action):
             return False
@@ -84,7 +84,7 @@ def judge_approaches(
     is_there: Bytes,
     error: Floats,
 ) -> None:
-    """`rules` are the radius to reach, the distance of failure, a metre's pay, a step's cost, and the prize."""
+    """`rules` are the radius to reach, that of failure, a metre's pay, a step's cost, and the prize."""
     radius, farthest, pay, cost, prize = rules
     for row in range(len(reward)):
         was = math.hypot(points[row, 0] - before[row, 0], points[row, 1] - before[row, 1])

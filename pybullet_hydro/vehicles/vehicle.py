@@ -121,7 +121,7 @@ class Vehicle:
 
     @property
     def origin(self) -> Floats:
-        """Where in the world its positions and stations are counted from. Only a vector environment moves it."""
+        """Whence its positions and stations count, in the world. Only a vector environment moves it."""
         return self._navigator.origin.copy()
 
     @property

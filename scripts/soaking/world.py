@@ -28,7 +28,7 @@ class Failure(Exception):
 class World:
     """Half of all worlds are still: level water, and nothing that gives energy. The rest are lively.
 
-    In half of each kind, `Joins` brings the bodies together. A fifth begin with a fish, which swims if lively.
+    In half of each kind, `Joins` brings the bodies together. A fifth have a fish, which swims if lively.
     """
 
     def __init__(self, seed, sims, names=pool.ALL, *, may_join=True, may_swim=True):
@@ -245,7 +245,7 @@ class World:
             dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
 
     def _check_finite(self, dry):
-        """A robot that is `dry` may run away as in any PyBullet world, whose step is too long for its links."""
+        """A `dry` robot may run away as in any PyBullet world whose step is too long for its links."""
         for member in self.members:
             velocity, spin = p.getBaseVelocity(member.body, self.client)
             if not math.isfinite(sum(velocity + spin)):

@@ -124,7 +124,7 @@ class BuiltinDamping:
     def repacked(
         self, members: Mapping[int, int], ids: Sequence[int], tables: Tables, changed: Iterable[int] | None
     ) -> None:
-        """`ids` are those of the table's rows. `changed` are the bodies whose rows are new or gone, or all."""
+        """`ids` are the table's rows'. `changed` are the bodies whose rows are new or gone, or all."""
         self._members, self._ids, self._tables = members, ids, tables
         is_flagged, devices = tables.bodies["has_been_wet"], tables.bodies["devices"]
         for body in {*self._own, *self._with_devices, *members} if changed is None else changed:

@@ -44,7 +44,7 @@ class Exchange:
         self._unpushed: Iterator[tuple[Any, ...]] | None = None
 
     def change(self, gone: Sequence[int], added: Sequence[TrackedBody]) -> None:
-        """Follow the tables, from which the bodies with these ids have gone and to which others were added."""
+        """Follow the tables, from which the bodies with these ids have gone, and others come."""
         arrays, first, ids = self._packed.tables, len(self.ids), [each.body for each in added]
         self.members = dict(self.members)  # Others keep the old one, to tell what has changed.
         for body in gone:

@@ -99,7 +99,7 @@ class World:
             self.start_afresh(self.registry.bodies.values())
 
     def repack(self, *tracked_bodies: TrackedBody) -> None:
-        """Have the next `refresh` pack the rows of these bodies again; or with none given, the whole world."""
+        """Have the next `refresh` pack these bodies' rows again; or with none given, the whole world."""
         self._stale.update(tracked_bodies)
         self._is_packed, self._is_ready = self._is_packed and bool(tracked_bodies), False
 

@@ -131,7 +131,7 @@ def _load_links(tables: Tables, part: Part, outer: OuterHull, axes: Rotation, we
 
 @inline
 def _swing(part: Part, wrench: Six) -> float:
-    """Return the acceleration that a wrench would give the hull alone, in radians or radii a second squared."""
+    """Return the acceleration that a wrench gives the hull alone, in radians or radii a second squared."""
     most = 0.0
     for k in range(3 if part.is_active else 0):  # Else it cannot move.
         mass = part.group_mass + part.previous_added_mass[k, k]

@@ -202,7 +202,7 @@ def _most_power(link: Link, wrench: Lanes) -> float:
 
 @inline
 def work_given(body: Body, duration: float) -> float:
-    """Return the positive work [J] of the user's forces, disturbances, motors, seals, devices and own waves."""
+    """Return the positive work [J] of user forces, disturbances, motors, seals, devices and own waves."""
     work, of_seals = 0.0, 0.0
     for index in range(len(body.links)):
         link = body.links[index]

@@ -88,7 +88,8 @@ def _opened(given: Any) -> Any:
         except Exception as error:  # Each of xarray's readers has errors of its own.
             raise InputError(
                 f'Radiation: cannot read the dataset "{given}": {error!s:.150}. Give a NetCDF '
-                f"file from capytaine.export_dataset; one in the NetCDF-4 format needs: {install_command('netCDF4')}"
+                "file from capytaine.export_dataset; one in the NetCDF-4 format needs: "
+                f"{install_command('netCDF4')}"
             ) from None
     if not isinstance(given, xarray.Dataset):
         raise InputError(f"Radiation: dataset must be an xarray.Dataset or a path, not {given!r:.80}.")
