@@ -23,8 +23,6 @@ NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 def is_run(block):
-    if block.language == "sh" and block.page.name == "training.md":
-        return False  # These install PyTorch and train for minutes. The page's Python trains briefly.
     return block.language in ("python", "sh") and not block.mark.startswith("not run: ")
 
 
