@@ -41,7 +41,7 @@ def _measure(chosen: list[Row], rounds: int) -> Iterator[list[str]]:
         steps = [stack.enter_context(with_water(row.case)) for row in chosen]
         loops = [loop for pair in zip(floors, steps, strict=True) for loop in pair]
         costs = in_turns(loops, [size for step in steps for size in [batch_size(step)] * 2], rounds)
-    for (name, _, limit, is_big), floor, step in zip(chosen, costs[::2], costs[1::2], strict=True):
+    for (name, _, limit, is_big, _), floor, step in zip(chosen, costs[::2], costs[1::2], strict=True):
         ratio = step.wall / floor.wall
         by_cpu = f"{step.cpu / floor.cpu:.2f}" if is_big and floor.cpu else ""
         yield [name, micros(floor.wall), micros(step.wall), f"{ratio:.2f}", at_most(ratio, limit), by_cpu]
