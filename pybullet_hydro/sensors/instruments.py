@@ -28,7 +28,8 @@ class Reading:
         rotation, heading: Link axes into the world's; the bow from +x toward +y [rad]. From `Imu`.
         angular_velocity: In link axes [rad/s]. From `Imu`.
         acceleration: Since the last reading, in link axes; 9.81 upward at rest [m/s^2]. From `Imu`.
-        velocity, has_bottom_lock: Over the ground, in link axes [m/s]. From `Dvl`.
+        velocity: Over the ground, in link axes [m/s]. From `Dvl`.
+        has_bottom_lock: Whether the `Dvl` has a bottom in range, or needs none.
         altitude, ranges: From `Altimeter` and `RangeFan` [m].
     """
 

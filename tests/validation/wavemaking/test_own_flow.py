@@ -45,6 +45,8 @@ def asked(monkeypatch):
 def empty_cache(monkeypatch, tmp_path):
     monkeypatch.setattr(disk, "cache_root", lambda: tmp_path)
     monkeypatch.setattr(disk, "_memory", disk._Memory())
+    supply = nodes.Flows.supply  # A prepared hull outlives its world, and keeps its flows at hand.
+    monkeypatch.setattr(nodes.Flows, "supply", lambda self, row: (self._nodes.clear(), supply(self, row)))
 
 
 def test_the_suction_under_a_slow_spheroid_is_that_of_potential_flow():
