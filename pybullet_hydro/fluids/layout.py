@@ -87,8 +87,10 @@ TRAIN_RAMP, TRAIN_COUNT, TRAIN_SHOAL, TRAIN_GROUPS, TRAIN_SIZE = range(5)
     STEEPNESS_Y,
     BED_SHARE,  # 1 / (1 + exp(-2 kh))
     COTH,  # 1 / tanh kh
+    LOG_K,
+    LOG_SHARE,  # Of the sea, in a series that ends with this component. See `waves._log_shares`.
     COMPONENT_SIZE,
-) = range(16)
+) = range(18)
 # Last, TRAIN_GROUPS beyond each train's header, its components again: an even number of groups of eight, with
 # a row of lanes for each field. Unused lanes repeat the last, with no AMPLITUDE. Two more rows hold the
 # phases at the focus.

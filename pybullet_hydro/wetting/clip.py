@@ -140,8 +140,15 @@ def _clip_block(
     if patch.is_cut:
         for strip in range(STRIPS):
             own, within, moved = strips_of(depths, strip), strip_of(inside, strip), strip_of(shift, strip)
-            wet, exposed = _cut(face, strip, own, within, patch), take(face.exposed, 0, strip)
-            other = positive_share(add(own, (moved, moved, moved))) * within
+            exposed = take(face.exposed, 0, strip)
+            is_crossed = (deepest_of(own) + maximum(moved, 0.0) > 0.0) & (
+                shallowest_of(own) + minimum(moved, 0.0) <= 0.0
+            )
+            if STRIPS == 1 or any_lane(is_crossed):
+                wet = _cut(face, strip, own, within, patch)
+                other = positive_share(add(own, (moved, moved, moved))) * within
+            else:
+                wet = other = _keep_or_drop(face, strip, own, within, patch)
             put_strips(patch.normal, strip, take3(face.normal, strip))
             put(patch.gain, 0, strip, math.copysign(1.0, offset) * (other - wet) * exposed)
             put(patch.area, 0, strip, wet * take(face.area, 0, strip))
@@ -163,6 +170,17 @@ def _copy_whole(face: Face, inside: Lanes, patch: Patch) -> None:
         store(patch.spread, i, inside * load(face.spread, i))
     store(patch.area, 0, inside * load(face.area, 0))
     store(patch.exposed, 0, inside * load(face.exposed, 0))
+
+
+@inline
+def _keep_or_drop(face: Face, strip: int, depths: Strip3, inside: Strip, patch: Patch) -> Strip:
+    """Like `_cut`, for triangles that are each wholly wet or wholly dry."""
+    whole = where(depths[0] > 0.0, 1.0, 0.0)
+    put_strips(patch.center, strip, take3(face.center, strip))
+    put(patch.depth, 0, strip, whole * (depths[0] + depths[1] + depths[2]) * (1.0 / 3.0))
+    for k in range(6):
+        put(patch.spread, k, strip, whole * inside * take(face.spread, k, strip))
+    return whole * inside
 
 
 @inline

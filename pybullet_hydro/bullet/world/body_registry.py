@@ -11,13 +11,17 @@ from pybullet_hydro.bullet.world.body import TrackedBody
 
 _TAG = "pybullet_hydro.known"
 _TAG_BYTES = _TAG.encode()
+# Steps between checks for `syncBodyInfo`, each of which costs a twentieth of a lone body's step. While
+# removals are heard, it could hide only one made through a reference that was stored before `attach`.
+_CHECK_INTERVAL = 16
 
 
 class BodyRegistry:
     def __init__(self, client: int, *, auto: bool) -> None:
         self._client, self._auto = client, auto
         self._known: set[int] = set()
-        self._first, self._rest = -1, list[int]()  # Of those known.
+        self._ids: list[int] = []  # Those known.
+        self._unchecked = 0
         self._ids_used = 0
         self.bodies: dict[int, TrackedBody] = {}  # All but soft bodies.
         self.unfitted: list[TrackedBody] = []  # Loaded models whose own devices are not yet mounted.
@@ -26,13 +30,16 @@ class BodyRegistry:
         self._synchronise()
         self.update()
 
-    def is_current(self) -> bool:
+    def is_current(self, is_strict: bool = True) -> bool:
+        """Unless it `is_strict`, it looks for the effect of `syncBodyInfo` only now and then."""
         client, tag_of = self._client, p.getUserDataId
         if p.getNumBodies(client) != len(self._known):
             return False
-        if self._known and not self._holds_tag(self._first):
+        self._unchecked = (self._unchecked + 1) % _CHECK_INTERVAL
+        is_due = is_strict or self._unchecked == 0 or self.removed
+        if is_due and self._ids and not self._holds_tag(self._ids[0]):
             return False
-        for body in self._rest:  # noqa: SIM110 (a generator would cost more than the call)
+        for body in self._ids:  # noqa: SIM110 (a generator would cost more than the call)
             if tag_of(body, _TAG, -1, -1, client) < 0:
                 return False
         return True
@@ -71,7 +78,7 @@ class BodyRegistry:
                 changed.append(self.bodies[body])
             p.addUserData(body, _TAG, "1", -1, -1, client)
             self._known.add(body)
-        self._first, *self._rest = self._known or [-1]
+        self._ids = list(self._known)
         return changed
 
     def _is_sole_change(self, body: int) -> bool:
@@ -95,7 +102,7 @@ class BodyRegistry:
                 p.removeUserData(p.getUserDataId(body, _TAG, -1, -1, self._client), self._client)
         self._known, self.bodies, self._ids_used = set(), {}, 0
         self.unfitted = []
-        self._first, self._rest = -1, []
+        self._ids = []
 
     def _tagged(self) -> set[int]:
         client, tag_of = self._client, p.getUserDataId

@@ -136,7 +136,7 @@ class World:
             self._is_confirmed[0]
             and self._is_ready
             and not (self.changed_masses or self.packed.has_heightfields)
-            and self.registry.is_current()
+            and self.registry.is_current(bool(self.jointed))  # Reading a link that has gone would crash.
         )
 
     def refresh(self, only: int | None = None) -> None:

@@ -25,7 +25,6 @@ from pybullet_hydro.fluids.waves.series_coefficients import (
     expand_height,
     reach_of,
     set_phases,
-    wavenumber_of,
 )
 from pybullet_hydro.fluids.waves.stretching import stretched, stretching_under
 from pybullet_hydro.fluids.waves.terms import DIED_AWAY, component
@@ -46,14 +45,14 @@ class Box(NamedTuple):
 
 
 def _plans(degrees: range, tolerance: float, cycles_per_term: float) -> Floats:
-    """For each degree: itself, the greatest k r whose next term is within the tolerance, and its cost."""
-    reach = [reach_of(n, tolerance) for n in degrees]
+    """For each degree: itself, the log of the k r whose next term reaches the tolerance, and its cost."""
+    reach = [math.log(reach_of(n, tolerance)) for n in degrees]
     return np.array([degrees, reach, [cycles_per_term * (n + 1) * (n + 2) / 2 for n in degrees]]).T.copy()
 
 
-# The tolerances are shares of a component's own amplitude, met on the body's sphere; inside, errors
-# are far smaller.
-_HEIGHT_PLANS = _plans(range(LEAST_DEGREE, layout.HEIGHT_DEGREE + 1, 2), 1e-9, 1.0)
+# The tolerances are shares of the whole train's height and speed, met on the body's sphere; inside, errors
+# are far smaller. The height's error is so a small part of the pressure's.
+_HEIGHT_PLANS = _plans(range(LEAST_DEGREE, layout.HEIGHT_DEGREE + 1, 2), 1e-6, 1.0)
 _FLOW_PLANS = _plans(range(LEAST_DEGREE, layout.FLOW_DEGREE + 1), 1e-4, 5.0)
 
 
@@ -120,14 +119,20 @@ def _cheapest(
     block: Floats, plans: Floats, alive: int, radius: float, groups: float, direct: float
 ) -> tuple[int, int]:
     """Return the degree, and the number of components, for which a series saves most."""
-    best, saving, count = (0, 0), 0.0, 0
+    best, saving, count, log_radius = (0, 0), 0.0, 0, math.log(radius)
     for plan in range(len(plans)):
-        beyond = alive
+        beyond, per_power = alive, 1.0 / (plans[plan, 0] + 1.0)
         while count < beyond:  # The components are sorted by wavenumber.
             middle = (count + beyond) >> 1
-            is_within = wavenumber_of(block, middle) * radius <= plans[plan, 1]
+            at = component(layout.FOCUS_SIZE, middle)
+            is_within = (
+                block[at + layout.LOG_K] + log_radius + per_power * block[at + layout.LOG_SHARE]
+                <= plans[plan, 1]
+            )
             count, beyond = (middle + 1, beyond) if is_within else (count, middle)
         gain = groups * (count * direct - plans[plan, 2]) - count * _SETUP_COST
         if gain > saving:
             best, saving = (int(plans[plan, 0]), count), gain
+        if count == alive:  # A higher degree would only cost more.
+            break
     return best

@@ -27,7 +27,7 @@ def reach_of(degree: int, tolerance: float) -> float:
 
 
 # Long waves stop at a lower degree, where what they leave out is a tenth of the short ones' tolerance.
-_HEIGHT_REACHES = np.array([reach_of(n, 1e-10) for n in range(layout.HEIGHT_DEGREE)])
+_HEIGHT_REACHES = np.array([reach_of(n, 1e-7) for n in range(layout.HEIGHT_DEGREE)])
 _FLOW_REACHES = np.array([reach_of(n, 1e-5) for n in range(layout.FLOW_DEGREE)])
 
 _LANE = np.arange(float(LANES))

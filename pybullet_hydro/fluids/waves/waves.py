@@ -22,6 +22,7 @@ from pybullet_hydro.fluids.waves.dispersion import check_breaking, wavenumbers
 from pybullet_hydro.fluids.waves.spectra import Spectrum, jonswap_shape, spread_angles, tabulated
 
 _PER_COMPONENT = ("amplitudes", "periods", "directions", "phases", "ramps")
+_LEAST_SHARE = 0.1  # However faint a wave, a series gives it no less weight than this.
 _DEEP = 12.5  # The kh beyond which a component is, at the bed, smaller than the kernels' error.
 _MINOR_SHARE = 0.05  # Of the variance: waves shorter than the feature length hold no more.
 
@@ -203,6 +204,7 @@ class Waves(Surface):
             header[layout.TRAIN_SHOAL] = np.count_nonzero(lengths[members] > math.tau * self.depth / _DEEP)
             end += groups[-1].size
             header[layout.TRAIN_GROUPS] = end - sum(map(len, blocks))
+            components[members, layout.LOG_SHARE] = _log_shares(components[members])
             blocks += [header, components[members].ravel()]
             groups.append(_in_groups(components[members]))
         row["trains"] = len(trains)
@@ -211,9 +213,10 @@ class Waves(Surface):
     def _components(self) -> Floats:
         k, a = math.tau / self.wavelengths, self.amplitudes
         tanh, heading = np.tanh(k * self.depth), np.array([np.cos(self.directions), np.sin(self.directions)])
-        fields = np.empty((layout.COMPONENT_SIZE, a.size))
+        fields = np.zeros((layout.COMPONENT_SIZE, a.size))
         fields[layout.HERTZ], fields[layout.TURNS] = 1.0 / self.periods, self.phases / math.tau
         fields[layout.AMPLITUDE], fields[layout.HALVINGS] = a, k / math.log(2.0)
+        fields[layout.LOG_K] = np.log(k)
         fields[layout.STEEPNESS], fields[layout.CURVATURE] = k * a, k * k * a
         fields[layout.SPEED] = math.tau / self.periods * a / tanh
         fields[layout.BED_SHARE], fields[layout.COTH] = 0.5 + 0.5 * tanh, 1.0 / tanh
@@ -221,6 +224,18 @@ class Waves(Surface):
         fields[layout.STEEPNESS_X], fields[layout.STEEPNESS_Y] = heading * fields[layout.STEEPNESS]
         fields[layout.SPEED_X], fields[layout.SPEED_Y] = heading * fields[layout.SPEED]
         return fields.T
+
+
+def _log_shares(components: Floats) -> Floats:
+    """For a train, from its longest component on: the log of what a series up to each may err by.
+
+    That is the RMS error over the train's RMS orbital speed, in units of the last component's own relative
+    error. A series is at least cubic, so a longer wave's error is less by the fourth power of its length.
+    """
+    speeds, log_k = components[:, layout.SPEED], components[:, layout.LOG_K]
+    log_squares = 2.0 * np.log(speeds / (speeds.max() + TINY) + 1e-9)
+    errors = np.logaddexp.accumulate(log_squares + 8.0 * log_k) - 8.0 * log_k
+    return np.maximum(0.5 * (errors - np.logaddexp.reduce(log_squares)), math.log(_LEAST_SHARE))
 
 
 def _in_groups(components: Floats) -> Floats:

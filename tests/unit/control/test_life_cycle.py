@@ -323,3 +323,16 @@ def test_bodies_that_are_added_one_by_one_are_packed_together(monkeypatch):
         sim.add(p.createMultiBody(4, shape, basePosition=(index, 0, 0)))
     sim.step()
     assert packings == [20]
+
+
+def test_an_unheard_replacement_after_a_sync_of_body_info_is_noticed_within_sixteen_steps():
+    remove_unseen = p.removeBody
+    sim, old = hydro.attach(), neutral()
+    run(3, sim.step)
+    p.syncBodyInfo()
+    remove_unseen(old)
+    assert hydro.spawn(cuboid((0.4, 0.2, 0.2)), mass=16, position=(0, 0, -5)) == old
+    run(16, sim.step)
+    p.resetBaseVelocity(old, (0, 0, 0), (0, 0, 0))
+    run(5, sim.step)
+    assert np.abs(velocity(old)).max() < 1e-9

@@ -260,7 +260,7 @@ def test_focus_changes_no_value_inside_its_sphere_or_outside(seed):
     direct = [sample_packed(packed, points, time, index=1, of_hull=True) for time in (15.0, 16.0)]
 
     assert (now.height != direct[0].height).any() and (now.head != direct[0].head).any()  # The series ran.
-    for name, error in {"height": 5e-10, "head": 1e-5, "velocity": 3e-5, "acceleration": 1e-5}.items():
+    for name, error in {"height": 2e-7, "head": 1e-5, "velocity": 3e-5, "acceleration": 1e-5}.items():
         np.testing.assert_allclose(getattr(now, name), getattr(direct[0], name), rtol=0, atol=error)
         np.testing.assert_array_equal(getattr(later, name), getattr(direct[1], name))
 
