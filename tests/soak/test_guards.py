@@ -129,3 +129,15 @@ def test_a_servo_that_swings_an_arm_is_within_the_budget(tank, substeps):
         water.call(p.setJointMotorControlArray, robot, range(3), p.POSITION_CONTROL, targets, forces=[40] * 3)
 
     assert not water.run(2, lambda: "budget" in water.sim.report(robot).guards, swing).any()
+
+
+@pytest.mark.parametrize(("spin", "is_named"), [(20, False), (30, True)])  # 38 and 57 degrees in a step.
+def test_pybullets_limit_on_a_ball_joints_turn_is_named(tank, spin, is_named):
+    water = tank(rate=30)
+    ball = water.shape(p.GEOM_SPHERE, radius=0.1)
+    joint = (4.0, ball, -1, p.JOINT_SPHERICAL, (0, 0, 1), (0, 0, 0.5), (0, 0, 0))
+    body = water.jointed((4.0, ball), [joint], (0, 0, -5))
+    water.sim.add(body, forces=())
+    water.call(p.setJointMotorControlMultiDof, body, 0, p.POSITION_CONTROL, (0, 0, 0, 1), force=(0, 0, 0))
+    water.call(p.resetJointStateMultiDof, body, 0, (0, 0, 0, 1), (0, 0, spin))
+    assert ("speed_limit" in named(water, body, 0.1)) == is_named

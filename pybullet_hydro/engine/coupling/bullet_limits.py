@@ -26,6 +26,14 @@ def share_turned(turn: float) -> float:
 
 
 @inline
+def first_of_free_turn(body: Body, index: int) -> int:
+    """Return the first of the three dofs by which a base or a ball joint turns, or -1 for another link."""
+    link = body.links[index]
+    first = link.first_dof + link.dofs - 3
+    return first if link.dofs >= 3 and not (body.dofs[first].slides or body.dofs[first + 2].slides) else -1
+
+
+@inline
 def is_at_cap(dof: Dof) -> bool:
     return abs(abs(dof.measured_velocity) / dof.axis_scale - SPEED_CAP) < _ROUNDING
 
@@ -78,10 +86,12 @@ def has_run_away(body: Body) -> bool:
 
 @inline
 def was_cut_short(body: Body, step: float) -> bool:
-    """Return whether PyBullet's limits on velocity, or on the base's turn in a step, held the body back."""
-    spin = norm(
-        (body.dofs[3].measured_velocity, body.dofs[4].measured_velocity, body.dofs[5].measured_velocity)
-    )
+    """Return whether PyBullet's limits on velocity, or on a turn in a step, held the body back."""
+    spin = 0.0
+    for index in range(len(body.links)):
+        if (first := first_of_free_turn(body, index)) >= 0 and not body.links[index].is_dummy:
+            x, y, z = body.dofs[first], body.dofs[first + 1], body.dofs[first + 2]
+            spin = max(spin, norm((x.measured_velocity, y.measured_velocity, z.measured_velocity)))
     return has_run_away(body) or spin * step > MOST_TURN
 
 

@@ -23,7 +23,13 @@ from pybullet_hydro.core.vectors import (
     scale,
     twist_at,
 )
-from pybullet_hydro.engine.coupling.bullet_limits import MOST_TURN, cap_of, reach_of, share_turned
+from pybullet_hydro.engine.coupling.bullet_limits import (
+    MOST_TURN,
+    cap_of,
+    first_of_free_turn,
+    reach_of,
+    share_turned,
+)
 from pybullet_hydro.engine.dynamics.articulated_body import at_origin, inertia_times, solve
 from pybullet_hydro.engine.dynamics.equations import known_wrench, rigid_bias_wrench, set_own_inertia
 from pybullet_hydro.engine.dynamics.kinematics import (
@@ -165,9 +171,7 @@ def _simulate(body: Body, clock: Clock) -> None:
 @inline
 def _cut_turns_short(body: Body, duration: float) -> None:
     for index in range(len(body.links)):
-        link = body.links[index]
-        first = link.first_dof + link.dofs - 3
-        if link.dofs >= 3 and not (body.dofs[first].slides or body.dofs[first + 2].slides):
+        if (first := first_of_free_turn(body, index)) >= 0:
             x, y, z = body.dofs[first], body.dofs[first + 1], body.dofs[first + 2]
             share = share_turned(duration * norm((x.velocity, y.velocity, z.velocity)))
             x.velocity, y.velocity, z.velocity = share * x.velocity, share * y.velocity, share * z.velocity
