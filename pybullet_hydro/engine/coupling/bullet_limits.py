@@ -89,7 +89,8 @@ def was_cut_short(body: Body, step: float) -> bool:
     """Return whether PyBullet's limits on velocity, or on a turn in a step, held the body back."""
     spin = 0.0
     for index in range(len(body.links)):
-        if (first := first_of_free_turn(body, index)) >= 0 and not body.links[index].is_dummy:
+        first = first_of_free_turn(body, index)
+        if first >= 0 and not body.links[index].is_dummy:
             x, y, z = body.dofs[first], body.dofs[first + 1], body.dofs[first + 2]
             spin = max(spin, norm((x.measured_velocity, y.measured_velocity, z.measured_velocity)))
     return has_run_away(body) or spin * step > MOST_TURN

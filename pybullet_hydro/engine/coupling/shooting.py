@@ -171,7 +171,8 @@ def _simulate(body: Body, clock: Clock) -> None:
 @inline
 def _cut_turns_short(body: Body, duration: float) -> None:
     for index in range(len(body.links)):
-        if (first := first_of_free_turn(body, index)) >= 0:
+        first = first_of_free_turn(body, index)
+        if first >= 0:
             x, y, z = body.dofs[first], body.dofs[first + 1], body.dofs[first + 2]
             share = share_turned(duration * norm((x.velocity, y.velocity, z.velocity)))
             x.velocity, y.velocity, z.velocity = share * x.velocity, share * y.velocity, share * z.velocity
