@@ -31,5 +31,5 @@ Points and vectors stay in world axes.
 Sines and exponentials are short polynomials, on eight points at once. Heights are within 2e-10 of each
 component's amplitude, and pressure, velocity and acceleration within about 1e-5. Around a body smaller than
 the waves, the sea is expanded once in a power series, which stands in for most components; in a sea of Hs 1 m
-it moves heights by under 1e-9 m and the head by under 1e-5 m.
+it moves heights by under 2e-7 m and the head by under 1e-5 m.
 """

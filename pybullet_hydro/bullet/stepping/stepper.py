@@ -59,7 +59,7 @@ class Stepper:
                 world.refresh()
             if world.bullet_substeps > 1 and must_split(world):
                 return self._take_substeps
-            world.exchange.reader.read(for_step=True)
+            world.exchange.reader.read(True)  # For the step. A keyword would slow the call.
             self._apply()
         return None
 

@@ -45,7 +45,7 @@ class Reader:
             self._for_step[body] = (*self._bodies[body][:3], height)
         self._up = up
 
-    def read(self, *, for_step: bool = False) -> None:
+    def read(self, for_step: bool = False) -> None:
         client, readings, store, up = self._client, self._readings, _LINK.pack_into, self._up
         for body, start, joints, dry_above in (self._for_step if for_step else self._bodies).values():
             position, (i, j, k, real) = p.getBasePositionAndOrientation(body, client)

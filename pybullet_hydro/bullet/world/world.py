@@ -132,12 +132,10 @@ class World:
         To ask for PyBullet's settings costs a tenth of a step. The hook reports changes to them; and one that
         it misses shows in the bodies' motion.
         """
-        return bool(
-            self._is_confirmed[0]
-            and self._is_ready
-            and not (self.changed_masses or self.packed.has_heightfields)
-            and self.registry.is_current(bool(self.jointed))  # Reading a link that has gone would crash.
-        )
+        if self.changed_masses or not (self._is_confirmed[0] and self._is_ready):
+            return False
+        # With joints the check is strict, since reading a link that has gone would crash.
+        return not self.packed.has_heightfields and self.registry.is_current(len(self.jointed) > 0)
 
     def refresh(self, only: int | None = None) -> None:
         """With `only`, the other bodies may be left out of date."""
