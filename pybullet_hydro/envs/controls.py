@@ -15,6 +15,7 @@ from pybullet_hydro.envs.setup import Setup
 from pybullet_hydro.envs.task import ends
 from pybullet_hydro.vehicles.batches import take_actions, write_commands
 
+_FLOAT = np.dtype(np.float64)
 _EFFORT = 0.05  # The cost of a second at full actions: a twentieth of what a task pays in one, or less.
 
 
@@ -48,12 +49,14 @@ class Controls:
     def take(self, actions: ArrayLike, shape: tuple[int, ...]) -> None:
         """`shape` is what the caller was to give. A faulty action changes nothing."""
         try:
-            given = np.array(actions, np.float64, order="C")
+            given = np.array(actions, _FLOAT)
         except (TypeError, ValueError):
             given = finite_array("The action", actions)
         if given.shape != shape:
             raise InputError(f"The action must have shape {shape}, for {self.names}, not {given.shape}.")
-        if not take_actions(given.reshape(self.actions.shape), self.actions, self._cost, self.costs):
+        if not take_actions(
+            given if len(shape) == 1 else given.ravel(), self.actions, self._cost, self.costs
+        ):
             finite_array("The action", given)
         if self.is_delayed:
             self._history[1:], self._history[0] = self._history[:-1], self.actions

@@ -9,7 +9,7 @@ import pybullet as p
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.arrays import Ints
 from pybullet_hydro.core.errors import HydroError, InputError
 from pybullet_hydro.envs.controls import Controls
 from pybullet_hydro.envs.member import Episode, Member
@@ -26,12 +26,12 @@ class Fleet:
 
     Attributes:
         state, goals: The true state and the task's goal, with a row for each vehicle.
-        steps: For each vehicle, how many actions its episode has had.
+        costs: Of each vehicle's effort in the last step. Its reward is the task's, less this.
     """
 
     def __init__(self, setup: Setup, count: int) -> None:
         self.setup, self.task, self._has_scenery = setup, setup.task, setup.has_scenery
-        self._is_begun = False
+        self._is_begun, self._physics_steps = False, tuple(range(setup.steps_per_action))
         if (client := p.connect(p.DIRECT)) < 0:
             raise HydroError("PyBullet has no client left. Close some environments, or use a vector one.")
         try:
@@ -61,7 +61,8 @@ class Fleet:
             Observer(self.setup, self.members),
         )
         self._sizes = _sizes_of(self.members[0].draw(np.random.default_rng(0)))
-        self.goals, self.steps = np.zeros((count, self._sizes[0])), np.zeros(count, np.int64)
+        self.goals, self.costs = np.zeros((count, self._sizes[0])), self._controls.costs
+        self._count, self._starts = 0, np.zeros(count, np.int64)  # Of all steps; that at each one's reset.
         motion = self._observer._motion
         self.state, self._seen = motion.read(None, 0.0), motion.read(None, 0.0)
         self.action_names, self.observation_names = first.action_names, self._observer.names
@@ -95,6 +96,11 @@ class Fleet:
                 )
         self._is_begun = False
 
+    @property
+    def steps(self) -> Ints:
+        """For each vehicle, how many actions its episode has had."""
+        return self._count - self._starts
+
     def begin(self, generators: Mapping[int, np.random.Generator]) -> Floats32:
         """Start new episodes for the vehicles with these indices, and return their observations."""
         self._require_open()
@@ -109,7 +115,7 @@ class Fleet:
                     f"had {self._sizes[0]} and {self._sizes[1]}, and another {sizes[0]} and {sizes[1]}."
                 )
             self.members[index].begin(episode)
-            self.goals[index], self.steps[index] = episode.goal, 0
+            self.goals[index], self._starts[index] = episode.goal, self._count
             self._controls.restart(index, episode.delay)
             self._observer.restart(index)
         rows = np.fromiter(generators, np.int64)
@@ -120,19 +126,19 @@ class Fleet:
         self._is_begun = True
         return self._observer.observe(seen, self.goals[rows], self._controls.actions[rows])
 
-    def step(self, actions: ArrayLike, shape: tuple[int, ...]) -> tuple[Floats32, Floats, Verdict]:
-        """Return observations, rewards and the task's verdict. `shape` is what the caller was to give."""
+    def step(self, actions: ArrayLike, shape: tuple[int, ...]) -> tuple[Floats32, Verdict]:
+        """Return observations and the task's verdict. `shape` is what the caller was to give."""
         if not (self._is_begun and self.sim._is_attached):
             self.require_begun()
         controls, observer, client = self._controls, self._observer, self._client
         controls.take(actions, shape)
-        for step in range(self.setup.steps_per_action):
+        for step in self._physics_steps:
             if step == 0 or controls.is_delayed:
                 controls.send(step)
             p.stepSimulation(client)
             if self._has_scenery:
                 observer.note_contacts()
-        self.steps += 1
+        self._count += 1
         before, self.state = self.state, observer.truth(None)
         verdict = self.task.judge(before, self.state, self.goals, self.setup.seconds)
         if (
@@ -142,12 +148,8 @@ class Fleet:
             verdict = Verdict(
                 verdict.reward, verdict.terminated | has_left, verdict.is_success & ~has_left, verdict.error
             )
-        self._seen = self._measure(self.state, slice(None))
-        return (
-            observer.observe(self._seen, self.goals, controls.actions),
-            verdict.reward - controls.costs,
-            verdict,
-        )
+        self._seen = self._measure(self.state, slice(None)) if observer.bank.sensors else self.state
+        return observer.observe(self._seen, self.goals, controls.actions), verdict
 
     def baseline(self) -> Floats32:
         self.require_begun()

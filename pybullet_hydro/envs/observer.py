@@ -18,6 +18,7 @@ from pybullet_hydro.vehicles.batches import join_observations
 from pybullet_hydro.vehicles.motors import joints_of
 
 BOUND = 100.0  # On observations. PyBullet limits velocities to the same.
+_FLOAT, _SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 _NORMAL_FORCE = 9  # Its place in a contact point.
 
 
@@ -73,7 +74,7 @@ class Observer:
 
     def observe(self, seen: State, goals: Floats, actions: Floats) -> Floats32:
         task, count = self._setup.task, len(goals)
-        own = np.array(task.observe(seen, goals), np.float64, order="C")
+        own = np.asarray(task.observe(seen, goals), _FLOAT, "C")
         if own.shape != (count, len(task.observation_names)):
             raise InputError(
                 f"{type(task).__name__}.observe must return a row for each vehicle and a column for "
@@ -82,7 +83,7 @@ class Observer:
             )
         if self._has_more or self.bank.sensors:
             actions = np.ascontiguousarray(np.concatenate([*self._more_observed(seen), actions], axis=1))
-        joined = np.empty((count, len(self.names)), np.float32)
+        joined = np.empty((count, len(self.names)), _SINGLE)
         spin = seen.angular_velocity
         if not join_observations(own, seen.velocity, spin, seen.rotation, seen.load, actions, BOUND, joined):
             name = self.names[np.isnan(joined).any(axis=0).argmax()]

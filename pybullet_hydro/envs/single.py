@@ -72,11 +72,12 @@ class MarineEnv(gymnasium.Env[Any, Any], EzPickle):
         return observations[0], {"is_success": False}
 
     def step(self, action: ArrayLike) -> tuple[Floats32, float, bool, bool, dict[str, Any]]:
-        observations, rewards, verdict = self._fleet.step(action, (len(self.action_names),))
+        observations, verdict = self._fleet.step(action, (len(self.action_names),))
         if self.render_mode:
             self._stage.follow(self._fleet)
-        info = {"is_success": bool(verdict.is_success[0]), "error": float(verdict.error[0])}
-        return observations[0], float(rewards[0]), bool(verdict.terminated[0]), False, info
+        info = {"is_success": verdict.is_success.item(), "error": float(verdict.error.item())}
+        reward = verdict.reward.item() - self._fleet.costs.item()
+        return observations[0], reward, verdict.terminated.item(), False, info
 
     def baseline(self) -> Floats32:
         """Return the scripted controller's action. Call it once in each step."""

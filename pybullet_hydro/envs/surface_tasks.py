@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from pybullet_hydro.vehicles.batches import judge_approaches, sight_points
 
 _HURRY = 0.2  # The cost of a second, in metres of progress.
 _plain = np.ascontiguousarray  # As compiled code takes its arrays.
+_FLOAT, _BYTE, _FLAG = map(np.dtype, "dB?")  # NumPy would look each up in every call.
 _RING = 24  # Floats that outline a goal.
 
 
@@ -52,12 +54,10 @@ class Waypoint(Task):
         return Start(any_angle(random)), point_at(random, self.distance)
 
     def observe(self, state: State, goals: Floats) -> Floats:
-        return sighting(state, goals, 0.5 * ends(self.distance)[1])
+        return sighting(state, goals, 0.5 * self._farthest)
 
     def judge(self, before: State, after: State, goals: Floats, seconds: float) -> Verdict:
-        return approach(
-            before, after, goals, self.radius, 2.0 * ends(self.distance)[1], 1.0, _HURRY * seconds
-        )
+        return approach(before, after, goals, self.radius, 2.0 * self._farthest, 1.0, _HURRY * seconds)
 
     def steer(self, vehicle: Vehicle, goal: Floats) -> Floats:
         x, y = goal - vehicle.position[:2]
@@ -68,6 +68,10 @@ class Waypoint(Task):
 
     def marks(self, goal: Floats) -> list[Mark]:
         return _buoys(goal, self.radius)
+
+    @cached_property
+    def _farthest(self) -> float:
+        return ends(self.distance)[1]
 
 
 @named_options
@@ -124,8 +128,11 @@ def _distance(state: State, goals: Floats) -> Floats:
 
 def sighting(state: State, goals: Floats, unit: float) -> Floats:
     """Return the cosine and sine of the bearing of each goal's point, and its distance over `unit`."""
-    found = np.empty((_count(state, goals), 3))
-    sight_points(_plain(state.position, "d"), _plain(state.rotation, "d"), _plain(goals, "d"), unit, found)
+    found = np.empty((len(goals), 3))
+    if not sight_points(
+        _plain(state.position, _FLOAT), _plain(state.rotation, _FLOAT), _plain(goals, _FLOAT), unit, found
+    ):
+        raise _misshapen(goals)
     return found
 
 
@@ -133,26 +140,22 @@ def approach(
     before: State, after: State, goals: Floats, radius: float, farthest: float, pay: float, cost: float
 ) -> Verdict:
     """Judge a step toward each goal's point. `pay` is for a metre gained, and `cost` for the step."""
-    count = min(_count(before, goals), _count(after, goals))
+    count = len(goals)
     reward, error = np.empty(count), np.empty(count)
-    terminated, is_there = np.empty(count, "B"), np.empty(count, "B")
-    was, now, rotation = (
-        _plain(before.position, "d"),
-        _plain(after.position, "d"),
-        _plain(after.rotation, "d"),
+    terminated, is_there = np.empty(count, _BYTE), np.empty(count, _BYTE)
+    was, now = _plain(before.position, _FLOAT), _plain(after.position, _FLOAT)
+    rotation, points = _plain(after.rotation, _FLOAT), _plain(goals, _FLOAT)
+    if not judge_approaches(
+        was, now, rotation, points, radius, farthest, pay, cost, PRIZE, reward, terminated, is_there, error
+    ):
+        raise _misshapen(goals)
+    return Verdict(reward, terminated.view(_FLAG), is_there.view(_FLAG), error)
+
+
+def _misshapen(goals: Floats) -> InputError:
+    return InputError(
+        f"Each vehicle needs a goal that begins with x and y, and these have shape {goals.shape}."
     )
-    rules = radius, farthest, pay, cost, PRIZE
-    judge_approaches(was, now, rotation, _plain(goals, "d"), rules, reward, terminated, is_there, error)
-    return Verdict(reward, terminated.view(bool), is_there.view(bool), error)
-
-
-def _count(state: State, goals: Floats) -> int:
-    """Compiled code does not check its indices."""
-    if goals.shape[1] < 2 or not len(goals) == len(state.position) == len(state.rotation):
-        raise InputError(
-            f"Each vehicle needs a goal that begins with x and y, and these have shape {goals.shape}."
-        )
-    return len(goals)
 
 
 def _buoys(goal: Floats, radius: float) -> list[Mark]:

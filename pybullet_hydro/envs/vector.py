@@ -109,9 +109,8 @@ class MarineVectorEnv(VectorEnv[Any, Any, Any]):
                 f"The episodes of vehicles {np.flatnonzero(resting).tolist()} have ended. Call "
                 'reset(options={"reset_mask": terminated | truncated}) first.'
             )
-        self._observations, rewards, verdict = self._fleet.step(
-            actions, (self.num_envs, len(self.action_names))
-        )
+        self._observations, verdict = self._fleet.step(actions, (self.num_envs, len(self.action_names)))
+        rewards = verdict.reward - self._fleet.costs
         # A vehicle that is due for its reset has moved with the rest, but none of that counts.
         live = ~resting
         terminated, truncated = live & verdict.terminated, live & (self._fleet.steps >= self._limit)

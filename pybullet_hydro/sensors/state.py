@@ -1,5 +1,6 @@
 """Where a batch of bodies is, and how it moves."""
 
+import itertools
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias
 
@@ -13,10 +14,7 @@ GRAVITY = 9.81  # One g [m/s^2].
 Bools: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = slice | Ints  # Selects bodies of a batch.
 ABSENT: Any = np.zeros(0)
-
-
-def _absent() -> Any:
-    return ABSENT
+_absent = itertools.repeat(ABSENT).__next__  # Each step makes a state, and this runs no Python.
 
 
 @dataclass(eq=False)
