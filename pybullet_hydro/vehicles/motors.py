@@ -22,6 +22,9 @@ from pybullet_hydro.engine.coupling.bullet_limits import SPEED_CAP
 _MODES = ("position", "velocity", "torque")
 _WIDEST = 4.0 * math.pi  # Stops farther apart than this stand for none, as SDF's 1e16 do.
 _MOST_LAG = 10.0  # [s]
+# The least share of its force that a motor gives. With none, PyBullet would go on reporting the last that it
+# gave, even in an earlier episode.
+_IDLE = 1e-12
 
 
 @named_options
@@ -120,7 +123,7 @@ class Servo:
         elif self._mode == "velocity":
             velocity = action * self._speed
         else:  # PyBullet forgets a plain torque after one step, but keeps a motor that is short of its speed.
-            velocity, force = math.copysign(self._speed, action), abs(action) * force
+            velocity, force = math.copysign(self._speed, action), max(abs(action), _IDLE) * force
         p.setJointMotorControl2(
             self._body, self.joint.number, mode, position, velocity, force, self._gain, 1.0, self._speed,
             self._client,
