@@ -47,6 +47,9 @@ class Sea:
         # The steepest of the family is tried now, lest it break hours into training.
         self._water(1.1 * ends(self.significant_height)[1], ends(self.peak_period)[0], 0.0, 0, (0, 0, 0))
         hydro.Air(gustiness=self.gustiness)
+        for name, value in list(vars(self).items()):
+            if isinstance(value, np.generic):  # JSON takes only Python's own numbers.
+                object.__setattr__(self, name, value.item())
 
     def __call__(self, random: np.random.Generator) -> tuple[hydro.Water, hydro.Air | None]:
         height, period = drawn(random, self.significant_height), drawn(random, self.peak_period)

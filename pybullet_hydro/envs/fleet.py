@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from pybullet_hydro.core.arrays import Ints
-from pybullet_hydro.core.errors import HydroError, InputError
+from pybullet_hydro.core.errors import HydroError, InputError, warn
 from pybullet_hydro.envs.controls import Controls
 from pybullet_hydro.envs.member import Episode, Member
 from pybullet_hydro.envs.observer import BOUND, Observer
@@ -18,6 +18,7 @@ from pybullet_hydro.envs.placement import EXTENT, origins_of
 from pybullet_hydro.envs.setup import Setup, disconnect
 from pybullet_hydro.envs.state import Floats32
 from pybullet_hydro.envs.task import Verdict
+from pybullet_hydro.sensors.rays import bed_of
 from pybullet_hydro.sensors.state import Rows, State, overwrite
 
 
@@ -72,6 +73,7 @@ class Fleet:
     def _try_out(self) -> None:
         """So that a faulty task shows now, and all is compiled before any worker process starts."""
         self.begin({0: np.random.default_rng(0)})
+        self._check_depth()
         count = min(len(self.members), 2)
         self._controls.take(self._controls.actions, self._controls.actions.shape)
         self._controls.send(0)
@@ -95,6 +97,15 @@ class Fleet:
                     f"{'boolean' if is_flag else 'number'} for each vehicle, not {values!r:.80}."
                 )
         self._is_begun = False
+
+    def _check_depth(self) -> None:
+        episode = self.members[0].episode
+        loose = (each.position[2] for each in episode.props if each.mass)
+        if (lowest := min([self.state.position[0, 2], *loose])) < (bed := bed_of(episode.water)):
+            warn(
+                f"The vehicle or a loose prop starts {-lowest:.3g} m deep, under its sea's bed, which is "
+                f"{-bed:g} m deep. Waves and sensors will be wrong there. Give sea=Sea(depth=...) to match."
+            )
 
     @property
     def steps(self) -> Ints:

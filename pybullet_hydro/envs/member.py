@@ -49,7 +49,16 @@ class Episode:
 
 def launched(setup: Setup, sim: hydro.Controller) -> Vehicle:
     """Return a new vehicle that touches nothing but scenery."""
-    bodies, vehicle = p.getNumBodies(sim.client), setup.launch(sim)
+    bodies = p.getNumBodies(sim.client)
+    try:
+        vehicle = setup.launch(sim)
+    except InputError as error:
+        if "There is no body" not in str(error) or p.getNumBodies(sim.client) > bodies:
+            raise
+        raise InputError(
+            "The vehicle function made no body in its environment's world. Give hydro.load or hydro.spawn "
+            "client=sim.client, and PyBullet's own functions physicsClientId=sim.client."
+        ) from error
     if not isinstance(vehicle, Vehicle) or vehicle.sim is not sim:
         raise InputError(
             f"The vehicle function must return Vehicle(sim, body) for the sim that it is given, not "

@@ -55,7 +55,7 @@ class Setup:
                 "a model's file that exists, or a function from sim to a Vehicle, such as vehicles.otter",
             ),
             ("task", isinstance(self.task, Task), "a Task, such as Waypoint()"),
-            ("sea", callable(self.sea), "a Sea(...), or a function from a generator to (water, air)"),
+            ("sea", _is_function(self.sea), "a Sea(...), or a function from a generator to (water, air)"),
             ("variation", isinstance(self.variation, Variation | None), "a Variation(...), or None"),
         ):
             if not is_right:
@@ -71,7 +71,7 @@ class Setup:
                 f"not {names!r:.80}."
             )
         object.__setattr__(self, "sensors", checked_sensors(self.sensors))
-        if not callable(self.scenery):
+        if not _is_function(self.scenery):
             checked_props("An environment's scenery", self.scenery)
         check_fields(self, positive, "time_step")
         if self.steps_per_action is None:  # An action, and so an episode, lasts as long at any step.
@@ -126,6 +126,11 @@ class Setup:
         return hydro.attach(
             hydro.Water(density=self.fluids(np.random.default_rng(0))[0].density), client=client
         )
+
+
+def _is_function(value: object) -> bool:
+    """`Sea` and `Prop` can be called too, but given as classes they lack their brackets."""
+    return callable(value) and not isinstance(value, type)
 
 
 def _from_json(name: str, value: object, base: type) -> object:

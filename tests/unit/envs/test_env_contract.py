@@ -77,7 +77,7 @@ def test_a_pickled_environment_is_made_anew():
 
 PARTS = {
     "task": envs.Docking(distance=4),
-    "sea": envs.Sea(wind=0),
+    "sea": envs.Sea(wind=0, components=np.int64(4), spreading=np.float32(8), depth=np.int64(30)),
     "variation": envs.Variation(delay=0.1),
     "sensors": [*SENSORS, envs.Altimeter(), envs.RangeFan(rays=3)],
     "scenery": [envs.Prop((0, 0, -15), (20, 20, 1))],
@@ -166,6 +166,8 @@ def test_closing_spares_a_client_that_has_taken_its_id():
         ({"sea": {"swell": 1}}, "no option 'swell'"),
         ({"task": envs.Waypoint}, "a Task"),
         ({"sea": hydro.Water()}, "a Sea"),
+        ({"sea": envs.Sea}, "a Sea"),
+        ({"scenery": envs.Prop}, "list of Prop"),
         ({"sea": lambda random: hydro.Water()}, r"\(water, air"),
         ({"sensors": ["imu"]}, "list such as"),
         ({"sensors": [envs.Imu(), envs.Imu()]}, "two of one kind"),

@@ -81,6 +81,31 @@ def test_a_motor_gives_its_speed_or_its_torque_and_a_link_keeps_its_own_settings
             assert observed(env, [0.5], 4)["wheel_joint_velocity"] == pytest.approx(expected, rel=0.02)
 
 
+def test_an_idle_torque_motor_carries_nothing_over_from_the_last_episode(arm):
+    def robot(sim):
+        return Vehicle(sim, hydro.load(arm, client=sim.client), motors=[Motor("elbow_joint", mode="torque")])
+
+    def episode(env):
+        env.reset(seed=0)
+        return [env.step([action])[0] for action in (0, 0.02, 0, -0.03)]
+
+    with make(vehicle=robot, task=Ahead(), variation=None) as env:
+        assert np.array_equal(episode(env), episode(env))
+
+
+def test_a_robot_that_is_loaded_into_another_client_is_told_so(arm):
+    other = p.connect(p.DIRECT)
+    with pytest.raises(hydro.HydroError, match=r"client=sim\.client"):
+        make(vehicle=lambda sim: Vehicle(sim, hydro.load(arm, client=other), motors="auto"))
+    p.disconnect(other)
+
+
+@pytest.mark.parametrize("parts", [{"task": envs.Retrieval(seabed=8)}, {"task": Ahead()}])
+def test_an_episode_under_the_bed_of_its_sea_is_warned_of(parts):
+    with pytest.warns(hydro.HydroWarning, match="bed, which is 5 m deep"):
+        make("RovRetrieve", **parts).close()
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
