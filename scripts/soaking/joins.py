@@ -79,6 +79,9 @@ class Joins:
         over = np.array(other.poses()[0][0])
         over[up] = self._extent(other, 1, up) + position[up] - self._extent(member, 0, up)
         member.note(f"put on body {other.body}")
+        # PyBullet keeps a contact through a move along its normal, and would read it as a deep overlap.
+        member.call(p.resetBasePositionAndOrientation, over + 100.0 * self.world.size, orientation)
+        p.performCollisionDetection(self.world.client)
         member.call(p.resetBasePositionAndOrientation, over, orientation)
 
     def ram(self, member, other):

@@ -48,6 +48,8 @@ def test_a_world_with_contacts_or_constraints_does_too(sims, seed):
         ("a tiny swimmer whirls on a line", 3420),
         ("a report at a blunt entry", 3540),
         ("a link whirls in and out of its hull", 4456),
+        ("a deep link moves within another", 11055),
+        ("a load and its carrier change places", 10113),
         ("its own waves push a moored hull", 4666),
     ],
 )
