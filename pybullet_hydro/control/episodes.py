@@ -73,8 +73,8 @@ class Refitter:
                     thrusts.get(name, 1.0) - 1.0,
                     lags.get(name, 1.0) * design["lag"],
                 )
-            elif "profile_drag" in (design.dtype.names or ()):
-                row["profile_drag"] = deviation.drag * design["profile_drag"]
+            elif "extra_drag" in (design.dtype.names or ()):
+                row["extra_drag"] = deviation.drag - 1.0
             if self._is_shifted and tracked.tree.groups[tables.link] == tracked.tree.groups[0]:
                 shift = in_link(tracked.tree, tables.link, deviation.center_of_mass)
                 row["position"] = np.subtract(design["position"], shift)

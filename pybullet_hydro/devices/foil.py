@@ -66,6 +66,7 @@ class FoilRow(DeviceRow):
     aspect_ratio: float
     stall_angle: float  # 0 to take it from the aspect ratio.
     profile_drag: float
+    extra_drag: float  # The share by which an episode's variation raises it.
 
 
 @named_options
@@ -187,7 +188,7 @@ def _section(
     induced = linear * linear * (1.0 / (math.pi * _SPAN_EFFICIENCY * aspect))
     return Section(
         (1.0 - stalled) * linear + normal * cosine,
-        device.profile_drag + (1.0 - stalled) * induced + normal * sine,
+        (1.0 + device.extra_drag) * (device.profile_drag + (1.0 - stalled) * induced + normal * sine),
         (1.0 - stalled) * slope + 2.0 * (tips + stalled * broadside),
     )
 

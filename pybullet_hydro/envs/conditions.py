@@ -83,7 +83,7 @@ class Variation:
 
     Attributes:
         mass: On the mass and inertia of every link.
-        drag: On every force model, so also on a hull's lift and wave-making; and on foils' drag at no lift.
+        drag: On every force model, so also on a hull's lift and wave-making; and on foils' drag.
         thrust: On the force of each thruster and propeller, with a draw for each.
         lag: On the time constant of each, likewise.
         added_mass: On that of the shape, or the one that was given.

@@ -21,12 +21,13 @@ def speeds(env, steps):
     return np.array([env.step([1])[0][3] for _ in range(steps)])
 
 
-def test_a_factor_on_drag_is_one_on_all_of_a_boats_resistance():
+@pytest.mark.parametrize("drift", [0, np.pi / 2])  # Sideways, its skeg is stalled.
+def test_a_factor_on_drag_is_one_on_all_of_a_boats_resistance(drift):
     found = []
     for drag in (1, 1.5):
         with varied(envs.craft.boat, drag=drag) as env:
             boat = env.unwrapped.vehicle
-            ahead = np.array([np.cos(boat.heading), np.sin(boat.heading), 0])
+            ahead = np.array([np.cos(boat.heading + drift), np.sin(boat.heading + drift), 0])
             p.resetBaseVelocity(boat.body, 1.5 * ahead, physicsClientId=boat.sim.client)
             found.append(boat.sim.report(boat.body).force @ ahead)
     assert found[0] < -10 and found[1] / found[0] == pytest.approx(1.5, rel=2e-3)
