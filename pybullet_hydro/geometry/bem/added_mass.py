@@ -5,6 +5,7 @@ import numpy as np
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import cached_arrays
 from pybullet_hydro.geometry.bem.panels import lay_panels
+from pybullet_hydro.geometry.bem.tabulated import tabulated_added_mass
 from pybullet_hydro.geometry.mirrors import mirror_normals
 from pybullet_hydro.geometry.solid import Solid
 
@@ -22,9 +23,15 @@ def added_mass(solid: Solid) -> Floats:
 
     It is symmetric and positive semi-definite, and has every mirror symmetry that the shape has.
     """
-    size = float(np.sqrt(np.trace(solid.covariance)))
-    if not (solid.volume > 0.0 and size > 0.0):
+    if not (solid.volume > 0.0 and np.trace(solid.covariance) > 0.0):
         return np.zeros((6, 6))
+    tabulated = tabulated_added_mass(solid)
+    return solved_added_mass(solid) if tabulated is None else tabulated
+
+
+def solved_added_mass(solid: Solid) -> Floats:
+    """Return the same by the panel method, for any solid that has a volume."""
+    size = float(np.sqrt(np.trace(solid.covariance)))
     unit = Solid(np.rint((solid.vertices - solid.centroid) / (size * _GRID)) * _GRID + 0.0, solid.faces)
     stored = cached_arrays("added_mass", f"{_METHOD_VERSION} {unit.key}", lambda: {"matrix": _solve(unit)})
     levers = np.repeat([1.0, size], 3)
