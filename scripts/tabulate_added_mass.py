@@ -1,4 +1,4 @@
-"""Write the tables of a box's, a cylinder's and a capsule's added mass: `python scripts/tabulate_added_mass.py`.
+"""Write the tables of a box's, a cylinder's and a capsule's added mass.
 
 Each entry is a solve by the package's panel method, on 1,200 to 5,000 panels that crowd toward the edges.
 A box's ratios are length over width and width over thickness; a round shape's is length over diameter.
@@ -12,14 +12,14 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.geometry.bem.potential_flow import panel_added_mass
-from pybullet_hydro.geometry.bem.tabulated import ROUND, TABLES
+from pybullet_hydro.geometry.bem.tabulated import ROUND, TABLES, place
 from pybullet_hydro.geometry.solid import Solid
 
 FINENESS = 5  # Strips from a cube's edge to the middle of its face.
 # The least and the greatest of each ratio, and the number of nodes.
 RANGES = {
-    "box": [(1.0, 256.0, 7), (1.0, 1024.0, 8)],
-    "cylinder": [(1.0 / 1024.0, 256.0, 17)],
+    "box": [(1.0, 256.0, 9), (1.0, 1024.0, 10)],
+    "cylinder": [(1.0 / 1024.0, 256.0, 25)],
     "capsule": [(1.0 / 32.0, 256.0, 13)],
 }
 
@@ -83,14 +83,17 @@ def rounded(values: Floats) -> list[float]:
     return [float(f"{each:.5g}") for each in values]
 
 
+def nodes(least: float, greatest: float, count: int) -> list[float]:
+    """Return ratios at Chebyshev's places, so that the polynomial does not swing between them."""
+    low, high = place(np.array([least, greatest]))
+    places = low + (high - low) * np.sin(np.linspace(0.0, 0.5 * np.pi, count)) ** 2
+    return rounded(np.exp(0.5 * np.sinh(places)))
+
+
 def main() -> None:
     entries = []
     for kind, ranges in RANGES.items():
-        # Chebyshev's nodes, so that the polynomial does not swing between them.
-        ratios = [
-            rounded(low * (high / low) ** np.sin(np.linspace(0.0, 0.5 * np.pi, count)) ** 2)
-            for low, high, count in ranges
-        ]
+        ratios = [nodes(*each) for each in ranges]
         rows = ",\n".join(f"  {rounded(solved(kind, each))}" for each in itertools.product(*ratios))
         entries.append(f'"{kind}": {{"ratios": {json.dumps(ratios)}, "diagonals": [\n{rows}]}}')
     TABLES.write_text("{" + ",\n".join(entries) + "}\n", encoding="utf-8")

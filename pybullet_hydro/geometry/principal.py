@@ -6,7 +6,6 @@ from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry.solid import Solid
 
 _TIED = 0.02  # Moments this close are equal but for the meshing, and so do not fix the axes.
-_FULL = 1e-5  # A box fills its bounds but for this share, which passes a single-precision file.
 
 
 def principal_axes(solid: Solid) -> Floats:
@@ -34,9 +33,3 @@ def principal_axes(solid: Solid) -> Floats:
         cosine, sine = np.cos(angle), np.sin(angle)
         axes[:, [i, j]] = axes[:, [i, j]] @ np.array([[cosine, -sine], [sine, cosine]])
     return axes
-
-
-def box_sides(solid: Solid, axes: Floats | None = None) -> Floats | None:
-    """Return its sides if it is a box along its own axes, or along these columns, however it is meshed."""
-    sides = np.ptp(solid.vertices if axes is None else solid.vertices @ axes, axis=0)
-    return sides if abs(sides.prod() - solid.volume) < _FULL * solid.volume else None

@@ -1,24 +1,23 @@
 """The added mass of a box, a cylinder or a capsule, interpolated between finer solves than a load can afford.
 
-`scripts/tabulate_added_mass.py` writes the tables. The logarithm of each term is smooth in those of the
-proportions, and nearly linear toward a plate or a rod, so a polynomial through a few nodes follows it.
+`scripts/tabulate_added_mass.py` writes the tables. The logarithm of each term is smooth in the `place` of each
+proportion, so a polynomial through a few nodes follows it.
 """
 
 import functools
 import json
-import math
 from pathlib import Path
 
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.geometry import primitives
-from pybullet_hydro.geometry.principal import box_sides
-from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.solid import Solid, crossed
 
 TABLES = Path(__file__).with_name("tables.json")
 ROUND = {"cylinder": primitives.cylinder, "capsule": primitives.capsule}
 _EXACT = 1e-6  # Of a radius or a length. It passes the rounding of a single-precision file.
+_FULL = 1e-5  # A box fills its bounds but for this share, likewise.
 
 
 def tabulated_added_mass(solid: Solid) -> Floats | None:
@@ -32,13 +31,19 @@ def tabulated_added_mass(solid: Solid) -> Floats | None:
     return 0.5 * (matrix + matrix.T)
 
 
+def place(ratios: Floats) -> Floats:
+    """Spread out the ratios near one, where a shape is nearly round and its terms of rotation dip sharply."""
+    return np.arcsinh(2.0 * np.log(ratios))
+
+
 def _of_box(solid: Solid) -> tuple[Floats, Floats] | None:
     """Return its axes as columns, and the diagonal in those. A box is known however it is meshed."""
     vectors = solid.area_vectors
     first = _longest(vectors)
     second = _longest(vectors - np.outer(vectors @ first, first))
-    axes = np.column_stack([first, second, np.cross(first, second)])
-    if (sides := box_sides(solid, axes)) is None:
+    axes = np.column_stack([first, second, crossed(first[None], second[None])[0]])
+    sides = np.ptp(solid.vertices @ axes, axis=0)
+    if not abs(sides.prod() - solid.volume) < _FULL * solid.volume:
         return None
     order = np.argsort(-sides)
     length, width, thickness = sides[order].tolist()
@@ -75,11 +80,11 @@ def _longest(vectors: Floats) -> Floats:
 
 def _interpolated(kind: str, ratios: tuple[float, ...], width: float) -> Floats | None:
     each_axis, values = _tables()[kind]
-    for nodes, place in zip(each_axis, map(math.log, ratios), strict=True):
-        if not nodes[0] <= place <= nodes[-1]:
+    for nodes, at in zip(each_axis, place(np.array(ratios)), strict=True):
+        if not nodes[0] <= at <= nodes[-1]:
             return None
         is_own = np.eye(len(nodes), dtype=bool)
-        factors = np.where(is_own, 1.0, (place - nodes) / (nodes[:, None] - nodes + is_own))
+        factors = np.where(is_own, 1.0, (at - nodes) / (nodes[:, None] - nodes + is_own))
         values = np.tensordot(factors.prod(axis=1), values, 1)  # Lagrange's polynomial.
     return np.exp(values) * width ** np.repeat([3.0, 5.0], 3)
 
@@ -91,10 +96,10 @@ def _unit(kind: str) -> Solid:
 
 @functools.cache
 def _tables() -> dict[str, tuple[list[Floats], Floats]]:
-    """Return for each kind the logarithms of its ratios, and those of the diagonal at unit width."""
+    """Return for each kind the places of its ratios, and the logarithms of the diagonal at unit width."""
     return {
         kind: (
-            [np.log(each) for each in stored["ratios"]],
+            [place(np.array(each)) for each in stored["ratios"]],
             np.log(stored["diagonals"]).reshape(*map(len, stored["ratios"]), 6),
         )
         for kind, stored in json.loads(TABLES.read_text(encoding="utf-8")).items()
