@@ -18,6 +18,7 @@ from pybullet_hydro.geometry.sections import Section, sections
 from pybullet_hydro.geometry.solid import Solid
 
 _STATIONS = 24
+_FEW_EDGES = 1000  # Courses with fewer in all are worked together, since their cost is that of the calls.
 _SAME = 1e-8  # Lengths and slopes that differ by less, at a size of one, differ by rounding.
 _LEVEL_BOTTOM = 0.3  # A face that slopes more than this along the hull is part of its bow or stern.
 # A chine is as sharp as its turn within this girth, over the root of a quarter of the section's area.
@@ -25,6 +26,8 @@ _LEVEL_BOTTOM = 0.3  # A face that slopes more than this along the hull is part 
 _CORNER = 0.08
 # Take a section's two coordinates to those across and up, for each of the table's four courses.
 _TURNS = np.array([[[0, -1], [1, 0]], [[1, 0], [0, 1]], [[0, 1], [-1, 0]], [[-1, 0], [0, -1]]], np.float64)
+_PROBES, _HEIGHTS = (np.linspace(0.0, 1.0, count) ** 2 for count in (33, layout.HEIGHTS))
+_WET_SHARES = np.linspace(0.0, 1.0, layout.IMMERSIONS)[1:-1] ** 2
 
 
 class _Edges(NamedTuple):
@@ -36,6 +39,17 @@ class _Edges(NamedTuple):
     stations: Ints
 
 
+class _Course(NamedTuple):
+    """The sections along one axis, one way up."""
+
+    cuts: list[Section]
+    edges: _Edges
+    repeats: Ints  # How many stations each section stands for.
+    spacing: float
+    turn: Floats
+    shifts: Floats  # Of each section, by the trim.
+
+
 def roll_table(hull: Solid) -> Floats:
     """Return the table of a hull in its principal axes; see `roll.damping`. It has no dimension."""
     size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
@@ -45,22 +59,25 @@ def roll_table(hull: Solid) -> Floats:
 
 
 def _table(hull: Solid) -> Floats:
-    headers, blocks = np.zeros((layout.COURSES, LANES)), list[Floats]()
-    low, extents = hull.vertices.min(axis=0), np.ptp(hull.vertices, axis=0)
+    headers, courses = np.zeros((layout.COURSES, LANES)), list[_Course]()
+    course_of: dict[int, int] = {}  # For each header that has rows.
+    low, extents = hull.vertices.min(axis=0), np.ptp(hull.vertices, axis=0).tolist()
     vectors = hull.area_vectors
+    sines = np.abs(vectors) / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-300)
+    can_trim = ((sines > 0.1 * _SAME) & (sines < _LEVEL_BOTTOM)).any(axis=0)
     for axis in range(3):
         spacing, cuts = extents[axis] / _STATIONS, []
         stations = low[axis] + spacing * np.arange(0.5, _STATIONS)
         # The other two extents are the beam and the height, one way round or the other.
-        beams, heights = np.roll(extents, -axis)[[[2, 1, 2, 1], [1, 2, 1, 2]]]
-        ways = np.flatnonzero((beams < 2.0 * extents[axis]) & (heights < 4.0 * extents[axis]))
-        if len(ways):
+        others = [extents[axis - k] / extents[axis] for k in (1, 2)]
+        ways = [way for way in range(4) if others[way % 2] < 2.0 and others[1 - way % 2] < 4.0]
+        if ways:
             with contextlib.suppress(MeshError):
                 cuts = sections(hull, axis, stations)
         stations = stations[[k for k, cut in enumerate(cuts) if cut.outlines]]
         if not (cuts := [cut for cut in cuts if cut.outlines]):
             continue
-        trims = {way: _bottom_slope(vectors, axis, _TURNS[way]) for way in ways.tolist()}
+        trims = {way: _bottom_slope(vectors, axis, _TURNS[way]) if can_trim[axis] else 0.0 for way in ways}
         # One section stands for all those like it, unless fins or a trim tell them apart.
         is_plain = not any(cut.fins for cut in cuts) and max(map(abs, trims.values())) < _SAME
         alike = defaultdict(list)
@@ -70,15 +87,22 @@ def _table(hull: Solid) -> Floats:
         cuts, stations = [cuts[k] for k in firsts], stations[firsts]
         edges = _edges(cuts)
         for way, trim in trims.items():
-            turn = _TURNS[way]
+            turn, index = _TURNS[way], 4 * axis + way
+            headers[index, layout.TRIM] = trim
             if way >= 2 and abs(trim - trims[way - 2]) < _SAME and _is_mirrored(cuts, edges, turn):
-                headers[4 * axis + way] = headers[4 * axis + way - 2]  # It floats alike either way up.
-                continue
-            shifts = np.outer(trim * stations, (0.0, -1.0))
-            rows, keel, tallest = _course(cuts, edges, turn, shifts, spacing, repeats)
-            headers[4 * axis + way, :4] = layout.COURSES + sum(map(len, blocks)), keel, trim, tallest
-            blocks.append(rows.reshape(-1, LANES))
-    return np.concatenate([headers, *blocks]).ravel()
+                course_of[index] = course_of[index - 2]  # It floats alike either way up.
+            else:
+                course_of[index] = len(courses)
+                courses.append(_Course(cuts, edges, repeats, spacing, turn, stations[:, None] * (0.0, -trim)))
+    if not courses:
+        return headers.ravel()
+    is_small = sum(len(each.edges.starts) for each in courses) < _FEW_EDGES
+    found = [_rows(courses)] if is_small else [_rows([each]) for each in courses]
+    rows, keels, tallest = map(np.concatenate, zip(*found, strict=True))
+    used, own = list(course_of), np.array(list(course_of.values()))
+    headers[used, layout.FIRST_ROW] = layout.COURSES + layout.IMMERSIONS * layout.HEIGHTS * own
+    headers[used, layout.KEEL], headers[used, layout.TALLEST] = keels[own], tallest[own]
+    return np.append(headers, rows)
 
 
 def _is_mirrored(cuts: list[Section], edges: _Edges, turn: Floats) -> bool:
@@ -117,69 +141,72 @@ def _bottom_slope(area_vectors: Floats, axis: int, turn: Floats) -> float:
     return float(slopes[order][np.cumsum(plan[order]).searchsorted(plan.sum() * np.array([0.4, 0.6]))].mean())
 
 
-def _course(
-    cuts: list[Section], edges: _Edges, turn: Floats, shifts: Floats, spacing: float, repeats: Ints
-) -> tuple[Floats, float, float]:
-    """Return the rows for one way up, the level of the keel, and the greatest height of the axis over it.
+def _rows(courses: list[_Course]) -> tuple[Floats, Floats, Floats]:
+    """Return for each course its rows, the level of the keel, and the greatest height of the axis over it."""
+    counts = np.array([len(each.cuts) for each in courses])
+    # The courses' stations and edges lie end to end: `course` is that of a station, and `own` an edge's station.
+    course, begins = np.arange(len(courses)).repeat(counts), counts.cumsum() - counts
+    own = np.concatenate([each.edges.stations + k for each, k in zip(courses, begins, strict=True)])
+    firsts, lying = own.searchsorted(np.arange(len(course))), course[own]
+    repeats = np.concatenate([each.repeats for each in courses])
+    spacing = np.array([each.spacing for each in courses])
+    points = np.concatenate([np.array(each.edges[:2]) @ each.turn.T for each in courses], axis=1)
+    points += np.concatenate([each.shifts for each in courses])[own]
+    least, most = (each.reduceat(points[0], firsts[begins]) for each in (np.minimum, np.maximum))
+    origins, (beam, depth) = least + (0.5, 0.0) * (most - least), (most - least).T
+    starts, ends = points - origins[lying]
 
-    Each section stands for its number of `repeats`.
-    """
-    starts, ends = (points @ turn.T + shifts[edges.stations] for points in edges[:2])
-    keel, top = starts[:, 1].min(), starts[:, 1].max()
-    middle = 0.5 * (starts[:, 0].min() + starts[:, 0].max())
-    shifts, starts, ends = shifts - (middle, keel), starts - (middle, keel), ends - (middle, keel)
-    firsts = np.flatnonzero(np.diff(edges.stations, prepend=-1))
-
-    probes = (top - keel) * np.linspace(0.0, 1.0, 33) ** 2
-    low, high = np.minimum(starts[:, 1], probes[:, None]), np.minimum(ends[:, 1], probes[:, None])
+    probes = _PROBES[:, None] * depth
+    low, high = np.minimum(starts[:, 1], probes[:, lying]), np.minimum(ends[:, 1], probes[:, lying])
     flare = (ends - starts)[:, 0] / np.where(ends[:, 1] == starts[:, 1], 1.0, (ends - starts)[:, 1])
-    volumes = ((starts[:, 0] + flare * (0.5 * (low + high) - starts[:, 1])) * (high - low)) @ repeats[
-        edges.stations
-    ]
-    shares = np.linspace(0.0, 1.0, layout.IMMERSIONS)[1:-1] ** 2
-    levels = np.interp(shares * volumes[-1], volumes, probes)
-    tallest = 1.5 * max(top - keel, np.ptp(starts[:, 0]))
-    heights = tallest * np.linspace(0.0, 1.0, layout.HEIGHTS) ** 2
+    strips = (starts[:, 0] + flare * (0.5 * (low + high) - starts[:, 1])) * (high - low)
+    volumes = np.add.reduceat(strips * repeats[own], firsts[begins], axis=1)
+    levels = np.transpose(
+        [np.interp(_WET_SHARES * wet[-1], wet, at) for wet, at in zip(volumes.T, probes.T, strict=True)]
+    )
+    tallest = 1.5 * np.maximum(depth, beam)
+    heights = tallest[:, None] * _HEIGHTS
 
     # These are (level, station). Hulls side by side count as one of their total width.
-    area, width, girth, first, second = np.add.reduceat(_under(starts, ends, levels), firsts, axis=2)
-    bottoms = np.minimum.reduceat(starts[:, 1], firsts)
-    is_wet = (area > 0.0) & (levels[:, None] > bottoms)
-    draft = np.where(is_wet, levels[:, None] - bottoms, 1.0)
+    area, width, *girths = np.add.reduceat(_under(starts, ends, levels[:, lying]), firsts, axis=2)
+    bottoms, level = np.minimum.reduceat(starts[:, 1], firsts), levels[:, course]
+    is_wet = (area > 0.0) & (level > bottoms)
+    draft = np.where(is_wet, level - bottoms, 1.0)
     half_beam = np.where(is_wet, 0.5 * np.maximum(np.maximum.accumulate(width), area / draft), 1.0)
-    fullness = np.clip(area / (2.0 * half_beam * draft), 0.3, 1.0)
-    own = edges.stations
-    is_bilge = (abs(starts[:, 0]) > 0.5 * half_beam[:, own]) & (
-        starts[:, 1] < levels[:, None] - 0.25 * draft[:, own]
-    )
-    chine = np.maximum.reduceat(edges.chines * is_bilge, firsts, axis=1)
-
-    rows = np.zeros((len(levels), layout.HEIGHTS, LANES))
-    sums = (np.array([girth, first, second]) @ repeats)[..., None]
-    rows[..., layout.SKIN] = np.maximum(sums[2] - 2.0 * heights * sums[1] + heights**2 * sums[0], 0.0)
+    fullness = (area / (2.0 * half_beam * draft)).clip(0.3, 1.0)
+    is_bilge = (abs(starts[:, 0]) > 0.5 * half_beam[:, own]) & (starts[:, 1] < (level - 0.25 * draft)[:, own])
+    chines = np.concatenate([each.edges.chines for each in courses])
+    chine = np.maximum.reduceat(chines * is_bilge, firsts, axis=1)
     shape = half_beam[..., None], draft[..., None], fullness[..., None], chine[..., None]
-    eddies = ikeda.eddies(*shape, heights - bottoms[:, None])
-    rows[..., layout.EDDIES] = ((is_wet * repeats)[..., None] * eddies).sum(axis=1)
-    rows[..., [layout.FINS_LINEAR, layout.FINS_QUADRATIC]] = _fins(
-        cuts, turn, shifts, spacing, (levels, fullness, heights)
-    )
-    rows *= spacing
-    mean_draft = ((area * draft) @ repeats / (area @ repeats + 1e-300))[:, None]
-    rows[..., layout.LIFT] = ikeda.hull_lift(mean_draft, heights - (levels[:, None] - mean_draft))
+    eddies = ikeda.eddies(*shape, heights[course] - bottoms[:, None])
+
+    # And these (level, course, height).
+    sums = np.add.reduceat(np.array([*girths, area, area * draft, is_wet]) * repeats, begins, axis=2)
+    girth, first, second, area, moment, wet_stations = sums[..., None]
+    rows = np.zeros((len(levels), *heights.shape, LANES))
+    rows[..., layout.SKIN] = np.maximum(second - 2.0 * heights * first + heights**2 * girth, 0.0)
+    rows[..., layout.EDDIES] = np.add.reduceat((is_wet * repeats)[..., None] * eddies, begins, axis=1)
+    for k, each in enumerate(courses):
+        if any(cut.fins for cut in each.cuts):
+            grid = levels[:, k], fullness[:, course == k], heights[k]
+            rows[:, k, :, layout.FINS_LINEAR : layout.LIFT] = _fins(
+                each.cuts, each.turn, each.shifts - origins[k], each.spacing, grid
+            )
+    mean_draft, spacing = moment / (area + 1e-300), spacing[:, None]
+    rows[..., layout.LIFT] = ikeda.hull_lift(mean_draft, heights - (levels[..., None] - mean_draft)) / spacing
 
     # Sections stand for the flow where a hull is at least as long as it is wide, and twice as long as deep.
     # Round a ship that pitches, or a spar, the water takes a shorter way.
-    length = spacing * (is_wet @ repeats)
-    across = 2.0 * np.maximum((half_beam * is_wet).max(axis=1), mean_draft[:, 0]) + 1e-300
-    slender = np.clip(2.0 * length / across - 1.0, 0.0, 1.0)
-    rows *= (slender / (spacing * (area @ repeats) + 1e-300))[:, None, None]
-    rows[..., layout.LENGTH] = length[:, None]
-    return np.concatenate([rows[:1], rows, np.zeros_like(rows[:1])]), keel, tallest
+    widest = np.maximum.reduceat(half_beam * is_wet, begins, axis=1)[..., None]
+    slender = (spacing * wet_stations / (np.maximum(widest, mean_draft) + 1e-300) - 1.0).clip(0.0, 1.0)
+    rows *= (slender / (area + 1e-300))[..., None]
+    rows[..., layout.LENGTH] = spacing * wet_stations
+    return np.concatenate([rows[:1], rows, np.zeros_like(rows[:1])]).swapaxes(0, 1), origins[:, 1], tallest
 
 
-def _under(starts: Floats, ends: Floats, levels: Floats) -> Floats:
+def _under(starts: Floats, ends: Floats, level: Floats) -> Floats:
     """Return each edge's part in a section's area, width at the surface, girth, and girth times z and r^2."""
-    (y0, z0), (y1, z1), level = starts.T, ends.T, levels[:, None]
+    (y0, z0), (y1, z1) = starts.T, ends.T
     is_wet = z0 < level, z1 < level
     across = y0 + (y1 - y0) * np.clip((level - z0) / np.where(z1 == z0, 1.0, z1 - z0), 0.0, 1.0)
     a, b = np.where(is_wet[0], y0, across), np.where(is_wet[1], y1, across)

@@ -24,32 +24,37 @@ SIDEWAYS_SQUARED = np.maximum(DECAYS[:, None] ** 2 - _ALONG**2, 0.0).ravel().ast
 
 
 def fade_with_depth(sheets: Floats, edges: Floats, levels: Floats) -> Floats:
-    """Return the integral of sheet * exp(-k depth) under the water, as (sheet, state, k, column).
+    """Return the integral of sheet * exp(-k depth) under the water, as (sheet, course, state, k, column).
 
-    `sheets` are (sheet, column, row), with rows between `edges`; `levels` are (state, column).
+    `sheets` are (course, sheet, column, row), with rows between `edges`, which are (course, edge).
+    `levels` are (course, state, column).
     """
-    decays, rows = DECAYS.astype(np.float32)[:, None], len(edges) - 1
-    own = np.zeros((len(sheets), rows + 1, sheets.shape[1]), np.float32)  # The row above the hull is empty.
-    own[:, :-1] = sheets.swapaxes(1, 2)
-    # What a row of unit thickness adds at each edge above it: (k, edge, row).
-    apart = np.maximum(edges[:, None] - edges[1:], 0.0).astype(np.float32)
-    reach = np.exp(np.maximum(-decays[:, None] * apart, np.float32(-30.0)))
-    reach *= (-np.expm1(-np.diff(edges).astype(np.float32) * decays) / decays)[:, None]
+    decays, (courses, count, columns, rows) = DECAYS.astype(np.float32)[:, None, None, None], sheets.shape
+    own = np.zeros((count, 1, courses, rows + 1, columns), np.float32)  # The row above the hull is empty.
+    own[:, 0, :, :-1] = sheets.transpose(1, 0, 3, 2)
+    # What a row of unit thickness adds at each edge above it: (k, course, edge, row).
+    apart = np.maximum(edges[..., None] - edges[:, None, 1:], 0.0).astype(np.float32)
+    reach = np.exp(np.maximum(-decays * apart, np.float32(-30.0)))
+    reach *= -np.expm1(-np.diff(edges[:, None]).astype(np.float32) * decays) / decays
     reach *= np.tri(rows + 1, rows, -1, dtype=np.float32)
-    at_edges = (reach.reshape(-1, rows) @ own[:, :-1]).reshape(len(sheets), len(decays), -1)
-    row = np.maximum(edges.searchsorted(levels) - 1, 0)
-    cells = row * levels.shape[1] + np.arange(levels.shape[1])
-    lost = np.expm1(-decays[:, None] * np.maximum(levels - edges[row], 0.0).astype(np.float32))
+    at_edges = (reach @ own[..., :-1, :]).reshape(count, len(decays), -1)
+    row = np.maximum([each.searchsorted(level) - 1 for each, level in zip(edges, levels, strict=True)], 0)
+    row += (rows + 1) * np.arange(courses)[:, None, None]
+    cells = row * columns + np.arange(columns)
+    lost = np.expm1(-decays * np.maximum(levels - edges.take(row), 0.0).astype(np.float32))
     faded = at_edges.take(cells, axis=2) * (1.0 + lost)
-    faded -= own.reshape(len(sheets), 1, -1).take(cells, axis=2) * (lost / decays[:, None])
-    return np.ascontiguousarray(faded.swapaxes(1, 2))
+    faded -= own.reshape(count, 1, -1).take(cells, axis=2) * (lost / decays)
+    return np.ascontiguousarray(faded.transpose(0, 2, 3, 1, 4))
 
 
 def power(sources: Floats, stations: Floats) -> Floats:
-    """Return |H|^2 on the grid, flat, from sources (..., k, station)."""
-    phases = np.outer(stations, _ALONG).astype(np.float32)
-    flat = sources.reshape(-1, len(stations))
-    return ((flat @ np.cos(phases)) ** 2 + (flat @ np.sin(phases)) ** 2).reshape(*sources.shape[:-2], -1)
+    """Return |H|^2 on the grid, flat, from sources (course, ..., k, station)."""
+    phases = (stations[..., None] * _ALONG).astype(np.float32)
+    flat = sources.reshape(len(stations), -1, stations.shape[1])
+    real, imaginary = flat @ np.cos(phases), flat @ np.sin(phases)
+    real *= real
+    real += np.square(imaginary, out=imaginary)
+    return real.reshape(*sources.shape[:-2], -1)
 
 
 @functools.lru_cache(maxsize=64)

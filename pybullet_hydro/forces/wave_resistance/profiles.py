@@ -1,6 +1,5 @@
 """A hull seen along each of its axes: how thick it is there, and where it ends in a transom."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,8 @@ from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.forces.transom import ATTACHED, SEPARATED
 from pybullet_hydro.geometry.solid import Solid
 
-CELLS = 48  # Along each axis.
+CELLS = 48  # Along each axis, but for that of a prism, where one holds all.
+_PRISM = 1e-9  # The share of a prism's volume that rounding leaves to faces that taper it.
 # Rays pass a little off the middle of a cell, so that none runs along an edge of a regular mesh.
 _OFF_CENTER = (0.5 + 1e-5 * np.sqrt(2.0), 0.5 - 1e-5 * np.sqrt(3.0), 0.5 + 1e-5 * np.sqrt(7.0))
 _ALIKE = 1e-4  # Of a sheet's sum: what that leaves between the two halves of a mirrored shape.
@@ -18,7 +18,7 @@ _ALIKE = 1e-4  # Of a sheet's sum: what that leaves between the two halves of a 
 class _Hits(NamedTuple):
     """Where rays along one axis cross the surface."""
 
-    cells: Ints  # (3, hits)
+    cells: list[Ints]  # On each axis.
     position: Floats  # Along the ray.
     cosine: Floats  # Of the outward normal with the ray.
 
@@ -28,14 +28,29 @@ class Profiles:
 
     def __init__(self, solid: Solid) -> None:
         corners, vectors = solid.triangles, solid.area_vectors
-        self.edges = [_edges(corners[..., axis], np.delete(vectors, axis, axis=1)) for axis in range(3)]
-        self.widths = [np.diff(edges) for edges in self.edges]
-        self._hits = [self._cast(corners, vectors, axis) for axis in range(3)]
-        self._thickness = [
-            np.maximum(_summed(hits, *plane, np.sign(hits.cosine) * hits.position), 0.0)
-            for hits, plane in zip(self._hits, ((1, 2), (0, 2), (0, 1)), strict=True)
+        low, high, areas = corners.min(axis=1), corners.max(axis=1), np.abs(vectors)
+        ends = np.array([low.min(axis=0), high.max(axis=0)])
+        tapers = (areas * np.minimum(high - ends[0], ends[1] - low)).sum(axis=0) > _PRISM * solid.volume
+        self.edges = [
+            _edges(low[:, k], high[:, k], np.delete(vectors, k, axis=1)) if tapers[k] else ends[:, k]
+            for k in range(3)
         ]
-        self._transoms = {pair: self._steep_widths(*pair) for pair in itertools.permutations(range(3), 2)}
+        self.widths = [edges[1:] - edges[:-1] for edges in self.edges]
+        rays = [self.edges[k][:-1] + _OFF_CENTER[k] * self.widths[k] for k in range(3)]
+        firsts, stops = (np.array([rays[k].searchsorted(at[:, k]) for k in range(3)]) for at in (low, high))
+        cosines = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-300)
+        self._thickness: list[Floats] = []
+        self._transoms: dict[tuple[int, int], Floats] = {}
+        for axis, plane in enumerate(((1, 2), (0, 2), (0, 1))):
+            hits = _cast(corners, cosines[:, axis], rays, (firsts, stops - firsts), axis)
+            lengths = self._summed(hits, *plane, np.sign(hits.cosine) * hits.position)
+            self._thickness.append(np.maximum(lengths, 0.0))
+            steep = ((np.array([-hits.cosine, hits.cosine]) - ATTACHED) / (SEPARATED - ATTACHED)).clip(0, 1)
+            for vertical, across in (plane, plane[::-1]):
+                widths = self.widths[across][hits.cells[across]] * steep
+                self._transoms[axis, vertical] = np.array(
+                    [self._summed(hits, axis, vertical, k) for k in widths]
+                )
 
     def thickness(self, first: int, second: int) -> Floats:
         """Return the length of solid along the third axis, on the cells of these two."""
@@ -49,6 +64,8 @@ class Profiles:
     def is_mirrored(self, along: int, vertical: int) -> bool:
         """Return whether all that is seen on these axes is the same when the vertical one is reversed."""
         edges, across = self.edges[vertical], 3 - along - vertical
+        if len(edges) == 2:
+            return True
         sheets = (
             self.thickness(along, vertical),
             self.thickness(across, vertical),
@@ -58,46 +75,34 @@ class Profiles:
             np.abs(each - each[..., ::-1]).sum() <= _ALIKE * each.sum() for each in sheets
         )
 
-    def _steep_widths(self, along: int, vertical: int) -> Floats:
-        hits = self._hits[along]
-        widths = self.widths[3 - along - vertical][hits.cells[3 - along - vertical]]
-        steep = np.clip(
-            (np.multiply.outer((-1.0, 1.0), hits.cosine) - ATTACHED) / (SEPARATED - ATTACHED), 0, 1
-        )
-        return np.array([_summed(hits, along, vertical, widths * each) for each in steep])
-
-    def _cast(self, corners: Floats, vectors: Floats, axis: int) -> _Hits:
-        i, j = (axis + 1) % 3, (axis + 2) % 3
-        rays = [self.edges[k][:-1] + _OFF_CENTER[k] * self.widths[k] for k in range(3)]
-        low, high = corners.min(axis=1), corners.max(axis=1)
-        first_i, first_j = rays[i].searchsorted(low[:, i]), rays[j].searchsorted(low[:, j])
-        rows, columns = rays[i].searchsorted(high[:, i]) - first_i, rays[j].searchsorted(high[:, j]) - first_j
-        # A face that is edge-on meets no ray.
-        counts = rows * columns * (vectors[:, axis] != 0.0)
-        face = np.repeat(np.arange(len(corners)), counts)
-        row, column = np.divmod(np.arange(len(face)) - (np.cumsum(counts) - counts)[face], columns[face])
-        row, column = row + first_i[face], column + first_j[face]
-        (a, b, c), (d, e, f) = (
-            corners[..., k].T.take(face, axis=1) - rays[k][cell] for k, cell in ((i, row), (j, column))
-        )
-        shares = np.array([b * f - c * e, c * d - a * f, a * e - b * d])
-        hit = np.flatnonzero((shares > 0.0).all(axis=0) | (shares < 0.0).all(axis=0))
-        face, shares = face[hit], shares.take(hit, axis=1)
-        position = (shares * corners[..., axis].T.take(face, axis=1)).sum(axis=0) / shares.sum(axis=0)
-        cosine = (vectors[:, axis] / (np.linalg.norm(vectors, axis=1) + 1e-300))[face]
-        # A face belongs to the cell of the last ray that still meets the solid behind it.
-        behind = np.clip(rays[axis].searchsorted(position) - (cosine > 0.0), 0, CELLS - 1)
-        return _Hits(np.roll([behind, row[hit], column[hit]], axis, axis=0), position, cosine)
+    def _summed(self, hits: _Hits, first: int, second: int, values: Floats) -> Floats:
+        rows, columns = len(self.widths[first]), len(self.widths[second])
+        flat = hits.cells[first] * columns + hits.cells[second]
+        return np.bincount(flat, values, rows * columns).astype(np.float64).reshape(rows, columns)
 
 
-def _summed(hits: _Hits, first: int, second: int, values: Floats) -> Floats:
-    flat = hits.cells[first] * CELLS + hits.cells[second]
-    return np.bincount(flat, values, CELLS * CELLS).astype(np.float64).reshape(CELLS, CELLS)
+def _cast(corners: Floats, cosines: Floats, rays: list[Floats], spans: tuple[Ints, Ints], axis: int) -> _Hits:
+    """`spans` are the first ray within each face's bounds and the number of them, both (axis, face)."""
+    (i, j), (firsts, numbers) = ((axis + 1) % 3, (axis + 2) % 3), spans
+    counts = numbers[i] * numbers[j] * (cosines != 0.0)  # A face that is edge-on meets no ray.
+    face = np.arange(len(corners)).repeat(counts)
+    row, column = np.divmod(np.arange(len(face)) - (counts.cumsum() - counts)[face], numbers[j][face])
+    row, column = row + firsts[i][face], column + firsts[j][face]
+    (a, b, c), (d, e, f) = (
+        corners[..., k].T.take(face, axis=1) - rays[k][cell] for k, cell in ((i, row), (j, column))
+    )
+    shares = np.array([b * f - c * e, c * d - a * f, a * e - b * d])
+    (hit,) = ((shares > 0.0).all(axis=0) | (shares < 0.0).all(axis=0)).nonzero()
+    face, shares = face[hit], shares.take(hit, axis=1)
+    position = (shares * corners[..., axis].T.take(face, axis=1)).sum(axis=0) / shares.sum(axis=0)
+    # A face belongs to the cell of the last ray that still meets the solid behind it.
+    behind = rays[axis].searchsorted(position) - (cosines[face] > 0.0)
+    cells = [np.minimum(np.maximum(behind, 0), len(rays[axis]) - 1), row[hit], column[hit]]
+    return _Hits(cells[-axis:] + cells[:-axis], position, cosines[face])
 
 
-def _edges(coordinates: Floats, sideways: Floats) -> Floats:
+def _edges(low: Floats, high: Floats, sideways: Floats) -> Floats:
     """Return edges that are spread a third evenly and two thirds by the area of the sides."""
-    low, high = coordinates.min(axis=1), coordinates.max(axis=1)
     probes = np.linspace(low.min(), high.max(), CELLS + 1)
     below = np.clip((probes[:, None] - low) / (high - low + 1e-9 * np.ptp(probes)), 0.0, 1.0)
     area, even = below @ np.linalg.norm(sideways, axis=1), np.linspace(0.0, 1.0, CELLS + 1)

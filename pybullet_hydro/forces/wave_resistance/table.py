@@ -1,6 +1,8 @@
 """A hull's table of wave resistance over displaced weight, for every way in which it can lie and move."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +38,8 @@ _PLANING = (1.0, 2.5)  # The Froude numbers at which a hull starts to plane, and
 
 _SHARES = np.arange(1, SPEEDS - 1) / (SPEEDS - 1)
 _WAVENUMBERS = (1.0 - _SHARES) / (HUMP * _SHARES)  # g L / U^2
+_WET_SHARES = np.minimum(np.arange(1, AFLOAT + SUNK) / AFLOAT, 1.0) ** 2  # Of the volume, at each immersion,
+_COVERS = REACH * (np.maximum(np.arange(1 - AFLOAT, SUNK), 0) / SUNK) ** 2  # and the depth of its top.
 
 
 class Course(NamedTuple):
@@ -46,7 +50,7 @@ class Course(NamedTuple):
 
 
 class Attitudes(NamedTuple):
-    """One course at each trim and immersion, in units of its length."""
+    """One course at each trim and immersion, in units of its length; or several, on a further first axis."""
 
     stations: Floats  # The edges of the columns along the motion,
     heights: Floats  # and of the rows upward.
@@ -72,68 +76,92 @@ def wave_table(hull: Solid, surroundings: Solid | None = None) -> Floats:
 def _table(hull: Solid, surroundings: Solid | None = None) -> Floats:
     own = Profiles(hull)
     whole = Profiles(surroundings) if surroundings else None
-    extents = np.ptp(hull.vertices, axis=0)
-    spreads = np.sqrt(np.abs(hull.covariance.diagonal())) + 1e-12
+    extents = np.ptp(hull.vertices, axis=0).tolist()
+    spreads = (np.sqrt(np.abs(hull.covariance.diagonal())) + 1e-12).tolist()
     headers = np.zeros((12, HEADER))
-    blocks: list[Floats] = []
+    end, alike = headers.size, defaultdict(list)
     for index, header in enumerate(headers):
         vertical, sign = index // 4, -1.0 if index & 2 else 1.0
         along = [axis for axis in range(3) if axis != vertical][index & 1]
+        across = 3 - along - vertical
         # A plate that moves broadside has no length, and makes waves of the size of its face.
-        course = Course(along, vertical, sign, max(extents[along], np.delete(extents, along).min()))
+        course = Course(along, vertical, sign, max(extents[along], min(extents[vertical], extents[across])))
         side_trims = _SIDE_TRIMS if spreads[along] > _SLENDER * spreads[vertical] else 0
         slope = _TRIM_STEP * spreads[vertical] / spreads[along]
-        header[:] = headers.size + sum(map(len, blocks)), course.length, side_trims, 1.0 / slope
+        header[:] = end, course.length, side_trims, 1.0 / slope
         if sign < 0.0 and all(each.is_mirrored(along, vertical) for each in (own, whole) if each):
             header[START] = headers[index - 2, START]  # It floats alike either way up.
             continue
-        floated = attitudes(own, course, slope * np.arange(-side_trims, side_trims + 1))
-        levels = floated.levels[side_trims].mean(axis=1)
-        hulls, variances = _seen_from_ahead(own, course, levels)
-        fleets = _seen_from_ahead(whole, course, levels)[0] if whole else hulls
-        resistance = _wave_drag(floated, hulls, variances, fleets) + _transom_drag(floated)
-        block = np.zeros((len(resistance), IMMERSIONS, 2, SPEEDS))
-        block[:, 1:-1, :, 1:] = resistance / floated.volumes[:, None, None]
-        blocks.append(block.ravel())
-    return np.concatenate([headers.ravel(), *blocks])
+        floated = attitudes(own, course, [slope * k for k in range(-side_trims, side_trims + 1)])
+        # Small grids of one shape are worked together, since their cost is that of the calls.
+        grid = floated.sheets.shape, *(len(each.widths[across]) for each in (own, whole) if each)
+        alike[index if side_trims or floated.sheets.size > 3 * CELLS else grid].append((end, course, floated))
+        end += len(floated.levels) * IMMERSIONS * 2 * SPEEDS
+    table = np.append(headers, np.zeros(end - headers.size))
+    for group in alike.values():
+        starts, courses, each = zip(*group, strict=True)
+        blocks = _blocks(own, whole, courses, Attitudes(*map(np.array, zip(*each, strict=True))))
+        for start, block in zip(starts, blocks, strict=True):
+            table[start : start + block.size] = block.ravel()
+    return table
 
 
-def attitudes(profiles: Profiles, course: Course, slopes: Floats) -> Attitudes:
+def _blocks(own: Profiles, whole: Profiles | None, courses: Sequence[Course], floated: Attitudes) -> Floats:
+    """Return resistance over weight as (course, trim, immersion, astern, speed)."""
+    levels = floated.levels[:, floated.levels.shape[1] // 2, :, 0]
+    hulls, variances = _seen_from_ahead(own, courses, levels)
+    fleets = _seen_from_ahead(whole, courses, levels)[0] if whole else hulls
+    resistance = _wave_drag(floated, hulls, variances, fleets) + _transom_drag(floated)
+    blocks = np.zeros((*resistance.shape[:2], IMMERSIONS, 2, SPEEDS))
+    blocks[:, :, 1:-1, :, 1:] = resistance / floated.volumes[:, None, :, None, None]
+    return blocks
+
+
+def attitudes(profiles: Profiles, course: Course, slopes: Sequence[float]) -> Attitudes:
     """Float the hull at each immersion but the first and last, with its axis rising by each of `slopes`."""
     along, vertical, sign, length = course
     order = slice(None, None, int(sign))
-    stations, heights = profiles.edges[along] / length, sign * profiles.edges[vertical][order] / length
+    stations, heights = profiles.edges[along] / length, sign / length * profiles.edges[vertical][order]
     sheets = np.array([profiles.thickness(along, vertical), *profiles.transoms(along, vertical)])
     sheets = sheets[..., order] / length
-    below = np.zeros((CELLS, CELLS + 1))
-    below[:, 1:] = np.cumsum(sheets[0] * np.outer(np.diff(stations), np.diff(heights)), axis=1)
-    shares = (np.arange(1, AFLOAT + 1) / AFLOAT) ** 2
-    depths = REACH / length * (np.arange(1, SUNK) / SUNK) ** 2
-    levels = []
+    if len(stations) == 2 and any(slopes):  # At a trim a prism's columns differ.
+        stations, sheets = np.linspace(stations[0], stations[1], CELLS + 1), sheets.repeat(CELLS, axis=1)
+        sheets[1, 1:] = sheets[2, :-1] = 0.0
+    columns, rows = sheets.shape[1:]
+    below = np.zeros((columns, rows + 1))
+    below[:, 1:] = (sheets[0] * (heights[1:] - heights[:-1])).cumsum(axis=1)
+    below *= (stations[1:] - stations[:-1])[:, None]
+    levels, upright = [], below.sum(axis=0)
     for slope in slopes:
-        rise = slope * 0.5 * (stations[1:] + stations[:-1])
-        probes = heights + np.interp(heights, heights[[0, -1]], (rise.min(), rise.max()))
-        places = np.interp(probes[:, None] - rise, heights, np.arange(CELLS + 1.0))
-        wet = np.interp(places + (CELLS + 1) * np.arange(CELLS), np.arange(below.size), below.ravel()).sum(
-            axis=1
-        )
-        afloat = np.interp(shares * (1.0 - 1e-9) * wet[-1], wet, probes)
-        levels.append(np.append(afloat, afloat[-1] + depths)[:, None] - rise)
-    volumes = np.append(shares, np.ones(SUNK - 1)) * below[:, -1].sum() + 1e-100
-    return Attitudes(stations, heights, sheets, np.array(levels), volumes)
+        rise, probes, wet = slope * 0.5 * (stations[1:] + stations[:-1]), heights, upright
+        if slope:
+            probes = heights if rows > 1 else np.linspace(heights[0], heights[1], CELLS + 1)
+            probes = probes + np.interp(probes, heights[[0, -1]], (rise.min(), rise.max()))
+            places = np.interp(probes[:, None] - rise, heights, np.arange(rows + 1.0))
+            places += (rows + 1) * np.arange(columns)
+            wet = np.interp(places, np.arange(below.size), below.ravel()).sum(axis=1)
+        afloat = np.interp(_WET_SHARES * ((1.0 - 1e-9) * wet[-1]), wet, probes)
+        levels.append((afloat + _COVERS / length)[:, None] - rise)
+    return Attitudes(stations, heights, sheets, np.array(levels), _WET_SHARES * upright[-1] + 1e-100)
 
 
 def _seen_from_ahead(
-    profiles: Profiles, course: Course, levels: Floats
+    profiles: Profiles, courses: Sequence[Course], levels: Floats
 ) -> tuple[list[michell.Abreast], Floats]:
-    """Return for each level the hulls that open water separates, and the variance of volume across each."""
-    along, vertical, sign, length = course
-    across = 3 - along - vertical
-    widths = profiles.widths[across] / length
-    middles = np.cumsum(widths) - 0.5 * widths
-    bottoms = np.minimum(sign * profiles.edges[vertical][1:], sign * profiles.edges[vertical][:-1])
-    wet = np.clip(length * levels[:, None] - bottoms, 0.0, profiles.widths[vertical])
-    strips = wet @ profiles.thickness(vertical, across) * widths + 1e-100  # (level, strip)
+    """Return for each level the hulls that open water separates, and the variance of volume across each.
+
+    `levels` are (course, immersion), and the results are flat.
+    """
+    each_width, depths = [], []
+    for (along, vertical, sign, length), own in zip(courses, levels, strict=True):
+        across = 3 - along - vertical
+        bottoms = profiles.edges[vertical][:-1] if sign > 0.0 else -profiles.edges[vertical][1:]
+        wet = np.minimum(np.maximum(length * own[:, None] - bottoms, 0.0), profiles.widths[vertical])
+        each_width.append(profiles.widths[across] / length)
+        depths.append(wet @ profiles.thickness(vertical, across))
+    widths = np.repeat(each_width, levels.shape[1], axis=0)
+    middles = widths.cumsum(axis=1) - 0.5 * widths
+    strips = np.concatenate(depths) * widths + 1e-100  # (level, strip)
     # A strut or a cross beam does not make two hulls one.
     is_solid = strips > 0.02 * strips.max(axis=1, keepdims=True)
     begins = is_solid.copy()
@@ -143,7 +171,7 @@ def _seen_from_ahead(
     owner = np.maximum(begins.cumsum(axis=1) - 1, 0) + (ends - counts)[:, None]
     volumes, totals = np.bincount(owner.ravel(), strips.ravel()), strips.sum(axis=1)
     places = np.bincount(owner.ravel(), (strips * middles).ravel()) / volumes
-    variances = (strips * (middles - places[owner]) ** 2).sum(axis=1) / totals
+    variances = (strips * ((middles - places[owner]) ** 2 + widths**2 / 12.0)).sum(axis=1) / totals
     # Rounded, so that most levels share their weights.
     gaps, shares = places - places[ends - counts].repeat(counts), volumes / totals.repeat(counts)
     found = list(zip(gaps.round(2).tolist(), shares.round(2).tolist(), strict=True))
@@ -155,25 +183,28 @@ def _seen_from_ahead(
 def _wave_drag(
     floated: Attitudes, hulls: list[michell.Abreast], variances: Floats, fleets: list[michell.Abreast]
 ) -> Floats:
-    """Return R / (rho g) as (trim, immersion, astern, speed), for all speeds but rest.
+    """Return R / (rho g) as (course, trim, immersion, astern, speed), for all speeds but rest.
 
-    `hulls` are its own at each immersion, and `fleets` those with its neighbours.
+    `hulls` are its own on each course at each immersion, and `fleets` those with its neighbours.
     """
-    faded = michell.fade_with_depth(floated.sheets, floated.heights, floated.levels.reshape(-1, CELLS))
-    faded = faded.reshape(3, *floated.levels.shape[:2], -1, CELLS)
-    power = michell.power(open_sources(faded), floated.stations)
+    *states, columns = floated.levels.shape
+    faded = michell.fade_with_depth(
+        floated.sheets, floated.heights, floated.levels.reshape(states[0], -1, columns)
+    ).reshape(3, *states, -1, columns)
+    power, spread = michell.power(open_sources(faded), floated.stations), (states[0], 1, -1, 1, 1)
     # Sources that lie off the centre plane partly cancel in the waves that run out sideways.
-    power /= 1.0 + variances.astype(np.float32)[:, None, None] * michell.SIDEWAYS_SQUARED
+    power /= 1.0 + variances.astype(np.float32).reshape(spread) * michell.SIDEWAYS_SQUARED
     wavenumbers = tuple(_WAVENUMBERS.tolist())
     linear = np.empty((*power.shape[:-1], len(wavenumbers)))
-    for fleet in set(fleets):
-        alike = [k for k, each in enumerate(fleets) if each == fleet]
-        own = power[:, alike]
+    for fleet in (kinds := set(fleets)):
+        is_alike = np.reshape([each == fleet for each in fleets], spread[:3]).repeat(states[1], axis=1)
+        own = power if len(kinds) == 1 else power[is_alike]
         weights = michell.weights(wavenumbers, fleet)
-        linear[:, alike] = (own.reshape(-1, len(weights)) @ weights).reshape(*own.shape[:-1], -1)
+        linear[is_alike] = (own.reshape(-1, len(weights)) @ weights).reshape(-1, 2, len(wavenumbers))
     # The thickness is that of all its hulls together, but each makes its own waves.
-    split = np.array([sum(share**2 for _, share in each) for each in hulls])[:, None, None]
-    sections = faded[0].max(axis=-1)[:, :, None] @ michell.at_decays(wavenumbers)
+    splits = {each: sum(share**2 for _, share in each) for each in set(hulls)}
+    split = np.reshape([splits[each] for each in hulls], spread)
+    sections = (faded[0].max(axis=-1) @ michell.at_decays(wavenumbers))[..., None, :]
     drag = np.zeros((*linear.shape[:-1], SPEEDS - 1))
     drag[..., :-1] = _tempered(np.maximum(linear, 0.0) * split, sections, split)
     return drag
@@ -181,7 +212,7 @@ def _wave_drag(
 
 def open_sources(faded: Floats) -> Floats:
     """Return the sources as (..., astern, k, station). The flow does not close behind a transom."""
-    sources = np.zeros((*faded.shape[1:-2], 2, faded.shape[-2], CELLS + 1), faded.dtype)
+    sources = np.zeros((*faded.shape[1:-2], 2, faded.shape[-2], faded.shape[-1] + 1), faded.dtype)
     sources[..., 1:] = faded[0, ..., None, :, :]
     sources[..., :-1] -= faded[0, ..., None, :, :]
     sources[..., 0, :, :-1] += faded[1]
@@ -201,12 +232,14 @@ def _tempered(linear: Floats, sections: Floats, split: Floats) -> Floats:
 def _transom_drag(floated: Attitudes) -> Floats:
     """Return the still-water pressure that is lost where the suction behind a transom has drained it."""
     drop = 0.5 * BASE_SUCTION * np.append(1.0 / _WAVENUMBERS, _FASTEST**2)
-    drag = np.zeros((*floated.levels.shape[:2], 2, SPEEDS - 1))
-    for astern, sheet in enumerate(floated.sheets[1:]):
-        column, row = np.nonzero(sheet)
-        levels = floated.levels[:, :AFLOAT, column]  # No air reaches a hull that is well under.
-        low, high = (np.maximum(levels - floated.heights[row + k], 0.0) for k in (0, 1))
-        area, moment = (low - high) @ sheet[column, row], 0.5 * (low**2 - high**2) @ sheet[column, row]
+    drag = np.zeros((*floated.levels.shape[:3], 2, SPEEDS - 1))
+    for astern in range(2):
+        sheet = floated.sheets[:, 1 + astern]
+        column, row = sheet.any(axis=0).nonzero()
+        levels = floated.levels[:, :, :AFLOAT, column]  # No air reaches a hull that is well under.
+        low, high = (np.maximum(levels - floated.heights[:, None, None, row + k], 0.0) for k in (0, 1))
+        widths = sheet[:, None, column, row, None]
+        area, moment = (low - high) @ widths, 0.5 * (low**2 - high**2) @ widths
         draft = 2.0 * moment / (area + 1e-100) + 1e-100  # Of a rectangle with that area and moment.
-        drag[:, :AFLOAT, astern] = moment[..., None] * np.minimum(drop / draft[..., None], 1.0) ** 2
+        drag[:, :, :AFLOAT, astern] = moment * np.minimum(drop / draft, 1.0) ** 2
     return drag

@@ -22,9 +22,9 @@ def solid_of(mesh):
 
 def linear_drag(solid, length, level, froude):
     """Return Michell's R / (rho g) with the water at z = level, ahead."""
-    floated = attitudes(Profiles(solid), Course(0, 2, 1.0, length), np.zeros(1))
-    faded = michell.fade_with_depth(floated.sheets, floated.heights, np.full((1, CELLS), level / length))
-    power = michell.power(open_sources(faded), floated.stations)[0, 0]
+    stations, heights, sheets, *_ = attitudes(Profiles(solid), Course(0, 2, 1.0, length), [0.0])
+    faded = michell.fade_with_depth(sheets[None], heights[None], np.full((1, 1, CELLS), level / length))
+    power = michell.power(open_sources(faded), stations[None])[0, 0, 0]
     return length**3 * power @ michell.weights(tuple(np.asarray(froude) ** -2.0))
 
 
