@@ -25,11 +25,11 @@ class Creeping(NamedTuple):
 
 def creeping(hull: Solid, stretch: Floats, exposed_area: float) -> Creeping:
     """Return the figures of a hull in its principal axes, which other links lengthen by `stretch`."""
-    chain = Solid(hull.vertices * stretch, hull.faces)
-    own, (semi_axes, area) = _ellipsoid(hull), _ellipsoid(chain)
+    own, is_link = _ellipsoid(hull), (stretch > 1.0).any()
+    semi_axes, area = _ellipsoid(Solid(hull.vertices * stretch, hull.faces)) if is_link else own
     # Ends that face each other across a gap add nothing to the chain's.
     resistance = _resistance(semi_axes) / max(area, exposed_area * stretch.prod())
-    if (stretch > 1.0).any():  # A link turns by itself, but about the chain's own line as a slice of it.
+    if is_link:  # A link turns by itself, but about the chain's own line as a slice of it.
         resistance[3:] = np.where(stretch > 1.0, resistance[3:], _resistance(own[0])[3:] / own[1])
     width, length = np.sort(semi_axes)[1:]
     reach = np.where(semi_axes < length, max(_ROD * length / width - _NEAR, 0.0), 0.0)

@@ -47,6 +47,8 @@ def subdivide(solid: Solid, max_edge: float, max_triangles: int) -> tuple[Solid,
     while len(faces) < max_triangles:
         edges = edges_of(vertices, faces)
         limit = max(max_edge * (1.0 + TIE), _ROUND * edges.lengths.max())
+        if edges.lengths.max() <= limit:
+            break
         chosen = best_within(edges.lengths, limit, _faces_gained(edges), max_triangles - len(faces))
         if not len(chosen):
             break

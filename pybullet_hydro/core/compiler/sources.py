@@ -28,6 +28,12 @@ def source_digest(module: str, interface: Interface = lambda module, name: None)
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:20]
 
 
+@functools.cache
+def method_digest(module: str) -> str:
+    """Return `source_digest` for the key of a cached result, which is asked for with each new shape."""
+    return source_digest(module)
+
+
 def dependencies(module: str, interface: Interface) -> tuple[list[str], list[str]]:
     """Return the modules whose sources count, and the interfaces that stand for the others."""
     modules, interfaces, waiting = set(), set(), [module]

@@ -26,7 +26,7 @@ from pybullet_hydro.geometry.collision_shapes import Source, placed_sources
 from pybullet_hydro.geometry.interior.distance_grid import DistanceGrid, distance_grid
 from pybullet_hydro.geometry.interior.voxels import Voxels, voxels_of
 from pybullet_hydro.geometry.principal import principal_axes
-from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.solid import Solid, crossed
 from pybullet_hydro.geometry.subdivide import subdivide
 from pybullet_hydro.geometry.transform import Transform
 from pybullet_hydro.wetting.blocks import face_blocks, in_blocks, point_blocks
@@ -76,7 +76,7 @@ class HullSurface:
 
     @functools.cached_property
     def distances(self) -> DistanceGrid:
-        return distance_grid(self.in_own_frame(self.hull))
+        return distance_grid(self.own_hull)
 
     @functools.cached_property
     def voxel_blocks(self) -> Table[VoxelBlock]:
@@ -85,6 +85,10 @@ class HullSurface:
     @functools.cached_property
     def _meshes(self) -> WeakValueDictionary[tuple[float, int], "HullMesh"]:
         return WeakValueDictionary()
+
+    @functools.cached_property
+    def own_hull(self) -> Solid:
+        return self.in_own_frame(self.hull)
 
     def in_own_frame(self, solid: Solid) -> Solid:
         return solid.transformed(self.axes.T, -self.axes.T @ self.hull.centroid)
@@ -115,11 +119,11 @@ class HullMesh:
         self._surface, self._split = surface, (edge, more_triangles)
         self.solid, self.exposed = self._refined(surface.solid, surface.exposed)
         if (faced := surface.continuation.faced).any():
-            corners = surface.in_own_frame(surface.hull).vertices
+            corners = surface.own_hull.vertices
             ends = np.array([corners.min(axis=0), corners.max(axis=0)])
             self.exposed = outside_slots(self.solid, self.exposed, ends, faced)
         self.faces: Table[Face] = face_blocks(self.solid, self.exposed)
-        opening = surface.in_own_frame(surface.solid).opening
+        opening = self.solid.opening
         vertices, rim = (
             point_blocks(self.solid.vertices),
             point_blocks(opening.rim if opening else np.zeros(0)),
@@ -149,7 +153,7 @@ class HullMesh:
         return self._surface.in_own_frame(solid), exposed[parents]
 
     def _shape_fields(self) -> dict[str, Any]:
-        hull = self._surface.in_own_frame(self._surface.hull)
+        hull = self._surface.own_hull
         areas, centers = self.faces["area"], self.faces["center"]
         spread = self.faces["spread"].sum(axis=(0, 2)) / areas.sum()
         second = np.einsum("bl,bil->i", areas, centers**2) / areas.sum() + spread[:3]
@@ -170,7 +174,7 @@ class HullMesh:
         surface = self._surface
         is_alone = len(surface.surroundings.faces) == len(surface.hull.faces)
         return wave_table(
-            surface.in_own_frame(surface.hull),
+            surface.own_hull,
             None if is_alone else surface.in_own_frame(surface.surroundings),
         )
 
@@ -178,25 +182,25 @@ class HullMesh:
     def flows(self) -> Flows:
         surface = self._surface
         is_alone = len(surface.surroundings.faces) == len(surface.hull.faces)
-        return Flows(surface.in_own_frame(surface.hull), None if is_alone else self.surroundings)
+        return Flows(surface.own_hull, None if is_alone else self.surroundings)
 
     @functools.cached_property
     def roll_table(self) -> Floats:
-        return roll_table(self._surface.in_own_frame(self._surface.hull))
+        return roll_table(self._surface.own_hull)
 
     @functools.cached_property
     def lift_table(self) -> Floats:
         surface = self._surface
         walls = surface.assembly.walls(surface.surroundings) if surface.assembly else []
-        hull, *walls = map(surface.in_own_frame, [surface.hull, *walls])
-        return lift_table(hull, self.faces, self._chain_stretch, self._free_ends, walls)
+        walls = [surface.in_own_frame(each) for each in walls]
+        return lift_table(surface.own_hull, self.faces, self._chain_stretch, self._free_ends, walls)
 
     @functools.cached_property
     def _free_ends(self) -> Floats:
         surface = self._surface
         # Each link of a rigid group must find the same, so there the hull's flats alone decide.
         exposed = surface.exposed if surface.hull is surface.solid else np.ones(len(surface.hull.faces))
-        return free_ends(surface.in_own_frame(surface.hull), exposed, surface.continuation.lengths)
+        return free_ends(surface.own_hull, exposed, surface.continuation.lengths)
 
     @functools.cached_property
     def _chain_stretch(self) -> Floats:
@@ -224,7 +228,7 @@ class HullMesh:
     @functools.cached_property
     def _in_chain(self) -> tuple[Solid, bytes]:
         """The whole hull in its own frame, and a key that the like links of a chain share."""
-        hull = self._surface.in_own_frame(self._surface.hull)
+        hull = self._surface.own_hull
         return hull, digest(hull.key, self.solid.key, self.exposed.tobytes(), self.stretch.tobytes())
 
     @functools.cached_property
@@ -234,7 +238,7 @@ class HullMesh:
         to_link = twist_transform(surface.axes.T, np.zeros(3))
         is_link = self._chain_stretch.max() > 1.0
         if is_link:
-            hull = surface.in_own_frame(surface.hull)
+            hull = surface.own_hull
             link = own_slice(hull, surface.continuation.overlaps * (1.0 - self._free_ends))
             stretch = self._chain_stretch * np.ptp(hull.vertices, axis=0) / np.ptp(link.vertices, axis=0)
             stretch = np.where(self._chain_stretch > 1.0, stretch.round(3), 1.0)
@@ -246,16 +250,18 @@ class HullMesh:
             if surface.hull is surface.solid
             else self._refined(surface.hull, np.ones(len(surface.hull.faces)))[0]
         )
-        shape = _normal_inertia(whole, np.ones(len(whole.faces)))
+        wetted = _normal_inertia(self.solid, self.exposed)
+        is_bare = whole is self.solid and (self.exposed == 1.0).all()
+        shape = wetted if is_bare else _normal_inertia(whole, np.ones(len(whole.faces)))
         if is_link and surface.hull is surface.solid:  # The buried ends must not take a share.
-            shape = 1e-3 * shape + 0.999 * _normal_inertia(self.solid, self.exposed)
+            shape = 1e-3 * shape + 0.999 * wetted
         # A trace of each motion keeps G definite where a motion pushes no water, as a ball's spin.
-        shape += 1e-9 * _area(whole) * np.diag(np.append(np.ones(3), self.fields["gyration"]))
+        shape = shape + 1e-9 * _area(whole) * np.diag(np.append(np.ones(3), self.fields["gyration"]))
         root = np.linalg.cholesky(shape)
         inverse = np.linalg.inv(root)
         values, vectors = np.linalg.eigh(inverse @ deep @ inverse.T)
         mass_map = inverse.T @ (vectors * np.sqrt(np.maximum(values, 0.0))) @ vectors.T @ root.T
-        own = (mass_map.T @ _normal_inertia(self.solid, self.exposed) @ mass_map)[:3, :3]
+        own = (mass_map.T @ wetted @ mass_map)[:3, :3]
         cap = np.trace(own) / max(self.fields["area"], 1e-100) ** 1.5  # A cup holds more than a disc.
         return {
             "mass_map": padded(mass_map),
@@ -295,5 +301,5 @@ def _rounded_down(length: float) -> float:
 def _normal_inertia(solid: Solid, exposed: Floats) -> Floats:
     vectors = solid.area_vectors
     areas = np.linalg.norm(vectors, axis=1)
-    motions = np.hstack([vectors, np.cross(solid.triangles.mean(axis=1), vectors)])
+    motions = np.hstack([vectors, crossed(solid.triangles.mean(axis=1), vectors)])
     return (motions.T * (exposed / np.where(areas > 0.0, areas, 1.0))) @ motions

@@ -9,7 +9,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.cache.disk import cached_arrays
-from pybullet_hydro.core.compiler.sources import source_digest
+from pybullet_hydro.core.compiler.sources import method_digest
 from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.roll import damping as layout
@@ -54,7 +54,7 @@ def roll_table(hull: Solid) -> Floats:
     """Return the table of a hull in its principal axes; see `roll.damping`. It has no dimension."""
     size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
     solid = Solid(np.round(hull.vertices / size, 12) + 0.0, hull.faces)
-    key = hashlib.sha256((source_digest(__name__) + solid.key).encode()).hexdigest()
+    key = hashlib.sha256((method_digest(__name__) + solid.key).encode()).hexdigest()
     return cached_arrays("roll-damping", key, lambda: {"table": _table(solid)})["table"]
 
 

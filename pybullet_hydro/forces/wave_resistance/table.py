@@ -9,7 +9,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import cached_arrays
-from pybullet_hydro.core.compiler.sources import source_digest
+from pybullet_hydro.core.compiler.sources import method_digest
 from pybullet_hydro.forces.transom import BASE_SUCTION
 from pybullet_hydro.forces.wave_resistance import michell
 from pybullet_hydro.forces.wave_resistance.estimate import (
@@ -69,7 +69,7 @@ def wave_table(hull: Solid, surroundings: Solid | None = None) -> Floats:
     solids = [
         Solid(np.round(each.vertices / size, 12) + 0.0, each.faces) for each in (hull, surroundings) if each
     ]
-    key = hashlib.sha256("".join([source_digest(__name__), *(each.key for each in solids)]).encode())
+    key = hashlib.sha256("".join([method_digest(__name__), *(each.key for each in solids)]).encode())
     return cached_arrays("wave-resistance", key.hexdigest(), lambda: {"table": _table(*solids)})["table"]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
 from pybullet_hydro.core.cache.disk import cached_arrays
-from pybullet_hydro.core.compiler.sources import source_digest
+from pybullet_hydro.core.compiler.sources import method_digest
 from pybullet_hydro.core.progress import progress
 from pybullet_hydro.forces.wave_resistance.flow.dawson import Flow
 from pybullet_hydro.forces.wave_resistance.flow.layout import FROUDES, SPEEDS, FlowRow, node_pose
@@ -47,7 +47,7 @@ class Flows:
             for each in (hull, surroundings)
             if each
         ]
-        keys = [source_digest(__name__), *(each.key for each in self._solids)]
+        keys = [method_digest(__name__), *(each.key for each in self._solids)]
         self._key = hashlib.sha256("".join(keys).encode()).hexdigest()
         self._nodes: dict[int, Floats] = {}  # A boat in waves asks for the same few in every other step.
 
