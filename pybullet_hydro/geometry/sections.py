@@ -16,6 +16,7 @@ _THIN = 0.1
 _SLIGHT = 0.004  # and the narrowest bilge keels are several times the second.
 _PARALLEL = 1e-9  # The slope of a face along the axis that is only rounding.
 _LONGEST_MITRE = 20.0  # So that a V of down to 6 degrees belongs to the outline, and is no fin.
+_RECTANGLE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], bool)
 
 
 class Fin(NamedTuple):
@@ -33,8 +34,11 @@ class Section(NamedTuple):
 def sections(solid: Solid, axis: int, stations: Floats) -> list[Section]:
     """Return the sections square to an axis. Their coordinates are along the next axis and the one after.
 
-    `stations` ascend. Those in one stretch of a prism get the same object.
+    `stations` ascend, within its length. Those in one stretch of a prism get the same object.
     """
+    if solid.is_box:
+        flat = solid.vertices[:, [(axis + 1) % 3, (axis + 2) % 3]]
+        return [Section([np.where(_RECTANGLE, flat.max(axis=0), flat.min(axis=0))], [])] * len(stations)
     turned = Solid(np.roll(solid.vertices, 2 - axis, axis=1), solid.faces)
     manifold, vectors = to_manifold(turned), turned.area_vectors
     tapering = turned.triangles[np.abs(vectors[:, 2]) > _PARALLEL * np.linalg.norm(vectors, axis=1), :, 2]

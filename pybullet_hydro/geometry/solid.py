@@ -73,6 +73,11 @@ class Solid:
         return self._moments[2]
 
     @cached_property
+    def is_box(self) -> bool:
+        """Whether it fills its bounds, but for rounding."""
+        return bool(abs(np.ptp(self.vertices, axis=0).prod() - self.volume) < 1e-9 * self.volume)
+
+    @cached_property
     def _moments(self) -> tuple[float, Floats, Floats]:
         # Tetrahedra from a point amid the mesh, so that a far origin costs no digits.
         middle = 0.5 * (self.vertices.min(axis=0) + self.vertices.max(axis=0))

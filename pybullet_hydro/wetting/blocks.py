@@ -1,5 +1,7 @@
 """Lays a solid's triangles and points out in blocks of eight."""
 
+import functools
+
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats, Ints
@@ -86,10 +88,19 @@ def _filled(order: Ints) -> Ints:
 
 def _by_locality(points: Floats) -> Ints:
     """Return the order of the leaves of a k-d tree, which is split a whole level at a time."""
-    order, starts = np.arange(len(points)), np.array([0])
-    while (sizes := np.diff(starts, append=len(points))).max() > LANES:
-        placed, cell = points[order], np.repeat(np.arange(len(starts)), sizes)
+    order = each = np.arange(len(points))
+    for starts, cell in _levels(len(points)):
+        placed = points[order]
         widest = (np.maximum.reduceat(placed, starts) - np.minimum.reduceat(placed, starts)).argmax(axis=1)
-        order = order[np.lexsort((placed[np.arange(len(points)), widest[cell]], cell))]
-        starts = np.union1d(starts, starts + -(-sizes // LANES) // 2 * LANES)
+        order = order[np.lexsort((placed[each, widest[cell]], cell))]
     return order
+
+
+@functools.lru_cache(maxsize=8)
+def _levels(count: int) -> list[tuple[Ints, Ints]]:
+    """Return for each level of the tree where its cells start, and the cell of each place."""
+    levels, starts = [], np.array([0])
+    while (sizes := np.diff(starts, append=count)).max() > LANES:
+        levels.append((starts, np.repeat(np.arange(len(starts)), sizes)))
+        starts = np.union1d(starts, starts + -(-sizes // LANES) // 2 * LANES)
+    return levels

@@ -4,6 +4,7 @@ A record is declared as a class with annotated fields. The class is never instan
 dtype, and mypy the names of the fields. Kernels read `row.name`; plain Python reads `row["name"]`.
 """
 
+import ctypes
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import (
@@ -141,7 +142,7 @@ else:
 def aligned_zeros(count: int, dtype: np.dtype) -> Any:
     """Return an array that starts on a cache line."""
     raw = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(count, dtype, raw, -raw.ctypes.data % CACHE_LINE)
+    return np.ndarray(count, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE)
 
 
 def table(rows: int, record: type[AnyRecord]) -> Table[AnyRecord]:

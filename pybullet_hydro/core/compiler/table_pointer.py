@@ -5,6 +5,7 @@ of their addresses, a kernel reads `tables.name` just as it would from the tuple
 """
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from pybullet_hydro.core.compiler.signatures import field_types
 Arrays = TypeVar("Arrays", bound=tuple[np.ndarray, ...])
 _WORD = ir.IntType(64)
 _WORDS = 3  # For each array: its address, and its length along each of up to two axes.
+_are_equal = functools.cache(operator.eq)  # NumPy compares two records' types field by field.
 
 
 class TablePointer:
@@ -28,7 +30,7 @@ class TablePointer:
 
     def __init__(self, tables: tuple[np.ndarray, ...]) -> None:
         for array, layout in zip(tables, _layouts(type(tables)).values(), strict=True):
-            if (array.dtype, array.ndim) != layout or not array.flags.c_contiguous:
+            if not _are_equal((array.dtype, array.ndim), layout) or not array.flags.c_contiguous:
                 raise TypeError("A table is not laid out as the kernels expect.")
         self._tables = tables
         self._words = np.array([(each.ctypes.data, *each.shape, 0)[:_WORDS] for each in tables], np.int64)

@@ -77,7 +77,7 @@ def member_table(hull: Solid, faces: Table[Face], stretch: Floats) -> MemberTabl
         by_face(faces, name) for name in ("center", "normal", "area", "exposed")
     )
     width, aspect, span_axis, depth = members(
-        Solid(hull.vertices * stretch, hull.faces),
+        hull if (stretch == 1.0).all() else Solid(hull.vertices * stretch, hull.faces),
         centers * stretch,
         normals * areas[:, None] / stretch,
         np.abs(normals).argmax(axis=1),

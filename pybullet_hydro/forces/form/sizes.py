@@ -28,6 +28,10 @@ class Members(NamedTuple):
 
 def members(solid: Solid, centers: Floats, area_vectors: Floats, facing: np.ndarray) -> Members:
     """Measure the solid at these pieces of its surface. `facing` is the axis from which each is seen."""
+    if solid.is_box:
+        sides, plane = np.ptp(solid.vertices, axis=0), (facing + np.array([[1], [2]])) % 3
+        narrow, wide = np.where(sides[plane[0]] < sides[plane[1]], plane, plane[::-1])
+        return Members(sides[narrow], sides[wide] / sides[narrow], wide, sides[facing])
     width, aspect, span_axis = np.ones(len(centers)), np.ones(len(centers)), np.zeros(len(centers), np.int64)
     for axis in np.unique(facing).tolist():
         chosen, plane = facing == axis, np.array([(axis + 1) % 3, (axis + 2) % 3])
