@@ -25,7 +25,7 @@ RANGES = {
 
 
 def from_edge(reach: float, thickness: float, fineness: int) -> Floats:
-    """Return shares of `reach` that grow as squares within a thickness of the edge, and then geometrically."""
+    """Return shares of `reach` that grow as squares within a thickness of the edge, then geometrically."""
     span = np.arcsinh(np.sqrt(reach / thickness))
     count = round(fineness * max(span / np.arcsinh(np.sqrt(0.5)), 1.0) ** 0.6)
     return (np.sinh(np.linspace(0.0, span, count + 1)) / np.sinh(span)) ** 2

@@ -1,9 +1,11 @@
 """A solid's principal axes, which turn with it however it lies in its file."""
 
+import functools
+
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
-from pybullet_hydro.geometry.solid import Solid
+from pybullet_hydro.geometry.solid import Solid, crossed
 
 _TIED = 0.02  # Moments this close are equal but for the meshing, and so do not fix the axes.
 
@@ -15,7 +17,7 @@ def principal_axes(solid: Solid) -> Floats:
     has none and keeps the file's axes, since the eigenvectors would be those of rounding errors.
     """
     moments, axes = np.linalg.eigh(-solid.covariance)
-    axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
+    axes[:, 2] = crossed(axes.T[:1], axes.T[1:2])[0]
     tied = [(i, j) for i, j in ((0, 1), (1, 2), (0, 2)) if moments[j] - moments[i] <= _TIED * -moments[i]]
     if len(tied) > 1:
         axes = np.eye(3)
@@ -33,3 +35,10 @@ def principal_axes(solid: Solid) -> Floats:
         cosine, sine = np.cos(angle), np.sin(angle)
         axes[:, [i, j]] = axes[:, [i, j]] @ np.array([[cosine, -sine], [sine, cosine]])
     return axes
+
+
+@functools.lru_cache(maxsize=2)  # Each table of a hull asks for the same.
+def in_units_of(hull: Solid, solid: Solid) -> Solid:
+    """Return a solid in diameters of a sphere of the hull's volume, rounded so that all scales agree."""
+    size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
+    return Solid(np.round(solid.vertices / size, 12) + 0.0, solid.faces)

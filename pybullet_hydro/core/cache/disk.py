@@ -2,10 +2,9 @@
 
 import contextlib
 import hashlib
-import os
-import tempfile
 import threading
 import time
+import uuid
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
@@ -102,11 +101,12 @@ def _read(path: Path) -> Arrays | None:
 def _write(path: Path, arrays: Arrays) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
+        # Not by `mkstemp`, whose files only their owner can read: an image is often built by another user.
+        draft = path.with_name(f"{uuid.uuid4().hex}.part")
         try:
-            with os.fdopen(handle, "wb") as file:
+            with draft.open("xb") as file:
                 contents: dict[str, Any] = {**arrays, "_checksum": _checksum(arrays)}
                 np.savez(file, **contents)
-            admit(Path(draft), path, path.parents[1], _DISK_BYTES)
+            admit(draft, path, path.parents[1], _DISK_BYTES)
         finally:
-            Path(draft).unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)

@@ -97,8 +97,8 @@ class HullSurface:
         """Return its mesh, subdivided for waves of this length [m] and, with `refine`, for drag."""
         edge = math.sqrt(_COARSEST * self._hull_area / self.joined) if refine else math.inf
         more = _DRAG_TRIANGLES * self.joined
-        if feature_length / _PER_WAVELENGTH < min(edge, self._longest_edge):
-            edge, more = _rounded_down(feature_length / _PER_WAVELENGTH), _WAVE_TRIANGLES
+        if (finest := feature_length / _PER_WAVELENGTH) < edge and finest < self._longest_edge:
+            edge, more = _rounded_down(finest), _WAVE_TRIANGLES
         mesh = self._meshes[edge, more] = self._meshes.get((edge, more)) or HullMesh(self, edge, more)
         return kept_for_a_while(mesh)
 

@@ -14,6 +14,7 @@ from pybullet_hydro.core.errors import MeshError
 from pybullet_hydro.core.simd.lanes import LANES
 from pybullet_hydro.forces.roll import damping as layout
 from pybullet_hydro.forces.roll import ikeda
+from pybullet_hydro.geometry.principal import in_units_of
 from pybullet_hydro.geometry.sections import Section, sections
 from pybullet_hydro.geometry.solid import Solid
 
@@ -52,8 +53,7 @@ class _Course(NamedTuple):
 
 def roll_table(hull: Solid) -> Floats:
     """Return the table of a hull in its principal axes; see `roll.damping`. It has no dimension."""
-    size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
-    solid = Solid(np.round(hull.vertices / size, 12) + 0.0, hull.faces)
+    solid = in_units_of(hull, hull)
     key = hashlib.sha256((method_digest(__name__) + solid.key).encode()).hexdigest()
     return cached_arrays("roll-damping", key, lambda: {"table": _table(solid)})["table"]
 
@@ -89,7 +89,8 @@ def _table(hull: Solid) -> Floats:
         for way, trim in trims.items():
             turn, index = _TURNS[way], 4 * axis + way
             headers[index, layout.TRIM] = trim
-            if way >= 2 and abs(trim - trims[way - 2]) < _SAME and _is_mirrored(cuts, edges, turn):
+            is_level = way >= 2 and abs(trim - trims[way - 2]) < _SAME
+            if is_level and (hull.is_box or _is_mirrored(cuts, edges, turn)):
                 course_of[index] = course_of[index - 2]  # It floats alike either way up.
             else:
                 course_of[index] = len(courses)
@@ -121,7 +122,7 @@ def _edges(cuts: list[Section]) -> _Edges:
             ends = np.concatenate([starts[1:], starts[:1]])
             steps = (ends - starts) @ (1.0, 1j)
             area = 0.5 * abs((starts[:, 0] + ends[:, 0]) @ steps.imag)
-            turns, run = np.angle(steps * np.roll(steps, 1).conj()), np.cumsum(abs(steps))
+            turns, run = np.angle(steps * steps[np.arange(len(steps)) - 1].conj()), abs(steps).cumsum()
             apart = abs((run - abs(steps))[:, None] - (run - abs(steps)))
             near = np.minimum(apart, run[-1] - apart) <= 0.5 * _CORNER * np.sqrt(0.25 * area)
             chines = np.clip(near @ turns / (0.5 * np.pi), 0.0, 1.0) ** 4
@@ -144,7 +145,7 @@ def _bottom_slope(area_vectors: Floats, axis: int, turn: Floats) -> float:
 def _rows(courses: list[_Course]) -> tuple[Floats, Floats, Floats]:
     """Return for each course its rows, the level of the keel, and the greatest height of the axis over it."""
     counts = np.array([len(each.cuts) for each in courses])
-    # The courses' stations and edges lie end to end: `course` is that of a station, and `own` an edge's station.
+    # Stations and edges lie end to end. `course` is that of each station, and `own` each edge's station.
     course, begins = np.arange(len(courses)).repeat(counts), counts.cumsum() - counts
     own = np.concatenate([each.edges.stations + k for each, k in zip(courses, begins, strict=True)])
     firsts, lying = own.searchsorted(np.arange(len(course))), course[own]

@@ -23,6 +23,7 @@ from pybullet_hydro.forces.wave_resistance.estimate import (
     SUNK,
 )
 from pybullet_hydro.forces.wave_resistance.profiles import CELLS, Profiles
+from pybullet_hydro.geometry.principal import in_units_of
 from pybullet_hydro.geometry.solid import Solid
 
 _SLENDER = 2.0  # A hull so much longer than it is high is also tabled at a trim,
@@ -65,10 +66,7 @@ def wave_table(hull: Solid, surroundings: Solid | None = None) -> Floats:
     It has no dimension, so hulls that differ only in scale share one. Lengths are in the hull's size,
     the diameter of a sphere of its volume.
     """
-    size = (6.0 / np.pi * hull.volume) ** (1.0 / 3.0)
-    solids = [
-        Solid(np.round(each.vertices / size, 12) + 0.0, each.faces) for each in (hull, surroundings) if each
-    ]
+    solids = [in_units_of(hull, each) for each in (hull, surroundings) if each]
     key = hashlib.sha256("".join([method_digest(__name__), *(each.key for each in solids)]).encode())
     return cached_arrays("wave-resistance", key.hexdigest(), lambda: {"table": _table(*solids)})["table"]
 

@@ -1,7 +1,7 @@
 """The added mass of a box, a cylinder or a capsule, interpolated between finer solves than a load can afford.
 
-`scripts/tabulate_added_mass.py` writes the tables. The logarithm of each term is smooth in the `place` of each
-proportion, so a polynomial through a few nodes follows it.
+`scripts/tabulate_added_mass.py` writes the tables. The logarithm of each term is smooth in the `place` of
+each proportion, so a polynomial through a few nodes follows it.
 """
 
 import functools

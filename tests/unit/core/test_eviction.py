@@ -56,6 +56,16 @@ def test_the_least_recently_used_go_whatever_their_kind(cache):
     assert not is_kept(1)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="It reads POSIX permissions.")
+def test_other_users_may_read_an_entry_as_they_may_any_new_file(cache):
+    before = os.umask(0o022)
+    try:
+        is_kept(1)
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in cache.rglob("*.npz")] == [0o644]
+
+
 def test_a_result_too_large_for_the_cache_drops_nothing(cache):
     is_kept(1)
     is_kept(2, LIMIT)
