@@ -67,6 +67,7 @@ def installed(request, tmp_path_factory):
 
     assert Path(run("demo", "--list")["folder"]) == site / "pybullet_hydro" / "scenes"
     assert (site / "pybullet_hydro" / "py.typed").exists()
+    assert (site / "pybullet_hydro" / "geometry" / "bem" / "tables.json").exists()
     return run
 
 
