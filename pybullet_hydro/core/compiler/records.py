@@ -142,7 +142,7 @@ else:
 def aligned_zeros(count: int, dtype: np.dtype) -> Any:
     """Return an array that starts on a cache line."""
     raw = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(count, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE)
+    return np.ndarray(count, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE)
 
 
 def table(rows: int, record: type[AnyRecord]) -> Table[AnyRecord]:

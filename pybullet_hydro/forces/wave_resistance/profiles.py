@@ -92,7 +92,7 @@ def _cast(corners: Floats, cosines: Floats, rays: list[Floats], spans: tuple[Int
         corners[..., k].T.take(face, axis=1) - rays[k][cell] for k, cell in ((i, row), (j, column))
     )
     shares = np.array([b * f - c * e, c * d - a * f, a * e - b * d])
-    (hit,) = ((shares > 0.0).all(axis=0) | (shares < 0.0).all(axis=0)).nonzero()
+    hit = np.flatnonzero((shares > 0.0).all(axis=0) | (shares < 0.0).all(axis=0))
     face, shares = face[hit], shares.take(hit, axis=1)
     position = (shares * corners[..., axis].T.take(face, axis=1)).sum(axis=0) / shares.sum(axis=0)
     # A face belongs to the cell of the last ray that still meets the solid behind it.

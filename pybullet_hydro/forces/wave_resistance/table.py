@@ -233,7 +233,7 @@ def _transom_drag(floated: Attitudes) -> Floats:
     drag = np.zeros((*floated.levels.shape[:3], 2, SPEEDS - 1))
     for astern in range(2):
         sheet = floated.sheets[:, 1 + astern]
-        column, row = sheet.any(axis=0).nonzero()
+        column, row = np.nonzero(sheet.any(axis=0))
         levels = floated.levels[:, :, :AFLOAT, column]  # No air reaches a hull that is well under.
         low, high = (np.maximum(levels - floated.heights[:, None, None, row + k], 0.0) for k in (0, 1))
         widths = sheet[:, None, column, row, None]
