@@ -37,4 +37,4 @@ def section(title: str, rows: Iterable[tuple[str, str, str]]) -> str:
 
 def say(kind: str, message: object) -> None:
     """Print one line on stderr."""
-    print(f"{PROGRAM}: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    print(f"{PROGRAM}: {kind}: {' '.join(map(str.strip, str(message).splitlines()))}", file=sys.stderr)
