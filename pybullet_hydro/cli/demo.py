@@ -34,16 +34,23 @@ def run(arguments: argparse.Namespace) -> Result:
             raise InputError("--list runs nothing, so it takes no other option but --json. Name a scene.")
         return _listing()
     with connection(gui=arguments.gui, size=arguments.size):
+        import pybullet as p
+
         from pybullet_hydro.cli.output_options import watched
         from pybullet_hydro.cli.playback import play
 
         scene = load_scene(arguments.name)
         sim, bodies = scene.build(**_sea(scene, arguments))
-        started = time.perf_counter()
         seconds = arguments.seconds or scene.SECONDS
-        with watched(arguments, sim, bodies, seconds, scene_view(scene)):
+
+        def step() -> None:
+            scene.control(sim, bodies)
+            p.stepSimulation()
+
+        with watched(arguments, sim, bodies, seconds, scene_view(scene), step):
+            started = time.perf_counter()
             seconds, tracks = play(scene, sim, bodies, seconds, gui=arguments.gui)
-        took = time.perf_counter() - started
+            took = time.perf_counter() - started
     data = {"scene": arguments.name, "seconds": seconds, "bodies": tracks}
     heading = f"{scene_summary(arguments.name)} Simulated {seconds:.4g} s in {took:.1f} s."
     return Result(

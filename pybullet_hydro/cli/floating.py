@@ -62,7 +62,9 @@ def run(arguments: argparse.Namespace) -> Result:
         drop = Drop(specimen, arguments.density)
 
         def watch(seconds: float) -> AbstractContextManager[None]:
-            return watched(arguments, drop.sim, {Path(arguments.file).stem: specimen.body}, seconds, {})
+            encore = None if sea else drop.sim.step  # A ride is judged after it has been watched.
+            bodies = {Path(arguments.file).stem: specimen.body}
+            return watched(arguments, drop.sim, bodies, seconds, {}, encore)
 
         data = drop.settle(None if sea else arguments.seconds)
         if sea and data["waterline"] is not None:

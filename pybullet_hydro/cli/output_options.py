@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -40,12 +40,41 @@ def watched(
     bodies: dict[str, int],
     seconds: float,
     view: dict[str, Any],
+    encore: Callable[[], None] | None = None,
 ) -> Iterator[None]:
     """Show and record the steps of the block, which should last about `seconds`.
 
     Closing the window ends the block, and the files hold what there was. An error or Ctrl-C writes none.
-    `view` has options for the `Camera`, which follows the first body.
+    `view` has options for the `Camera`, which follows the first body. `encore` takes one more step: with
+    `--web` and no `--seconds` it is called after the block, unrecorded, for as long as a browser is open.
     """
+    with contextlib.ExitStack() as stack:
+        with _recorded(arguments, sim, bodies, seconds, view):
+            if arguments.web:
+                viewer = stack.enter_context(open_viewer(arguments, sim, bodies, view))
+            yield
+        if encore and arguments.web and not (arguments.seconds or arguments.gui):
+            _go_on(viewer, encore)
+
+
+def _go_on(viewer: Viewer, step: Callable[[], None]) -> None:
+    """Keep the page alive. The results are in by now, so Ctrl-C is a normal end."""
+    with contextlib.suppress(KeyboardInterrupt):
+        if viewer._session.is_watched():
+            say("viewer", "It goes on while the page is open. Close that, or press Ctrl-C, for the results.")
+        while viewer._session.is_watched():
+            step()
+
+
+@contextlib.contextmanager
+def _recorded(
+    arguments: argparse.Namespace,
+    sim: Controller,
+    bodies: dict[str, int],
+    seconds: float,
+    view: dict[str, Any],
+) -> Iterator[None]:
+    """Serve the files and the window."""
     body, client, speed = next(iter(bodies.values())), world_of(sim).client, arguments.speed or 1.0
     marks = dict.fromkeys(("waterline", "centers", "forces"), arguments.marks)
     with contextlib.ExitStack() as stack:
@@ -57,8 +86,6 @@ def watched(
             stack.enter_context(_film(arguments, sim, body, seconds, view | marks))
         if arguments.gui:
             stack.callback(_open_view(sim, body, view, marks, speed).stop)
-        if arguments.web:
-            stack.enter_context(open_viewer(arguments, sim, bodies, view))
         try:
             yield
         except Exception:

@@ -94,7 +94,7 @@ class Session:
         pacer, step = self.pacer, float(self._world.clock["step"][0])
         if self._recording is not None and self._recording.is_running and self._recording.take_step(step):
             self._draw(with_panel=False)
-        if not self._is_watched():
+        if not self.is_watched():
             self._rest()
             if not self.is_always_paced:
                 return
@@ -102,7 +102,7 @@ class Session:
         is_stale = True
         while not self.is_closed:
             is_stale |= self._obey()
-            if self._is_watched():
+            if self.is_watched():
                 if is_stale and pacer.is_paused:
                     self._draw(with_panel=True)
                 elif is_stale:
@@ -114,7 +114,7 @@ class Session:
                 break
             pacer.wait()
 
-    def _is_watched(self) -> bool:
+    def is_watched(self) -> bool:
         return time.perf_counter() < self._watched_until
 
     def _rest(self) -> None:
@@ -124,7 +124,7 @@ class Session:
         if self._is_browsers_recording:
             self._record_for_browser()
         self._is_active = self.is_always_paced or self._recording is not None
-        if self._is_watched():  # One came just now, and its note has been overwritten.
+        if self.is_watched():  # One came just now, and its note has been overwritten.
             self._is_active = True
 
     def _obey(self) -> bool:

@@ -212,6 +212,34 @@ def test_web_prints_its_address_and_serves_the_run(command, tmp_path, capfd, mon
     visitors[0].close()
 
 
+@pytest.mark.parametrize("ending", ["the page closes", "Ctrl-C"])
+def test_a_floated_vehicle_can_be_driven_until_its_page_closes(ending, tmp_path, capfd, monkeypatch):
+    assert main(["samples", str(tmp_path)]) == 0
+    visitors, speeds, step = [], [], hydro.Controller.step
+
+    def visited(*given, **more):
+        visitors.append(Visitor(viewer := hydro.Viewer(*given, **more)))
+        return viewer
+
+    def later_step(sim):
+        step(sim)
+        if not speeds:
+            visitors[0].set("shaft", 0.5)
+        speeds.append(p.getBaseVelocity(0, sim.client)[0][0])
+        if speeds[-1] > 0.5 >= max(speeds[:-1], default=0.0):
+            if ending == "Ctrl-C":
+                raise KeyboardInterrupt
+            visitors[0].close()
+
+    monkeypatch.setattr(output_options, "Viewer", visited)
+    monkeypatch.setattr(hydro.Controller, "step", later_step)
+    monkeypatch.setattr("pybullet_hydro.viewer.session._RELOAD", 0.0)
+    assert main(["float", str(tmp_path / "rov.sdf"), "--web", "--port", "0", "--speed", "50"]) == 0
+    visitors[0].close()
+    assert speeds and max(speeds) > 0.5
+    assert "At rest" in capfd.readouterr().out
+
+
 def test_an_address_without_web_is_refused(capfd):
     assert main(["demo", "boat", "--port", "9000"]) == 1
     assert "without --web" in capfd.readouterr().err
