@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pybullet_hydro.core.arrays import Floats
+from pybullet_hydro.core.errors import InputError
 from pybullet_hydro.devices.foil import Foil
 from pybullet_hydro.devices.propeller import Propeller
 from pybullet_hydro.devices.thruster import Thruster
@@ -62,6 +63,8 @@ class Mixer:
         self.controls = _independent(self._effects / arms, order)
         self.controls[SWAY] &= by_thrust[SWAY]  # Foils and swivels push sideways only while it drives ahead.
         self.needs_way = not by_thrust[YAW] and not self._is_swivel.any()
+        if self.needs_way:
+            _require_bow_first([each for each in channels if each.kind == "foil"], navigator)
         weighted = self._effects[self.controls] * self._spans
         self._inverse = np.zeros((len(channels), 6))
         self._inverse[:, self.controls] = self._spans[:, None] * np.linalg.pinv(weighted)
@@ -105,6 +108,20 @@ class Mixer:
     def _weigh(self) -> None:
         load = np.abs(self._inverse / (0.5 * self._spans.clip(1e-12) * self._gains)[:, None])
         self.authority = self.controls / load.max(axis=0, initial=1e-300, where=self._binds)
+
+
+def _require_bow_first(foils: Sequence[Channel], navigator: Navigator) -> None:
+    """Driven tail first, a vehicle's fins turn it the wrong way, and the autopilot would lose it."""
+    leads = [
+        navigator.link_frame(each.handle.link).rotation[0] @ each.handle.device.chord_axis
+        for each in foils
+        if isinstance(each.handle.device, Foil)
+    ]
+    if leads and max(leads) < -0.5:
+        raise InputError(
+            "The leading edges of this vehicle's fins all point astern, so the autopilot would drive it "
+            "tail first. If its model faces -x, give Vehicle turn=math.pi."
+        )
 
 
 def _invertible(forces: Floats) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from pybullet_hydro.geometry.transform import Transform, rotation_matrix
 
 
 class Fix(NamedTuple):
-    """Of the base's centre of mass, in world axes. `rotation` turns link axes into those."""
+    """Of the base's centre of mass, in world axes. `rotation` turns the vehicle's axes into those."""
 
     position: Floats
     rotation: Floats
@@ -31,10 +31,13 @@ class Fix(NamedTuple):
 
 
 class Navigator:
-    def __init__(self, client: int, body: int) -> None:
+    """The vehicle's axes are the base's link axes once the body is turned by `turn` about z."""
+
+    def __init__(self, client: int, body: int, turn: float) -> None:
         self._client, self._body = client, body
+        self._turn = rotation_matrix((0.0, 0.0, math.sin(0.5 * turn), math.cos(0.5 * turn)))
         self.origin = np.zeros(3)  # The point of the world from which a fix's position is counted.
-        self._from_link = rotation_matrix(p.getDynamicsInfo(body, -1, client)[4]).T
+        self._from_link = rotation_matrix(p.getDynamicsInfo(body, -1, client)[4]).T @ self._turn.T
 
     def fix(self) -> Fix:
         position, orientation = p.getBasePositionAndOrientation(self._body, self._client)
@@ -43,12 +46,12 @@ class Navigator:
         return Fix(position - self.origin, rotation, np.array(velocity), np.array(spin))
 
     def link_frame(self, link: int) -> Transform:
-        """Return where a link's frame lies now, in the base's link axes and from its centre of mass."""
+        """Return where a link's frame lies now, in the vehicle's axes and from the base's centre of mass."""
         inertial = Transform.of(*p.getDynamicsInfo(self._body, link, self._client)[3:5])
         return self._mass_frame(link).after(inertial.inverse())
 
     def length(self) -> float:
-        """Return how far the collision shapes reach along the base's x axis."""
+        """Return how far the collision shapes reach along the vehicle's x axis."""
         shapes = read_shapes(self._client, self._body, checked=())
         if not shapes:
             raise InputError(f"Body {self._body} has no collision shape to measure. Give Vehicle its length.")
@@ -66,7 +69,8 @@ class Navigator:
         if added_mass is None or isinstance(added_mass, str):
             return own if added_mass is None else 2.0 * own
         added = np.asarray(added_mass, np.float64)
-        return own + (np.diag(added) if added.ndim == 2 else added)
+        turn = np.kron(np.eye(2), self._turn)
+        return own + np.diag(turn @ (added if added.ndim == 2 else np.diag(added)) @ turn.T)
 
     def _links(self) -> range:
         return range(-1, p.getNumJoints(self._body, self._client))

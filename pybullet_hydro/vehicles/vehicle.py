@@ -34,7 +34,7 @@ def check_controller(name: str, sim: Controller) -> None:
 
 @named_options
 class Vehicle:
-    """A body and the devices that drive it. Its base's link frame has x forward and z up.
+    """A body and the devices that drive it. Its base's link frame has z up, and by default x forward.
 
     Args:
         sim: The controller.
@@ -49,6 +49,8 @@ class Vehicle:
         joints: The names or indices of those that an environment observes. By default, if there are motors,
             all revolute and prismatic ones.
         length: From bow to stern [m], which scales the autopilot. By default the collision shapes'.
+        turn: About z, to bring the bow to +x [rad]: pi for a model that faces -x. It serves `heading` and
+            the autopilot. Devices and sensors keep their link frames.
         settings: The keywords that `sim.add` was given for the body.
 
     Attributes:
@@ -67,6 +69,7 @@ class Vehicle:
         gripper: Gripper | None = None,
         joints: Iterable[str | int] | None = None,
         length: float | None = None,
+        turn: float = 0.0,
         settings: Mapping[str, Any] = MappingProxyType({}),
     ) -> None:
         check_controller("Vehicle", sim)
@@ -99,7 +102,7 @@ class Vehicle:
         if twice := [name for name in self.action_names if self.action_names.count(name) > 1]:
             raise InputError(f"Two of Vehicle's actions are named {twice[0]!r}. Give one another name.")
         self.settings = MappingProxyType(dict(settings))
-        self._navigator = Navigator(sim.client, self.body)
+        self._navigator = Navigator(sim.client, self.body, finite("Vehicle's turn", turn))
         self.length = self._navigator.length() if length is None else positive("Vehicle's length", length)
 
     def __repr__(self) -> str:

@@ -69,6 +69,31 @@ def test_the_autopilot_steers_a_model_and_a_ship_by_outboard_or_rudder(tank, sca
     assert boat.velocity[:2] / pace == pytest.approx([2 * math.cos(2), 2 * math.sin(2)], abs=0.1)
 
 
+@pytest.mark.parametrize("turn", [math.pi, 0.5 * math.pi])
+def test_a_boat_that_faces_another_way_in_its_file_steers_as_one_that_faces_x(tank, turn):
+    def track(turn):
+        world, yaw = tank(rate=30), p.getQuaternionFromEuler((0, 0, turn))
+        to_file = np.reshape(p.getMatrixFromQuaternion(yaw), (3, 3)).T
+        shape = world.call(p.createCollisionShape, p.GEOM_BOX, halfExtents=abs(to_file @ (1, 0.3, 0.15)))
+        body = world.call(p.createMultiBody, 90, shape, -1, (0, 0, 0.075), yaw)
+        added = np.tile(abs(to_file) @ (10, 60, 90), 2)
+        settings = {"added_mass": added, "forces": [hydro.Damping(linear=added)]}
+        world.sim.add(body, **settings)
+        stern = {"position": to_file @ (-1, 0, -0.3)}
+        world.sim.mount(body, hydro.Thruster(**stern, direction=to_file[:, 0], max_thrust=50))
+        world.sim.mount(
+            body, hydro.Foil(**stern, chord=0.2, span=0.2, chord_axis=to_file[:, 0], max_angle=0.5)
+        )
+        if turn == math.pi:
+            with pytest.raises(hydro.HydroError, match=r"tail first.*turn=math\.pi"):
+                Vehicle(world.sim, body).steer(1, 1)
+        boat = Vehicle(world.sim, body, turn=turn, settings=settings)
+        assert (boat.heading, boat.length) == pytest.approx((0, 2), abs=1e-6)
+        return trials.track(world, boat, 10, lambda: boat.steer(1, 1))[:, :2]
+
+    np.testing.assert_allclose(track(turn), track(0.0), atol=0.01)
+
+
 def outboard(x, y, max_angle):
     return hydro.Thruster(position=(x, y, 0.2), direction=(1, 0, 0), max_thrust=1500, max_angle=max_angle)
 

@@ -80,6 +80,17 @@ def test_it_reaches_the_speed_of_its_file(launch, name, thrust, speed):
 
 
 @pytest.mark.parametrize("name", VEHICLES)
+def test_the_autopilot_holds_it_to_a_course(launch, name):
+    sim, body, _ = launch(name)
+    turn, speed = (np.pi, 1.0) if name == "lrauv" else (0.0, 0.6)
+    vehicle, course = hydro.vehicles.Vehicle(sim, body, turn=turn), turn + 0.5
+    while sim.time < 60:
+        vehicle.steer(course, speed)
+        run(sim, 0.1)
+    assert vehicle.velocity == pytest.approx([speed * np.cos(course), speed * np.sin(course), 0], abs=0.05)
+
+
+@pytest.mark.parametrize("name", VEHICLES)
 def test_it_stays_finite_under_random_commands(launch, name):
     sim, body, _ = launch(name)
     random = np.random.default_rng(0)
