@@ -1,5 +1,9 @@
 """A hull's solved flow: its loads, when it is solved, and that no result depends on the cache."""
 
+import gc
+import sys
+
+import manifold3d
 import numpy as np
 import pybullet as p
 import pytest
@@ -195,3 +199,13 @@ def test_any_shape_at_any_draft_has_bounded_loads(seed):
     over_buoyancy = loads[:, :3] * FROUDES[:, None] ** 2 * 1.25**immersion
     assert (loads[:, 0] >= 0.0).all() and ((loads[:, 3] >= 0.0) & (loads[:, 3] <= 1.0)).all()
     assert np.abs(over_buoyancy[:, 1:]).max() < 0.5 and over_buoyancy[:, 0].max() < 3.0
+
+
+def test_a_solved_flow_keeps_no_manifold_to_be_reported_as_a_leak_at_exit(empty_cache):
+    flows = nodes.Flows(solid(hull()))
+    gc.collect()
+    before = sys.getrefcount(manifold3d.Manifold)  # Each instance holds its type.
+    flows.node(node_key(course_of(2, True, 0, True), 3, 16))
+    gc.collect()
+    after = sys.getrefcount(manifold3d.Manifold)
+    assert after == before

@@ -1,6 +1,5 @@
 """Solves a hull's flow at one node of the lattice, when it is first asked for, and keeps it."""
 
-import functools
 import hashlib
 from typing import TYPE_CHECKING
 
@@ -69,15 +68,11 @@ class Flows:
             "loads"
         ]
 
-    @functools.cached_property
-    def _manifolds(self) -> list["Manifold"]:
-        return [to_manifold(each) for each in self._solids]
-
     def _solve(self, rotation: Floats, along: int, share: float) -> Floats:
         length, loads = np.ptp(self._solids[0].vertices[:, along]), np.zeros((SPEEDS, 4))
-        posed = [
-            each.transform(np.column_stack([rotation / length, np.zeros(3)])) for each in self._manifolds
-        ]
+        pose = np.column_stack([rotation / length, np.zeros(3)])
+        # None is kept: manifold3d reports any that is alive at exit as a leak, on stderr.
+        posed = [to_manifold(each).transform(pose) for each in self._solids]
         if not posed[0].volume() > 0.0:
             return loads
         level = _level(posed[0], share)
