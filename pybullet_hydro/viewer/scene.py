@@ -29,7 +29,7 @@ from pybullet_hydro.viewer.bodies import Bodies
 from pybullet_hydro.viewer.looks import GAMMA
 from pybullet_hydro.viewer.sea import Sea
 
-_FIELD_OF_VIEW = math.radians(40.0)
+_FIELD_OF_VIEW = math.radians(50.0)  # Wider than a `Camera`'s, since the panel takes a third of a small page.
 _TO_FLUID = {"z": (1.0, 0.0, 0.0, 0.0), "y": (0.5, 0.5, 0.5, 0.5)}  # Quaternions, with w first.
 _ENDLESS = 1e6  # [m] Stands for an open side of the water.
 _SAND, _BED_REACH = (194, 178, 128), 2000.0
@@ -83,11 +83,7 @@ class Scene:
 
     def aim(self, view: Mapping[str, float | tuple[float, ...]]) -> None:
         """Place every browser's camera. `view` may have a `Camera`'s distance, azimuth, elevation and aim."""
-        defaults = {
-            "distance": 1.3 * DISTANCE * self.subject.size,
-            "azimuth": AZIMUTH,
-            "elevation": ELEVATION,
-        }
+        defaults = {"distance": DISTANCE * self.subject.size, "azimuth": AZIMUTH, "elevation": ELEVATION}
         distance, azimuth, elevation = np.array([view.get(*each) for each in defaults.items()]).tolist()
         self._distance, self._aim = distance, to_fluid(view.get("aim", (0.0, 0.0, 0.0)), self._world.up)
         self._view, self._aimed_at = view, self.subject.tracked
