@@ -33,8 +33,8 @@ def show(sim: Simulation, world: World, body: int | None, marks: Marks, speed: f
         if drawing.window is not None:
             hook.watch(world.client, drawing.after_step)
     drawing.subject, drawing.marks = Subject(world, body), marks
-    drawing.speed = speed
     drawing.renew_window()
+    drawing.set_pace(speed)
 
 
 def erase(world: World) -> None:
@@ -49,13 +49,17 @@ def has_window(client: int) -> bool:
 class _Drawing:
     subject: Subject
     marks: Marks
-    speed: float | None
 
     def __init__(self, sim: Simulation, world: World) -> None:
         self._sim, self._world = sim, world
         self.window = Window(world.client) if has_window(world.client) else None
         self._label: Prop | None = None  # An empty body, whose id marks water in segmentation masks.
         self._next_frame = self._next_aim = self._due = 0.0
+        self._speed: float | None = None
+
+    def set_pace(self, speed: float | None) -> None:
+        """The pace counts from now, or the first steps would hurry to make up for lost time."""
+        self._speed, self._due = speed, time.perf_counter()
 
     def after_step(self) -> None:
         if (start := time.perf_counter()) >= self._next_frame:
@@ -65,9 +69,9 @@ class _Drawing:
             self.subject.update()
             self.window.aim(self.subject)
             self._next_aim = start + _FRAME
-        if self.speed is not None:
+        if self._speed is not None:
             now = time.perf_counter()
-            self._due = max(self._due + float(self._world.clock["step"][0]) / self.speed, now - _SLACK)
+            self._due = max(self._due + float(self._world.clock["step"][0]) / self._speed, now - _SLACK)
             if self._due > now + _LEAST_SLEEP:
                 time.sleep(self._due - now)
 
