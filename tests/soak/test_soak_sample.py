@@ -1,9 +1,15 @@
 """A few of the soak's worlds, on few shapes; scripts/soak.py runs thousands."""
 
+import gc
+
 import pybullet as p
 import pytest
+import trimesh
 from soaking import pool, runs
 from soaking.world import World
+
+import pybullet_hydro as hydro
+from pybullet_hydro.bullet.api.origins import VisualOrigin
 
 SHAPES = ("rock", "sheet", "paddler")
 
@@ -41,3 +47,13 @@ def test_a_push_that_the_ledger_does_not_know_of_is_found(sims, monkeypatch):
 
 def test_memory_is_flat(sims):
     assert runs.blocks_kept(6, sims, SHAPES, rounds=6) <= runs.MOST_BLOCKS
+
+
+def test_a_spawned_hull_leaves_no_mesh_behind(sims):
+    sim, hull, counts = sims[True], trimesh.creation.icosphere(2), []
+    for _ in range(2):
+        for _ in range(40):
+            p.removeBody(hydro.spawn(hull, mass=1, client=sim.client), physicsClientId=sim.client)
+        gc.collect()
+        counts.append(sum(type(each) is VisualOrigin for each in gc.get_objects()))
+    assert counts[1] == counts[0]

@@ -8,6 +8,7 @@ import pybullet as p
 from numpy.typing import ArrayLike
 
 from pybullet_hydro.bullet.api.clients import Client, client_id
+from pybullet_hydro.bullet.api.hook import original
 from pybullet_hydro.bullet.api.mesh_lists import lent_indices, lent_rows
 from pybullet_hydro.bullet.shapes.primitives import nearest_to_identity
 from pybullet_hydro.bullet.shapes.probing import directions
@@ -158,7 +159,8 @@ def _visual(client: int, solid: Solid) -> int:
     else:
         normals = np.column_stack([np.bincount(indices, column, len(vertices)) for column in normals.T])
     normals = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
-    return p.createVisualShape(
+    # The mould has the mesh, so no copy need be noted for as long as the world lasts.
+    return original("createVisualShape")(
         p.GEOM_MESH,
         vertices=lent_rows("vertices", vertices),
         indices=lent_indices(indices),

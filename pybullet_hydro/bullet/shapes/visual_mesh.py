@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pybullet as p
 
+from pybullet_hydro.bullet.api.hook import original
 from pybullet_hydro.bullet.api.mesh_lists import lent_indices, lent_rows
 from pybullet_hydro.core.arrays import Floats, Ints
 from pybullet_hydro.core.checks import finite_array
@@ -61,7 +62,7 @@ class Painting:
                 f"spawn's visual has {len(self.faces):,} triangles with {len(corners):,} corners, and "
                 f"PyBullet takes {_MAX_TRIANGLES:,} with {_MAX_CORNERS:,}. Reduce it, or load it from a URDF."
             )
-        shape = p.createVisualShape(
+        shape = original("createVisualShape")(
             p.GEOM_MESH,
             vertices=lent_rows("vertices", corners[:, :3]),
             indices=lent_indices(indices),
