@@ -28,10 +28,13 @@ except ImportError:
 
 VEHICLES = 64
 UNSEEN = 1_000_000  # The first seed of the test. A training takes 64 of its own, all below that.
-STEPS = {"FishWaypoint": 300_000}  # Others take 200,000.
-# The spread of the first actions. An ROV that tries all of its thrust at random capsizes at once.
-SPREAD = {"RovDocking": 0.3, "RovRetrieve": 0.3}
+STEPS = {"FishWaypoint": 500_000, "BoatObstacles": 800_000, "RovRetrieve": 900_000}
+USUAL_STEPS = 300_000
 DISCOUNT = 0.98  # About six seconds.
+# `spread` is that of the first actions, and `rate` the first learning rate.
+USUAL = {"spread": 0.6, "rate": 5e-4, "n_steps": 64, "n_epochs": 6, "gae_lambda": 0.92, "ent_coef": 0.005}
+# An ROV that tries all of its thrust at random capsizes at once. Its steps are dear, so it learns more often.
+FOR_ROV = {"spread": 0.3, "rate": 7e-4, "n_steps": 32, "n_epochs": 8, "gae_lambda": 0.9, "ent_coef": 0.0}
 
 
 class Progress(BaseCallback):
@@ -62,16 +65,19 @@ def train(name: str, steps: int, seed: int) -> tuple[PPO, dict[str, Any]]:
     env = VecNormalize(
         make_vec_env(f"pybullet_hydro/{name}-v0", VEHICLES), clip_obs=np.inf, gamma=DISCOUNT, epsilon=1e-2
     )
+    settings = dict(FOR_ROV if name.startswith("Rov") else USUAL)
+    spread, rate = settings.pop("spread"), settings.pop("rate")
     model = PPO(
         "MlpPolicy",
         env,
-        n_steps=32,
+        **settings,
         batch_size=512,
-        learning_rate=lambda left: 1e-4 + 1.4e-3 * left,
+        learning_rate=lambda left: rate * (0.05 + 0.95 * left),
         gamma=DISCOUNT,
-        gae_lambda=0.9,
         policy_kwargs={
-            "log_std_init": float(np.log(SPREAD.get(name, 0.6))),
+            "net_arch": [128, 128],
+            "activation_fn": torch.nn.ReLU,
+            "log_std_init": float(np.log(spread)),
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         },
         seed=VEHICLES * seed,
@@ -142,6 +148,8 @@ def run(name: str, seed: int, steps: int, env: Any, folder: Path) -> dict[str, A
     model.save(folder / "draft.zip")
     (folder / "draft.zip").replace(folder / "policy.zip")
     print(f"{name}, seed {seed}: trained in {results['cpu_seconds']:.0f} s of CPU; see {folder}.")
+    if len(results["curve"]) < 2:
+        print("Too few episodes ended to draw a curve; give more --steps.")
     results["policy"] = evaluate(env, lambda _, seen: model.predict(seen, deterministic=True)[0], "policy")
     return results
 
@@ -149,7 +157,7 @@ def run(name: str, seed: int, steps: int, env: Any, folder: Path) -> dict[str, A
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("env", nargs="*", metavar="ENV", help=f"of {', '.join(NAMES)}; by default the first")
-    parser.add_argument("--steps", type=int, help="by default from 200,000 to 300,000, as the task needs")
+    parser.add_argument("--steps", type=int, help="by default from 300,000 to 900,000, as the task needs")
     parser.add_argument("--seed", type=int, nargs="+", default=[0], help="one training for each")
     parser.add_argument("--episodes", type=int, default=100, help="of the test on unseen seeds")
     parser.add_argument("--out", type=Path, help="a folder; by default runs/ENV, or runs for several")
@@ -169,7 +177,7 @@ def main() -> None:
         baseline = evaluate(env, lambda env, _: env.baseline(), "baseline")
         for seed in seeds:
             folder = out / (name if len(names) > 1 else "") / (f"seed{seed}" if len(seeds) > 1 else "")
-            results = run(name, seed, options.steps or STEPS.get(name, 200_000), env, folder) | {
+            results = run(name, seed, options.steps or STEPS.get(name, USUAL_STEPS), env, folder) | {
                 "baseline": baseline
             }
             write_atomically(folder / "results.json", json.dumps(results, indent=1).encode())
