@@ -66,7 +66,7 @@ class Ledger:
             self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
-            least, most = member.seals.moments(report.volume)
+            least, most = member.seals.moments()
             total, elastic = total + water.density * G * least, elastic + water.density * G * (most - least)
             elastic += memory_energy(member.tables)
             poses = member.poses()

@@ -1,9 +1,10 @@
 """The energy of the pressure behind the cuts where a robot's links enter each other."""
 
+from unittest import mock
+
 import numpy as np
 
 _CELL = 150 ** (-1 / 3)  # A cell's width over its hull's, which has about 150 of them.
-_ROUNDING = 1e-5
 
 
 class Seals:
@@ -25,18 +26,31 @@ class Seals:
         self.heads = heads
         return parts
 
-    def moments(self, displaced):
-        """Return bounds on that potential, over rho g. The body now has this `displaced` volume.
+    def moments(self):
+        """Return bounds on that potential, over rho g.
 
         A hull afloat tells only what is covered under water, and the cells place a cut only to their width.
         """
-        parts = self.follow()
+        if not self.member.links:
+            return 0.0, 0.0
+        self.follow()
+        parts = self._present_parts()
         covered = parts["covered_volume"] * parts["wet_volume"]
         dry = np.maximum(parts["volume"] - parts["wet_volume"], 0.0)
         least = float(covered @ self.heads) - self.leaked
-        if covered.sum() > 0.0 and dry.sum() < _ROUNDING * parts["volume"].sum():
-            # The parts are a step old. Under water, only its links' overlap has changed the volume since.
-            newly_covered = parts["wet_volume"] @ parts["solidity"] - displaced
-            least += float(newly_covered * (covered @ self.heads) / covered.sum())
         blurred = parts["volume"] * parts["has_seal"] * np.minimum(parts["covered_volume"], 0.5)
         return least, least + float(dry @ self.heads + _CELL * blurred @ parts["diameter"])
+
+    def _present_parts(self):
+        """Return them as a report finds them. The tables' own are a step old, and a report restores those."""
+        tables, sim, found = self.member.tables, self.member.world.sim, []
+        packed = sim._world.packed
+
+        def evaluate(*arguments, real=packed.evaluate):
+            count = real(*arguments)
+            found.append(tables.parts[: tables.stepped].copy())
+            return count
+
+        with mock.patch.object(packed, "evaluate", evaluate):
+            sim.report(self.member.body)
+        return found[0]
