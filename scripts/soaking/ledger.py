@@ -21,6 +21,7 @@ G = 9.81
 # Of the most kinetic energy since the bodies were last disturbed. A substep spans up to 0.4 rad of any
 # oscillation, and the second-order error that the bounds leave out is then 0.4^2 / 4 of its energy.
 TOLERANCE = 0.04
+_MISSED = 0.2  # A turn [rad] that gives a plate, which moved edge-on, that share of a broadside's energy.
 _HAIR = 1e-4  # For bodies at rest: the work of lifting them by this share of their size.
 
 
@@ -64,6 +65,7 @@ class Ledger:
         for member in self.members:
             report = world.sim.report(member.body)
             self.is_cut_short |= not {"speed_limit", "landing"}.isdisjoint(report.guards)
+            self.is_cut_short |= member.turn_missed() > _MISSED
             if report.volume > 0.0:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
             least, most = member.seals.moments()

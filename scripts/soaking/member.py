@@ -7,7 +7,7 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
-from pybullet_hydro.engine.tables.records import DRY
+from pybullet_hydro.engine.tables.records import DRY, POSE_MATCHED
 from soaking import draws, pool
 from soaking.draws import G
 from soaking.seals import Seals
@@ -101,6 +101,16 @@ class Member:
             return self.world.to_world(tables.links["last_twist"].reshape(-1, 3)).reshape(-1, 6)
         links = p.getLinkStates(self.body, self.links, 1, 1, self.world.client) if self.links else ()
         return np.reshape([self.call(p.getBaseVelocity), *(each[6:8] for each in links)], (-1, 6))
+
+    def turn_missed(self):
+        """Return by how much a constraint or a contact turned the base from where our substeps ended [rad].
+
+        The engine's velocities take that in only at the start of its next step.
+        """
+        if self.tables.row["phase"][0] != POSE_MATCHED:
+            return 0.0
+        asked = self.world.to_world(self.tables.dofs["predicted_velocity"][3:6])
+        return self.world.step * np.linalg.norm(self.call(p.getBaseVelocity)[1] - asked)
 
     def point(self, link, local):
         position, orientation = self.poses()[link + 1][:2]

@@ -50,6 +50,7 @@ def test_a_world_with_contacts_or_constraints_does_too(sims, seed):
         ("a link whirls in and out of its hull", 4456),
         ("a deep link moves within another", 11055),
         ("a load and its carrier change places", 10113),
+        ("a plate flutters on a constraint", 20212),
         ("its own waves push a moored hull", 4666),
     ],
 )
