@@ -73,11 +73,14 @@ class Joins:
             self._keep(made, member, None, gearRatio=self.dice.pick([-1, 1]) * self.dice.spread(0.3, 3))
 
     def load(self, member, other):
-        """Lower the one until it is just over the other."""
+        """Lower the one until it is just over the other, and over any third that lies there."""
         self.world.cast_off(member)
         up, (position, orientation) = "xyz".index(self.world.up), member.poses()[0]
         over = np.array(other.poses()[0][0])
-        over[up] = self._extent(other, 1, up) + position[up] - self._extent(member, 0, up)
+        others = [each for each in self.world.members if each is not member]
+        stack = [each for each in others if math.dist(each.poses()[0][0], over) < 3.0 * self.world.size]
+        top = max(self._extent(each, 1, up) for each in stack)
+        over[up] = top + position[up] - self._extent(member, 0, up)
         member.note(f"put on body {other.body}")
         # PyBullet keeps a contact through a move along its normal, and would read it as a deep overlap.
         member.call(p.resetBasePositionAndOrientation, over + 100.0 * self.world.size, orientation)

@@ -15,6 +15,8 @@ import numpy as np
 import pybullet as p
 
 import pybullet_hydro as hydro
+from pybullet_hydro.forces.radiation.layout import SLOW_MOMENTUM, SLOW_TWIST
+from pybullet_hydro.forces.radiation.memory import RadiationRow
 from pybullet_hydro.forces.wave_damping.memory import MemoryRow
 
 G = 9.81
@@ -70,7 +72,7 @@ class Ledger:
                 total += water.density * G * report.volume * (water.surface - report.center_of_buoyancy[up])
             least, most = member.seals.moments()
             total, elastic = total + water.density * G * least, elastic + water.density * G * (most - least)
-            elastic += memory_energy(member.tables)
+            elastic += memory_energy(member.tables) + water.density * steady_wave_energy(member.tables)
             poses = member.poses()
             total += G * sum(mass * pose[0][up] for mass, pose in zip(member.masses, poses, strict=True))
             for handle in member.handles:
@@ -121,6 +123,14 @@ def memory_energy(tables):
     models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
     rows = tables.models.view(MemoryRow.dtype)[: len(models)][[type(m) is hydro.WaveDamping for m in models]]
     return 0.5 * float(np.sum(rows["rate"] ** 2 + rows["offset"] ** 2))
+
+
+def steady_wave_energy(tables):
+    """Return that of `Radiation`'s memory, which starts as if the hull had long moved so; over rho."""
+    models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
+    rows = tables.models.view(RadiationRow.dtype)[: len(models)]
+    memories = rows["memory"][[type(each) is hydro.Radiation for each in models]]
+    return 0.5 * float(np.abs(np.sum(memories[:, SLOW_MOMENTUM] * memories[:, SLOW_TWIST])))
 
 
 def line_potentials(handle):

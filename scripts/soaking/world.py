@@ -11,7 +11,7 @@ from pybullet_hydro.engine.tables.records import DRY
 from soaking import draws, pool
 from soaking.draws import G
 from soaking.joins import Joins
-from soaking.ledger import Ledger
+from soaking.ledger import Ledger, line_potentials
 from soaking.member import Member
 
 SPELLS, LOOKS, STRIDE = 4, 4, 16  # Undisturbed spells in a world, looks in a spell, and steps to a look.
@@ -251,10 +251,15 @@ class World:
             if not math.isfinite(sum(velocity + spin)):
                 raise Failure(f"body {member.body}'s velocity is not finite")
             speed, before = max(map(abs, velocity)), member.speed
-            member.speed = speed
+            member.speed = max(speed, self._fastest_fling(member))
             is_ours = not (member.links and member.body in dry)
             if is_ours and speed > _FASTEST and max(before, self._fastest_rise(member)) < 0.5 * _FASTEST:
                 raise Failure(f"body {member.body} ran away from {before:.3g} to {speed:.3g} m/s")
+
+    def _fastest_fling(self, member):
+        """Return the speed that the stretch of its lines could give it."""
+        stretched = sum(line_potentials(handle)[1] for _, handle in self._lines(member))
+        return math.sqrt(2.0 * stretched / member.mass)
 
     def _fastest_rise(self, member):
         """Return the speed that buoyancy could give it from three sizes down, with no water to move."""

@@ -51,6 +51,8 @@ def test_a_world_with_contacts_or_constraints_does_too(sims, seed):
         ("a deep link moves within another", 11055),
         ("a load and its carrier change places", 10113),
         ("a plate flutters on a constraint", 20212),
+        ("a braked fish hangs by its tail", 30012),
+        ("a hull's steady waves give their energy back", 31582),
         ("its own waves push a moored hull", 4666),
     ],
 )

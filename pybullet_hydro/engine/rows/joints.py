@@ -17,14 +17,13 @@ def add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float, 
     """Add a row if the dof's motor was on, and one if it was at a stop. Return the new count.
 
     The dof's `impulse` must be what contacts and constraints do not explain. The motor's is taken from it.
-    `is_settled` says that PyBullet's solver met those rows. If not, its joints tell nothing of their motors.
+    `is_settled` says that PyBullet's solver met those rows. If not, no motor is blamed for its joint's error.
     """
     body = body_at(tables, index)
     row, dof = body.row[0], body.dofs[k]
     readings = tables.readings[row.first_reading + READINGS_PER_LINK * row.links + k - 6 :]
     reading, position, is_driven = readings[0] / dof.axis_scale, readings[row.dofs - 6], row.phase != DRY
-    dof.has_command = dof.has_command and is_settled
-    _check_command(dof, reading)
+    _check_command(dof, reading, is_settled)
     # PyBullet repeats the force of a motor that is at its limit, or that has been switched off.
     is_repeated = abs(abs(reading) - abs(dof.motor_reading)) <= _SAME_FORCE * abs(reading)
     is_on = dof.told_limit > 0.0 if dof.is_told else reading != 0.0 and not (dof.is_stale and is_repeated)
@@ -49,7 +48,7 @@ def add_joint_rows(tables: Tables, index: int, k: int, count: int, step: float, 
 
 
 @inline
-def _check_command(dof: Dof, reading: float) -> None:
+def _check_command(dof: Dof, reading: float, is_settled: bool) -> None:
     """Judge the motor by PyBullet's own result, before we change that.
 
     PyBullet's solver ends with the contacts, so may leave a motor that pushes toward its goal short of it.
@@ -62,8 +61,9 @@ def _check_command(dof: Dof, reading: float) -> None:
         is_excused = (is_trying or is_unreached or is_near) and abs(reading) < dof.commanded_limit
         if is_excused or has_obeyed(dof, reading):
             dof.doubt, dof.has_command = max(dof.doubt - 1, 0), False
-        else:
+        elif is_settled:
             dof.is_told = False
+    dof.has_command = dof.has_command and is_settled
 
 
 @inline
