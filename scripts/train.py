@@ -72,7 +72,7 @@ def train(name: str, steps: int, seed: int) -> tuple[PPO, dict[str, Any]]:
         env,
         **settings,
         batch_size=512,
-        learning_rate=lambda left: rate * (0.05 + 0.95 * left),
+        learning_rate=lambda left: rate * (0.05 + 0.95 * max(left, 0.0)),
         gamma=DISCOUNT,
         policy_kwargs={
             "net_arch": [128, 128],

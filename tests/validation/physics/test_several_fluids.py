@@ -61,8 +61,9 @@ def test_updated_heightfield_lifts_a_barge(tank):
 def test_block_floats_half_in_oil_and_half_in_water(tank):
     water = tank(Water(0.0), Water(2.0, density=800, kinematic_viscosity=5e-5))
     block = water.box((0.4, 0.4, 0.1), 900 * 0.016, (0, 0, 0.3))
-    water.run(60)
-    assert water.position(block)[2] == pytest.approx(0, abs=1e-3)
+    water.run(55)
+    heights = water.run(5, lambda: water.position(block)[2])  # Two periods of its slowly fading bob.
+    assert heights.max() + heights.min() == pytest.approx(0, abs=5e-4) and np.ptp(heights) < 0.02
     assert water.sim.report(block).volume == pytest.approx(0.016)
     assert water.sim.report(block).wetted_area == pytest.approx(0.48)
 
