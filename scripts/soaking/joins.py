@@ -10,7 +10,7 @@ from soaking.draws import Dice, G
 _KINDS = (p.JOINT_POINT2POINT, p.JOINT_FIXED, p.JOINT_PRISMATIC)
 _ORIGIN = (0, 0, 0), (0, 0, 0, 1)
 _UNBREAKABLE = 1e30
-_CONTACT_ERP = 0.08  # The share of an overlap that a step takes back. The engine keeps what is left after it.
+CONTACT_ERP = 0.08  # The share of an overlap that a step takes back. The engine keeps what is left after it.
 
 
 class Joins:
@@ -129,7 +129,7 @@ class Joins:
         """The forces are the engine's, since PyBullet's read low where its solver does not converge."""
         points = self.world.sim._world.packed.tables.contacts
         points = points[: self.world.sim._world.packed.tables.coupling["contacts"][0]]
-        ours = float(points["forces"][:, 0] @ np.maximum(-points["distance"], 0.0)) / (1.0 - _CONTACT_ERP)
+        ours = float(points["forces"][:, 0] @ np.maximum(-points["distance"], 0.0)) / (1.0 - CONTACT_ERP)
         theirs = sum(
             -min(each[8], 0.0) * each[9] for each in p.getContactPoints(physicsClientId=self.world.client)
         )

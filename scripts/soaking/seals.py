@@ -5,6 +5,7 @@ from unittest import mock
 import numpy as np
 
 _CELL = 150 ** (-1 / 3)  # A cell's width over its hull's, which has about 150 of them.
+_JUMP = 0.25  # A link that comes this far out of a hull in one step meets no seal, and so pays nothing.
 
 
 class Seals:
@@ -15,6 +16,7 @@ class Seals:
 
     def __init__(self, member):
         self.member, self.heads, self.leaked = member, None, 0.0
+        self.unsealed, self.has_jumped = None, False
 
     def follow(self):
         """Call after each step, and return the parts."""
@@ -23,7 +25,8 @@ class Seals:
         heads = parts["seal_depth"] * parts["has_seal"]
         if self.heads is not None and len(self.heads) == len(heads):
             self.leaked += float((parts["covered_volume"] * parts["wet_volume"]) @ (heads - self.heads))
-        self.heads = heads
+            self.has_jumped |= bool((self.unsealed - parts["covered_volume"] > _JUMP).any())
+        self.heads, self.unsealed = heads, parts["covered_volume"] * ~parts["has_seal"]
         return parts
 
     def moments(self):

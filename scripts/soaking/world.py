@@ -10,7 +10,7 @@ import pybullet_hydro as hydro
 from pybullet_hydro.engine.tables.records import DRY
 from soaking import draws, pool
 from soaking.draws import G
-from soaking.joins import Joins
+from soaking.joins import CONTACT_ERP, Joins
 from soaking.ledger import Ledger, line_potentials
 from soaking.member import Member
 
@@ -36,6 +36,7 @@ class World:
         self.is_joining = may_join and self.joins.dice.chance(0.5)
         self.has_fish = may_swim and draws.Dice([seed, 2]).chance(0.2)
         self.names, self.log, self.steps = names, [], 0
+        self.fastest_parting = 0.0  # At which PyBullet has pushed apart bodies that were made overlapping.
         self.dice = dice = draws.Dice(seed)
         self.size, self.is_lively = pool.SIZES[seed % len(pool.SIZES)], dice.chance(0.5)
         self.up, self.is_hooked = "y" if dice.chance(0.1) else "z", dice.chance(0.85)
@@ -225,6 +226,7 @@ class World:
         """Add the bodies that a contact may have given energy, and those that PyBullet moves by itself."""
         client, pushed = self.client, [each for each in self.members if each.push]
         swimming = [each for each in self.members if each.gait]
+        substep = self.step / max(self.substeps, 1)
         for _ in range(steps):
             for member in pushed:
                 p.applyExternalForce(member.body, -1, member.push, (0, 0, 0), p.LINK_FRAME, client)
@@ -235,13 +237,15 @@ class World:
             else:
                 self.sim.step()
             self.steps += 1
-            if not self.is_lively:
-                for contact in p.getContactPoints(physicsClientId=client):
-                    if not self.is_joining or contact[8] < -_DEEP * self.size:
-                        touched.update(contact[1:3])
-                for member in self.members:
-                    if member.links:
-                        member.seals.follow()
+            for contact in p.getContactPoints(physicsClientId=client):
+                if not self.is_joining or contact[8] < -_DEEP * self.size:
+                    touched.update(contact[1:3])
+                self.fastest_parting = max(self.fastest_parting, -CONTACT_ERP * contact[8] / substep)
+            for member in self.members:
+                if member.links and not self.is_lively:
+                    member.seals.follow()
+                    touched.update([member.body] * member.seals.has_jumped)
+                    member.seals.has_jumped = False
             dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
 
     def _check_finite(self, dry):
@@ -253,7 +257,8 @@ class World:
             speed, before = max(map(abs, velocity)), member.speed
             member.speed = max(speed, self._fastest_fling(member))
             is_ours = not (member.links and member.body in dry)
-            if is_ours and speed > _FASTEST and max(before, self._fastest_rise(member)) < 0.5 * _FASTEST:
+            explained = max(before, self._fastest_rise(member), self.fastest_parting)
+            if is_ours and speed > _FASTEST and explained < 0.5 * _FASTEST:
                 raise Failure(f"body {member.body} ran away from {before:.3g} to {speed:.3g} m/s")
 
     def _fastest_fling(self, member):
