@@ -58,6 +58,9 @@ from pybullet_hydro.engine.tables.rows import CONSTRAINT, NORMAL
 # PyBullet's result stands if it is within this share of a body's size, or this angle [rad], after the step.
 # Its solver stops at about that error, and the next wrench makes up the velocity.
 _NEAR = 1e-5
+# A miss is judged over at least a hundredth of sqrt(radius / g) [s / sqrt(m)]. Over a ship's short step even
+# 1 m/s would be near.
+_BRIEFEST = 0.01 / math.sqrt(9.81)
 _UNMET = 3e-3  # Ten times the change of velocity [m/s or rad/s] at which PyBullet's solver stops.
 _AT_LIMIT = 0.999  # Of a constraint's `maxForce`, at which it gives way.
 
@@ -94,12 +97,9 @@ def _went_as_forecast(tables: Tables) -> bool:
 def _misses(body: Body, k: int, velocity: float, step: float) -> bool:
     """Return whether PyBullet's velocity of a dof is too far from this one."""
     base, dof = body.links[0], body.dofs[k]
-    size = (
-        math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
-        if k < 3
-        else 1.0
-    )
-    return not (dof.is_fixed or abs(velocity - dof.measured_velocity) * step <= _NEAR * size)
+    radius = math.sqrt(max(base.inertia[0], base.inertia[1], base.inertia[2]) / (base.mass + TINY))
+    moved = abs(velocity - dof.measured_velocity) * max(step, _BRIEFEST * math.sqrt(radius))
+    return not (dof.is_fixed or moved <= _NEAR * (radius if k < 3 else 1.0))
 
 
 @inline

@@ -262,9 +262,11 @@ class World:
                 raise Failure(f"body {member.body} ran away from {before:.3g} to {speed:.3g} m/s")
 
     def _fastest_fling(self, member):
-        """Return the speed that the stretch of its lines could give it."""
+        """Return the speed that the stretch of its lines could give it, or a carriage that whirls it."""
         stretched = sum(line_potentials(handle)[1] for _, handle in self._lines(member))
-        return math.sqrt(2.0 * stretched / member.mass)
+        poses, spin = member.poses(), math.hypot(*member.call(p.getBaseVelocity)[1])
+        reach = max(math.dist(pose[0], poses[0][0]) for pose in poses)  # A slider has no stops.
+        return max(math.sqrt(2.0 * stretched / member.mass), spin * reach if member.carriage else 0.0)
 
     def _fastest_rise(self, member):
         """Return the speed that buoyancy could give it from three sizes down, with no water to move."""

@@ -53,6 +53,7 @@ def test_a_world_with_contacts_or_constraints_does_too(sims, seed):
         ("a plate flutters on a constraint", 20212),
         ("a braked fish hangs by its tail", 30012),
         ("a hull's steady waves give their energy back", 31582),
+        ("a ship on a constraint, at a very short step", 52389),
         ("its own waves push a moored hull", 4666),
     ],
 )
