@@ -1,6 +1,7 @@
 """`pybullet-hydro demo`: run one of the scenes, and say what became of its bodies."""
 
 import argparse
+import functools
 import inspect
 import math
 import time
@@ -34,19 +35,13 @@ def run(arguments: argparse.Namespace) -> Result:
             raise InputError("--list runs nothing, so it takes no other option but --json. Name a scene.")
         return _listing()
     with connection(gui=arguments.gui, size=arguments.size):
-        import pybullet as p
-
         from pybullet_hydro.cli.output_options import watched
-        from pybullet_hydro.cli.playback import play
+        from pybullet_hydro.cli.playback import play, step_scene
 
         scene = load_scene(arguments.name)
         sim, bodies = scene.build(**_sea(scene, arguments))
         seconds = arguments.seconds or scene.SECONDS
-
-        def step() -> None:
-            scene.control(sim, bodies)
-            p.stepSimulation()
-
+        step = functools.partial(step_scene, scene, sim, bodies)
         with watched(arguments, sim, bodies, seconds, scene_view(scene), step):
             started = time.perf_counter()
             seconds, tracks = play(scene, sim, bodies, seconds, gui=arguments.gui)

@@ -15,6 +15,11 @@ _FRAME = 1.0 / 30.0  # Simulated seconds between looks at the bodies.
 _FRAMES_PER_REPORT = 30
 
 
+def step_scene(scene: SimpleNamespace, sim: Controller, bodies: dict[str, int]) -> None:
+    scene.control(sim, bodies)
+    p.stepSimulation()
+
+
 def play(
     scene: SimpleNamespace, sim: Controller, bodies: dict[str, int], seconds: float, *, gui: bool = False
 ) -> tuple[float, dict[str, dict[str, Any]]]:
@@ -28,8 +33,7 @@ def play(
             while done < steps:
                 count = min(per_frame, steps - done)
                 for _ in range(count):
-                    scene.control(sim, bodies)
-                    p.stepSimulation()
+                    step_scene(scene, sim, bodies)
                 done += count
                 # A window can be closed at any time, and then there is nothing left to ask.
                 with_report = done == steps or (gui and done % (_FRAMES_PER_REPORT * per_frame) == 0)

@@ -118,18 +118,20 @@ class Ledger:
         return energy
 
 
+def _model_rows(tables, kind, record):
+    models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
+    return tables.models.view(record.dtype)[: len(models)][[type(each) is kind for each in models]]
+
+
 def memory_energy(tables):
     """Return the energy of the waves that a body has made, which they may yet give back."""
-    models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
-    rows = tables.models.view(MemoryRow.dtype)[: len(models)][[type(m) is hydro.WaveDamping for m in models]]
+    rows = _model_rows(tables, hydro.WaveDamping, MemoryRow)
     return 0.5 * float(np.sum(rows["rate"] ** 2 + rows["offset"] ** 2))
 
 
 def steady_wave_energy(tables):
     """Return that of `Radiation`'s memory, which starts as if the hull had long moved so; over rho."""
-    models = [model for plan in tables.plans[: tables.stepped] for model in plan.settings.models]
-    rows = tables.models.view(RadiationRow.dtype)[: len(models)]
-    memories = rows["memory"][[type(each) is hydro.Radiation for each in models]]
+    memories = _model_rows(tables, hydro.Radiation, RadiationRow)["memory"]
     return 0.5 * float(np.abs(np.sum(memories[:, SLOW_MOMENTUM] * memories[:, SLOW_TWIST])))
 
 

@@ -16,18 +16,18 @@ class Seals:
 
     def __init__(self, member):
         self.member, self.heads, self.leaked = member, None, 0.0
-        self.unsealed, self.has_jumped = None, False
+        self.unsealed = None
 
     def follow(self):
-        """Call after each step, and return the parts."""
+        """Call after each step, and return whether a link has jumped out of a hull."""
         tables = self.member.tables
         parts = tables.parts[: tables.stepped]
-        heads = parts["seal_depth"] * parts["has_seal"]
+        heads, has_jumped = parts["seal_depth"] * parts["has_seal"], False
         if self.heads is not None and len(self.heads) == len(heads):
             self.leaked += float((parts["covered_volume"] * parts["wet_volume"]) @ (heads - self.heads))
-            self.has_jumped |= bool((self.unsealed - parts["covered_volume"] > _JUMP).any())
+            has_jumped = bool((self.unsealed - parts["covered_volume"] > _JUMP).any())
         self.heads, self.unsealed = heads, parts["covered_volume"] * ~parts["has_seal"]
-        return parts
+        return has_jumped
 
     def moments(self):
         """Return bounds on that potential, over rho g.

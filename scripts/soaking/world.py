@@ -242,10 +242,8 @@ class World:
                     touched.update(contact[1:3])
                 self.fastest_parting = max(self.fastest_parting, -CONTACT_ERP * contact[8] / substep)
             for member in self.members:
-                if member.links and not self.is_lively:
-                    member.seals.follow()
-                    touched.update([member.body] * member.seals.has_jumped)
-                    member.seals.has_jumped = False
+                if member.links and not self.is_lively and member.seals.follow():
+                    touched.add(member.body)
             dry.update(each.body for each in self.members if each.tables.row["phase"][0] == DRY)
 
     def _check_finite(self, dry):

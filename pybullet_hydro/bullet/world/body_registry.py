@@ -20,7 +20,6 @@ class BodyRegistry:
     def __init__(self, client: int, *, auto: bool) -> None:
         self._client, self._auto = client, auto
         self._known: set[int] = set()
-        self._ids: list[int] = []  # Those known.
         self._unchecked = 0
         self._ids_used = 0
         self.bodies: dict[int, TrackedBody] = {}  # All but soft bodies.
@@ -37,9 +36,9 @@ class BodyRegistry:
             return False
         self._unchecked = (self._unchecked + 1) % _CHECK_INTERVAL
         is_due = is_strict or self._unchecked == 0 or self.removed
-        if is_due and self._ids and not self._holds_tag(self._ids[0]):
+        if is_due and self._known and not self._holds_tag(next(iter(self._known))):
             return False
-        for body in self._ids:  # noqa: SIM110 (a generator would cost more than the call)
+        for body in self._known:  # noqa: SIM110 (a generator would cost more than the call)
             if tag_of(body, _TAG, -1, -1, client) < 0:
                 return False
         return True
@@ -78,7 +77,6 @@ class BodyRegistry:
                 changed.append(self.bodies[body])
             p.addUserData(body, _TAG, "1", -1, -1, client)
             self._known.add(body)
-        self._ids = list(self._known)
         return changed
 
     def _is_sole_change(self, body: int) -> bool:
@@ -102,7 +100,6 @@ class BodyRegistry:
                 p.removeUserData(p.getUserDataId(body, _TAG, -1, -1, self._client), self._client)
         self._known, self.bodies, self._ids_used = set(), {}, 0
         self.unfitted = []
-        self._ids = []
 
     def _tagged(self) -> set[int]:
         client, tag_of = self._client, p.getUserDataId

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import threading
 import time
-import uuid
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from pybullet_hydro.core.cache.eviction import admit, mark_used
 from pybullet_hydro.core.cache.location import cache_root
+from pybullet_hydro.core.files import draft_of
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -102,7 +102,7 @@ def _write(path: Path, arrays: Arrays) -> None:
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         # Not by `mkstemp`, whose files only their owner can read: an image is often built by another user.
-        draft = path.with_name(f"{uuid.uuid4().hex}.part")
+        draft = draft_of(path)
         try:
             with draft.open("xb") as file:
                 contents: dict[str, Any] = {**arrays, "_checksum": _checksum(arrays)}
