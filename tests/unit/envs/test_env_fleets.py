@@ -1,5 +1,8 @@
 """Many vehicles in one world."""
 
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
 import numpy as np
 import pybullet as p
 import pytest
@@ -9,6 +12,7 @@ from gymnasium.vector import AutoresetMode
 
 import pybullet_hydro as hydro
 from pybullet_hydro import envs
+from pybullet_hydro.core.compiler.kernel_cache import CACHE
 from pybullet_hydro.envs.placement import moved
 
 
@@ -40,7 +44,16 @@ def test_a_fleet_answers_as_single_environments_do(name, mode):
 
 
 @pytest.mark.parametrize("name", HARD)
-def test_the_last_of_a_fleet_takes_the_path_of_a_lone_vehicle(name):
+def test_the_last_of_a_fleet_takes_the_path_of_a_lone_vehicle(name, tmp_path, monkeypatch):
+    # PyBullet's range to a cylinder jumps with the last bits of a pose, and those depend on the shapes that
+    # earlier tests have cached. So this starts with none.
+    (tmp_path / "kernels").symlink_to(CACHE / "kernels")
+    monkeypatch.setenv("PYBULLET_HYDRO_CACHE", str(tmp_path))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(follow_the_last_of_a_fleet, name).result()
+
+
+def follow_the_last_of_a_fleet(name):
     fleet = make_vec(name)
     with make(name) as env:
         assert fleet.reset(seed=5)[0][-1] == pytest.approx(env.reset(seed=7)[0], abs=1e-5)
